@@ -1,0 +1,31 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod bert;
+mod by_char;
+mod by_grapheme;
+mod charsmap;
+mod custom;
+mod encoding;
+mod error;
+mod forms;
+mod memo;
+mod normalizer;
+mod replace;
+mod sentencepiece;
+mod source_map;
+mod stage;
+mod tables;
+mod whitespace;
+mod writer;
+
+pub use bert::BertOptions;
+pub use charsmap::Charsmap;
+pub use custom::{Edits, Normalize};
+pub use encoding::Encoding;
+pub use error::Error;
+pub use forms::{Form, UnicodeVersion, canonically_equivalent, compatibility_equivalent};
+pub use normalizer::Normalizer;
+pub use sentencepiece::SentencePieceOptions;
+pub use source_map::SourceMap;

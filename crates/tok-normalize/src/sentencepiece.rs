@@ -1,0 +1,168 @@
+//! SentencePiece's own normalizer: longest-match replacement and its treatment of spaces, in one pass.
+
+use crate::charsmap::{Charsmap, REPLACED, STARTS_KEY};
+use crate::memo::char_at;
+use crate::source_map::Recorder;
+use crate::writer::Writer;
+
+/// The settings of [`Normalizer::sentencepiece`](crate::Normalizer::sentencepiece), with SentencePiece's
+/// defaults.
+#[derive(Clone, Debug)]
+pub struct SentencePieceOptions {
+    /// The replacement rules. The longest key wins.
+    pub charsmap: Option<Charsmap>,
+    /// Adds a space before the text, so that its first word looks like the others. On by default.
+    pub add_dummy_prefix: bool,
+    /// Drops spaces at both ends, and all but the first of a run. On by default.
+    pub remove_extra_whitespaces: bool,
+    /// Writes a space as `▁`. On by default.
+    pub escape_whitespaces: bool,
+    /// Puts the added space after the text instead.
+    pub whitespace_as_suffix: bool,
+    /// Strings that the charsmap must leave alone.
+    pub user_defined: Vec<String>,
+}
+
+impl Default for SentencePieceOptions {
+    fn default() -> Self {
+        Self {
+            charsmap: None,
+            add_dummy_prefix: true,
+            remove_extra_whitespaces: true,
+            escape_whitespaces: true,
+            whitespace_as_suffix: false,
+            user_defined: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct SentencePiece {
+    /// With `user_defined` sorted.
+    options: SentencePieceOptions,
+    /// The bytes that start a space or a user-defined string.
+    stops: [bool; 256],
+    /// The bytes that can be copied without a look at the charsmap, if the next is ASCII.
+    inert: [bool; 256],
+}
+
+impl SentencePiece {
+    pub(crate) fn new(mut options: SentencePieceOptions) -> Self {
+        options.user_defined.sort_unstable();
+        options.user_defined.dedup();
+        let mut stops = [false; 256];
+        for byte in options.user_defined.iter().filter_map(|symbol| symbol.bytes().next()).chain([b' ']) {
+            stops[usize::from(byte)] = true;
+        }
+        let mut inert = stops.map(|stop| !stop);
+        if let Some(map) = &options.charsmap {
+            let ascii_follows = (0..128).any(|byte| map.follows(byte));
+            let active = if ascii_follows { REPLACED | STARTS_KEY } else { REPLACED };
+            for byte in 0..=255 {
+                inert[usize::from(byte)] &= map.byte_traits(byte) & active == 0;
+            }
+        }
+        Self { options, stops, inert }
+    }
+
+    /// With `skip` off this is the plain twin, which looks up every position.
+    pub(crate) fn apply(&self, skip: bool, writer: &mut Writer<'_, impl Recorder>) {
+        let text = writer.source();
+        let squeeze = self.options.remove_extra_whitespaces;
+        let space = if self.options.escape_whitespaces { "▁" } else { " " };
+        let dummy = if self.options.add_dummy_prefix { space } else { "" };
+        let (prefix, suffix) = if self.options.whitespace_as_suffix { ("", dummy) } else { (dummy, "") };
+
+        let mut position = 0;
+        while squeeze
+            && !(skip && self.skip_inert(&text[position..]) > 0)
+            && let Some((len, " ")) = self.next_unit(&text[position..])
+        {
+            position += len;
+        }
+        writer.replace(0..position, "");
+        if position == text.len() {
+            return;
+        }
+        writer.replace(position..position, prefix);
+
+        let mut after_space = squeeze;
+        loop {
+            let skipped = if skip { self.skip_inert(&text[position..]) } else { 0 };
+            position += skipped;
+            after_space &= skipped == 0;
+            let Some((len, mut unit)) = self.next_unit(&text[position..]) else { break };
+            if after_space {
+                unit = unit.trim_start_matches(' ');
+            }
+            if !unit.is_empty() {
+                after_space = squeeze && unit.ends_with(' ');
+            }
+            if self.options.escape_whitespaces && unit.bytes().any(|byte| byte == b' ') {
+                let escaped = unit.chars().map(|c| if c == ' ' { '▁' } else { c });
+                writer.replace_with(position..position + len, |out| escaped.for_each(|c| out.push(c)));
+            } else {
+                writer.replace(position..position + len, unit);
+            }
+            position += len;
+        }
+        writer.replace_tail(squeeze.then_some(space), suffix);
+    }
+
+    /// How much of `text` goes together, and what it becomes.
+    #[inline]
+    fn next_unit<'a>(&'a self, text: &'a str) -> Option<(usize, &'a str)> {
+        let first = text.chars().next()?.len_utf8();
+        Some(match self.user_defined_prefix(text) {
+            Some(len) => (len, &text[..len]),
+            None => {
+                let replaced = self.options.charsmap.as_ref().and_then(|map| map.longest(text));
+                replaced.unwrap_or((first, &text[..first]))
+            }
+        })
+    }
+
+    /// The length of the longest user-defined string that starts `text`, by narrowing the sorted list.
+    #[inline]
+    fn user_defined_prefix(&self, text: &str) -> Option<usize> {
+        let mut candidates = &self.options.user_defined[..];
+        let mut longest = None;
+        for (i, byte) in text.as_bytes().iter().enumerate() {
+            candidates = &candidates[candidates.partition_point(|s| s.as_bytes().get(i) < Some(byte))..];
+            candidates = &candidates[..candidates.partition_point(|s| s.as_bytes().get(i) == Some(byte))];
+            match candidates.first() {
+                Some(shortest) if shortest.len() == i + 1 => longest = Some(i + 1),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        longest
+    }
+
+    /// How many bytes at the start of `text` certainly stay as they are, with no space among them.
+    #[inline]
+    fn skip_inert(&self, text: &str) -> usize {
+        let bytes = text.as_bytes();
+        let Some(map) = &self.options.charsmap else {
+            return bytes.iter().position(|&byte| self.stops[usize::from(byte)]).unwrap_or(bytes.len());
+        };
+        let mut position = 0;
+        while let Some(&byte) = bytes.get(position) {
+            if self.inert[usize::from(byte)] && bytes.get(position + 1).is_none_or(u8::is_ascii) {
+                position += 1;
+                continue;
+            }
+            let Some(c) = char_at(text, position).filter(|_| !self.stops[usize::from(byte)]) else { break };
+            let traits = map.traits(c);
+            let end = position + c.len_utf8();
+            let may_go_on = || bytes.get(end).is_some_and(|&next| map.follows(next));
+            if traits & REPLACED != 0
+                || (traits & STARTS_KEY != 0 && may_go_on() && map.longest(&text[position..]).is_some())
+            {
+                break;
+            }
+            position = end;
+        }
+        position
+    }
+}
