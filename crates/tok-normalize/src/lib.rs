@@ -12,6 +12,7 @@ mod error;
 mod forms;
 mod memo;
 mod normalizer;
+mod oniguruma;
 mod replace;
 mod sentencepiece;
 mod source_map;

@@ -3,9 +3,9 @@
 use fancy_regex::{Regex, RegexBuilder};
 use memchr::memmem::Finder;
 
-use crate::Error;
 use crate::source_map::Recorder;
 use crate::writer::Writer;
+use crate::{Error, oniguruma};
 
 #[derive(Debug)]
 pub(crate) struct Replace {
@@ -16,7 +16,8 @@ pub(crate) struct Replace {
 #[derive(Debug)]
 enum Pattern {
     Literal(Box<Finder<'static>>),
-    Regex(Box<Regex>),
+    /// The compiled form, and the pattern as it was given.
+    Regex(Box<Regex>, String),
 }
 
 impl Replace {
@@ -28,12 +29,12 @@ impl Replace {
     }
 
     pub(crate) fn regex(pattern: &str, to: &str) -> Result<Self, Error> {
-        let regex = RegexBuilder::new(pattern)
+        let regex = RegexBuilder::new(&oniguruma::translate(pattern))
             .oniguruma_mode(true)
             .multi_line(true)
             .build()
             .map_err(|error| failure(pattern, &error))?;
-        Ok(Self { pattern: Pattern::Regex(Box::new(regex)), replacement: to.to_owned() })
+        Ok(Self { pattern: Pattern::Regex(Box::new(regex), pattern.to_owned()), replacement: to.to_owned() })
     }
 
     pub(crate) fn apply(&self, writer: &mut Writer<'_, impl Recorder>) -> Result<(), Error> {
@@ -46,9 +47,9 @@ impl Replace {
                     writer.replace(start..start + finder.needle().len(), &self.replacement);
                 }
             }
-            Pattern::Regex(regex) => {
+            Pattern::Regex(regex, pattern) => {
                 for found in regex.find_iter(text) {
-                    let found = found.map_err(|error| failure(regex.as_str(), &error))?;
+                    let found = found.map_err(|error| failure(pattern, &error))?;
                     writer.replace(found.range(), &self.replacement);
                 }
             }

@@ -44,6 +44,8 @@ pub(crate) struct SentencePiece {
     stops: [bool; 256],
     /// The bytes that can be copied without a look at the charsmap, if the next is ASCII.
     inert: [bool; 256],
+    /// Whether a space is always a unit by itself, and stays a space.
+    lone_spaces: bool,
 }
 
 impl SentencePiece {
@@ -62,7 +64,9 @@ impl SentencePiece {
                 inert[usize::from(byte)] &= map.byte_traits(byte) & active == 0;
             }
         }
-        Self { options, stops, inert }
+        let lone_spaces = !options.user_defined.iter().any(|symbol| symbol.starts_with(' '))
+            && options.charsmap.as_ref().is_none_or(|map| map.byte_traits(b' ') & STARTS_KEY == 0);
+        Self { options, stops, inert, lone_spaces }
     }
 
     /// With `skip` off this is the plain twin, which looks up every position.
@@ -91,6 +95,16 @@ impl SentencePiece {
             let skipped = if skip { self.skip_inert(&text[position..]) } else { 0 };
             position += skipped;
             after_space &= skipped == 0;
+            if skip && self.lone_spaces && text.as_bytes().get(position) == Some(&b' ') {
+                if after_space {
+                    writer.replace_with(position..position + 1, |_| {});
+                } else if self.options.escape_whitespaces {
+                    writer.replace_with(position..position + 1, |out| out.push('▁'));
+                }
+                after_space = squeeze;
+                position += 1;
+                continue;
+            }
             let Some((len, mut unit)) = self.next_unit(&text[position..]) else { break };
             if after_space {
                 unit = unit.trim_start_matches(' ');
