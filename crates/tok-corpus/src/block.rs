@@ -1,0 +1,124 @@
+//! From a block's bytes to its documents: the part of reading that can run on any thread.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use memchr::{memchr2, memrchr2};
+
+use crate::reader::count_line_ends;
+use crate::{Encoding, Error, Layout, Options, json};
+
+/// The input that a block came from.
+#[derive(Debug)]
+pub(crate) struct Origin {
+    pub(crate) name: String,
+    pub(crate) layout: Layout,
+    /// With the encoding that the input turned out to have.
+    pub(crate) options: Options,
+}
+
+/// Some whole documents, read but not yet checked or parsed.
+#[derive(Debug)]
+pub struct Block {
+    pub(crate) origin: Arc<Origin>,
+    pub(crate) bytes: Vec<u8>,
+    /// 1 if the first byte finishes the CRLF of the block before, and otherwise 0.
+    pub(crate) start: usize,
+    pub(crate) first_line: u64,
+}
+
+/// A text, and where it was found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Document<'a> {
+    /// The text, borrowed from its block where possible.
+    pub text: Cow<'a, str>,
+    /// The line that it starts on, from 1.
+    pub line: u64,
+}
+
+impl Block {
+    /// The name of the input.
+    pub fn name(&self) -> &str {
+        &self.origin.name
+    }
+
+    /// What one document of the input is.
+    pub fn layout(&self) -> Layout {
+        self.origin.layout
+    }
+
+    /// The documents, in order. A faulty one gives an error, and those after it still follow.
+    pub fn documents(&self) -> impl Iterator<Item = Result<Document<'_>, Error>> {
+        self.records().map(|record| {
+            let Document { text, line } = record?;
+            if self.layout() != Layout::Jsonl {
+                return Ok(Document { text, line });
+            }
+            let Options { field, lossy, .. } = &self.origin.options;
+            let text = match text {
+                Cow::Borrowed(record) => json::field(record, field, *lossy),
+                Cow::Owned(record) => {
+                    json::field(&record, field, *lossy).map(|text| text.into_owned().into())
+                }
+            };
+            let text = text.map_err(|reason| Error::Record { file: self.name().to_owned(), line, reason })?;
+            Ok(Document { text, line })
+        })
+    }
+
+    /// Like [`documents`](Self::documents), but a JSON line is given whole, for the caller to parse.
+    pub fn records(&self) -> impl Iterator<Item = Result<Document<'_>, Error>> {
+        let layout = self.layout();
+        let whole = (layout == Layout::Text).then_some(&self.bytes[..]);
+        let lines = lines(if whole.is_some() { &[] } else { &self.bytes[self.start..] });
+        let numbered = whole.into_iter().chain(lines).zip(self.first_line..);
+        numbered.filter_map(move |(mut bytes, line)| {
+            if layout == Layout::Jsonl {
+                // Joining files leaves their byte-order marks between the records.
+                bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
+                if bytes.trim_ascii_start().is_empty() {
+                    return None;
+                }
+            }
+            Some(self.check(bytes, line).map(|text| Document { text, line }))
+        })
+    }
+
+    /// The whole block as text.
+    pub(crate) fn text(&self) -> Result<String, Error> {
+        let text = self.check(&self.bytes[self.start..], self.first_line)?;
+        Ok(["\n".repeat(self.start).as_str(), &text].concat())
+    }
+
+    /// `bytes`, which start on `line`, as text.
+    fn check<'a>(&self, bytes: &'a [u8], line: u64) -> Result<Cow<'a, str>, Error> {
+        let position = match simdutf8::compat::from_utf8(bytes) {
+            Ok(text) => return Ok(text.into()),
+            Err(_) if self.origin.options.lossy => return Ok(String::from_utf8_lossy(bytes)),
+            Err(error) => error.valid_up_to(),
+        };
+        let (file, valid) = (self.name().to_owned(), &bytes[..position]);
+        let line = line + count_line_ends(valid);
+        let before = &valid[memrchr2(b'\n', b'\r', valid).map_or(0, |end| end + 1)..];
+        let encoding = self.origin.options.encoding;
+        Err(if encoding == Encoding::default() {
+            Error::NotUtf8 { file, line, byte: before.len() + 1, value: bytes[position] }
+        } else {
+            let character = String::from_utf8_lossy(before).chars().count() + 1;
+            Error::Undecodable { file, line, character, encoding: encoding.name() }
+        })
+    }
+}
+
+/// Each line without its LF, CRLF or CR.
+fn lines(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        if rest.is_empty() {
+            return None;
+        }
+        let (line, ending) = rest.split_at(memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()));
+        rest = ending.strip_prefix(b"\r\n").or(ending.get(1..)).unwrap_or_default();
+        Some(line)
+    })
+}

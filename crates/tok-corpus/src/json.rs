@@ -1,0 +1,97 @@
+//! Takes one string out of a JSON object, without building the rest.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+
+/// The string under `name`, or why there is none.
+pub(crate) fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<'a, str>, String> {
+    let mut parser = serde_json::Deserializer::from_str(record);
+    let found = parser.deserialize_map(Object { name, lossy }).and_then(|found| parser.end().map(|()| found));
+    match found {
+        Ok(Some(text)) => Ok(text),
+        Ok(None) => {
+            let object: BTreeMap<String, IgnoredAny> = serde_json::from_str(record).unwrap_or_default();
+            Err(format!("no field {name:?}; the fields are {:?}", object.keys().collect::<Vec<_>>()))
+        }
+        Err(error) => {
+            // The parser saw one line, so its own "at line 1" would mislead.
+            let message = error.to_string();
+            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+            let kind = if error.is_data() { "" } else { "invalid JSON: " };
+            Err(format!("{kind}{cause} (byte {})", error.column().max(1)))
+        }
+    }
+}
+
+struct Object<'a> {
+    name: &'a str,
+    lossy: bool,
+}
+
+impl<'de> Visitor<'de> for Object<'_> {
+    type Value = Option<Cow<'de, str>>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let text = Text { name: self.name, lossy: self.lossy };
+        let mut found = None;
+        while let Some(key) = map.next_key_seed(text)? {
+            if key == self.name {
+                found = Some(map.next_value_seed(text)?);
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// A string, borrowed unless it has escapes.
+#[derive(Clone, Copy)]
+struct Text<'a> {
+    name: &'a str,
+    lossy: bool,
+}
+
+impl<'de> DeserializeSeed<'de> for Text<'_> {
+    type Value = Cow<'de, str>;
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<Self::Value, D::Error> {
+        // Asked for bytes, serde_json lets lone surrogates through.
+        if self.lossy { parser.deserialize_bytes(self) } else { parser.deserialize_str(self) }
+    }
+}
+
+impl<'de> Visitor<'de> for Text<'_> {
+    type Value = Cow<'de, str>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a string in the field {:?}", self.name)
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Self::Value, E> {
+        Ok(text.into())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(text.to_owned().into())
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            // The only invalid bytes are surrogates: three each, of which the first is this.
+            if chunk.invalid() == [0xED] {
+                text.push(char::REPLACEMENT_CHARACTER);
+            }
+        }
+        Ok(text.into())
+    }
+}

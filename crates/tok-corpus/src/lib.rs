@@ -1,0 +1,33 @@
+//! Reads documents from files as people save them, and writes files whole or not at all.
+//!
+//! A [`Reader`] unpacks gzip and zstd, obeys a byte-order mark, and cuts its input into [`Block`]s of whole
+//! lines. That is cheap. Checking and parsing happen in [`Block::documents`], which can run on any thread.
+//!
+//! ```
+//! use tok_corpus::{Options, Reader};
+//!
+//! let file = "\u{FEFF}{\"text\": \"one\"}\r\n\r\n{\"id\": 2, \"text\": \"two\"}";
+//! let reader = Reader::new("notes.jsonl", file.as_bytes(), &Options::default())?;
+//! let documents: Vec<String> = reader.documents().collect::<Result<_, _>>()?;
+//! assert_eq!(documents, ["one", "two"]);
+//! # Ok::<(), tok_corpus::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod block;
+mod decode;
+mod error;
+mod json;
+mod options;
+mod output;
+mod reader;
+mod text_reader;
+
+pub use block::{Block, Document};
+pub use decode::Encoding;
+pub use error::Error;
+pub use options::{Layout, Options};
+pub use output::OutputFile;
+pub use reader::Reader;
