@@ -1,0 +1,74 @@
+//! `tok normalize`: Unicode forms, case, accents and whitespace.
+
+use anyhow::Result;
+use tok_corpus::Layout;
+use tok_normalize::{Form, Normalizer};
+
+use crate::input::InputArgs;
+use crate::output::{Format, OutputArgs, TextLine, json_line};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The Unicode form of the result [default: nfc, if no other step is asked for]
+    #[arg(long, ignore_case = true)]
+    form: Option<FormName>,
+    /// Lowercase each character
+    #[arg(long)]
+    lowercase: bool,
+    /// Turn é into e
+    #[arg(long)]
+    strip_accents: bool,
+    /// Turn each run of whitespace into one space, and drop it at both ends
+    #[arg(long)]
+    collapse_whitespace: bool,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum FormName {
+    Nfc,
+    Nfd,
+    Nfkc,
+    Nfkd,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let normalizer = normalizer(&args);
+    let (output, format) = (args.output.open()?, args.output.output);
+    let for_display = args.input.text.is_some() || output.is_terminal();
+    args.input.print_documents(output, move |text, layout, out| {
+        let text = normalizer.normalize(text)?;
+        if format == Format::Jsonl {
+            return json_line(out, &TextLine { text: &text });
+        }
+        out.extend_from_slice(text.as_bytes());
+        if layout != Layout::Text || (for_display && !text.ends_with('\n')) {
+            out.push(b'\n');
+        }
+        Ok(())
+    })
+}
+
+fn normalizer(args: &Args) -> Normalizer {
+    let form = args.form.map(|name| {
+        Normalizer::form(match name {
+            FormName::Nfc => Form::Nfc,
+            FormName::Nfd => Form::Nfd,
+            FormName::Nfkc => Form::Nfkc,
+            FormName::Nfkd => Form::Nfkd,
+        })
+    });
+    let steps = [
+        args.lowercase.then(Normalizer::lowercase),
+        args.strip_accents.then(Normalizer::strip_accents),
+        args.collapse_whitespace.then(Normalizer::collapse_whitespace),
+    ];
+    if steps.iter().all(Option::is_none) {
+        return form.unwrap_or_else(|| Normalizer::form(Form::Nfc));
+    }
+    // The form goes first because it can uncover capitals (ℌ), and last because the other steps can undo it.
+    Normalizer::sequence([form.clone()].into_iter().chain(steps).chain([form]).flatten())
+}

@@ -1,0 +1,56 @@
+//! From a command's result to its message and exit code: 0 for success, 1 for bad data, 2 for bad usage.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use crate::terminal;
+
+/// A mistake in the arguments that the parser couldn't see.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+pub fn report(result: anyhow::Result<()>) -> ExitCode {
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    let mut io_errors = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
+    if io_errors.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let mut message = String::from("error");
+    for cause in error.chain().map(ToString::to_string) {
+        // Some errors already quote their cause.
+        if !message.contains(&cause) {
+            message = format!("{message}: {cause}");
+        }
+    }
+    if let Some(hint) = error.chain().find_map(hint) {
+        message = format!("{message}\nhint: {hint}");
+    }
+    // With standard error closed there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{}", terminal::escape_keeping_layout(&message));
+    ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+}
+
+/// The option that gets past an error. The libraries don't know the command's options.
+fn hint(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
+    use tok_corpus::Error::{LineTooLong, NotUtf8, Record, Undecodable};
+    match error.downcast_ref()? {
+        NotUtf8 { .. } | Undecodable { .. } => {
+            Some("name the file's encoding with --encoding NAME, or replace invalid bytes with --lossy")
+        }
+        LineTooLong { .. } => Some("raise the limit with --max-line-bytes N"),
+        Record { reason, .. } if reason.starts_with("no field") => Some("choose the field with --field NAME"),
+        Record { reason, .. } if reason.contains("surrogate") || reason.contains("hex escape") => {
+            Some("--lossy replaces lone surrogates")
+        }
+        _ => None,
+    }
+}

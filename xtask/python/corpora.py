@@ -1,0 +1,88 @@
+"""Builds english.txt, code.txt and multi.txt from unpacked packages: corpora.py ROOT OUT [MEGABYTES]
+
+Paragraphs and source files are deduplicated, then shuffled in blocks with a fixed seed, so any prefix of a
+corpus is a fair sample of it. A package that isn't under ROOT contributes nothing.
+"""
+
+import gzip
+import html
+import random
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+ROOT, OUT = Path(sys.argv[1]), Path(sys.argv[2])
+
+
+def read(*patterns: str) -> Iterator[str]:
+    for pattern in patterns:
+        for path in sorted(ROOT.glob(pattern)):
+            if path.is_file() and not path.is_symlink():
+                data = path.read_bytes()
+                if path.suffix in (".gz", ".dz"):
+                    data = gzip.decompress(data)
+                yield data.decode("utf-8", "ignore")
+
+
+def paragraphs(texts: Iterable[str]) -> Iterator[str]:
+    return (" ".join(p.split()) for text in texts for p in re.split(r"\n\s*\n", text))
+
+
+def handbook(*languages: str) -> Iterator[str]:
+    for page in read(*(f"usr/share/doc/debian-handbook/html/{name}/*.html" for name in languages)):
+        yield html.unescape(re.sub(r"<[^>]*>", "", page.replace("</div>", "\n\n")))
+
+
+def manpages(*languages: str) -> Iterator[str]:
+    for page in read(*(f"usr/share/man/{name}/man*/*.gz" for name in languages)):
+        page = re.sub(r"(?m)^[.'].*", "", page)  # roff requests, then roff escapes
+        yield re.sub(r"\\(f\(..|f\[\w*\]|f.|\(..|[&%,/:|^ e])", "", page).replace("\\-", "-")
+
+
+def dictionary() -> Iterator[str]:
+    for text in read("usr/share/dictd/gcide.dict.dz"):  # drop pronunciations and source tags
+        yield re.sub(r"\\[^\\\n]*\\|\[[^\]]*\]|[{}]", "", text)
+
+
+def is_prose(p: str) -> bool:
+    return len(p) >= 80 and len(re.findall(r"[A-Za-z ]", p)) >= 0.9 * len(p)
+
+
+def is_foreign(p: str) -> bool:
+    """Whether about a third or more of the bytes are not ASCII."""
+    return len(p) >= 20 and len(p.encode("ascii", "ignore")) <= 0.67 * len(p.encode())
+
+
+def write(name: str, items: Iterable[str], block: int, megabytes: int) -> None:
+    unique = list(dict.fromkeys(items))
+    blocks = ["\n".join(unique[i : i + block]) + "\n" for i in range(0, len(unique), block)]
+    random.Random(0).shuffle(blocks)
+    data = "".join(blocks).encode()[: int(sys.argv[3] if len(sys.argv) > 3 else megabytes) * 10**6]
+    (OUT / name).write_bytes(data[: data.rindex(b"\n") + 1])
+
+
+def main() -> None:
+    kernel = "usr/share/doc/linux-doc-6.1/html/_sources"
+    rst = [*read(f"{kernel}/**/*.txt", "usr/share/doc/python3.11/html/_sources/**/*.txt")]
+    italian = set(read(f"{kernel}/translations/it_IT/**/*.txt"))
+    english = paragraphs([*(text for text in rst if text not in italian), *handbook("en-US"), *dictionary()])
+    write("english.txt", filter(is_prose, english), 16, 32)
+
+    code = read(
+        "usr/lib/python3.11/**/*.py",
+        "usr/include/c++/12/**/*.h",
+        "usr/share/go-1.19/src/[degimnt]*/**/*.go",
+        "usr/include/eigen3/**/*.h",
+        "maxtext/**/*.py",
+    )
+    write("code.txt", (source for source in code if len(source) < 200_000), 1, 20)
+
+    translations = handbook("ar-MA", "fa-IR", "el-GR", "ru-RU", "ja-JP", "ko-KR", "zh-CN", "vi-VN")
+    scripts = paragraphs([*translations, *manpages("zh_CN", "ja", "ru", "uk"), *rst])
+    german = [p for p in paragraphs(manpages("de")) if len(p) >= 80 and not p.isascii()]
+    write("multi.txt", [*filter(is_foreign, scripts), *german[:5000]], 16, 16)
+
+
+if __name__ == "__main__":
+    main()

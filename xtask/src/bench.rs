@@ -1,0 +1,19 @@
+//! `cargo xtask bench`: the list of benchmarks. Each prints a Markdown table.
+
+mod encode;
+mod generate;
+
+use anyhow::Result;
+
+/// A benchmark gets the arguments after its name.
+type Benchmark = fn(&[String]) -> Result<()>;
+
+const BENCHMARKS: &[(&str, Benchmark)] = &[("encode", encode::run), ("generate", generate::run)];
+
+/// Runs the benchmark that the first argument names, or else `encode`.
+pub fn run(args: &[String]) -> Result<()> {
+    match BENCHMARKS.iter().find(|(name, _)| args.first().is_some_and(|first| first == name)) {
+        Some((_, benchmark)) => benchmark(&args[1..]),
+        None => encode::run(args),
+    }
+}

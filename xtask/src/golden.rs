@@ -1,0 +1,83 @@
+//! `cargo xtask golden`: the list of suites, and the tally of their checks.
+
+mod generation;
+mod normalization;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::cache;
+use crate::fetch::Unavailable;
+
+type Suite = fn(&mut Run) -> Result<()>;
+
+const SUITES: &[(&str, Suite)] = &[("normalization", normalization::run), ("generation", generation::run)];
+
+/// What a suite is asked to do, and how its checks went.
+#[derive(Default)]
+pub struct Run {
+    /// Whether to ask the reference libraries and write their results, instead of checking ours.
+    pub record: bool,
+    filter: String,
+    passed: usize,
+    skipped: usize,
+    failed: usize,
+}
+
+impl Run {
+    /// Runs one check, if the filter allows, and reports it. On success `check` says what it covered.
+    pub fn check(&mut self, name: &str, check: impl FnOnce() -> Result<String>) {
+        if name.contains(&self.filter) {
+            self.tally(name, check());
+        }
+    }
+
+    /// The path of a committed file of expected values.
+    pub fn expected(&self, name: &str) -> PathBuf {
+        cache::workspace().join("xtask/golden").join(name)
+    }
+
+    fn tally(&mut self, name: &str, outcome: Result<String>) {
+        match outcome {
+            Ok(summary) => {
+                self.passed += 1;
+                println!("ok       {name}: {summary}");
+            }
+            Err(error) if error.is::<Unavailable>() && std::env::var_os("CI").is_none() => {
+                self.skipped += 1;
+                println!("skipped  {name}: {error:#}");
+            }
+            Err(error) => {
+                self.failed += 1;
+                println!("FAILED   {name}: {error:#}");
+            }
+        }
+    }
+
+    fn finish(self) -> Result<()> {
+        let Self { passed, skipped, failed, .. } = self;
+        println!("\n{passed} passed, {skipped} skipped, {failed} failed");
+        ensure!(passed + skipped + failed > 0, "no check has such a name");
+        ensure!(failed == 0, "some checks failed");
+        Ok(())
+    }
+}
+
+pub fn run(args: &[String]) -> Result<()> {
+    let mut run = Run { record: args.iter().any(|arg| arg == "--record"), ..Run::default() };
+    let all: Vec<&str> = SUITES.iter().map(|&(name, _)| name).collect();
+    let named: Vec<&str> = args.iter().map(String::as_str).filter(|&arg| arg != "--record").collect();
+    for &arg in if named.is_empty() { &all } else { &named } {
+        let (name, filter) = arg.split_once(':').unwrap_or((arg, ""));
+        let Some((_, suite)) = SUITES.iter().find(|&&(known, _)| known == name) else {
+            bail!("no suite is called {name:?}; the suites are {}", all.join(", "));
+        };
+        println!("# {name}");
+        run.filter = filter.to_owned();
+        if let Err(error) = suite(&mut run) {
+            run.tally(name, Err(error));
+        }
+    }
+    run.finish()
+}

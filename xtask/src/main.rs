@@ -1,0 +1,41 @@
+//! `cargo xtask`: golden tests, benchmarks and generated files.
+
+#![forbid(unsafe_code)]
+
+mod bench;
+mod cache;
+mod corpora;
+mod fetch;
+mod golden;
+mod process;
+mod python;
+mod unicode;
+
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+cargo xtask golden [--record] [SUITE[:FILTER]]...  check against the reference libraries' recorded results
+cargo xtask bench [NAME] [ARGUMENT]...             print a benchmark's table
+cargo xtask unicode [--check]                      write or verify the generated Unicode tables
+
+Downloads, corpora and Python environments are kept in $TOK_CACHE, or else in target/tok-cache.";
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match args.split_first().map(|(task, rest)| (task.as_str(), rest)) {
+        Some(("golden", rest)) => golden::run(rest),
+        Some(("bench", rest)) => bench::run(rest),
+        Some(("unicode", rest)) => unicode::run(rest),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

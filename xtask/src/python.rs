@@ -1,0 +1,50 @@
+//! Python environments with pinned packages, made on first use, and the scripts in xtask/python.
+
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::{cache, fetch, process};
+
+/// A virtual environment. A change to its packages makes a new one.
+pub struct Environment {
+    pub name: &'static str,
+    /// Arguments for `pip install`. Pin whatever can change a result.
+    pub packages: &'static [&'static str],
+}
+
+/// Python and pip alone.
+pub const TOOLS: Environment = Environment { name: "tools", packages: &[] };
+
+/// The libraries whose ids we promise to match.
+pub const REFERENCES: Environment = Environment {
+    name: "references",
+    packages: &["tokenizers==0.23.3", "sentencepiece==0.2.3", "tiktoken==0.14.0"],
+};
+
+impl Environment {
+    /// The environment's interpreter. It is made from `$PYTHON`, or else from `python3`.
+    pub fn python(&self) -> Result<Command> {
+        let key = cache::sha256(self.packages.join(" "));
+        let folder = cache::folder(&format!("python/{}-{}", self.name, &key[..8]), |folder| {
+            let base = std::env::var_os("PYTHON").unwrap_or_else(|| "python3".into());
+            process::output(Command::new(base).args(["-m", "venv"]).arg(folder))?;
+            if !self.packages.is_empty() {
+                let mut pip = Command::new(folder.join("bin/python"));
+                pip.args(["-m", "pip", "install", "--quiet", "--no-compile"]).args(self.packages);
+                fetch::or_unavailable(&self.packages.join(" "), process::output(&mut pip))?;
+            }
+            Ok(())
+        })?;
+        let mut python = Command::new(folder.join("bin/python"));
+        python.env("PYTHONUTF8", "1");
+        Ok(python)
+    }
+
+    /// The command that runs a script of xtask/python.
+    pub fn script(&self, name: &str) -> Result<Command> {
+        let mut python = self.python()?;
+        python.arg(cache::workspace().join("xtask/python").join(name));
+        Ok(python)
+    }
+}
