@@ -49,6 +49,27 @@ pub enum Error {
     /// The only sequence that may be cut is too short to make the input fit.
     #[error("{excess} tokens must go, but only the {which} sequence may be cut and it has {length}")]
     CannotCut { which: &'static str, length: usize, excess: usize },
+    /// The uid belongs to a request that is waiting, running, or finished but not yet collected.
+    #[error("the uid {uid} is already in use")]
+    DuplicateUid { uid: u64 },
+    /// There is nothing to continue.
+    #[error("the prompt is empty")]
+    EmptyPrompt,
+    /// The prompt exceeds the request's maximum length or the model's.
+    #[error("the prompt has {length} tokens, more than the maximum length of {max_length}")]
+    PromptTooLong { length: usize, max_length: usize },
+    /// The prompt holds an id that the model doesn't have.
+    #[error("the prompt holds the id {id}, but the model's vocabulary has {vocab_size} tokens")]
+    UnknownToken { id: u32, vocab_size: usize },
+    /// The request could never be admitted.
+    #[error("the request alone may grow to {cells} tokens, over the budget of {budget}")]
+    RequestOverBudget { cells: usize, budget: usize },
+    /// The model failed on this request, or gave logits that aren't numbers.
+    #[error("the model failed: {reason}")]
+    Model { reason: String },
+    /// A tensor doesn't fit the batch.
+    #[error("{what} has shape {found:?}, but should have {expected:?}")]
+    Shape { what: &'static str, found: Vec<usize>, expected: Vec<usize> },
     /// An option is out of range.
     #[error("{name} is {value}, but must be {expected}")]
     InvalidOption { name: &'static str, value: String, expected: &'static str },
@@ -62,4 +83,12 @@ pub(crate) fn require(
     expected: &'static str,
 ) -> Result<(), Error> {
     if valid { Ok(()) } else { Err(Error::InvalidOption { name, value: value.to_string(), expected }) }
+}
+
+/// Refuses a shape other than `expected`.
+pub(crate) fn require_shape(what: &'static str, found: &[usize], expected: &[usize]) -> Result<(), Error> {
+    if found == expected {
+        return Ok(());
+    }
+    Err(Error::Shape { what, found: found.to_vec(), expected: expected.to_vec() })
 }

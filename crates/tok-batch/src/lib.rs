@@ -4,6 +4,7 @@
 
 mod element;
 mod error;
+pub mod generate;
 mod pack;
 mod pad;
 mod plan;

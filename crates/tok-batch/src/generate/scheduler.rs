@@ -1,0 +1,205 @@
+//! The loop around the batches: the queue, admission, regrouping, and keeping one failure from spreading.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::mem::take;
+use std::time::Instant;
+
+use super::pass::Runner;
+use super::policy::Member;
+use super::search::Searcher;
+use super::{Config, Finish, LmAdapter, Output, Request, SeqBatcher, Stats, Token};
+use crate::Error;
+
+/// Runs requests that arrive and finish at different times. See the [module](super) for an example.
+pub struct SeqBatchScheduler<M: LmAdapter> {
+    runner: Runner<M>,
+    config: Config,
+    queue: VecDeque<(u64, Request)>,
+    batches: Vec<SeqBatcher<M::Tensor>>,
+    /// Every uid from `add_request` until `collect_results`.
+    uids: HashSet<u64>,
+}
+
+/// A forward pass: [`Runner::prefill`] or [`Runner::decode`].
+type Pass<M> = fn(&mut Runner<M>, &mut SeqBatcher<<M as LmAdapter>::Tensor>) -> Result<(), Error>;
+
+impl<M: LmAdapter> SeqBatchScheduler<M> {
+    /// A scheduler with no requests.
+    pub fn new(model: M, config: Config) -> Result<Self, Error> {
+        config.validate()?;
+        let (info, searchers, stats) = (model.info(), HashMap::new(), Stats::default());
+        let runner = Runner { model, info, searchers, stats, tokens: Vec::new(), outputs: Vec::new() };
+        Ok(Self { runner, config, queue: VecDeque::new(), batches: Vec::new(), uids: HashSet::new() })
+    }
+
+    /// Queues a request. The only error is a uid whose result hasn't been collected yet.
+    ///
+    /// Every accepted uid gets exactly one [`Output`]. An invalid request gets [`Finish::Failed`] at once.
+    pub fn add_request(&mut self, uid: u64, request: Request) -> Result<(), Error> {
+        if !self.uids.insert(uid) {
+            return Err(Error::DuplicateUid { uid });
+        }
+        let budget = self.config.max_tokens;
+        match request.resolve(&self.runner.info) {
+            Err(error) => self.end_unstarted(uid, Finish::Failed(error)),
+            Ok(request) if request.limit() == request.prompt.len() => self.end_unstarted(uid, Finish::Length),
+            Ok(request) => match request.search.rows().saturating_mul(request.limit()) {
+                cells if cells <= budget => self.queue.push_back((uid, request)),
+                cells => self.end_unstarted(uid, Finish::Failed(Error::RequestOverBudget { cells, budget })),
+            },
+        }
+        Ok(())
+    }
+
+    /// Admits the queued requests that fit, runs their prompts and merges them into the running batches.
+    /// Returns the tokens produced. [`increment_forward`](Self::increment_forward) does this too.
+    pub fn init_forward(&mut self) -> Vec<Token> {
+        let mut admitted = self.admit();
+        let prompts: Vec<Member> =
+            admitted.iter().map(|(uid, request)| (*uid, request.prompt.len())).collect();
+        let mut new = Vec::new();
+        for group in self.config.policy.assign(Vec::new(), &prompts, self.runner.info.pass_cost) {
+            let uids: HashSet<u64> = group.iter().map(|&(uid, _)| uid).collect();
+            let requests: Vec<_> = admitted.extract_if(.., |(uid, _)| uids.contains(uid)).collect();
+            self.runner
+                .searchers
+                .extend(requests.iter().map(|(uid, request)| (*uid, Searcher::new(request))));
+            let batch = SeqBatcher::new(&requests).expect("add_request lets in no duplicate or empty prompt");
+            new.extend(self.run(batch, Runner::prefill));
+        }
+        if !new.is_empty() {
+            self.regroup(new);
+        }
+        take(&mut self.runner.tokens)
+    }
+
+    /// Takes up to `steps` steps, and returns the tokens produced. A step gives each running request one
+    /// more token, and then fills the free places from the queue.
+    pub fn increment_forward(&mut self, steps: usize) -> Vec<Token> {
+        let mut tokens = Vec::new();
+        for _ in 0..steps {
+            if self.is_idle() {
+                break;
+            }
+            let (running, mut split) = (self.running(), Vec::new());
+            for batch in take(&mut self.batches) {
+                match self.run(batch, Runner::decode) {
+                    whole if whole.len() == 1 => self.batches.extend(whole),
+                    parts => split.extend(parts),
+                }
+            }
+            if self.running() < running || !split.is_empty() {
+                self.regroup(split);
+            }
+            tokens.extend(self.init_forward());
+        }
+        tokens
+    }
+
+    /// Takes the requests that have ended since the last call, in the order that they ended.
+    pub fn collect_results(&mut self) -> Vec<Output> {
+        for output in &self.runner.outputs {
+            self.uids.remove(&output.uid);
+        }
+        take(&mut self.runner.outputs)
+    }
+
+    /// Ends a waiting or running request with the tokens reported so far. Returns whether there was one.
+    pub fn cancel(&mut self, uid: u64) -> bool {
+        if let Some(place) = self.queue.iter().position(|(queued, _)| *queued == uid) {
+            self.queue.remove(place);
+            self.end_unstarted(uid, Finish::Cancelled);
+            return true;
+        }
+        let Some(batch) = self.batches.iter_mut().find(|batch| batch.uids().contains(&uid)) else {
+            return false;
+        };
+        batch.finish(uid, Finish::Cancelled);
+        self.runner.retire(batch);
+        self.regroup(Vec::new());
+        true
+    }
+
+    /// The number of requests waiting for a place.
+    pub fn queued(&self) -> usize {
+        self.queue.len()
+    }
+
+    /// The number of requests in the batches.
+    pub fn running(&self) -> usize {
+        self.runner.searchers.len()
+    }
+
+    /// Whether no request is waiting or running.
+    pub fn is_idle(&self) -> bool {
+        self.queued() == 0 && self.running() == 0
+    }
+
+    /// The running batches. Each takes one forward pass in a step.
+    pub fn batches(&self) -> &[SeqBatcher<M::Tensor>] {
+        &self.batches
+    }
+
+    /// Counts and times so far.
+    pub fn stats(&self) -> Stats {
+        self.runner.stats
+    }
+
+    fn end_unstarted(&mut self, uid: u64, finish: Finish) {
+        self.runner.outputs.push(Output { uid, ids: Vec::new(), finish });
+    }
+
+    /// Takes requests from the front of the queue while they fit. None overtakes, so none starves.
+    fn admit(&mut self) -> Vec<(u64, Request)> {
+        if !self.config.rolling && self.running() > 0 {
+            return Vec::new();
+        }
+        let mut rows: usize = self.runner.searchers.values().map(|searcher| searcher.rows).sum();
+        let mut width = self.runner.searchers.values().map(|searcher| searcher.limit).max().unwrap_or(0);
+        let places = self.queue.iter().take(self.config.max_batch - self.running());
+        let fitting = places.take_while(|(_, request)| {
+            (rows, width) = (rows + request.search.rows(), width.max(request.limit()));
+            rows.saturating_mul(width) <= self.config.max_tokens
+        });
+        let count = fitting.count();
+        self.queue.drain(..count).collect()
+    }
+
+    /// Runs a pass and returns what is left of the batch. If the model fails, each request is run alone,
+    /// and only those that fail again are lost.
+    fn run(&mut self, mut batch: SeqBatcher<M::Tensor>, pass: Pass<M>) -> Vec<SeqBatcher<M::Tensor>> {
+        if let Err(error) = pass(&mut self.runner, &mut batch) {
+            let uids: Vec<u64> = batch.requests().map(|(uid, _)| uid).collect();
+            if uids.len() > 1 {
+                let alone = |uid| self.run(batch.split_off(|other| other == uid), pass);
+                return uids.into_iter().flat_map(alone).collect();
+            }
+            batch.finish(uids[0], Finish::Failed(error));
+            self.runner.retire(&mut batch);
+        }
+        if batch.is_empty() { Vec::new() } else { vec![batch] }
+    }
+
+    /// Forms the batches that the policy wants out of the running ones and `new`.
+    fn regroup(&mut self, new: Vec<SeqBatcher<M::Tensor>>) {
+        let started = Instant::now();
+        let mut old = take(&mut self.batches);
+        old.retain(|batch| !batch.is_empty());
+        let running = old.iter().map(SeqBatcher::lengths).collect();
+        let arrivals: Vec<Member> = new.iter().flat_map(SeqBatcher::lengths).collect();
+        old.extend(new);
+        for group in self.config.policy.assign(running, &arrivals, self.runner.info.pass_cost) {
+            let uids: HashSet<u64> = group.iter().map(|&(uid, _)| uid).collect();
+            let mut merged = SeqBatcher::default();
+            for batch in &mut old {
+                let mut part = batch.split_off(|uid| uids.contains(&uid));
+                // Caches of unlike shapes can't be merged, but each can go on by itself.
+                if merged.add_batch(&mut part).is_err() {
+                    self.batches.push(part);
+                }
+            }
+            self.batches.push(merged);
+        }
+        self.runner.stats.batching_time += started.elapsed();
+    }
+}
