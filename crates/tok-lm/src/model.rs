@@ -1,0 +1,112 @@
+//! Loading a model by its config.json, and the parts of a forward pass that all architectures share.
+
+use std::fmt::{self, Display};
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use tok_batch::generate::{LmAdapter, LmInfo, LmInput, LmOutput, ModelError, Tensor};
+
+use crate::attention::Heads;
+use crate::layers::Linear;
+use crate::tokens::{Tokens, select};
+use crate::weights::{Weights, read_json};
+use crate::{Error, gpt2, llama};
+
+/// A GPT-2 or Llama model. Clones share the weights. It runs on the current rayon thread pool.
+#[derive(Clone)]
+pub struct Model(Arc<Network>);
+
+pub struct Network {
+    pub info: LmInfo,
+    pub heads: Heads,
+    pub layers: usize,
+    pub body: Box<dyn Architecture>,
+    pub head: Linear,
+}
+
+/// What differs between model families. Both methods return `[tokens, hidden_size]`.
+pub trait Architecture: Send + Sync {
+    /// The first layer's input.
+    fn embed(&self, tokens: &Tokens) -> Vec<f32>;
+    /// Runs all layers and the final norm, and adds each layer's new keys and values to `cache`.
+    fn transform(&self, tokens: &Tokens, x: Vec<f32>, cache: &mut Vec<Tensor>) -> Vec<f32>;
+}
+
+pub fn size_or(size: Option<NonZeroU32>, default: usize) -> usize {
+    size.map_or(default, |size| size.get() as usize)
+}
+
+impl Model {
+    /// Loads the model in a folder.
+    pub fn load(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::load_with(|file| {
+            let path = folder.as_ref().join(file);
+            if path.is_file() { Ok(path) } else { Err(format!("there is no file {}", path.display())) }
+        })
+    }
+
+    /// Loads a model whose files `fetch` finds, or downloads, by name.
+    pub fn load_with<E: Display>(mut fetch: impl FnMut(&str) -> Result<PathBuf, E>) -> Result<Self, Error> {
+        let mut locate = |file: &str| {
+            fetch(file).map_err(|reason| Error::Missing { file: file.into(), reason: reason.to_string() })
+        };
+        let path = locate("config.json")?;
+        let config: Map<String, Value> = read_json(&path)?;
+        // Old GPT-2 files name no type.
+        let implied = if config.contains_key("n_embd") { "gpt2" } else { "missing" };
+        let mut network = match config.get("model_type").and_then(Value::as_str).unwrap_or(implied) {
+            "gpt2" => gpt2::load(&read_json(&path)?, &Weights::open(&mut locate)?)?,
+            "llama" => llama::load(&read_json(&path)?, &Weights::open(&mut locate)?)?,
+            other => return Err(Error::config("model_type", other, "gpt2 or llama")),
+        };
+        if let Some(value) = config.get("eos_token_id") {
+            let ids =
+                u32::deserialize(value).map(|id| Some(vec![id])).or_else(|_| Option::deserialize(value));
+            let ids = ids.map_err(|_| Error::config("eos_token_id", value, "an id or a list of ids"))?;
+            network.info.end_tokens = ids.unwrap_or_default();
+        }
+        // Padding is skipped rather than computed, so no amount of it is worth streaming the weights again.
+        network.info.pass_cost = usize::MAX;
+        Ok(Self(Arc::new(network)))
+    }
+}
+
+impl Network {
+    fn forward(&self, input: &LmInput<'_, Tensor>) -> Result<LmOutput<Tensor>, Error> {
+        let (tokens, size) =
+            (Tokens::new(input, &self.info, self.heads, self.layers)?, self.info.hidden_size);
+        let mut output = LmOutput::new(Vec::new(), Vec::new());
+        let x = self.body.embed(&tokens);
+        if input.want_embeddings {
+            output.embeddings = tokens.padded(&x, size);
+        }
+        let x = self.body.transform(&tokens, x, &mut output.cache);
+        if input.want_last_hidden {
+            output.last_hidden = tokens.padded(&x, size);
+        }
+        output.logits = self.head.apply(&select(&x, size, tokens.rows.iter().map(|row| row.end - 1)));
+        Ok(output)
+    }
+}
+
+impl LmAdapter for Model {
+    type Tensor = Tensor;
+
+    fn info(&self) -> LmInfo {
+        self.0.info.clone()
+    }
+
+    fn forward(&mut self, input: &LmInput<'_, Tensor>) -> Result<LmOutput<Tensor>, ModelError> {
+        // From inside the pool, each of the many small parallel loops starts without a thread handoff.
+        Ok(rayon::scope(|_| self.0.forward(input))?)
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Model").field("info", &self.0.info).field("layers", &self.0.layers).finish()
+    }
+}

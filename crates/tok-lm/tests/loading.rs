@@ -1,0 +1,66 @@
+//! Model folders as people have them: the forms that load, and the errors for those that can't.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+use tok_batch::generate::LmAdapter;
+use tok_lm::{Error, Model};
+
+/// Loads a copy of the tiny GPT-2 in which one file was changed.
+fn load_edited(file: &str, edit: impl Fn(Vec<u8>) -> Vec<u8>) -> Result<Model, Error> {
+    let (source, folder) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tiny/gpt2"), tempfile::tempdir().unwrap());
+    for name in ["config.json", "model.safetensors"] {
+        let bytes = fs::read(source.join(name)).unwrap();
+        fs::write(folder.path().join(name), if name == file { edit(bytes) } else { bytes }).unwrap();
+    }
+    Model::load(folder.path())
+}
+
+fn load_with(field: &str, value: Value) -> Result<Model, Error> {
+    load_edited("config.json", |bytes| {
+        let mut config: Value = serde_json::from_slice(&bytes).unwrap();
+        config[field] = value.clone();
+        config.to_string().into()
+    })
+}
+
+#[test]
+fn tensor_names_need_no_prefix() {
+    let strip = |bytes: Vec<u8>| {
+        let tensors = safetensors::SafeTensors::deserialize(&bytes).unwrap().tensors();
+        let bare =
+            tensors.into_iter().map(|(name, tensor)| (name["transformer.".len()..].to_owned(), tensor));
+        safetensors::serialize(bare, None).unwrap()
+    };
+    assert_eq!(load_edited("model.safetensors", strip).unwrap().info().vocab_size, 24);
+}
+
+#[test]
+fn end_tokens_are_one_id_a_list_or_none() {
+    for (value, expected) in [(json!(5), vec![5]), (json!([3, 4]), vec![3, 4]), (json!(null), vec![])] {
+        assert_eq!(load_with("eos_token_id", value).unwrap().info().end_tokens, expected);
+    }
+    let marked = load_edited("config.json", |bytes| [b"\xef\xbb\xbf", &bytes[..]].concat());
+    assert_eq!(marked.unwrap().info().end_tokens, [1, 2]);
+}
+
+#[test]
+fn a_bad_folder_gets_an_error_that_names_the_cause() {
+    for (result, expected) in [
+        (Model::load("no-such-folder"), "config.json"),
+        (load_with("model_type", json!("bert")), "model_type is bert"),
+        (load_with("activation_function", json!("mish")), "activation_function is mish"),
+        (load_with("n_head", json!(3)), "n_head is 3"),
+        (load_with("n_head", json!(0)), "nonzero"),
+        (load_with("n_layer", json!(3)), "h.2.ln_1.bias is missing"),
+        (load_with("vocab_size", json!(25)), "wte.weight has shape [24, 20]"),
+        (load_edited("model.safetensors", |bytes| bytes[..bytes.len() - 1].to_vec()), "cut short"),
+        (load_edited("model.safetensors", |_| b"version 1, oid sha256".to_vec()), "not a safetensors file"),
+        (load_edited("model.safetensors", |_| Vec::new()), "not a safetensors file"),
+    ] {
+        let message = result.unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}
