@@ -1,0 +1,43 @@
+//! What can go wrong when building or running a splitter.
+
+/// An error from building or running a splitter.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A regular expression doesn't compile.
+    #[error("the pattern `{pattern}` is not valid: {reason}")]
+    Pattern {
+        /// The pattern as given.
+        pattern: String,
+        /// What is wrong, and where.
+        reason: String,
+    },
+    /// The regex engine gave up, as it does at about a million repeats of one element.
+    #[error("the pattern `{pattern}` cannot be matched on the text after byte {at}: {reason}")]
+    Match {
+        /// The pattern as given.
+        pattern: String,
+        /// The end of the last match.
+        at: usize,
+        /// The engine's limit that was reached.
+        reason: String,
+    },
+    /// Pieces of no characters were asked for.
+    #[error("a fixed-length splitter needs a length of at least 1")]
+    ZeroLength,
+    /// A user's splitter returned a range that is out of order or not on character boundaries.
+    #[error(
+        "a splitter returned {start}..{end}, which is out of order or not a slice of its {len}-byte text"
+    )]
+    Range {
+        /// The start of the range.
+        start: usize,
+        /// The end of the range.
+        end: usize,
+        /// The length of the text.
+        len: usize,
+    },
+    /// A user's splitter failed.
+    #[error("{0}")]
+    Custom(#[source] Box<dyn std::error::Error + Send + Sync>),
+}

@@ -1,0 +1,20 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod behavior;
+mod class;
+mod error;
+mod pattern;
+pub mod patterns;
+mod scan;
+mod script;
+mod splitter;
+mod tables;
+
+pub use behavior::Behavior;
+pub use class::is_word_char;
+pub use error::Error;
+pub use pattern::Dialect;
+pub use scan::{Scanner, Spans};
+pub use splitter::{Split, Splitter};

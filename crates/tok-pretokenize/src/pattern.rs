@@ -1,0 +1,59 @@
+//! The regex fallback, which is also every scanner's plain twin.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use crate::Error;
+
+/// The regex engine that a pattern was written for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// As in tokenizer.json: `^` and `$` match at each line, and `{1,3}+` repeats a group.
+    Oniguruma,
+    /// As in tiktoken: `^` and `$` match at the ends of the text, and `{1,3}+` is possessive.
+    Tiktoken,
+}
+
+/// A regex that is compiled on first use, so that a pattern with a scanner costs nothing to load.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    source: String,
+    dialect: Dialect,
+    compiled: OnceLock<Result<fancy_regex::Regex, String>>,
+}
+
+impl Pattern {
+    pub(crate) fn new(source: &str, dialect: Dialect) -> Self {
+        Self { source: source.to_owned(), dialect, compiled: OnceLock::new() }
+    }
+
+    pub(crate) fn compile(&self) -> Result<&fancy_regex::Regex, Error> {
+        let oniguruma = self.dialect == Dialect::Oniguruma;
+        let compiled = self.compiled.get_or_init(|| {
+            fancy_regex::RegexBuilder::new(&self.source)
+                .oniguruma_mode(oniguruma)
+                .multi_line(oniguruma)
+                .disallow_empty_match_at_eof_after_newline(oniguruma)
+                .build()
+                .map_err(|error| error.to_string())
+        });
+        compiled
+            .as_ref()
+            .map_err(|reason| Error::Pattern { pattern: self.source.clone(), reason: reason.clone() })
+    }
+
+    pub(crate) fn for_each_match(&self, text: &str, mut each: impl FnMut(Range<usize>)) -> Result<(), Error> {
+        let mut at = 0;
+        for found in self.compile()?.find_iter(text) {
+            let found = found.map_err(|error| Error::Match {
+                pattern: self.source.clone(),
+                at,
+                reason: error.to_string(),
+            })?;
+            each(found.start().max(at)..found.end());
+            at = found.end();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,60 @@
+//! The splitters on worked examples.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use tok_pretokenize::{Behavior, Dialect, Error, Split, Splitter};
+
+#[track_caller]
+fn check(splitter: Splitter, text: &str, expected: &[&str]) {
+    let pieces: Vec<&str> = splitter.split(text).unwrap().into_iter().map(|range| &text[range]).collect();
+    assert_eq!(pieces, expected);
+}
+
+#[test]
+fn behaviors() {
+    check(Splitter::literal("-", Behavior::Removed), "a--b", &["a", "b"]);
+    check(Splitter::literal("-", Behavior::Isolated), "a--b", &["a", "-", "-", "b"]);
+    check(Splitter::literal("-", Behavior::MergedWithPrevious), "a--b", &["a-", "-", "b"]);
+    check(Splitter::literal("-", Behavior::MergedWithNext), "a--b", &["a", "-", "-b"]);
+    check(Splitter::literal("-", Behavior::Contiguous), "a--b", &["a", "--", "b"]);
+    check(Splitter::literal("-", Behavior::Removed).inverted(), "a--b", &["-", "-"]);
+}
+
+#[test]
+fn berts_punctuation_is_that_of_unicode_8() {
+    check(Splitter::bert(), "a\u{2E42}b c\u{2E43}d!!", &["a", "\u{2E42}", "b", "c\u{2E43}d", "!", "!"]);
+}
+
+#[test]
+fn other_rules() {
+    check(Splitter::words_and_symbols(), "it's a_b?!", &["it", "'", "s", "a_b", "?!"]);
+    check(Splitter::fixed_length(2).unwrap(), "aé中bc", &["aé", "中b", "c"]);
+    check(Splitter::scripts(), "かな漢字 abc.", &["かな漢字 ", "abc", "."]);
+}
+
+#[test]
+fn dialects_differ_in_counted_repeats() {
+    let digits = |dialect| Splitter::regex(r"\d{1,3}+", dialect, Behavior::Isolated).unwrap();
+    check(digits(Dialect::Tiktoken), "12345", &["123", "45"]);
+    check(digits(Dialect::Oniguruma), "12345", &["12345"]);
+}
+
+#[test]
+fn a_bad_pattern_is_named() {
+    let error = Splitter::regex("(a", Dialect::Oniguruma, Behavior::Isolated).unwrap_err();
+    assert!(error.to_string().contains("`(a`"), "{error}");
+}
+
+#[test]
+fn a_users_range_inside_a_character_is_refused() {
+    #[derive(Debug)]
+    struct FirstByte;
+    impl Split for FirstByte {
+        fn split(&self, _: &str, out: &mut Vec<Range<usize>>) -> Result<(), Error> {
+            out.push(0..1);
+            Ok(())
+        }
+    }
+    assert!(matches!(Splitter::custom(Arc::new(FirstByte)).split("é"), Err(Error::Range { end: 1, .. })));
+}
