@@ -1,0 +1,267 @@
+//! Byte-pair encoding: start from single characters or bytes, and keep merging the best-ranked adjacent pair.
+//!
+//! Three kinds of file describe it: by a list of merges, by ranked tokens (tiktoken) and by scored pieces
+//! (SentencePiece). All become one table of pairs, and one of three mergers runs on it, by the piece's length.
+
+mod alphabet;
+mod derive;
+mod heap;
+mod junctions;
+mod pairs;
+mod plain;
+mod short;
+mod windows;
+
+use std::sync::OnceLock;
+
+use ahash::AHashMap;
+use fearless_simd::{Level, dispatch};
+
+use self::alphabet::Alphabet;
+use self::junctions::Junctions;
+use self::pairs::Pairs;
+use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, Vocab};
+
+/// A rule that replaces two adjacent tokens by a third.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Merge {
+    /// The id of the first token.
+    pub left: u32,
+    /// The id of the second token.
+    pub right: u32,
+    /// The id of the token that they make.
+    pub result: u32,
+}
+
+/// How a BPE with a list of merges spells a piece before merging.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct BpeOptions {
+    /// Start from bytes, and not from characters. The prefix, suffix and byte fallback then don't apply.
+    pub bytes: bool,
+    /// The token for a character that has none. Without it such a character is dropped.
+    pub unknown: Option<u32>,
+    /// A run of unknown characters is one token.
+    pub fuse_unknown: bool,
+    /// Spell a character that has no token with `<0x00>` to `<0xFF>`.
+    pub byte_fallback: bool,
+    /// Goes before every character but the first, such as `##`.
+    pub continuing_prefix: String,
+    /// Goes after the last character, such as `</w>`.
+    pub end_of_word_suffix: String,
+    /// The suffix is a symbol of its own, as in the original paper, and not part of the last character.
+    pub separate_suffix: bool,
+    /// A piece that is a token is that token, whatever merging would give (`ignore_merges`).
+    pub whole_piece_first: bool,
+}
+
+/// A byte-pair encoding model.
+#[derive(Debug)]
+pub struct Bpe {
+    vocab: Vocab,
+    rule: Rule,
+    merges: Vec<Merge>,
+    alphabet: Alphabet,
+    pairs: Pairs,
+    whole_piece_first: bool,
+    level: Level,
+    /// Only long pieces need these.
+    junctions: OnceLock<Junctions>,
+}
+
+/// Which pairs merge, as the file states it. The plain twin works from this.
+#[derive(Debug)]
+enum Rule {
+    /// Those in the list, earliest first. The map gives each pair's place in it.
+    Listed(OnceLock<AHashMap<(u32, u32), u32>>),
+    /// Any two whose join is a token, lowest id first.
+    Ranked,
+    /// Any two whose join is a piece, best score first.
+    Scored(Pieces),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    /// The symbols before merging, each with the bytes that it stands for.
+    units: Vec<Token>,
+    symbols: Vec<u32>,
+    merged: Vec<Token>,
+    heap: heap::Scratch,
+}
+
+impl Bpe {
+    /// From a list of merges, best first, as in tokenizer.json. Of two merges of one pair, the later counts.
+    pub fn from_merges(vocab: Vocab, merges: &[Merge], options: &BpeOptions) -> Result<Self, Error> {
+        let ids = merges.iter().flat_map(|merge| [merge.left, merge.right, merge.result]);
+        if let Some(id) = ids.chain(options.unknown).find(|&id| vocab.token(id).is_none()) {
+            return Err(Error::Invalid(format!(
+                "a merge or the unknown token has the id {id}, which has no token"
+            )));
+        }
+        let (alphabet, pairs) = (Alphabet::new(&vocab, options), Pairs::listed(merges)?);
+        let rule = Rule::Listed(OnceLock::new());
+        Ok(Self::new(vocab, rule, merges.to_vec(), alphabet, pairs, options.whole_piece_first))
+    }
+
+    /// From byte strings whose ids are their ranks, as in tiktoken.
+    ///
+    /// Working out the merges takes most of the time. To skip that, pass what [`merges`](Self::merges) gave
+    /// for the same vocabulary as `known`.
+    pub fn from_ranks(vocab: Vocab, known: Option<Vec<Merge>>) -> Result<Self, Error> {
+        let alphabet = Alphabet::new(&vocab, &BpeOptions { bytes: true, ..BpeOptions::default() });
+        if let Some(byte) = alphabet.missing_byte() {
+            return Err(Error::Invalid(format!(
+                "the byte 0x{byte:02X} has no rank, so some text has no tokens"
+            )));
+        }
+        let mut pairs = Pairs::by_result(vocab.len(), None);
+        let merges = derive::merges(&vocab, &alphabet, |_| true, known, &mut pairs)?;
+        Ok(Self::new(vocab, Rule::Ranked, merges, alphabet, pairs, true))
+    }
+
+    /// From SentencePiece's scored pieces. `known` is as for [`from_ranks`](Self::from_ranks).
+    pub fn from_pieces(pieces: Pieces, known: Option<Vec<Merge>>) -> Result<Self, Error> {
+        let mut alphabet = Alphabet::for_pieces(&pieces)?;
+        let mut pairs = Pairs::by_result(pieces.vocab.len(), Some(&pieces.scores));
+        let can_be_made =
+            |id: u32| matches!(pieces.kinds[id as usize], PieceKind::Normal | PieceKind::Unused);
+        let merges = derive::merges(&pieces.vocab, &alphabet, can_be_made, known, &mut pairs)?;
+        alphabet.undo_unused(&pieces, &merges);
+        Ok(Self::new(pieces.vocab.clone(), Rule::Scored(pieces), merges, alphabet, pairs, false))
+    }
+
+    fn new(
+        vocab: Vocab,
+        rule: Rule,
+        merges: Vec<Merge>,
+        alphabet: Alphabet,
+        mut pairs: Pairs,
+        whole: bool,
+    ) -> Self {
+        if whole {
+            vocab.prepare();
+        }
+        if let Some(ids) = alphabet.byte_ids() {
+            pairs.index_bytes(ids, &merges);
+        }
+        let (level, junctions) = (Level::new(), OnceLock::new());
+        Self { vocab, rule, merges, alphabet, pairs, whole_piece_first: whole, level, junctions }
+    }
+
+    /// The merges, best first. For ranks and pieces, each token has the one merge that can ever make it.
+    pub fn merges(&self) -> &[Merge] {
+        &self.merges
+    }
+
+    /// The same model, held to the instructions that every processor of this architecture has.
+    #[must_use]
+    pub fn portable(self) -> Self {
+        Self { level: Level::baseline(), ..self }
+    }
+
+    /// The token that `piece` is as a whole, if this model looks for that before merging.
+    #[inline]
+    pub fn whole_piece(&self, piece: &str) -> Option<u32> {
+        if self.whole_piece_first { self.vocab.id(piece) } else { None }
+    }
+
+    /// Appends places inside `piece` that no merge can cross. [`merge`](Self::merge) on each part between them
+    /// gives the tokens of the whole, and the short parts are worth caching where the whole is not.
+    pub fn cuts(&self, piece: &str, cuts: &mut Vec<usize>) {
+        let junctions =
+            self.junctions.get_or_init(|| Junctions::new(&self.vocab, &self.merges, &self.alphabet));
+        junctions.cuts(piece, &self.alphabet, cuts);
+    }
+
+    /// Appends the tokens that merging gives, without looking for the piece as a whole.
+    pub fn merge(&self, piece: &str, scratch: &mut crate::Scratch, tokens: &mut Vec<Token>) {
+        let Scratch { units, symbols, merged, heap } = &mut scratch.bpe;
+        if let Some(ids) = self.alphabet.byte_ids() {
+            // Symbols are bytes here, so the mergers' positions need no translation.
+            let bytes = piece.as_bytes();
+            if bytes.len() <= short::MAX && ids.cover(bytes) {
+                return dispatch!(self.level, simd => short::merge_bytes(simd, &self.pairs, ids, bytes, tokens));
+            } else if ids.cover(bytes) {
+                symbols.clear();
+                symbols.extend(bytes.iter().map(|&byte| ids.of(byte)));
+                return merge_symbols(self.level, &self.pairs, symbols, heap, tokens);
+            }
+        }
+        self.alphabet.spell(&self.vocab, piece, &mut scratch.text, units);
+        symbols.clear();
+        symbols.extend(units.iter().map(|unit| unit.id));
+        merged.clear();
+        merge_symbols(self.level, &self.pairs, symbols, heap, merged);
+        self.alphabet.finish(&self.vocab, piece, units, merged, tokens);
+    }
+}
+
+/// Appends the merged tokens. Their positions count symbols.
+fn merge_symbols(
+    level: Level,
+    pairs: &Pairs,
+    symbols: &[u32],
+    heap: &mut heap::Scratch,
+    tokens: &mut Vec<Token>,
+) {
+    if symbols.len() <= short::MAX {
+        dispatch!(level, simd => short::merge_symbols(simd, pairs, symbols, tokens));
+    } else {
+        windows::merge(pairs, symbols, heap, tokens);
+    }
+}
+
+impl Model for Bpe {
+    fn vocab(&self) -> &Vocab {
+        &self.vocab
+    }
+
+    fn tokenize(
+        &self,
+        piece: &str,
+        scratch: &mut crate::Scratch,
+        tokens: &mut Vec<Token>,
+    ) -> Result<(), Error> {
+        match self.whole_piece(piece) {
+            Some(id) => tokens.push(Token { id, start: 0, end: piece.len() }),
+            None => self.merge(piece, scratch, tokens),
+        }
+        Ok(())
+    }
+
+    fn tokenize_plain(
+        &self,
+        piece: &str,
+        scratch: &mut crate::Scratch,
+        tokens: &mut Vec<Token>,
+    ) -> Result<(), Error> {
+        if let Some(id) = self.whole_piece(piece) {
+            tokens.push(Token { id, start: 0, end: piece.len() });
+            return Ok(());
+        }
+        let units = &mut scratch.bpe.units;
+        self.alphabet.spell(&self.vocab, piece, &mut scratch.text, units);
+        self.alphabet.finish(&self.vocab, piece, units, &plain::merge(self, piece, units), tokens);
+        Ok(())
+    }
+
+    fn sample(
+        &self,
+        piece: &str,
+        sampler: &mut Sampler,
+        scratch: &mut crate::Scratch,
+        tokens: &mut Vec<Token>,
+    ) -> Result<(), Error> {
+        if sampler.alpha == 0.0 {
+            return self.tokenize(piece, scratch, tokens);
+        }
+        let Scratch { units, symbols, merged, heap } = &mut scratch.bpe;
+        self.alphabet.spell(&self.vocab, piece, &mut scratch.text, units);
+        symbols.clear();
+        symbols.extend(units.iter().map(|unit| unit.id));
+        merged.clear();
+        heap::merge(&self.pairs, symbols, || sampler.uniform() < sampler.alpha, heap, merged);
+        self.alphabet.finish(&self.vocab, piece, units, merged, tokens);
+        Ok(())
+    }
+}

@@ -1,0 +1,179 @@
+//! The table that says what a pair of symbols merges into, and how soon.
+//!
+//! Whether a pair merges is a coin toss to the branch predictor, so a lookup has no branch on that: it compares
+//! all eight entries of one cache line at once.
+
+use std::fmt;
+
+use ahash::AHashMap;
+use fearless_simd::prelude::*;
+use fearless_simd::u32x8;
+
+use super::Merge;
+use super::alphabet::ByteIds;
+use crate::Error;
+
+/// The priority of a pair that doesn't merge. Real ones are lower.
+pub(super) const NEVER: u32 = (1 << 24) - 1;
+/// Symbols are below 2²¹, so a pair of them is a 42-bit number.
+const KEY_BITS: u32 = 42;
+const EMPTY: u32 = u32::MAX;
+
+/// What a pair becomes. The lowest priority merges first.
+#[derive(Clone, Copy)]
+pub(super) struct Outcome {
+    pub(super) priority: u32,
+    pub(super) id: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Bucket {
+    tags: [u32; 8],
+    values: [u32; 8],
+}
+
+pub(super) struct Pairs {
+    buckets: Vec<Bucket>,
+    tag_bits: u32,
+    /// The pairs that found their bucket full.
+    overflow: AHashMap<(u32, u32), u32>,
+    /// The outcome of each value. It is empty in the usual case, where the value is the priority and
+    /// the id is the value plus `first_id`.
+    outcomes: Vec<Outcome>,
+    first_id: u32,
+    /// The value for every pair of single bytes, which is where a byte-level piece starts.
+    byte_pairs: Vec<u32>,
+}
+
+impl Pairs {
+    fn with_capacity(pairs: usize, outcomes: Vec<Outcome>, first_id: u32) -> Self {
+        // With 2¹¹ buckets or more, a tag has at most 31 bits and so is never `EMPTY`.
+        let len = (pairs / 4).next_power_of_two().max(1 << 11);
+        let buckets = vec![Bucket { tags: [EMPTY; 8], values: [0; 8] }; len];
+        let tag_bits = KEY_BITS - len.ilog2();
+        Self { buckets, tag_bits, overflow: AHashMap::new(), outcomes, first_id, byte_pairs: Vec::new() }
+    }
+
+    /// A table whose values are places in `merges`.
+    pub(super) fn listed(merges: &[Merge]) -> Result<Self, Error> {
+        if merges.len() >= NEVER as usize {
+            return Err(Error::Invalid(format!(
+                "there are {} merges; the limit is {}",
+                merges.len(),
+                NEVER - 1
+            )));
+        }
+        let first_id = merges.first().map_or(0, |merge| merge.result);
+        let outcomes = (0..).zip(merges).map(|(priority, merge)| Outcome { priority, id: merge.result });
+        let in_step = outcomes.clone().all(|outcome| outcome.id == first_id + outcome.priority);
+        let mut pairs = Self::with_capacity(
+            merges.len(),
+            if in_step { Vec::new() } else { outcomes.collect() },
+            first_id,
+        );
+        (0..).zip(merges).for_each(|(place, merge)| pairs.insert(merge.left, merge.right, place));
+        Ok(pairs)
+    }
+
+    /// An empty table whose values will be the ids of the results. The best score merges first, or else the lowest id.
+    pub(super) fn by_result(ids: usize, scores: Option<&[f32]>) -> Self {
+        let scores = scores.unwrap_or_default();
+        let mut sorted = scores.to_vec();
+        sorted.sort_unstable_by(|a, b| b.total_cmp(a));
+        let priority = |score: &f32| sorted.partition_point(|other| other.total_cmp(score).is_gt()) as u32;
+        let outcomes = (0..).zip(scores).map(|(id, score)| Outcome { priority: priority(score), id });
+        Self::with_capacity(ids, outcomes.collect(), 0)
+    }
+
+    /// The bucket and the tag of a pair. Multiplying by an odd number permutes the 42-bit numbers, and the bucket
+    /// and the tag together hold all 42 bits, so equal tags mean equal pairs.
+    #[inline(always)]
+    fn place(&self, left: u32, right: u32) -> (usize, u32) {
+        let key = u64::from(left) << 21 | u64::from(right);
+        let mixed = key.wrapping_mul(0x278_DDE6_E5FD) & ((1 << KEY_BITS) - 1);
+        ((mixed >> self.tag_bits) as usize, (mixed & ((1 << self.tag_bits) - 1)) as u32)
+    }
+
+    pub(super) fn insert(&mut self, left: u32, right: u32, value: u32) {
+        let (bucket, tag) = self.place(left, right);
+        let bucket = &mut self.buckets[bucket];
+        let usable = (0..8).fold(0u8, |bits, at| {
+            bits | u8::from((bucket.tags[at] == tag) | (bucket.tags[at] == EMPTY)) << at
+        });
+        match usable.trailing_zeros() as usize {
+            at @ ..8 => (bucket.tags[at], bucket.values[at]) = (tag, value),
+            _ => drop(self.overflow.insert((left, right), value)),
+        }
+    }
+
+    /// Fills in what [`of_bytes`](Self::of_bytes) reads.
+    pub(super) fn index_bytes(&mut self, ids: &ByteIds, merges: &[Merge]) {
+        let bytes: AHashMap<u32, usize> = (0..=255).map(|byte| (ids.of(byte), usize::from(byte))).collect();
+        let last = (0..=255).filter(|&byte| ids.cover(&[byte])).map(|byte| ids.of(byte)).max().unwrap_or(0);
+        self.byte_pairs = vec![NEVER; 1 << 16];
+        for merge in merges.iter().filter(|merge| merge.left.max(merge.right) <= last) {
+            if let (Some(left), Some(right)) = (bytes.get(&merge.left), bytes.get(&merge.right)) {
+                self.byte_pairs[left << 8 | right] = self.value(merge.left, merge.right);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn outcome(&self, value: u32) -> Outcome {
+        let Some(last) = self.outcomes.len().checked_sub(1) else {
+            return Outcome { priority: value, id: value + self.first_id };
+        };
+        let outcome = self.outcomes[last.min(value as usize)];
+        Outcome {
+            priority: std::hint::select_unpredictable(value == NEVER, NEVER, outcome.priority),
+            id: outcome.id,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_bytes(&self, left: u8, right: u8) -> Outcome {
+        self.outcome(self.byte_pairs[usize::from(left) << 8 | usize::from(right)])
+    }
+
+    #[inline(always)]
+    pub(super) fn get<S: Simd>(&self, simd: S, left: u32, right: u32) -> Outcome {
+        let (bucket, tag) = self.place(left, right);
+        let bucket = &self.buckets[bucket];
+        let found = u32x8::from_slice(simd, &bucket.tags).simd_eq(tag).to_bitmask();
+        // One branch, and a rare one: the bucket is full and doesn't have the pair.
+        if found | u64::from(bucket.tags[7] >> 31) == 0 {
+            return self.outcome(self.overflowed(left, right));
+        }
+        let value = bucket.values[found.trailing_zeros() as usize & 7];
+        self.outcome(std::hint::select_unpredictable(found == 0, NEVER, value))
+    }
+
+    /// The same as [`get`](Self::get), without vectors.
+    #[inline]
+    pub(super) fn get_scalar(&self, left: u32, right: u32) -> Outcome {
+        self.outcome(self.value(left, right))
+    }
+
+    #[inline]
+    fn value(&self, left: u32, right: u32) -> u32 {
+        let (bucket, tag) = self.place(left, right);
+        let bucket = &self.buckets[bucket];
+        match bucket.tags.iter().position(|&found| found == tag || found == EMPTY) {
+            Some(at) if bucket.tags[at] == tag => bucket.values[at],
+            Some(_) => NEVER,
+            None => self.overflowed(left, right),
+        }
+    }
+
+    #[cold]
+    fn overflowed(&self, left: u32, right: u32) -> u32 {
+        self.overflow.get(&(left, right)).copied().unwrap_or(NEVER)
+    }
+}
+
+impl fmt::Debug for Pairs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Pairs({} buckets)", self.buckets.len())
+    }
+}

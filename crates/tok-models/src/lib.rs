@@ -1,0 +1,24 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod bpe;
+mod error;
+mod model;
+mod sampler;
+mod sentencepiece;
+mod trie;
+mod unigram;
+mod vocab;
+mod wordlevel;
+mod wordpiece;
+
+pub use bpe::{Bpe, BpeOptions, Merge};
+pub use error::Error;
+pub use model::{Model, Scratch, Token};
+pub use sampler::Sampler;
+pub use sentencepiece::{PieceKind, Pieces};
+pub use unigram::Unigram;
+pub use vocab::Vocab;
+pub use wordlevel::WordLevel;
+pub use wordpiece::WordPiece;

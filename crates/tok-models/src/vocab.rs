@@ -1,0 +1,175 @@
+//! The two-way map between ids and the bytes of their tokens.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use crate::Error;
+
+/// Marks an entry of `ends` whose id has no token.
+const HOLE: u32 = 1 << 31;
+const ID_BITS: u32 = 21;
+const ID_MASK: u32 = (1 << ID_BITS) - 1;
+
+/// Tokens by id. Ids may have holes. Cloning is cheap.
+#[derive(Clone)]
+pub struct Vocab(Arc<Inner>);
+
+struct Inner {
+    bytes: Vec<u8>,
+    /// Token `id` is `bytes[ends[id]..ends[id + 1]]`.
+    ends: Vec<u32>,
+    longest: usize,
+    /// Built on first use, since Unigram and most BPE models encode without it.
+    index: OnceLock<Index>,
+}
+
+/// Open addressing. A slot is 0, or holds the id plus one under some bits of the token's hash.
+struct Index {
+    slots: Vec<u32>,
+    hasher: ahash::RandomState,
+}
+
+impl Vocab {
+    /// The largest id allowed, about eight times that of the largest vocabularies in use.
+    pub const MAX_ID: u32 = 1_999_999;
+    /// The most bytes in one token.
+    pub const MAX_TOKEN_LEN: usize = 8192;
+
+    /// From `(token, id)` pairs in any order.
+    pub fn new<T: AsRef<[u8]>>(entries: impl IntoIterator<Item = (T, u32)>) -> Result<Self, Error> {
+        let mut entries: Vec<(T, u32)> = entries.into_iter().collect();
+        entries.sort_by_key(|entry| entry.1);
+        if let Some(&(_, id)) = entries.last().filter(|entry| entry.1 > Self::MAX_ID) {
+            return Err(Error::IdTooLarge { id: id.into() });
+        }
+        if let Some([first, second]) = entries.windows(2).find(|pair| pair[0].1 == pair[1].1) {
+            let text = |token: &T| String::from_utf8_lossy(token.as_ref()).into_owned();
+            return Err(Error::DuplicateId { id: first.1, first: text(&first.0), second: text(&second.0) });
+        }
+        let len = entries.last().map_or(0, |entry| entry.1 + 1);
+        let mut entries = entries.into_iter().peekable();
+        Self::with_holes((0..len).map(|id| entries.next_if(|entry| entry.1 == id).map(|entry| entry.0)))
+    }
+
+    /// From tokens whose ids are their positions.
+    pub fn from_tokens<T: AsRef<[u8]>>(tokens: impl IntoIterator<Item = T>) -> Result<Self, Error> {
+        Self::with_holes(tokens.into_iter().map(Some))
+    }
+
+    /// From tokens whose ids are their positions, with `None` for an id that has no token.
+    pub fn with_holes<T: AsRef<[u8]>>(tokens: impl IntoIterator<Item = Option<T>>) -> Result<Self, Error> {
+        let tokens = tokens.into_iter();
+        let (mut bytes, mut ends, mut longest) = (Vec::new(), vec![0], 0);
+        ends.reserve(tokens.size_hint().0.min(Self::MAX_ID as usize));
+        for (id, token) in tokens.enumerate() {
+            let text = token.as_ref().map_or(&[][..], T::as_ref);
+            if id > Self::MAX_ID as usize {
+                return Err(Error::IdTooLarge { id: id as u64 });
+            }
+            if text.len() > Self::MAX_TOKEN_LEN || bytes.len() >= 1 << 30 {
+                let (len, limit) = (text.len(), Self::MAX_TOKEN_LEN);
+                return Err(Error::Invalid(format!(
+                    "token {id} has {len} bytes; the limit is {limit} for one token and 1 GiB for all"
+                )));
+            }
+            bytes.extend_from_slice(text);
+            longest = longest.max(text.len());
+            ends.push(bytes.len() as u32 | if token.is_some() { 0 } else { HOLE });
+        }
+        Ok(Self(Arc::new(Inner { bytes, ends, longest, index: OnceLock::new() })))
+    }
+
+    /// One more than the largest id: the number of rows that an embedding table needs.
+    pub fn len(&self) -> usize {
+        self.0.ends.len() - 1
+    }
+
+    /// Whether there are no ids.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The bytes of the token with this id.
+    #[inline]
+    pub fn token(&self, id: u32) -> Option<&[u8]> {
+        let &[start, end] = self.0.ends.get(id as usize..)?.first_chunk()?;
+        (end & HOLE == 0).then(|| &self.0.bytes[(start & !HOLE) as usize..end as usize])
+    }
+
+    /// The id of a token. Of several ids with the same token, the last.
+    #[inline]
+    pub fn id(&self, token: impl AsRef<[u8]>) -> Option<u32> {
+        let index = self.index();
+        let (at, _) = self.find(index, token.as_ref());
+        (index.slots[at] & ID_MASK).checked_sub(1)
+    }
+
+    /// Every `(id, token)`, by rising id.
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &[u8])> {
+        (0..self.len() as u32).filter_map(|id| Some((id, self.token(id)?)))
+    }
+
+    /// The length of the longest token.
+    pub(crate) fn longest(&self) -> usize {
+        self.0.longest
+    }
+
+    /// The ids of `<0x00>` to `<0xFF>`, which byte fallback uses.
+    pub(crate) fn byte_tokens(&self) -> Box<[Option<u32>; 256]> {
+        let mut ids = Box::new([None; 256]);
+        for (id, token) in self.iter() {
+            let digit = |d: &u8| b"0123456789ABCDEF".iter().position(|known| known == d);
+            if let [b'<', b'0', b'x', high, low, b'>'] = token
+                && let (Some(high), Some(low)) = (digit(high), digit(low))
+            {
+                ids[high * 16 + low] = Some(id);
+            }
+        }
+        ids
+    }
+
+    /// Builds the map from tokens to ids now, so that the first text doesn't wait for it.
+    pub(crate) fn prepare(&self) {
+        self.index();
+    }
+
+    #[inline]
+    fn index(&self) -> &Index {
+        self.0.index.get_or_init(|| {
+            let slots = vec![0; (self.len() * 2 + 1).next_power_of_two()];
+            let mut index = Index { slots, hasher: ahash::RandomState::new() };
+            for (id, token) in self.iter() {
+                let (at, tag) = self.find(&index, token);
+                index.slots[at] = tag | (id + 1);
+            }
+            index
+        })
+    }
+
+    /// The slot that holds `token`, or the empty one where it belongs, and the hash bits for that slot.
+    #[inline]
+    fn find(&self, index: &Index, token: &[u8]) -> (usize, u32) {
+        let hash = index.hasher.hash_one(token);
+        let (mut at, tag) = (hash as usize, (hash >> 32) as u32 & !ID_MASK);
+        loop {
+            at &= index.slots.len() - 1;
+            let slot = index.slots[at];
+            if slot == 0 || slot & !ID_MASK == tag && self.token((slot & ID_MASK) - 1) == Some(token) {
+                return (at, tag);
+            }
+            at += 1;
+        }
+    }
+}
+
+impl PartialEq for Vocab {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.ends == other.0.ends && self.0.bytes == other.0.bytes
+    }
+}
+
+impl fmt::Debug for Vocab {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Vocab({} ids)", self.len())
+    }
+}

@@ -1,0 +1,134 @@
+//! Every fast model against its plain twin, on generated vocabularies and text.
+
+use proptest::prelude::*;
+use proptest::sample::Index;
+use proptest::test_runner::RngSeed;
+use tok_models::*;
+
+fn tokens(model: &dyn Model, piece: &str) -> Vec<Token> {
+    let mut tokens = Vec::new();
+    model.tokenize(piece, &mut Scratch::default(), &mut tokens).unwrap();
+    tokens
+}
+
+fn check(model: &dyn Model, piece: &str) {
+    let mut expected = Vec::new();
+    model.tokenize_plain(piece, &mut Scratch::default(), &mut expected).unwrap();
+    assert_eq!(tokens(model, piece), expected, "{piece:?}");
+}
+
+/// Also that the parts between the cuts give the ids of the whole, and that the portable path agrees.
+fn check_bpe(bpe: Bpe, piece: &str) {
+    check(&bpe, piece);
+    let (mut cuts, mut whole, mut parts) = (vec![0], Vec::new(), Vec::new());
+    bpe.cuts(piece, &mut cuts);
+    cuts.push(piece.len());
+    bpe.merge(piece, &mut Scratch::default(), &mut whole);
+    cuts.windows(2).for_each(|part| bpe.merge(&piece[part[0]..part[1]], &mut Scratch::default(), &mut parts));
+    let ids = |tokens: Vec<Token>| tokens.iter().map(|token| token.id).collect::<Vec<_>>();
+    assert_eq!(ids(parts), ids(whole), "{piece:?} cut at {cuts:?}");
+    check(&bpe.portable(), piece);
+}
+
+/// Adds tokens by joining two at a time from `tokens[first..]`, and returns the merges.
+fn grow(tokens: &mut Vec<Vec<u8>>, first: usize, joins: &[(Index, Index)]) -> Vec<Merge> {
+    let mut merges = Vec::new();
+    for (left, right) in joins {
+        let [left, right] = [left, right].map(|index| first + index.index(tokens.len() - first));
+        let joined = [&tokens[left][..], &tokens[right]].concat();
+        if joined.len() <= 12 {
+            let result = tokens.iter().position(|token| *token == joined).unwrap_or(tokens.len());
+            tokens.resize(tokens.len().max(result + 1), joined);
+            merges.push(Merge { left: left as u32, right: right as u32, result: result as u32 });
+        }
+    }
+    merges
+}
+
+/// All 256 bytes, with the five that the texts use most at the end.
+fn bytes() -> Vec<Vec<u8>> {
+    let common = "abcé".bytes();
+    (0..=255).filter(|byte| !"abcé".as_bytes().contains(byte)).chain(common).map(|byte| vec![byte]).collect()
+}
+
+fn chars() -> Vec<Vec<u8>> {
+    ["<unk>", "a", "b", "c", "é", "\0"].map(|token| token.into()).to_vec()
+}
+
+fn joins() -> impl Strategy<Value = Vec<(Index, Index)>> {
+    prop::collection::vec(any::<(Index, Index)>(), 0..60)
+}
+
+/// Of every length that has a merger of its own.
+fn piece() -> impl Strategy<Value = String> {
+    let repeats = ("[abé]{1,3}", 200..500usize).prop_map(|(unit, times)| unit.repeat(times));
+    prop_oneof![8 => "[aabbcé\0中]{1,15}", 8 => "[aabbcé]{10,70}", 1 => "[abcé]{500,800}", 1 => repeats]
+}
+
+fn pieces(joins: &[(Index, Index)], draws: &[u8]) -> Pieces {
+    let mut tokens = chars();
+    grow(&mut tokens, 1, joins);
+    let kind = |id: usize| match draws[id] % 16 {
+        _ if id == 0 => PieceKind::Unknown,
+        0 => PieceKind::UserDefined,
+        1 => PieceKind::Unused,
+        2 => PieceKind::Control,
+        _ => PieceKind::Normal,
+    };
+    let scores = (0..tokens.len()).map(|id| -f32::from(draws[id] / 16) * 70.3).collect();
+    Pieces {
+        kinds: (0..tokens.len()).map(kind).collect(),
+        vocab: Vocab::from_tokens(tokens).unwrap(),
+        scores,
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn bpe_from_merges(joins in joins(), piece in piece(), flags: [bool; 5]) {
+        let mut options = BpeOptions::default();
+        (options.bytes, options.fuse_unknown, options.whole_piece_first) = (flags[0], flags[1], flags[2]);
+        options.unknown = flags[3].then_some(0);
+        let (mut tokens, first) = if options.bytes { (bytes(), 251) } else { (chars(), 1) };
+        let mut merges = grow(&mut tokens, first, &joins);
+        if flags[4] {
+            merges.reverse();
+        }
+        check_bpe(Bpe::from_merges(Vocab::from_tokens(tokens).unwrap(), &merges, &options).unwrap(), &piece);
+    }
+
+    #[test]
+    fn bpe_from_ranks(joins in joins(), piece in piece(), reversed: bool) {
+        let mut tokens = bytes();
+        grow(&mut tokens, 251, &joins);
+        if reversed {
+            tokens.reverse();
+        }
+        let vocab = Vocab::from_tokens(tokens).unwrap();
+        let bpe = Bpe::from_ranks(vocab.clone(), None).unwrap();
+        check(&Bpe::from_ranks(vocab, Some(bpe.merges().to_vec())).unwrap(), &piece);
+        check_bpe(bpe, &piece);
+    }
+
+    #[test]
+    fn bpe_from_pieces(joins in joins(), piece in piece(), draws in prop::collection::vec(any::<u8>(), 70)) {
+        check_bpe(Bpe::from_pieces(pieces(&joins, &draws), None).unwrap(), &piece);
+    }
+
+    #[test]
+    fn unigram(joins in joins(), piece in piece(), draws in prop::collection::vec(any::<u8>(), 70)) {
+        let pieces = pieces(&joins, &draws);
+        let scores = pieces.scores.iter().map(|&score| score.into()).collect();
+        let json = Unigram::new(pieces.vocab.clone(), scores, Some(0), false, None).unwrap();
+        check(&json, &piece);
+        prop_assert_eq!(&json.nbest(&piece, 3).unwrap()[0].0, &tokens(&json, &piece));
+        check(&Unigram::from_pieces(pieces, None).unwrap(), &piece);
+    }
+
+    #[test]
+    fn wordpiece(tokens in prop::collection::vec("(##)?([abé\0#]{1,6}|a{28,34})", 0..90), word in "[abé\0#]{1,12}|a{25,45}") {
+        check(&WordPiece::new(Vocab::from_tokens(tokens).unwrap(), "##", Some(99), 40), &word);
+    }
+}
