@@ -41,7 +41,13 @@ def models() -> dict[str, tuple[Any, torch.dtype, str]]:
         "scale_attn_by_inverse_layer_idx": True,
         "tie_word_embeddings": False,
     }
-    odd_llama = {"head_dim": 8, "rope_theta": 100.0, "rope_scaling": ROPE, "attention_bias": True, "mlp_bias": True}
+    odd_llama = {
+        "head_dim": 8,
+        "rope_theta": 100.0,
+        "rope_scaling": ROPE,
+        "attention_bias": True,
+        "mlp_bias": True,
+    }
     return {
         "gpt2": (tf.GPT2Config(**gpt2), torch.float32, "1GB"),
         "gpt2-f16": (tf.GPT2Config(**gpt2, **odd_gpt2), torch.float16, "1GB"),
@@ -68,7 +74,10 @@ def main() -> None:
             torch.nn.init.normal_(parameter, std=0.5)
         model.to(dtype).save_pretrained(FOLDER / name, max_shard_size=shard)
         (FOLDER / name / "generation_config.json").unlink()
-        model = tf.AutoModelForCausalLM.from_pretrained(FOLDER / name, torch_dtype=torch.float32)
+        # The default attention ignores scale_attn_by_inverse_layer_idx.
+        model = tf.AutoModelForCausalLM.from_pretrained(
+            FOLDER / name, torch_dtype=torch.float32, attn_implementation="eager"
+        )
         cases = []
         for options in searches() * 2:
             # The first prompt is longer than one block of attention queries.
