@@ -54,7 +54,9 @@ def bert(clean_text: bool, strip_accents: bool) -> normalizers.Normalizer:
 
 def known_to(version: float, derived_age: Path) -> Callable[[str], bool]:
     known: set[int] = set()
-    for first, last, age in re.findall(r"(?m)^(\w+)(?:\.\.(\w+))? *; ([\d.]+)", derived_age.read_text("utf-8")):
+    for first, last, age in re.findall(
+        r"(?m)^(\w+)(?:\.\.(\w+))? *; ([\d.]+)", derived_age.read_text("utf-8")
+    ):
         if float(age) <= version:
             known.update(range(int(first, 16), int(last or first, 16) + 1))
     return lambda c: ord(c) in known

@@ -1,0 +1,70 @@
+//! The rules of input and output that every command shares.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+
+use crate::{Folder, command, fails, run, stdout};
+
+#[test]
+fn each_file_is_read_by_its_kind() {
+    let folder = Folder::new();
+    let utf16: Vec<u8> =
+        "\u{FEFF}{\"text\":\"A\"}\r\r{\"text\":\"B\"}".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let files = [folder.write("a.jsonl", utf16), folder.write("b.txt", "C\r\nD")];
+    let printed = stdout(&["normalize", "--output", "jsonl", &files[0], "-", &files[1]], "piped");
+    assert_eq!(
+        printed,
+        ["A", "B", "piped", r"C\r\nD"].map(|text| format!("{{\"text\":\"{text}\"}}\n")).concat()
+    );
+    assert_eq!(stdout(&["normalize", "--input", "lines", &files[1]], ""), "C\nD\n");
+    assert_eq!(stdout(&["normalize", "--field", "body"], r#"{"body":"x"}"#), "x\n");
+}
+
+#[test]
+fn bad_data_says_where_and_what_to_do() {
+    let latin1 = b"ok\ncaf\xE9";
+    fails(&["normalize"], latin1, 1, &["standard input: line 2, byte 4", "--encoding", "--lossy"]);
+    assert_eq!(stdout(&["normalize", "--encoding", "latin-1"], latin1), "ok\ncafé");
+    assert_eq!(stdout(&["normalize", "--lossy"], latin1), "ok\ncaf\u{FFFD}");
+    assert_eq!(run(&["normalize", "--input", "lines"], latin1).stdout, b"ok\n");
+    fails(&["normalize", "--input", "jsonl"], r#"{"body":"x"}"#, 1, &["line 1", "body", "--field"]);
+    fails(&["normalize", "no-such-file"], "", 1, &["no-such-file"]);
+    fails(&["normalize", "--input", "lines", "--max-line-bytes", "2"], "abc", 1, &["--max-line-bytes"]);
+}
+
+#[test]
+fn bad_usage_exits_with_2() {
+    fails(&["normalize", "--text", "a", "file"], "", 2, &["--text"]);
+    fails(&["normalize", "--threads", "0"], "", 2, &["--threads"]);
+    fails(&["normalize", "--encoding", "klingon"], "", 2, &["klingon"]);
+}
+
+#[test]
+fn threads_keep_the_order() {
+    let lines: String = (0..200_000).map(|n| format!("line {n}\n")).collect();
+    for threads in ["1", "5"] {
+        assert!(stdout(&["normalize", "--input", "lines", "--threads", threads], &lines) == lines);
+    }
+}
+
+#[test]
+fn lines_stream_and_a_closed_pipe_ends_quietly() {
+    let mut child = command(&["normalize", "--input", "lines"]).spawn().unwrap();
+    let mut stdin = child.stdin.take().unwrap();
+    stdin.write_all(b"first\n").unwrap();
+    let first = BufReader::new(child.stdout.take().unwrap()).lines().next();
+    assert_eq!(first.unwrap().unwrap(), "first");
+    while stdin.write_all(b"more\n").is_ok() {}
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn an_output_file_is_whole_or_untouched() {
+    let folder = Folder::new();
+    let out = folder.write("out.txt", "OLD");
+    fails(&["normalize", "--input", "lines", "-o", &out], b"ok\n\xFF", 1, &["line 2"]);
+    assert_eq!(fs::read_to_string(&out).unwrap(), "OLD");
+    assert_eq!(stdout(&["normalize", "--lowercase", &out, "-o", &out], ""), "");
+    assert_eq!(fs::read_to_string(&out).unwrap(), "old");
+}
