@@ -23,10 +23,15 @@ pub fn add(x: &mut [f32], y: &[f32]) {
     x.iter_mut().zip(y).for_each(|(x, y)| *x += y);
 }
 
+/// The outputs that one task computes. The library's own blocks are so wide that threads end unevenly.
+const STRIP: usize = 32;
+
 /// A dense layer. Its weights are packed once, so a pass streams them just once whatever the batch
 /// size, and every batch size goes through the same kernel.
 pub struct Linear {
-    weight: PackedBMatrix<f32>,
+    inputs: usize,
+    outputs: usize,
+    strips: Vec<PackedBMatrix<f32>>,
     bias: Option<Vec<f32>>,
 }
 
@@ -50,12 +55,25 @@ impl Linear {
     }
 
     fn pack(weight: Matrix, bias: Option<Vec<f32>>) -> Self {
-        Self { weight: GemmExecutor::<f32>::new().prepack_b(weight), bias }
+        let (inputs, outputs, gemm) = (weight.rows(), weight.cols(), GemmExecutor::<f32>::new());
+        let strip = |start: usize| gemm.prepack_b(weight.slice((.., start..outputs.min(start + STRIP))));
+        Self { inputs, outputs, strips: (0..outputs).step_by(STRIP).map(strip).collect(), bias }
     }
 
     pub fn apply(&self, x: &[f32]) -> Vec<f32> {
-        let x = Matrix::from_data([x.len() / self.weight.rows(), self.weight.rows()], x);
-        product(x, GemmInputB::Packed(&self.weight), self.bias.as_deref())
+        let x = Matrix::from_data([x.len() / self.inputs, self.inputs], x);
+        let multiply = |(index, strip): (usize, &PackedBMatrix<f32>)| {
+            let bias = self.bias.as_ref().map(|bias| &bias[index * STRIP..][..strip.cols()]);
+            product(x, GemmInputB::Packed(strip), bias)
+        };
+        let parts: Vec<Vec<f32>> = self.strips.par_iter().enumerate().with_max_len(1).map(multiply).collect();
+        let mut out = Vec::with_capacity(x.rows() * self.outputs);
+        for token in 0..x.rows() {
+            for (part, strip) in parts.iter().zip(&self.strips) {
+                out.extend_from_slice(&part[token * strip.cols()..][..strip.cols()]);
+            }
+        }
+        out
     }
 }
 
