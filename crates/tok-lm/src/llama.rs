@@ -60,7 +60,7 @@ impl Config {
         let query = size_or(self.num_attention_heads, 32);
         let (key_value, size) =
             (size_or(self.num_key_value_heads, query), size_or(self.head_dim, hidden_size / query));
-        if query % key_value != 0 {
+        if !query.is_multiple_of(key_value) {
             return Err(Error::config("num_key_value_heads", key_value, "a divisor of num_attention_heads"));
         }
         if size == 0 || size % 2 != 0 {
