@@ -1,5 +1,7 @@
 //! SentencePiece's own normalizer: longest-match replacement and its treatment of spaces, in one pass.
 
+use std::ops::Range;
+
 use crate::charsmap::{Charsmap, REPLACED, STARTS_KEY};
 use crate::memo::char_at;
 use crate::source_map::Recorder;
@@ -73,26 +75,28 @@ impl SentencePiece {
     pub(crate) fn apply(&self, skip: bool, writer: &mut Writer<'_, impl Recorder>) {
         let text = writer.source();
         let squeeze = self.options.remove_extra_whitespaces;
-        let space = if self.options.escape_whitespaces { "▁" } else { " " };
-        let dummy = if self.options.add_dummy_prefix { space } else { "" };
-        let (prefix, suffix) = if self.options.whitespace_as_suffix { ("", dummy) } else { (dummy, "") };
+        let space = if self.options.escape_whitespaces { '▁' } else { ' ' };
+        let dummy = self.options.add_dummy_prefix.then_some(space);
+        let (prefix, suffix) = if self.options.whitespace_as_suffix { (None, dummy) } else { (dummy, None) };
 
         let mut position = 0;
+        let mut skipped = if skip { self.skip_inert(text) } else { 0 };
         while squeeze
-            && !(skip && self.skip_inert(&text[position..]) > 0)
+            && skipped == 0
             && let Some((len, " ")) = self.next_unit(&text[position..])
         {
+            writer.replace_with(position..position + len, |_| {});
             position += len;
         }
-        writer.replace(0..position, "");
         if position == text.len() {
             return;
         }
-        writer.replace(position..position, prefix);
+        if let Some(prefix) = prefix {
+            writer.replace_with(position..position, |out| out.push(prefix));
+        }
 
         let mut after_space = squeeze;
         loop {
-            let skipped = if skip { self.skip_inert(&text[position..]) } else { 0 };
             position += skipped;
             after_space &= skipped == 0;
             if skip && self.lone_spaces && text.as_bytes().get(position) == Some(&b' ') {
@@ -103,24 +107,28 @@ impl SentencePiece {
                 }
                 after_space = squeeze;
                 position += 1;
-                continue;
-            }
-            let Some((len, mut unit)) = self.next_unit(&text[position..]) else { break };
-            if after_space {
-                unit = unit.trim_start_matches(' ');
-            }
-            if !unit.is_empty() {
-                after_space = squeeze && unit.ends_with(' ');
-            }
-            if self.options.escape_whitespaces && unit.bytes().any(|byte| byte == b' ') {
-                let escaped = unit.chars().map(|c| if c == ' ' { '▁' } else { c });
-                writer.replace_with(position..position + len, |out| escaped.for_each(|c| out.push(c)));
+            } else if let Some((len, unit)) = self.next_unit(&text[position..]) {
+                let unit = if after_space { unit.trim_start_matches(' ') } else { unit };
+                if !unit.is_empty() {
+                    after_space = squeeze && unit.ends_with(' ');
+                }
+                self.write_unit(position..position + len, unit, writer);
+                position += len;
             } else {
-                writer.replace(position..position + len, unit);
+                break;
             }
-            position += len;
+            skipped = if skip { self.skip_inert(&text[position..]) } else { 0 };
         }
         writer.replace_tail(squeeze.then_some(space), suffix);
+    }
+
+    fn write_unit(&self, range: Range<usize>, unit: &str, writer: &mut Writer<'_, impl Recorder>) {
+        if self.options.escape_whitespaces && unit.bytes().any(|byte| byte == b' ') {
+            writer
+                .replace_with(range, |out| out.extend(unit.chars().map(|c| if c == ' ' { '▁' } else { c })));
+        } else {
+            writer.replace(range, unit);
+        }
     }
 
     /// How much of `text` goes together, and what it becomes.

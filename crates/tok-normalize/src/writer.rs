@@ -54,19 +54,16 @@ impl<'a, R: Recorder> Writer<'a, R> {
 
     /// As a last edit, takes every `trim` off the end of the output and then appends `suffix`.
     #[inline]
-    pub(crate) fn replace_tail(&mut self, trim: Option<&str>, suffix: &str) {
-        if !self.changed && suffix.is_empty() && trim.is_none_or(|trim| !self.source.ends_with(trim)) {
+    pub(crate) fn replace_tail(&mut self, trim: Option<char>, suffix: Option<char>) {
+        let is_trimmed = |c| Some(c) == trim;
+        if !self.changed && suffix.is_none() && !self.source.ends_with(is_trimmed) {
             return;
         }
         self.copy_up_to(self.source.len());
-        let mut kept = &self.out[self.base..];
-        while let Some(shorter) = trim.and_then(|trim| kept.strip_suffix(trim)) {
-            kept = shorter;
-        }
-        let len = kept.len();
+        let len = self.out[self.base..].trim_end_matches(is_trimmed).len();
         self.out.truncate(self.base + len);
-        self.out.push_str(suffix);
-        self.recorder.replace_tail(len, suffix.len());
+        self.out.extend(suffix);
+        self.recorder.replace_tail(len, suffix.map_or(0, char::len_utf8));
     }
 
     /// Completes the output, and tells whether there is any.
