@@ -42,7 +42,7 @@ def main() -> None:
                     "/".join(",".join(map(str, row)) for row in (e.ids, e.type_ids, e.attention_mask))
                     for e in [encoding, *encoding.overflowing]
                 )
-            except Exception:
+            except Exception:  # noqa: BLE001 (tokenizers raises nothing narrower)
                 result = "error"
             case = f"{name} {first} {second if pair else '-'} {length} {stride} {strategy} {side}"
             lines.append(f"{case} | {result}")

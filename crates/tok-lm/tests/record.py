@@ -78,7 +78,7 @@ def main() -> None:
         model = tf.AutoModelForCausalLM.from_pretrained(
             FOLDER / name, torch_dtype=torch.float32, attn_implementation="eager"
         )
-        cases = []
+        cases: list[str] = []
         for options in searches() * 2:
             # The first prompt is longer than one block of attention queries.
             prompt = [rng.randrange(24) for _ in range(rng.randrange(1, 9) if cases else 110)]
