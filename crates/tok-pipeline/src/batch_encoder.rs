@@ -1,0 +1,1 @@
+//! Texts in, padded tensors out.

@@ -1,0 +1,158 @@
+//! Finds added tokens in text: some in the raw text, and the rest in each normalized stretch between those.
+
+use std::ops::Range;
+
+use ahash::AHashMap;
+use aho_corasick::{AhoCorasick, Input, MatchKind};
+use tok_normalize::Normalizer;
+use tok_pretokenize::is_word_char;
+
+use crate::Error;
+use crate::spec::{AddedToken, Spec, Vocab};
+
+/// Which parts of a text may hold control tokens.
+#[derive(Clone, Copy)]
+pub(crate) enum Trust<'a> {
+    All,
+    Nothing,
+    /// All but these ranges, which are in order and not empty.
+    Except(&'a [Range<usize>]),
+}
+
+impl Trust<'_> {
+    /// The first untrusted range that `range` overlaps.
+    pub(super) fn overlap(self, range: &Range<usize>) -> Option<Range<usize>> {
+        match self {
+            Self::All => None,
+            Self::Nothing => Some(0..usize::MAX),
+            Self::Except(ranges) => {
+                let next = ranges.get(ranges.partition_point(|untrusted| untrusted.end <= range.start));
+                next.filter(|untrusted| untrusted.start < range.end).cloned()
+            }
+        }
+    }
+}
+
+pub(crate) struct Added {
+    pub(super) raw: Matcher,
+    pub(super) normalized: Matcher,
+    /// The normalizers as one, to find where a normalized token came from.
+    pub(super) normalizer: Normalizer,
+    /// Each token by id, with `content` as it is matched and decoded.
+    by_id: AHashMap<u32, AddedToken>,
+    ids: AHashMap<String, u32>,
+}
+
+pub(super) struct Matcher {
+    automaton: Option<AhoCorasick>,
+    pub(super) tokens: Vec<AddedToken>,
+}
+
+impl Added {
+    pub(super) fn new(spec: &Spec, normalizers: &[Normalizer]) -> Result<Self, Error> {
+        let normalizer = Normalizer::sequence(normalizers.iter().cloned());
+        let mut tokens = spec.added_tokens.clone();
+        for token in &mut tokens {
+            if token.id > Vocab::MAX_ID {
+                return Err(tok_models::Error::IdTooLarge { id: token.id.into() }.into());
+            }
+            if token.normalized {
+                token.content = normalizer.normalize(&token.content)?.into_owned();
+            }
+        }
+        let matcher = |normalized: bool| {
+            Matcher::new(
+                tokens
+                    .iter()
+                    .filter(|token| token.normalized == normalized && !token.content.is_empty())
+                    .cloned()
+                    .collect(),
+            )
+        };
+        let (raw, normalized) = (matcher(false)?, matcher(true)?);
+        let ids = spec.added_tokens.iter().map(|token| (token.content.clone(), token.id)).collect();
+        Ok(Self {
+            raw,
+            normalized,
+            normalizer,
+            by_id: tokens.into_iter().map(|token| (token.id, token)).collect(),
+            ids,
+        })
+    }
+
+    pub(super) fn has_normalized(&self) -> bool {
+        !self.normalized.tokens.is_empty()
+    }
+
+    pub(crate) fn get(&self, id: u32) -> Option<&AddedToken> {
+        self.by_id.get(&id)
+    }
+
+    pub(crate) fn id(&self, content: &str) -> Option<u32> {
+        self.ids.get(content).copied()
+    }
+}
+
+impl Matcher {
+    fn new(tokens: Vec<AddedToken>) -> Result<Self, Error> {
+        let patterns = tokens.iter().map(|token| &token.content);
+        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
+        let automaton = (!tokens.is_empty()).then(build).transpose();
+        Ok(Self {
+            automaton: automaton
+                .map_err(|error| Error::Spec(format!("the added tokens are too many: {error}")))?,
+            tokens,
+        })
+    }
+
+    /// The next match in `text[*from..]`, and moves `from` past it. `untrusted` gives the untrusted range that
+    /// stands in a match's way, if there is one.
+    #[inline]
+    pub(super) fn next(
+        &self,
+        text: &str,
+        from: &mut usize,
+        mut untrusted: impl FnMut(&AddedToken, &Range<usize>) -> Option<Range<usize>>,
+    ) -> Option<(&AddedToken, Range<usize>)> {
+        let automaton = self.automaton.as_ref()?;
+        let mut limit = text.len();
+        loop {
+            let Some(found) = automaton.find(Input::new(text).range(*from..limit)) else {
+                if limit == text.len() {
+                    return None;
+                }
+                (*from, limit) = (limit, text.len());
+                continue;
+            };
+            let (token, range) = (&self.tokens[found.pattern()], found.range());
+            // A match that reaches into or out of untrusted text must not hide a token in the trusted text.
+            match untrusted(token, &range) {
+                Some(untrusted) if untrusted.start > range.start => {
+                    (*from, limit) = (range.start, untrusted.start)
+                }
+                Some(untrusted) => *from = range.end.min(untrusted.end),
+                None => {
+                    *from = range.end;
+                    let in_word = || {
+                        text[..range.start].ends_with(is_word_char)
+                            || text[range.end..].starts_with(is_word_char)
+                    };
+                    if !(token.single_word && in_word()) {
+                        return Some((token, range));
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A match with the whitespace that its token takes. `done` is where the last one ended.
+pub(super) fn widen(token: &AddedToken, text: &str, found: Range<usize>, done: usize) -> Range<usize> {
+    let start = if token.lstrip {
+        done + text.get(done..found.start).map_or(0, |gap| gap.trim_end().len())
+    } else {
+        found.start
+    };
+    let end = if token.rstrip { text.len() - text[found.end..].trim_start().len() } else { found.end };
+    start.min(end)..end
+}

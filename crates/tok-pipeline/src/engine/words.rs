@@ -1,0 +1,203 @@
+//! The stages that look words up in the cache, and run the rest of the pipeline only on a miss.
+
+use std::ops::Range;
+
+use tok_models::{Bpe, Token};
+use tok_pretokenize::{Scanner, Splitter};
+
+use super::AnyModel;
+use super::plan::Border;
+use super::run::{Frame, ModelScratch, Run};
+use super::stage::Stage;
+use crate::Error;
+use crate::cache::{Keys, Kind, MAX_WORD, pack_span, unpack_span};
+
+/// How many words have their slots prefetched together.
+const BLOCK: usize = 256;
+
+/// A block of words of one text.
+struct Block<'a> {
+    text: &'a str,
+    starts: &'a [usize],
+    ends: &'a [usize],
+    kind: Kind,
+}
+
+impl<const SPANS: bool> Run<'_, '_, SPANS> {
+    pub(super) fn scan_cached(
+        &mut self,
+        scanner: &Scanner,
+        border: &Border,
+        tail: &[Stage],
+        frame: &mut Frame,
+        deeper: &mut [Frame],
+        text: &str,
+    ) -> Result<(), Error> {
+        let cuts_one_piece = matches!(border, Border::Marker(_));
+        let has_running_sum =
+            matches!(&*self.engine.model, AnyModel::Unigram(unigram) if unigram.has_running_sum());
+        self.sum = (cuts_one_piece && has_running_sum).then_some(0.0);
+
+        let (spans, first, mut at) = (frame.spans.get_or_insert_default(), self.out.ids.len(), 0);
+        while at < text.len() {
+            let scanned = scanner.scan(text, at, spans);
+            let block = Block { text, starts: spans.starts(), ends: spans.ends(), kind: Kind::Word };
+            let encoded = self.cached(block, &mut frame.keys, |run, word| {
+                let word = if border.holds(&text[word.clone()], tail)? {
+                    word
+                } else {
+                    run.uncacheable += 1;
+                    border.stretch(text, word)
+                };
+                run.piece(tail, deeper, text, word.clone(), 0)?;
+                Ok(word.end)
+            })?;
+            at = scanned.max(encoded);
+        }
+        if SPANS && cuts_one_piece {
+            self.out.words[first..].iter_mut().skip(1).for_each(|starts_word| *starts_word = 0);
+        }
+        Ok(())
+    }
+
+    pub(super) fn split_cached(
+        &mut self,
+        splitter: &Splitter,
+        tail: &[Stage],
+        frame: &mut Frame,
+        deeper: &mut [Frame],
+        text: &str,
+    ) -> Result<(), Error> {
+        frame.pieces.clear();
+        splitter.split_into(text, &mut frame.pieces)?;
+        for pieces in frame.pieces.chunks(BLOCK) {
+            frame.cuts.clear();
+            frame
+                .cuts
+                .extend(pieces.iter().map(|piece| piece.start).chain(pieces.iter().map(|piece| piece.end)));
+            let (starts, ends) = frame.cuts.split_at(pieces.len());
+            self.cached(Block { text, starts, ends, kind: Kind::Word }, &mut frame.keys, |run, word| {
+                run.piece(tail, deeper, text, word.clone(), 0).map(|()| word.end)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// A run of ideographs seldom comes twice, but the parts between the borders that no merge crosses do.
+    #[inline]
+    pub(super) fn bpe(&mut self, bpe: &Bpe, frame: &mut Frame, piece: &str) -> Result<(), Error> {
+        if let Some(id) = bpe.whole_piece(piece) {
+            self.scratch.tokens.clear();
+            self.scratch.tokens.push(Token { id, start: 0, end: piece.len() });
+            self.emit(piece);
+            return Ok(());
+        }
+        let cuts = &mut frame.cuts;
+        cuts.clear();
+        if piece.len() > 48 || piece.len() > 8 && !piece.as_bytes()[3..].is_ascii() {
+            cuts.push(0);
+            bpe.cuts(piece, cuts);
+            cuts.push(piece.len());
+        }
+        if cuts.len() <= 2 {
+            self.merge(bpe, piece);
+            return Ok(());
+        }
+        for (starts, ends) in cuts[..cuts.len() - 1].chunks(BLOCK).zip(cuts[1..].chunks(BLOCK)) {
+            self.cached(
+                Block { text: piece, starts, ends, kind: Kind::Part },
+                &mut frame.keys,
+                |run, part| {
+                    let first = run.out.ids.len();
+                    run.merge(bpe, &piece[part.clone()]);
+                    run.shift(first, part.start);
+                    Ok(part.end)
+                },
+            )?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn merge(&mut self, bpe: &Bpe, piece: &str) {
+        let ModelScratch { model, tokens, .. } = self.scratch;
+        tokens.clear();
+        bpe.merge(piece, model, tokens);
+        self.emit(piece);
+    }
+
+    /// Appends the tokens of a block. `miss` encodes a word that isn't cached, and says how far it got,
+    /// which may be past later words. The result is the furthest that it got.
+    #[inline]
+    fn cached(
+        &mut self,
+        Block { text, starts, ends, kind }: Block<'_>,
+        keys: &mut Keys,
+        mut miss: impl FnMut(&mut Self, Range<usize>) -> Result<usize, Error>,
+    ) -> Result<usize, Error> {
+        self.cache.prepare(text.as_bytes(), starts, ends, kind, keys);
+        let (mut at, mut encoded) = (0, 0);
+        loop {
+            if self.sum.is_none() {
+                at = self.cache.copy_hits::<SPANS>(keys, starts, at, self.out);
+            }
+            let Some(&start) = starts.get(at) else { return Ok(encoded) };
+            let (key, word) = (keys.get(at), &text.as_bytes()[start..ends[at]]);
+            let found = self.recall(key, word, kind, start);
+            if found != Some(true) {
+                let (first, uncacheable) = (self.out.ids.len(), self.uncacheable);
+                encoded = miss(self, start..ends[at])?;
+                if found.is_none() && self.uncacheable == uncacheable && word.len() <= MAX_WORD {
+                    self.remember(key, word, kind, start, first);
+                }
+            }
+            at += 1;
+            while starts.get(at).is_some_and(|&start| start < encoded) {
+                at += 1;
+            }
+        }
+    }
+
+    /// Appends a cached word's tokens. It gives `None` if there are none, and `false` if they may not hold here.
+    #[inline]
+    fn recall(&mut self, key: u128, word: &[u8], kind: Kind, start: usize) -> Option<bool> {
+        let (out, sum, model) = (&mut *self.out, &mut self.sum, &*self.engine.model);
+        self.cache.get(key, word, kind, |values| {
+            if let (Some(sum), AnyModel::Unigram(unigram)) = (sum, model) {
+                let ids = values.iter().copied().step_by(1 + usize::from(SPANS));
+                // Escaping makes a word at most three times as long.
+                let Some(after) = unigram.sum_after(*sum, ids, 3 * word.len()) else { return false };
+                *sum = after;
+            }
+            if SPANS {
+                for token in values.chunks_exact(2) {
+                    let (span, starts_word) = unpack_span(token[1], start);
+                    out.ids.push(token[0]);
+                    out.spans.push(span);
+                    out.words.push(starts_word);
+                }
+            } else {
+                out.ids.extend_from_slice(values);
+            }
+            true
+        })
+    }
+
+    /// Caches the tokens from `first` on as those of the word at `start`.
+    #[inline]
+    fn remember(&mut self, key: u128, word: &[u8], kind: Kind, start: usize, first: usize) {
+        if !SPANS {
+            return self.cache.insert(key, word, kind, &self.out.ids[first..]);
+        }
+        let values = &mut self.scratch.values;
+        values.clear();
+        for at in first..self.out.ids.len() {
+            let span = &self.out.spans[at];
+            values.extend([
+                self.out.ids[at],
+                pack_span(span.start - start..span.end - start, self.out.words[at]),
+            ]);
+        }
+        self.cache.insert(key, word, kind, values);
+    }
+}

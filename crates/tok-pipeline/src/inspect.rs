@@ -1,0 +1,75 @@
+//! Looking inside the pipeline: the pieces that the model sees, and its runners-up.
+
+use crate::engine::{AnyModel, Call, Output, Visitor};
+use crate::{EncodeOptions, Error, Tokenizer};
+
+impl Tokenizer {
+    /// Calls `each` with every piece that the model would get, in order. Added tokens are left out.
+    pub fn for_each_piece(&self, text: &str, mut each: impl FnMut(&str)) -> Result<(), Error> {
+        let mut visitor = |piece: &str, _| {
+            each(piece);
+            Ok(())
+        };
+        self.visit(text, &mut visitor).map(drop)
+    }
+
+    /// The `n` likeliest encodings of `text` under a Unigram model, best first, with the template and with their
+    /// log probabilities.
+    pub fn nbest(&self, text: &str, n: usize) -> Result<Vec<(Vec<u32>, f64)>, Error> {
+        let AnyModel::Unigram(unigram) = &*self.inner.engine.model else {
+            return Err(Error::Options("only a Unigram model has n best encodings".into()));
+        };
+        let mut pieces = Vec::new();
+        let added = self.visit(text, &mut |piece, added_before| {
+            pieces.push((added_before, unigram.nbest(piece, n)?));
+            Ok(())
+        })?;
+
+        // After each piece, the best n of the ways so far: each is a score, the way it extends, and its choice here.
+        let mut ways: Vec<Vec<(f64, usize, usize)>> = vec![vec![(0.0, 0, 0)]];
+        for (_, choices) in &pieces {
+            let earlier = ways[ways.len() - 1].iter().enumerate();
+            let extend = |(way, &(score, ..)): (usize, &(f64, usize, usize))| {
+                // Both lists are sorted, so a choice this far down is beaten by n others.
+                choices
+                    .iter()
+                    .take(n / (way + 1))
+                    .enumerate()
+                    .map(move |(choice, path)| (score + path.1, way, choice))
+            };
+            let mut next: Vec<_> = earlier.flat_map(extend).collect();
+            next.sort_by(|a, b| b.0.total_cmp(&a.0));
+            next.truncate(n);
+            ways.push(next);
+        }
+
+        let spell = |(mut way, &(score, ..)): (usize, &(f64, usize, usize))| {
+            let (mut backwards, mut added) = (Vec::new(), added.clone());
+            for ((added_before, choices), ways) in pieces.iter().zip(&ways[1..]).rev() {
+                backwards.extend(added.drain(*added_before..).rev());
+                backwards.extend(choices[ways[way].2].0.iter().rev().map(|token| token.id));
+                way = ways[way].1;
+            }
+            let mut ids = Vec::new();
+            self.in_template(&EncodeOptions::new(), &mut ids, |ids| {
+                ids.extend(added.iter().chain(backwards.iter().rev()));
+                Ok(())
+            })?;
+            Ok((ids, score))
+        };
+        ways[ways.len() - 1].iter().take(n).enumerate().map(spell).collect()
+    }
+
+    /// Runs the general path with `visitor` for a model, and returns the added tokens.
+    fn visit(&self, text: &str, visitor: Visitor<'_>) -> Result<Vec<u32>, Error> {
+        let (engine, mut out) = (self.inner.engine.general()?, Output::default());
+        let call = Call {
+            trust: EncodeOptions::new().trust(),
+            markers: &[],
+            sampler: None,
+            visitor: Some(&mut *visitor),
+        };
+        self.pool.with(|scratch| engine.run::<false>(text, call, scratch, &mut out))?;
+        Ok(out.ids)
+    }
+}

@@ -1,0 +1,45 @@
+//! The [`Tokenizer`]: it runs text through added tokens, normalizers, splitters, a model and a template, and
+//! ids back through decoders. It is built from a plain-data [`Spec`](spec::Spec), and knows no file format.
+//!
+//! ```
+//! use tok_pipeline::spec::{Model, Normalizer, Spec, Splitter, Vocab};
+//! use tok_pipeline::{EncodeOptions, Tokenizer};
+//!
+//! let vocab = Vocab::from_tokens(["[UNK]", "token", "##ize", "text"])?;
+//! let mut spec = Spec::new(Model::WordPiece { vocab, prefix: "##".into(), unknown: Some(0), max_chars: 100 });
+//! spec.normalizers.push(Normalizer::Lowercase);
+//! spec.splitters.push(Splitter::Bert);
+//! let tokenizer = Tokenizer::new(spec)?;
+//!
+//! assert_eq!(tokenizer.encode("Tokenize text")?, [1, 2, 3]);
+//! let encoding = tokenizer.encode_full("Tokenize text", &EncodeOptions::new())?;
+//! assert_eq!(encoding.offsets(), [0..5, 5..8, 9..13]);
+//! # Ok::<(), tok_pipeline::Error>(())
+//! ```
+
+#![deny(unsafe_code)]
+#![warn(missing_docs)]
+
+mod appender;
+pub mod batch_encoder;
+pub mod byte_level;
+mod cache;
+mod decode;
+mod encode;
+mod encoding;
+mod engine;
+mod error;
+mod inspect;
+mod options;
+mod parts;
+mod pool;
+pub mod spec;
+mod tokenizer;
+
+pub use appender::Appender;
+pub use decode::DecodeStream;
+pub use encode::Segment;
+pub use encoding::Encoding;
+pub use error::Error;
+pub use options::{DecodeOptions, EncodeOptions, Sampling};
+pub use tokenizer::{Mode, Tables, Tokenizer};

@@ -1,0 +1,144 @@
+//! Encoding a long text a part at a time: to count it, to stop early, or to share it among threads.
+
+use rayon::prelude::*;
+
+use crate::engine::{Cut, Cuts};
+use crate::spec::Part;
+use crate::{EncodeOptions, Error, Tokenizer};
+
+/// Bytes of text that one thread takes at a time. Less than this in all is not worth waking a thread for.
+const SHARE: usize = 64 << 10;
+
+/// A part of a text, after `context` bytes that are encoded with it and whose tokens are dropped.
+#[derive(Clone, Copy)]
+pub(crate) struct TextPart<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) context: usize,
+}
+
+impl Tokenizer {
+    /// The number of ids that `text` has. It needs little memory however long the text is, wherever the pipeline
+    /// lets text be cut.
+    pub fn count(&self, text: &str, options: &EncodeOptions) -> Result<usize, Error> {
+        let (mut ids, mut count) = (Vec::new(), 0);
+        for part in self.parts(text, options, SHARE) {
+            ids.clear();
+            self.encode_part(part, options, &mut ids)?;
+            count += ids.len();
+        }
+        let (special, texts) = self.template_size(options);
+        Ok(special + texts * count)
+    }
+
+    /// The ids of `text`, cut to at most `max` with the template's tokens counted and kept.
+    /// Wherever the pipeline lets text be cut, it reads only about as much as it needs.
+    pub fn encode_first(&self, text: &str, max: usize, options: &EncodeOptions) -> Result<Vec<u32>, Error> {
+        let (special, texts) = self.template_size(options);
+        let too_few = || {
+            Error::Options(format!("the template alone has {special} tokens, more than the maximum of {max}"))
+        };
+        let room = max.checked_sub(special).ok_or_else(too_few)? / texts.max(1);
+        let mut ids = Vec::new();
+        self.in_template(options, &mut ids, |ids| {
+            let end = ids.len().saturating_add(room);
+            let mut parts = self.parts(text, options, room.saturating_add(16).min(SHARE));
+            while let Some(part) = parts.next().filter(|_| ids.len() < end) {
+                self.encode_part(part, options, ids)?;
+            }
+            ids.truncate(end);
+            Ok(())
+        })?;
+        Ok(ids)
+    }
+
+    /// The ids of each text, worked out on rayon's current thread pool. A long text is shared among threads too.
+    /// The result is the same at any thread count.
+    pub fn encode_batch<S: AsRef<str> + Sync>(
+        &self,
+        texts: &[S],
+        options: &EncodeOptions,
+    ) -> Result<Vec<Vec<u32>>, Error> {
+        let encode = |(index, text): (usize, &S)| {
+            let text = text.as_ref();
+            let mut ids = Vec::with_capacity(text.len() / 4 + 4);
+            let done = match text.len() < 4 * SHARE {
+                true => self.encode_into(text, options, &mut ids),
+                false => self.in_template(options, &mut ids, |ids| self.encode_shared(text, options, ids)),
+            };
+            done.map(|()| ids).map_err(|error| Error::InBatch { index, error: Box::new(error) })
+        };
+        if texts.iter().map(|text| text.as_ref().len()).sum::<usize>() < SHARE {
+            return texts.iter().enumerate().map(encode).collect();
+        }
+        // Collected in two steps, so that the error is always the first text's.
+        texts.par_iter().enumerate().map(encode).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    fn encode_shared(&self, text: &str, options: &EncodeOptions, ids: &mut Vec<u32>) -> Result<(), Error> {
+        let parts: Vec<TextPart<'_>> = self.parts(text, options, SHARE).collect();
+        // In rounds, so that the parts' buffers are few and stay warm.
+        let mut buffers = vec![Vec::new(); parts.len().min(16 * rayon::current_num_threads())];
+        for round in parts.chunks(buffers.len().max(1)) {
+            let encode = |(&part, buffer): (&TextPart<'_>, &mut Vec<u32>)| {
+                buffer.clear();
+                self.encode_part(part, options, buffer)
+            };
+            round
+                .par_iter()
+                .zip(&mut buffers)
+                .map(encode)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .collect::<Result<(), _>>()?;
+            buffers[..round.len()].iter().for_each(|buffer| ids.extend_from_slice(buffer));
+        }
+        Ok(())
+    }
+
+    /// How many special tokens the template adds, and how many times it holds the text.
+    pub(crate) fn template_size(&self, options: &EncodeOptions) -> (usize, usize) {
+        let parts = &self.spec().template.single;
+        let special = parts.iter().filter(|part| matches!(part, Part::Special { .. })).count();
+        (if options.template { special } else { 0 }, parts.len() - special)
+    }
+
+    /// Where text can be cut for this call. A random draw depends on the whole text.
+    pub(crate) fn cuts(&self, options: &EncodeOptions) -> Option<&Cuts> {
+        self.inner.engine.cuts.as_ref().filter(|_| self.sampling(options).is_none())
+    }
+
+    /// Cuts `text` into parts of at least `len` bytes.
+    pub(crate) fn parts<'a>(
+        &'a self,
+        text: &'a str,
+        options: &EncodeOptions,
+        len: usize,
+    ) -> impl Iterator<Item = TextPart<'a>> + use<'a> {
+        let (cuts, mut next) = (self.cuts(options), Some(Cut::default()));
+        std::iter::from_fn(move || {
+            let start = next?;
+            next = cuts.and_then(|cuts| cuts.next(text, start.at + len));
+            Some(TextPart {
+                text: &text[start.context..next.map_or(text.len(), |cut| cut.at)],
+                context: start.at - start.context,
+            })
+        })
+    }
+
+    /// Appends the ids of a part. After an error `ids` is as it was.
+    pub(crate) fn encode_part(
+        &self,
+        part: TextPart<'_>,
+        options: &EncodeOptions,
+        ids: &mut Vec<u32>,
+    ) -> Result<(), Error> {
+        let first = ids.len();
+        if part.context > 0 {
+            self.encode_bare(&part.text[..part.context], options, ids)?;
+        }
+        let dropped = ids.drain(first..).len();
+        self.encode_bare(part.text, options, ids)?;
+        ids.drain(first..ids.len().min(first + dropped));
+        Ok(())
+    }
+}

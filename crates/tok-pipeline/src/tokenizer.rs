@@ -1,0 +1,163 @@
+//! The tokenizer itself: how it is built, and what it knows about its tokens.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::decode::Decoding;
+use crate::engine::{AnyModel, Engine};
+use crate::pool::Pool;
+use crate::spec::{Merge, Model, Part, PieceKind, Spec};
+use crate::{Error, byte_level};
+
+const DEFAULT_CACHE_BYTES: usize = 32 << 20;
+
+/// Turns text into ids and back. It is immutable and cheap to clone, and threads can share it.
+#[derive(Clone)]
+pub struct Tokenizer {
+    pub(crate) inner: Arc<Inner>,
+    pub(crate) pool: Arc<Pool>,
+}
+
+pub(crate) struct Inner {
+    pub(crate) engine: Engine,
+    pub(crate) decoding: Decoding,
+    vocab_size: usize,
+}
+
+/// Which code a tokenizer runs on. All three give the same results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Every shortcut that the pipeline and the processor allow.
+    #[default]
+    Fast,
+    /// The same shortcuts, on the instructions that every processor of this architecture has.
+    Portable,
+    /// No shortcuts: regexes, textbook algorithms and no cache. It is slow, and quadratic on long words.
+    Reference,
+}
+
+/// Tables that are slow to work out from a spec. A file can store them to load faster, and can do without.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Tables {
+    /// The merges of a BPE model that has no list of its own.
+    pub merges: Option<Vec<Merge>>,
+    /// The trie of a Unigram model.
+    pub trie: Option<Vec<u8>>,
+}
+
+impl Tokenizer {
+    /// Checks a spec and builds its tokenizer.
+    pub fn new(spec: Spec) -> Result<Self, Error> {
+        Self::with_tables(spec, Tables::default())
+    }
+
+    /// The same, given what [`tables`](Self::tables) gave for this spec.
+    pub fn with_tables(spec: Spec, tables: Tables) -> Result<Self, Error> {
+        Self::build(Arc::new(spec), Mode::Fast, tables, DEFAULT_CACHE_BYTES)
+    }
+
+    fn build(spec: Arc<Spec>, mode: Mode, tables: Tables, cache_bytes: usize) -> Result<Self, Error> {
+        if spec.template.single.iter().any(|part| matches!(part, Part::Second { .. })) {
+            return Err(Error::Spec("the template for a single text refers to a second one".into()));
+        }
+        if let Model::Bpe { dropout, .. } = spec.model {
+            tok_models::Sampler::new(0, dropout)?;
+        }
+        let engine = Engine::new(Arc::clone(&spec), mode, tables)?;
+        let vocab_size = spec
+            .added_tokens
+            .iter()
+            .map(|token| token.id as usize + 1)
+            .fold(spec.model.vocab().len(), usize::max);
+        let inner = Inner { engine, decoding: Decoding::new(&spec)?, vocab_size };
+        Ok(Self { inner: Arc::new(inner), pool: Arc::new(Pool::new(cache_bytes)) })
+    }
+
+    /// The same tokenizer on other code, with caches of its own.
+    pub fn with_mode(&self, mode: Mode) -> Result<Self, Error> {
+        Self::build(Arc::clone(&self.inner.engine.spec), mode, self.tables(), self.pool.cache_bytes)
+    }
+
+    /// The same tokenizer with new, empty word caches that each grow to about `bytes`. The default is 32 MiB.
+    /// There is one for each call that runs at once, and a second for each that asks for offsets.
+    #[must_use]
+    pub fn with_cache_bytes(&self, bytes: usize) -> Self {
+        Self { inner: Arc::clone(&self.inner), pool: Arc::new(Pool::new(bytes.min(1 << 30))) }
+    }
+
+    /// What this tokenizer was built from.
+    pub fn spec(&self) -> &Spec {
+        &self.inner.engine.spec
+    }
+
+    /// The tables to pass to [`with_tables`](Self::with_tables).
+    pub fn tables(&self) -> Tables {
+        match (&*self.inner.engine.model, &self.spec().model) {
+            (AnyModel::Bpe(_), Model::Bpe { .. }) | (AnyModel::Other(_), _) => Tables::default(),
+            (AnyModel::Bpe(bpe), _) => Tables { merges: Some(bpe.merges().to_vec()), trie: None },
+            (AnyModel::Unigram(unigram), _) => Tables { merges: None, trie: Some(unigram.trie().to_vec()) },
+        }
+    }
+
+    /// The shortcuts that apply to this pipeline, in words for people.
+    pub fn fast_path(&self) -> String {
+        self.inner.engine.fast_path()
+    }
+
+    /// One more than the largest id, added tokens included.
+    pub fn vocab_size(&self) -> usize {
+        self.inner.vocab_size
+    }
+
+    /// A token as the vocabulary spells it, such as `Ġthe` or `##ing`. Rank files' tokens are spelled in
+    /// [GPT-2's alphabet](crate::byte_level). For the text that it stands for, see [`token_bytes`](Self::token_bytes).
+    pub fn id_to_token(&self, id: u32) -> Option<String> {
+        if let Some(added) = self.inner.engine.added.get(id) {
+            return Some(added.content.clone());
+        }
+        let token = self.spec().model.vocab().token(id)?;
+        Some(if self.spec().model.is_over_bytes() {
+            byte_level::encode(token)
+        } else {
+            String::from_utf8_lossy(token).into_owned()
+        })
+    }
+
+    /// The reverse of [`id_to_token`](Self::id_to_token).
+    pub fn token_to_id(&self, token: &str) -> Option<u32> {
+        let model = &self.spec().model;
+        self.inner.engine.added.id(token).or_else(|| match model.is_over_bytes() {
+            true => model.vocab().id(byte_level::decode(token.as_bytes())?),
+            false => model.vocab().id(token),
+        })
+    }
+
+    /// Whether an id is a special added token, or one of SentencePiece's control pieces.
+    pub fn is_special(&self, id: u32) -> bool {
+        let is_control = || {
+            self.spec()
+                .model
+                .pieces()
+                .is_some_and(|pieces| pieces.kinds.get(id as usize) == Some(&PieceKind::Control))
+        };
+        self.inner.engine.added.get(id).map_or_else(is_control, |token| token.special)
+    }
+}
+
+impl Model {
+    /// Whether the tokens are raw bytes, and not text.
+    pub(crate) fn is_over_bytes(&self) -> bool {
+        matches!(self, Self::Ranks(_)) || matches!(self, Self::Bpe { options, .. } if options.bytes)
+    }
+}
+
+impl fmt::Debug for Tokenizer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tokenizer")
+            .field("vocab_size", &self.vocab_size())
+            .field("fast_path", &self.fast_path())
+            .finish()
+    }
+}
