@@ -1,0 +1,108 @@
+//! Compares a converted tokenizer with its source on a probe text, and explains a difference.
+
+use tok_pipeline::Tokenizer;
+use tok_pipeline::spec::{Model, Normalizer, PieceKind};
+
+use crate::Format;
+use crate::error::quoted;
+
+/// Texts on which formats are known to part ways.
+const PROBES: &[&str] = &[
+    "Hello, world",
+    "It's 2048 o'clock: they'LL pay $1234567.89, won't they?",
+    " a leading space",
+    "a trailing space ",
+    "two  spaces,   three,\ta tab,\nlines\r\n\r\n  indented\n \n ",
+    "fn main() {\n    let x = [1, 2, 3]; // ------ ====== ......\n}\n",
+    "naïve café, Straße, ǅ, ſ, ﬁ, ½, Ⅷ, ｆｕｌｌ, ①",
+    "so\u{302}\u{301} e\u{301}\u{323} \u{a0}\u{200b}\u{3000}\u{1}",
+    "Привет, мир! Γειά σου. مرحبا بالعالم. नमस्ते दुनिया. สวัสดี",
+    "你好，世界。こんにちは、カタカナ。안녕하세요",
+    "🦀 👩‍👩‍👧 𝔘 \u{10FFFD}",
+    "▁marked ▁ Ġspelled ##part <0x41>",
+];
+
+/// How `converted` differs from `source`, if it does on any probe.
+pub(crate) fn difference(source: &Tokenizer, converted: &Tokenizer, format: Format) -> Option<String> {
+    let mut probes = PROBES.iter().map(|text| (*text).to_owned()).chain(from_vocabulary(source));
+    probes.find_map(|text| {
+        let (before, after) = (source.encode(&text).ok(), converted.encode(&text).ok());
+        (before != after).then(|| {
+            let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
+            let at = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
+            let shown = |ids: &[u32]| {
+                ids[at..]
+                    .iter()
+                    .take(4)
+                    .map(|&id| format!("{id} {:?}", source.id_to_token(id).unwrap_or_default()))
+                    .collect::<Vec<_>>()
+            };
+            let (before, after) = (shown(&before).join(", "), shown(&after).join(", "));
+            format!(
+                "for {}, from token {at} on, [{before}] becomes [{after}]. {}",
+                quoted(&text),
+                cause(source, &text, format)
+            )
+        })
+    })
+}
+
+/// Runs of spaces, each token that is matched whole, and text made of tokens from all over the vocabulary.
+fn from_vocabulary(source: &Tokenizer) -> impl Iterator<Item = String> {
+    let spaces = [5, 17, 37].map(|count| format!("a{}b", " ".repeat(count)));
+    let whole = whole_tokens(source).into_iter().take(300).map(|token| format!("a {token} b{token}c"));
+    let ids: Vec<u32> = (0..source.vocab_size() as u32).step_by(source.vocab_size() / 4000 + 1).collect();
+    let ordinary = |id: &&u32| !source.is_special(**id);
+    let text = |ids: &[u32]| {
+        String::from_utf8_lossy(
+            &ids.iter()
+                .filter(ordinary)
+                .filter_map(|&id| source.token_bytes(id))
+                .collect::<Vec<_>>()
+                .concat(),
+        )
+        .into_owned()
+    };
+    spaces.into_iter().chain(whole).chain(ids.chunks(6).map(text).collect::<Vec<_>>())
+}
+
+fn whole_tokens(source: &Tokenizer) -> Vec<String> {
+    let spec = source.spec();
+    let pieces =
+        spec.model.pieces().into_iter().flat_map(|pieces| {
+            pieces.of_kind(PieceKind::UserDefined).chain(pieces.of_kind(PieceKind::Control))
+        });
+    let added = spec.added_tokens.iter().map(|token| token.content.clone());
+    added.chain(pieces.map(|(_, piece)| String::from_utf8_lossy(piece).into_owned())).collect()
+}
+
+fn cause(source: &Tokenizer, text: &str, format: Format) -> &'static str {
+    let spec = source.spec();
+    let has_whole_token = whole_tokens(source).iter().any(|token| text.contains(token.as_str()));
+    let has_charsmap = spec.normalizers.iter().any(|normalizer| match normalizer {
+        Normalizer::SentencePiece(options) => !options.charsmap.is_empty(),
+        normalizer => matches!(normalizer, Normalizer::Charsmap(_)),
+    });
+    match format {
+        Format::Ranks | Format::SentencePiece if spec.template.single.len() != 1 => {
+            "The format holds no template, so no special tokens are put around a text."
+        }
+        Format::Ranks if has_whole_token => "A rank file holds no added or special tokens.",
+        Format::Ranks => {
+            "A rank file holds no normalizer and one pattern, and merges in the order of the ids."
+        }
+        _ if has_whole_token => {
+            "SentencePiece and tokenizer.json match special and user-defined tokens differently."
+        }
+        _ if has_charsmap && !text.is_ascii() => {
+            "SentencePiece applies a charsmap by longest match, and tokenizer.json by grapheme."
+        }
+        _ if text.contains("  ") || text.trim() != text => {
+            "SentencePiece and tokenizer.json treat extra spaces differently."
+        }
+        _ if matches!(spec.model, Model::Unigram { .. } | Model::SentencePieceUnigram(_)) => {
+            "SentencePiece adds scores in 32 bits over the text and tokenizer.json in 64 bits over a word, so ties break differently."
+        }
+        _ => "The format has no exact counterpart to one of the stages.",
+    }
+}

@@ -1,0 +1,188 @@
+//! Tells a file's format by its content, and names the things that people get by mistake in place of one.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::Path;
+
+use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
+
+use crate::error::Fault;
+use crate::{native, ranks, text};
+
+/// Where a tokenizer came from, or how it is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Hugging Face's tokenizer.json.
+    Json,
+    /// SentencePiece's `.model` or `.spm`.
+    SentencePiece,
+    /// tiktoken's lines of a token in base64 and its rank.
+    Ranks,
+    /// This project's `.tok`.
+    Native,
+    /// Mistral's tekken.json. Read only.
+    Tekken,
+    /// BERT's vocab.txt. Read only.
+    VocabTxt,
+    /// GPT-2's vocab.json with merges.txt. Read only.
+    VocabMerges,
+    /// Marian's `.spm` with vocab.json. Read only.
+    Marian,
+    /// One of the vocabularies inside the program.
+    Builtin,
+}
+
+impl Format {
+    /// The format that a file's extension asks for: `.json`, `.model`, `.tiktoken` or `.tok`.
+    pub fn for_output(path: impl AsRef<Path>) -> Option<Self> {
+        Some(match path.as_ref().extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "json" => Self::Json,
+            "model" | "spm" => Self::SentencePiece,
+            "tiktoken" => Self::Ranks,
+            "tok" => Self::Native,
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Json => "tokenizer.json",
+            Self::SentencePiece => "a SentencePiece model",
+            Self::Ranks => "a rank file",
+            Self::Native => "a .tok file",
+            Self::Tekken => "tekken.json",
+            Self::VocabTxt => "vocab.txt",
+            Self::VocabMerges => "vocab.json and merges.txt",
+            Self::Marian => "Marian's .spm and vocab.json",
+            Self::Builtin => "a built-in vocabulary",
+        })
+    }
+}
+
+/// What one file holds.
+pub(crate) enum Content<'a> {
+    Native,
+    SentencePiece,
+    Json(Cow<'a, str>),
+    Tekken(Cow<'a, str>),
+    Ranks(Cow<'a, str>),
+    VocabTxt(Cow<'a, str>),
+    VocabJson,
+    Merges,
+}
+
+pub(crate) fn detect(bytes: &[u8]) -> Result<Content<'_>, Fault> {
+    match bytes {
+        _ if bytes.starts_with(&native::MAGIC[..4]) => return Ok(Content::Native),
+        // A model starts with its first piece: a field, its length, and in it a field whose length is a little less.
+        [b'\n', outer, b'\n', inner, ..]
+            if inner < outer && bytes.iter().take(300).any(|byte| matches!(byte, 0x15 | 0x18)) =>
+        {
+            return Ok(Content::SentencePiece);
+        }
+        [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD, ..] | [b'P', b'K', 3, 4, ..] => {
+            return Err("it is compressed, or an archive; unpack it first".into());
+        }
+        [b'G', b'G', b'U', b'F', ..] | [_, _, _, _, 0, 0, 0, 0, b'{', ..] => {
+            return Err("it holds a model's weights, and not a tokenizer".into());
+        }
+        _ => {}
+    }
+    let text = text::decode(bytes)
+        .map_err(|fault| format!("it is not a tokenizer file in a known format ({fault})"))?;
+    refuse_stand_ins(&text)?;
+    let start = text.trim_start();
+    if start.starts_with('{') && start[1..].trim_start().starts_with(['"', '}']) || start == "{" {
+        return json_kind(text);
+    }
+    let first_line = text::lines(start).next().map_or("", |(_, line)| line);
+    if first_line.starts_with("#version") {
+        Ok(Content::Merges)
+    } else if ranks::parse_line(first_line, &mut Vec::new()).is_some() {
+        Ok(Content::Ranks(text))
+    } else if text::lines(&text).any(|(_, line)| line.trim_end() == "[UNK]") {
+        Ok(Content::VocabTxt(text))
+    } else if text::lines(start).take(20).all(|(_, line)| line.split(' ').count() == 2) {
+        Ok(Content::Merges)
+    } else {
+        Err("it is text, but not a tokenizer file in a known format (a vocab.txt would have the line [UNK])"
+            .into())
+    }
+}
+
+/// Refuses what a failed download leaves behind.
+pub(crate) fn refuse_stand_ins(text: &str) -> Result<(), Fault> {
+    let start = text.trim_start().chars().take(40).collect::<String>().to_ascii_lowercase();
+    Err(match start {
+        _ if start.is_empty() => "the file is empty",
+        _ if start.starts_with("version https://git-lfs") => {
+            "it is a Git LFS pointer, and not the file itself; run `git lfs pull`"
+        }
+        _ if start.starts_with("<!doctype html") || start.starts_with("<html") => {
+            "it is an HTML page, and not the file itself; download the raw file"
+        }
+        _ => return Ok(()),
+    }
+    .into())
+}
+
+/// Goes by the first key that tells, so that a large file is not parsed twice.
+fn json_kind(text: Cow<'_, str>) -> Result<Content<'_>, Fault> {
+    #[derive(Clone, Copy)]
+    enum Kind {
+        Json,
+        Tekken,
+        Vocab,
+    }
+    struct FirstKeys<'a>(&'a mut Option<Kind>);
+
+    impl<'de> Visitor<'de> for FirstKeys<'_> {
+        type Value = ();
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("an object")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+            let mut numbers = 0;
+            while let Some(key) = map.next_key::<String>()? {
+                if matches!(key.as_str(), "added_tokens" | "pre_tokenizer" | "post_processor") {
+                    *self.0 = Some(Kind::Json);
+                    return Ok(());
+                }
+                let value = map.next_value::<&serde_json::value::RawValue>()?.get();
+                numbers = if value.starts_with(|c: char| c.is_ascii_digit()) && numbers >= 0 {
+                    numbers + 1
+                } else {
+                    -1
+                };
+                *self.0 = match key.as_str() {
+                    "model" if value.starts_with('{') => Some(Kind::Json),
+                    "config" if value.contains("\"pattern\"") => Some(Kind::Tekken),
+                    _ => (numbers > 0).then_some(Kind::Vocab),
+                };
+                if matches!(self.0, Some(Kind::Json | Kind::Tekken)) || numbers > 100 {
+                    return Ok(());
+                }
+            }
+            Ok(())
+        }
+    }
+
+    let mut kind = None;
+    // Stopping early is an error to the parser, so its verdict matters only if no key told.
+    let _ = serde_json::Deserializer::from_str(&text).deserialize_map(FirstKeys(&mut kind));
+    match kind {
+        Some(Kind::Json) => Ok(Content::Json(text)),
+        Some(Kind::Tekken) => Ok(Content::Tekken(text)),
+        Some(Kind::Vocab) => Ok(Content::VocabJson),
+        None => {
+            crate::json::parse::<IgnoredAny>(&text)?;
+            Err("it is JSON, but not a tokenizer: it has no `model`; for a model's config, give its folder"
+                .into())
+        }
+    }
+}

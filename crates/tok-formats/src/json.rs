@@ -1,0 +1,287 @@
+//! Hugging Face's tokenizer.json, as tokenizers 0.23 reads and writes it.
+
+mod decoders;
+mod model;
+mod normalizers;
+mod score;
+mod splitters;
+mod template;
+
+use ahash::AHashMap;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tok_pipeline::spec::{AddedToken, Pattern, Spec};
+
+pub(crate) use self::model::{MergeResolver, read_vocab, split_merge};
+use crate::error::{Fault, quoted};
+
+#[derive(Deserialize)]
+struct File<'a> {
+    truncation: Option<Truncation>,
+    padding: Option<Padding>,
+    #[serde(default)]
+    added_tokens: Vec<AddedTokenJson>,
+    #[serde(default)]
+    normalizer: Value,
+    #[serde(default)]
+    pre_tokenizer: Value,
+    #[serde(default)]
+    post_processor: Value,
+    #[serde(default)]
+    decoder: Value,
+    #[serde(borrow)]
+    model: model::ModelJson<'a>,
+    version: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Truncation {
+    max_length: usize,
+}
+
+#[derive(Deserialize)]
+struct Padding {
+    pad_id: u32,
+}
+
+/// An added token, here and in tokenizer_config.json and `.tok` files.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct AddedTokenJson {
+    #[serde(default)]
+    pub(crate) id: u32,
+    pub(crate) content: String,
+    #[serde(default)]
+    single_word: bool,
+    #[serde(default)]
+    lstrip: bool,
+    #[serde(default)]
+    rstrip: bool,
+    normalized: Option<bool>,
+    #[serde(default)]
+    special: bool,
+}
+
+impl AddedTokenJson {
+    pub(crate) fn with_id(&self, id: u32) -> AddedToken {
+        let mut token = AddedToken::new(&self.content, id);
+        (token.single_word, token.lstrip, token.rstrip) = (self.single_word, self.lstrip, self.rstrip);
+        (token.normalized, token.special) = (self.normalized.unwrap_or(!self.special), self.special);
+        token
+    }
+
+    pub(crate) fn of(token: &AddedToken) -> Self {
+        let &AddedToken { id, single_word, lstrip, rstrip, normalized, special, .. } = token;
+        Self {
+            id,
+            content: token.content.clone(),
+            single_word,
+            lstrip,
+            rstrip,
+            normalized: Some(normalized),
+            special,
+        }
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+enum PatternJson {
+    String(String),
+    Regex(String),
+}
+
+impl PatternJson {
+    fn read(self) -> Pattern {
+        match self {
+            Self::String(text) => Pattern::Literal(text),
+            Self::Regex(regex) => Pattern::Regex(regex),
+        }
+    }
+
+    fn write(pattern: &Pattern) -> Result<Self, Fault> {
+        match pattern {
+            Pattern::Literal(text) => Ok(Self::String(text.clone())),
+            Pattern::Regex(regex) => Ok(Self::Regex(regex.clone())),
+            other => Err(no_place_for(other)),
+        }
+    }
+}
+
+/// Which file the stages are in. A `.tok` file describes them in the same JSON, and has a few more.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Host {
+    TokenizerJson,
+    Native,
+}
+
+/// All the stages of a tokenizer but its model.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Stages {
+    normalizer: Value,
+    pre_tokenizer: Value,
+    post_processor: Value,
+    decoder: Value,
+}
+
+impl Stages {
+    pub(crate) fn read_into(self, spec: &mut Spec) -> Result<(), Fault> {
+        let field = |name: &'static str| move |fault: Fault| format!("{name}: {fault}");
+        spec.normalizers = normalizers::read(self.normalizer).map_err(field("normalizer"))?;
+        spec.splitters = splitters::read(self.pre_tokenizer).map_err(field("pre_tokenizer"))?;
+        spec.template = template::read(self.post_processor).map_err(field("post_processor"))?;
+        spec.decoders = (!self.decoder.is_null())
+            .then(|| decoders::read(self.decoder))
+            .transpose()
+            .map_err(field("decoder"))?;
+        Ok(())
+    }
+
+    pub(crate) fn of(spec: &Spec, host: Host) -> Result<Self, Fault> {
+        let decoders =
+            spec.decoders.as_deref().map(|decoders| decoders::write(decoders, host)).transpose()?;
+        Ok(Self {
+            normalizer: sequence("normalizers", normalizers::write(&spec.normalizers, host)?),
+            pre_tokenizer: sequence("pretokenizers", splitters::write(&spec.splitters, host)?),
+            post_processor: sequence("processors", template::write(spec)),
+            decoder: match decoders {
+                Some(none) if none.is_empty() => json!({"type": "Sequence", "decoders": []}),
+                decoders => sequence("decoders", decoders.unwrap_or_default()),
+            },
+        })
+    }
+}
+
+/// The most stages of one kind. Each takes a level of the stack, and real files have fewer than ten.
+const MAX_STAGES: usize = 64;
+
+/// The stages in `value`, with sequences (whose list is under `key`) flattened.
+///
+/// Old files leave out some `type` fields. `untyped` gives the type that each telling key implies.
+fn flatten<T: DeserializeOwned>(value: Value, key: &str, untyped: &[(&str, &str)]) -> Result<Vec<T>, Fault> {
+    let (mut stages, mut pending) = (Vec::new(), vec![value]);
+    while let Some(mut value) = pending.pop() {
+        if let Some(Value::Array(inner)) = value.get_mut(key).map(Value::take) {
+            pending.extend(inner.into_iter().rev());
+        } else if !value.is_null() {
+            if let Some(fields) = value.as_object_mut().filter(|fields| !fields.contains_key("type"))
+                && let Some(&(_, implied)) = untyped.iter().find(|(key, _)| fields.contains_key(*key))
+            {
+                fields.insert("type".into(), implied.into());
+            }
+            let name = value["type"].as_str().map(quoted).unwrap_or_else(|| "a stage".into());
+            stages.push(
+                serde_json::from_value(value).map_err(|error| format!("{name} cannot be read: {error}"))?,
+            );
+        }
+        if stages.len() > MAX_STAGES {
+            return Err(format!("there are more than {MAX_STAGES} stages, which is the limit"));
+        }
+    }
+    Ok(stages)
+}
+
+fn sequence(key: &str, mut stages: Vec<Value>) -> Value {
+    if stages.len() > 1 { json!({"type": "Sequence", key: stages}) } else { stages.pop().unwrap_or_default() }
+}
+
+fn to_value(stage: impl Serialize) -> Result<Value, Fault> {
+    serde_json::to_value(stage).map_err(|error| error.to_string())
+}
+
+fn no_place_for(stage: &impl std::fmt::Debug) -> Fault {
+    format!("it has no place for the stage {}", format!("{stage:?}").chars().take(60).collect::<String>())
+}
+
+pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Fault> {
+    serde_json::from_str(text).map_err(|error| match error.classify() {
+        serde_json::error::Category::Eof => format!("the file is cut short: {error}"),
+        serde_json::error::Category::Syntax => format!("the JSON is not valid: {error}"),
+        _ => error.to_string(),
+    })
+}
+
+pub(crate) fn read(text: &str) -> Result<Spec, Fault> {
+    #[derive(Deserialize)]
+    struct Version {
+        version: Option<String>,
+    }
+    let file = parse::<File<'_>>(text);
+    let version = match &file {
+        Ok(file) => file.version.clone(),
+        Err(_) => parse::<Version>(text).ok().and_then(|file| file.version),
+    };
+    if let Some(version) = version.filter(|version| version != "1.0") {
+        return Err(format!(
+            "the layout of \"version\": {} is not supported, only \"1.0\", which tokenizers 0.x writes",
+            quoted(&version)
+        ));
+    }
+
+    let File {
+        truncation,
+        padding,
+        added_tokens,
+        normalizer,
+        pre_tokenizer,
+        post_processor,
+        decoder,
+        model,
+        ..
+    } = file?;
+    let mut spec = Spec::new(model.read().map_err(|fault| format!("model: {fault}"))?);
+    Stages { normalizer, pre_tokenizer, post_processor, decoder }.read_into(&mut spec)?;
+    spec.added_tokens = number(&added_tokens, &spec);
+    spec.metadata.max_length = truncation.map(|truncation| truncation.max_length);
+    spec.metadata.pad_id = padding.map(|padding| padding.pad_id);
+    Ok(spec)
+}
+
+/// The reference doesn't obey an added token's `id`: the token gets the model's id for it, or the next free one.
+fn number(tokens: &[AddedTokenJson], spec: &Spec) -> Vec<AddedToken> {
+    let vocab = spec.model.vocab();
+    // One pass over the vocabulary is quicker than building its index for these few.
+    let mut ids: AHashMap<&[u8], Option<u32>> =
+        tokens.iter().map(|token| (token.content.as_bytes(), None)).collect();
+    let mut first_bytes = [false; 256];
+    ids.keys().filter_map(|content| content.first()).for_each(|&byte| first_bytes[usize::from(byte)] = true);
+    for (id, token) in
+        vocab.iter().filter(|(_, token)| token.first().is_some_and(|&byte| first_bytes[usize::from(byte)]))
+    {
+        ids.entry(token).and_modify(|found| *found = Some(id));
+    }
+
+    let mut free = vocab.iter().count() as u32..;
+    let (mut added, mut places) = (Vec::<AddedToken>::new(), AHashMap::new());
+    for token in tokens.iter().filter(|token| !token.content.is_empty()) {
+        let Some(&place) = places.get(&token.content) else {
+            places.insert(&token.content, added.len());
+            added.push(
+                token.with_id(ids[token.content.as_bytes()].or_else(|| free.next()).unwrap_or_default()),
+            );
+            continue;
+        };
+        let (id, was_special) = (added[place].id, added[place].special);
+        added[place] = token.with_id(id);
+        added[place].special |= was_special;
+    }
+    added
+}
+
+pub(crate) fn write(spec: &Spec) -> Result<Vec<u8>, Fault> {
+    #[derive(Serialize)]
+    struct Written<'a> {
+        version: &'a str,
+        truncation: (),
+        padding: (),
+        added_tokens: Vec<AddedTokenJson>,
+        #[serde(flatten)]
+        stages: Stages,
+        model: model::Written<'a>,
+    }
+    let mut added_tokens: Vec<_> = spec.added_tokens.iter().map(AddedTokenJson::of).collect();
+    added_tokens.sort_by_key(|token| token.id);
+    // The stored length and pad id are left out: other libraries would apply them to every call.
+    let (stages, model) = (Stages::of(spec, Host::TokenizerJson)?, model::Written::of(&spec.model)?);
+    let written = Written { version: "1.0", truncation: (), padding: (), added_tokens, stages, model };
+    serde_json::to_vec(&written).map_err(|error| error.to_string())
+}

@@ -1,0 +1,147 @@
+//! tokenizer.json's `normalizer`.
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tok_pipeline::spec::{BertOptions, Form, Normalizer, SentencePieceNormalizer};
+
+use super::{Host, PatternJson, flatten, no_place_for, to_value};
+use crate::error::Fault;
+
+#[derive(Deserialize, Serialize)]
+#[serde(tag = "type")]
+#[allow(clippy::upper_case_acronyms, reason = "the names are the format's")]
+enum Json {
+    NFC,
+    NFD,
+    NFKC,
+    NFKD,
+    Lowercase,
+    StripAccents,
+    Nmt,
+    ByteLevel,
+    #[serde(alias = "Bert")]
+    BertNormalizer {
+        clean_text: bool,
+        handle_chinese_chars: bool,
+        strip_accents: Option<bool>,
+        lowercase: bool,
+    },
+    Strip {
+        strip_left: bool,
+        strip_right: bool,
+    },
+    Replace {
+        pattern: PatternJson,
+        content: String,
+    },
+    Prepend {
+        prepend: String,
+    },
+    Precompiled {
+        precompiled_charsmap: Option<String>,
+    },
+    /// Only in `.tok` files.
+    SentencePiece {
+        charsmap: String,
+        add_dummy_prefix: bool,
+        remove_extra_whitespaces: bool,
+        escape_whitespaces: bool,
+        whitespace_as_suffix: bool,
+    },
+}
+
+const UNTYPED: [(&str, &str); 5] = [
+    ("clean_text", "BertNormalizer"),
+    ("strip_left", "Strip"),
+    ("pattern", "Replace"),
+    ("prepend", "Prepend"),
+    ("precompiled_charsmap", "Precompiled"),
+];
+
+pub(super) fn read(value: Value) -> Result<Vec<Normalizer>, Fault> {
+    let bytes = |text: &str| {
+        BASE64_STANDARD.decode(text).map_err(|error| format!("the charsmap is not base64: {error}"))
+    };
+    let read_one = |json: Json| {
+        Ok(match json {
+            Json::NFC => Normalizer::Form(Form::Nfc),
+            Json::NFD => Normalizer::Form(Form::Nfd),
+            Json::NFKC => Normalizer::Form(Form::Nfkc),
+            Json::NFKD => Normalizer::Form(Form::Nfkd),
+            Json::Lowercase => Normalizer::Lowercase,
+            Json::StripAccents => Normalizer::StripMarks,
+            Json::Nmt => Normalizer::Nmt,
+            Json::ByteLevel => Normalizer::ByteLevel,
+            Json::BertNormalizer { clean_text, handle_chinese_chars: pad_cjk, strip_accents, lowercase } => {
+                Normalizer::Bert(BertOptions {
+                    clean_text,
+                    pad_cjk,
+                    strip_accents: strip_accents.unwrap_or(lowercase),
+                    lowercase,
+                })
+            }
+            Json::Strip { strip_left: left, strip_right: right } => Normalizer::Strip { left, right },
+            Json::Replace { pattern, content } => Normalizer::Replace(pattern.read(), content),
+            Json::Prepend { prepend } => Normalizer::Prepend(prepend),
+            Json::Precompiled { precompiled_charsmap } => {
+                Normalizer::Charsmap(bytes(&precompiled_charsmap.unwrap_or_default())?)
+            }
+            Json::SentencePiece {
+                charsmap,
+                add_dummy_prefix,
+                remove_extra_whitespaces,
+                escape_whitespaces,
+                whitespace_as_suffix,
+            } => {
+                let mut options = SentencePieceNormalizer::default();
+                (options.charsmap, options.add_dummy_prefix) = (bytes(&charsmap)?, add_dummy_prefix);
+                (options.remove_extra_whitespaces, options.escape_whitespaces) =
+                    (remove_extra_whitespaces, escape_whitespaces);
+                options.whitespace_as_suffix = whitespace_as_suffix;
+                Normalizer::SentencePiece(options)
+            }
+        })
+    };
+    flatten(value, "normalizers", &UNTYPED)?.into_iter().map(read_one).collect()
+}
+
+pub(super) fn write(normalizers: &[Normalizer], host: Host) -> Result<Vec<Value>, Fault> {
+    let write_one = |normalizer: &Normalizer| {
+        to_value(match normalizer {
+            Normalizer::Form(Form::Nfc) => Json::NFC,
+            Normalizer::Form(Form::Nfd) => Json::NFD,
+            Normalizer::Form(Form::Nfkc) => Json::NFKC,
+            Normalizer::Form(Form::Nfkd) => Json::NFKD,
+            Normalizer::Lowercase => Json::Lowercase,
+            Normalizer::StripMarks => Json::StripAccents,
+            Normalizer::Nmt => Json::Nmt,
+            Normalizer::ByteLevel => Json::ByteLevel,
+            &Normalizer::Bert(BertOptions { clean_text, pad_cjk, strip_accents, lowercase }) => {
+                Json::BertNormalizer {
+                    clean_text,
+                    handle_chinese_chars: pad_cjk,
+                    strip_accents: Some(strip_accents),
+                    lowercase,
+                }
+            }
+            &Normalizer::Strip { left, right } => Json::Strip { strip_left: left, strip_right: right },
+            Normalizer::Replace(pattern, content) => {
+                Json::Replace { pattern: PatternJson::write(pattern)?, content: content.clone() }
+            }
+            Normalizer::Prepend(prefix) => Json::Prepend { prepend: prefix.clone() },
+            Normalizer::Charsmap(bytes) => {
+                Json::Precompiled { precompiled_charsmap: Some(BASE64_STANDARD.encode(bytes)) }
+            }
+            Normalizer::SentencePiece(options) if host == Host::Native => Json::SentencePiece {
+                charsmap: BASE64_STANDARD.encode(&options.charsmap),
+                add_dummy_prefix: options.add_dummy_prefix,
+                remove_extra_whitespaces: options.remove_extra_whitespaces,
+                escape_whitespaces: options.escape_whitespaces,
+                whitespace_as_suffix: options.whitespace_as_suffix,
+            },
+            other => return Err(no_place_for(other)),
+        })
+    };
+    normalizers.iter().map(write_one).collect()
+}

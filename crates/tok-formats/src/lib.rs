@@ -1,0 +1,40 @@
+//! Reads and writes tokenizer files. A file's format is told by its content, and what a file asks for that isn't
+//! implemented is an error that names it.
+//!
+//! ```no_run
+//! let tokenizer = tok_formats::load("tokenizer.json")?;
+//! tok_formats::save(&tokenizer, "tokenizer.tok")?;
+//! # Ok::<(), tok_formats::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod arrays;
+#[cfg(feature = "builtin")]
+mod builtin;
+mod check;
+mod config;
+mod convert;
+mod detect;
+mod error;
+mod folder;
+#[cfg(feature = "hub")]
+pub mod hub;
+mod json;
+mod known;
+mod load;
+mod native;
+mod ranks;
+mod save;
+mod sentencepiece;
+mod tekken;
+mod text;
+mod vocab_files;
+
+pub use detect::Format;
+pub use error::Error;
+pub use load::{LoadOptions, Loaded, from_bytes, load, open};
+pub use native::fingerprint;
+pub use save::{SaveOptions, save, save_with, to_bytes};
+use tok_pipeline::spec::{Merge, Vocab};

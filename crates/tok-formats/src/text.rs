@@ -1,0 +1,66 @@
+//! Reads files, and turns text files as people save them into plain UTF-8 lines.
+
+use std::borrow::Cow;
+use std::io::Read;
+use std::path::Path;
+
+use tok_normalize::Encoding;
+
+use crate::error::{Error, Fault, InFile};
+
+/// The largest tokenizer file, about fifteen times the largest in use.
+pub(crate) const MAX_FILE_BYTES: u64 = 512 << 20;
+
+pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
+    let io = |error| Error::Io { path: path.to_owned(), error };
+    let file = std::fs::File::open(path).map_err(io)?;
+    let stated = file.metadata().map_err(io)?.len();
+    let mut bytes = Vec::new();
+    if stated <= MAX_FILE_BYTES {
+        bytes.reserve_exact(stated as usize + 1);
+        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(io)?;
+    }
+    if stated.max(bytes.len() as u64) > MAX_FILE_BYTES {
+        return Err(format!("it is over {} MiB, the limit for a tokenizer file", MAX_FILE_BYTES >> 20))
+            .in_file(path);
+    }
+    Ok(bytes)
+}
+
+/// UTF-8, or what a byte-order mark says. The mark is dropped.
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
+    let (encoding, rest) = match bytes {
+        [0xFF, 0xFE, 0, 0, rest @ ..] => (Encoding::Utf32Le, rest),
+        [0, 0, 0xFE, 0xFF, rest @ ..] => (Encoding::Utf32Be, rest),
+        [0xFF, 0xFE, rest @ ..] => (Encoding::Utf16Le, rest),
+        [0xFE, 0xFF, rest @ ..] => (Encoding::Utf16Be, rest),
+        _ => {
+            let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
+            return std::str::from_utf8(bytes).map(Cow::Borrowed).map_err(|error| {
+                let at = error.valid_up_to();
+                let line = 1 + bytes[..at].iter().filter(|&&byte| byte == b'\n').count();
+                let cause = if error.error_len().is_none() {
+                    "the file is cut short"
+                } else {
+                    "save the file as UTF-8"
+                };
+                format!("line {line}: the byte 0x{:02X} is not UTF-8; {cause}", bytes[at])
+            });
+        }
+    };
+    encoding.decode(rest).map(Cow::Owned).map_err(|error| error.to_string())
+}
+
+/// The lines with their numbers from 1. They end in LF or CRLF, or in CR if the file has no LF.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let ending = if text.contains('\n') { '\n' } else { '\r' };
+    (1..).zip(text.split_terminator(ending).map(|line| line.trim_end_matches('\r')))
+}
+
+/// Reads a file that must be text.
+pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
+    let bytes = read_file(path)?;
+    let text = decode(&bytes).in_file(path)?;
+    crate::detect::refuse_stand_ins(&text).in_file(path)?;
+    Ok(text.into_owned())
+}
