@@ -35,6 +35,7 @@ mod parts;
 mod pool;
 pub mod spec;
 mod tokenizer;
+pub mod train;
 
 pub use appender::Appender;
 pub use decode::DecodeStream;
