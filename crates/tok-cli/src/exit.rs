@@ -42,6 +42,9 @@ pub fn report(result: anyhow::Result<()>) -> ExitCode {
 /// The option that gets past an error. The libraries don't know the command's options.
 fn hint(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
     use tok_corpus::Error::{LineTooLong, NotUtf8, Record, Undecodable};
+    if let Some(tok::formats::Error::Inexact { .. }) = error.downcast_ref() {
+        return Some("--force writes the file all the same");
+    }
     match error.downcast_ref()? {
         NotUtf8 { .. } | Undecodable { .. } => {
             Some("name the file's encoding with --encoding NAME, or replace invalid bytes with --lossy")

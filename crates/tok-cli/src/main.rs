@@ -9,6 +9,7 @@ mod output;
 mod parallel;
 mod progress;
 mod terminal;
+mod tokenizer;
 
 use std::num::NonZeroU16;
 use std::process::ExitCode;

@@ -2,6 +2,7 @@
 
 mod files;
 mod text;
+mod tokens;
 
 use std::io::Write;
 use std::process::{Command, Output, Stdio};

@@ -1,0 +1,74 @@
+//! The options that choose a tokenizer and say how it treats special tokens.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use tok::formats::{LoadOptions, Loaded};
+use tok::{EncodeOptions, Tokenizer};
+
+#[derive(clap::Args)]
+pub struct TokenizerArgs {
+    /// A built-in name (o200k_base, cl100k_base, p50k_base, r50k_base), a file, a model folder or a hub id
+    #[arg(short, long, value_name = "NAME", default_value = "o200k_base")]
+    tokenizer: PathBuf,
+    #[command(flatten)]
+    load: LoadArgs,
+}
+
+impl TokenizerArgs {
+    pub fn load(&self) -> Result<Tokenizer> {
+        Ok(self.open()?.tokenizer)
+    }
+
+    pub fn open(&self) -> Result<Loaded> {
+        self.load.open(&self.tokenizer)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct LoadArgs {
+    /// How to split text for a rank file that isn't a well-known one: gpt2, cl100k, llama3, qwen, o200k, tekken,
+    /// or a regular expression
+    #[arg(long, value_name = "PATTERN")]
+    pattern: Option<String>,
+}
+
+impl LoadArgs {
+    pub fn open(&self, source: &Path) -> Result<Loaded> {
+        let options =
+            self.pattern.iter().fold(LoadOptions::new(), |options, pattern| options.pattern(pattern));
+        Ok(tok::formats::open(source, &options)?)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SpecialTokenArgs {
+    /// Leave out the tokens that the template puts around the text
+    #[arg(long)]
+    no_special_tokens: bool,
+    /// Treat the text of special tokens as plain text, for input that isn't trusted
+    #[arg(long)]
+    split_special_tokens: bool,
+}
+
+impl SpecialTokenArgs {
+    pub fn options(&self) -> EncodeOptions {
+        EncodeOptions::new()
+            .add_special_tokens(!self.no_special_tokens)
+            .split_special_tokens(self.split_special_tokens)
+    }
+}
+
+/// The ids of one document. A long one is shared among the threads.
+pub fn ids(tokenizer: &Tokenizer, text: &str, options: &EncodeOptions) -> Result<Vec<u32>> {
+    if text.len() > 1 << 20 {
+        return match tokenizer.encode_batch(&[text], options) {
+            Ok(mut batch) => Ok(batch.pop().unwrap_or_default()),
+            Err(tok::Error::InBatch { error, .. }) => Err((*error).into()),
+            Err(error) => Err(error.into()),
+        };
+    }
+    let mut ids = Vec::with_capacity(text.len() / 3);
+    tokenizer.encode_into(text, options, &mut ids)?;
+    Ok(ids)
+}
