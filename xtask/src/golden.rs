@@ -1,18 +1,31 @@
 //! `cargo xtask golden`: the list of suites, and the tally of their checks.
 
+mod cases;
+mod combinations;
+mod compare;
 mod generation;
 mod normalization;
+mod tokenizers;
+mod written;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
+pub use self::tokenizers::compare_files;
 use crate::cache;
 use crate::fetch::Unavailable;
 
 type Suite = fn(&mut Run) -> Result<()>;
 
-const SUITES: &[(&str, Suite)] = &[("normalization", normalization::run), ("generation", generation::run)];
+const SUITES: &[(&str, Suite)] = &[
+    ("normalization", normalization::run),
+    ("tokenizers", tokenizers::run),
+    ("combinations", combinations::run),
+    ("cases", cases::run),
+    ("written", written::run),
+    ("generation", generation::run),
+];
 
 /// What a suite is asked to do, and how its checks went.
 #[derive(Default)]
@@ -30,6 +43,15 @@ impl Run {
     pub fn check(&mut self, name: &str, check: impl FnOnce() -> Result<String>) {
         if name.contains(&self.filter) {
             self.tally(name, check());
+        }
+    }
+
+    /// Like [`check`](Self::check), but a success prints nothing.
+    fn check_quietly(&mut self, name: &str, check: impl FnOnce() -> Result<String>) {
+        match name.contains(&self.filter).then(check) {
+            Some(Ok(_)) => self.passed += 1,
+            Some(failure) => self.tally(name, failure),
+            None => {}
         }
     }
 

@@ -4,6 +4,7 @@
 
 mod bench;
 mod cache;
+mod catalog;
 mod corpora;
 mod fetch;
 mod golden;
@@ -15,6 +16,7 @@ use std::process::ExitCode;
 
 const USAGE: &str = "\
 cargo xtask golden [--record] [SUITE[:FILTER]]...  check against the reference libraries' recorded results
+cargo xtask compare FILE...                        compare tokenizer files with their references, live
 cargo xtask bench [NAME] [ARGUMENT]...             print a benchmark's table
 cargo xtask unicode [--check]                      write or verify the generated Unicode tables
 
@@ -24,6 +26,7 @@ fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match args.split_first().map(|(task, rest)| (task.as_str(), rest)) {
         Some(("golden", rest)) => golden::run(rest),
+        Some(("compare", rest)) => golden::compare_files(rest),
         Some(("bench", rest)) => bench::run(rest),
         Some(("unicode", rest)) => unicode::run(rest),
         _ => {
