@@ -55,6 +55,10 @@ class Tokenizers:
             "post_processor": None,
             "model": {"type": "WordLevel", "vocab": {"\0": 0}, "unk_token": "\0"},
         }
+        for stage in objects(file["normalizer"]):
+            if stage.get("type") == "Prepend":
+                # Switched off, since it would hide a first character that a later stage loses.
+                stage.update(type="Strip", strip_left=False, strip_right=False)
         self.probe = None
         if file["normalizer"]:
             self.probe = tokenizers.Tokenizer.from_str(json.dumps(file | by_character))

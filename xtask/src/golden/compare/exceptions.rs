@@ -20,6 +20,12 @@ pub enum Exception {
     WithinGrapheme,
     /// When a charsmap deletes the first characters of a text, tokenizers shifts all that follow.
     LeadingDeletion,
+    /// When a charsmap expands a character and deletes the next, tokenizers aligns with the deleted one.
+    DeletionAfterExpansion,
+    /// tokenizers' Unigram gives each byte of a run of unknown characters the range of the whole run.
+    FusedBytes,
+    /// tokenizers' BPE spells a prefix or suffix in bytes too, and counts those bytes as text.
+    AffixAsBytes,
     /// tokenizers' BPE doesn't count the characters that it drops for want of an unknown token.
     DroppedUnknown,
     /// `trim_offsets` takes a character off a token for a space that was added, not found in the text.
@@ -37,6 +43,8 @@ struct Bound<'a> {
     text: &'a str,
     /// The characters that the reference's normalizer aligns nothing with.
     unaligned: &'a [usize],
+    /// Whether the reference gives a neighbouring token the very same range.
+    is_shared: bool,
     is_start: bool,
     ours: usize,
     theirs: usize,
@@ -64,43 +72,59 @@ impl Bound<'_> {
     }
 
     fn explain(&self, reference: &Reference) -> Option<Exception> {
-        let has = |traits: &[&str]| reference.has(traits);
-        let distance = self.disputed().count();
-        let is_deleted = |c: char| c.is_control() && !matches!(c, '\t' | '\n' | '\r');
-        Some(if has(&["sentencepiece"]) {
-            if !self.is_start && !self.we_cover_more() && self.disputed().all(|(_, c)| is_blank(c)) {
-                Exception::DeletedAtEdge
-            } else if !self.is_start
-                && self.we_cover_more()
-                && self.text[self.theirs..self.ours].graphemes(true).count() == 1
-            {
-                Exception::SharedCharacter
-            } else {
-                return None;
-            }
-        } else if has(&["NFC", "NFKC", "Precompiled", "Replace"])
-            && self.we_cover_more()
-            && self.disputed().all(|(at, _)| self.is_unaligned(at))
-        {
-            Exception::MergedCharacters
-        } else if has(&["NFC", "NFD", "NFKC", "NFKD", "Precompiled", "BertNormalizer"])
-            && self.disputed().all(|(at, _)| self.is_in_cluster(at) || self.is_unaligned(at))
-        {
-            Exception::WithinGrapheme
-        } else if has(&["Precompiled"])
-            && self.ours > self.theirs
-            && self.disputed().filter(|&(at, _)| !self.is_unaligned(at)).count()
-                <= self.text[..self.ours].matches(is_deleted).count()
-        {
-            Exception::LeadingDeletion
-        } else if has(&["trim_offsets"]) && self.we_cover_more() && distance == 1 {
-            Exception::TrimmedAddedSpace
-        } else if has(&["BPE"]) && !has(&["unk_token"]) && self.ours > self.theirs {
-            Exception::DroppedUnknown
+        let candidates = if reference.has(&["sentencepiece"]) {
+            self.for_sentencepiece().to_vec()
         } else {
-            return None;
-        })
+            self.for_tokenizers(|traits| reference.has(traits)).to_vec()
+        };
+        candidates.into_iter().find_map(|(exception, applies)| applies.then_some(exception))
     }
+
+    fn for_sentencepiece(&self) -> [(Exception, bool); 2] {
+        let one_grapheme =
+            self.text.get(self.theirs..self.ours).is_some_and(|gap| gap.graphemes(true).count() == 1);
+        let all_blank = self.disputed().all(|(_, c)| is_blank(c));
+        [
+            (Exception::DeletedAtEdge, !self.is_start && self.ours < self.theirs && all_blank),
+            (Exception::SharedCharacter, !self.is_start && one_grapheme),
+        ]
+    }
+
+    fn for_tokenizers(&self, has: impl Fn(&[&str]) -> bool) -> [(Exception, bool); 8] {
+        let (low, high) = (self.ours.min(self.theirs), self.ours.max(self.theirs));
+        let distance = self.disputed().count();
+        let aligned = self.disputed().filter(|&(at, _)| !self.is_unaligned(at)).count();
+        let (we_are_earlier, trims) = (self.ours < self.theirs, has(&["trim_offsets"]));
+
+        // Trimming then starts from another place, and so can end one character further off.
+        let before = self.text[..low].char_indices().next_back();
+        let by_unaligned = aligned < distance || before.is_some_and(|(at, _)| self.is_unaligned(at));
+        let merged = (self.we_cover_more() && aligned == 0) || (trims && by_unaligned && aligned <= 1);
+        let in_graphemes = || self.disputed().all(|(at, _)| self.is_unaligned(at) || self.is_in_cluster(at));
+        let shifted = !we_are_earlier && aligned <= self.text[..high].matches(is_deleted).count();
+        let at_deletion = self.disputed().all(|(_, c)| is_deleted(c))
+            || (distance == 1 && self.text[high..].starts_with(is_deleted));
+
+        let (charsmap, composes) = (has(&["Precompiled"]), has(&["NFC", "NFKC", "Precompiled"]));
+        let reorders = has(&["NFD", "NFKD", "BertNormalizer"]);
+        let (bytes, affix) =
+            (has(&["byte_fallback"]), has(&["continuing_subword_prefix", "end_of_word_suffix"]));
+        [
+            (Exception::FusedBytes, has(&["Unigram"]) && bytes && self.is_shared && !self.we_cover_more()),
+            (Exception::MergedCharacters, (composes || has(&["Replace"])) && merged),
+            (Exception::WithinGrapheme, (composes || reorders) && in_graphemes()),
+            (Exception::LeadingDeletion, charsmap && shifted),
+            (Exception::DeletionAfterExpansion, charsmap && we_are_earlier && at_deletion),
+            (Exception::TrimmedAddedSpace, trims && self.we_cover_more() && distance == 1),
+            (Exception::AffixAsBytes, has(&["BPE"]) && bytes && affix && we_are_earlier),
+            (Exception::DroppedUnknown, has(&["BPE"]) && !has(&["unk_token"]) && !bytes && !we_are_earlier),
+        ]
+    }
+}
+
+/// The control characters that the usual charsmaps delete.
+fn is_deleted(c: char) -> bool {
+    c.is_control() && !matches!(c, '\t' | '\n' | '\r')
 }
 
 /// What SentencePiece's rules delete or turn into a space.
@@ -130,9 +154,11 @@ pub fn in_offsets(
         let (text, unaligned) = (texts[sequence], &unaligned[sequence][..]);
         let difference = || format!("{}: token {token} is at bytes {a:?}, not {b:?}", excerpt(text, a.0));
         ensure!(text.get(a.0..a.1).is_some(), "{}, and that is no range of characters", difference());
+        let is_shared = [token.wrapping_sub(1), token + 1].iter().any(|&i| theirs.offsets.get(i) == Some(&b));
         for (is_start, ours, theirs) in [(true, a.0, b.0), (false, a.1, b.1)] {
             if ours != theirs {
-                let Some(exception) = Bound { text, unaligned, is_start, ours, theirs }.explain(reference)
+                let Some(exception) =
+                    Bound { text, unaligned, is_shared, is_start, ours, theirs }.explain(reference)
                 else {
                     bail!(difference());
                 };
@@ -160,7 +186,7 @@ pub fn in_text(
     let at = ours.bytes().zip(theirs.bytes()).take_while(|(a, b)| a == b).count();
     let difference =
         format!("{} decodes to {}, not {}", quote(input, at), excerpt(ours, at), excerpt(theirs, at));
-    let garbled = |text: &str| text.replace("señor", "se\u{FFFD}or");
+    let garbled = |text: &str| text.replace('ñ', "\u{FFFD}");
     ensure!(reference.has(&["decoder ByteLevel"]) && garbled(ours) == garbled(theirs), difference);
     Ok(Some((Exception::AddedTokenAsBytes, difference)))
 }
