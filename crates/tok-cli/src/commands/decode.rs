@@ -31,7 +31,9 @@ pub fn run(mut args: Args) -> Result<()> {
     let options = DecodeOptions::new().skip_special_tokens(args.skip_special_tokens);
     let (mut output, format) = (args.output.open()?, args.output.output);
     let field = args.input.field.clone().unwrap_or_else(|| "ids".to_owned());
-    if args.input.names().iter().all(|name| Layout::for_name(name) == Layout::Text) {
+    if args.input.field.is_none()
+        && args.input.names().iter().all(|name| Layout::for_name(name) == Layout::Text)
+    {
         args.input.input.get_or_insert(Kind::Lines);
     }
 

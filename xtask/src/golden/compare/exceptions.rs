@@ -24,7 +24,8 @@ pub enum Exception {
     DeletionAfterExpansion,
     /// tokenizers' Unigram gives each byte of a run of unknown characters the range of the whole run.
     FusedBytes,
-    /// tokenizers' BPE spells a prefix or suffix in bytes too, and counts those bytes as text.
+    /// tokenizers' BPE spells a prefix or suffix in bytes too, and counts those bytes as text. Its ranges
+    /// then run past the word, and come out anywhere.
     AffixAsBytes,
     /// tokenizers' BPE doesn't count the characters that it drops for want of an unknown token.
     DroppedUnknown,
@@ -106,17 +107,18 @@ impl Bound<'_> {
             || (distance == 1 && self.text[high..].starts_with(is_deleted));
 
         let (charsmap, composes) = (has(&["Precompiled"]), has(&["NFC", "NFKC", "Precompiled"]));
+        let leading = charsmap && shifted && self.text.starts_with(is_deleted);
         let reorders = has(&["NFD", "NFKD", "BertNormalizer"]);
         let (bytes, affix) =
             (has(&["byte_fallback"]), has(&["continuing_subword_prefix", "end_of_word_suffix"]));
         [
             (Exception::FusedBytes, has(&["Unigram"]) && bytes && self.is_shared && !self.we_cover_more()),
-            (Exception::MergedCharacters, (composes || has(&["Replace"])) && merged),
-            (Exception::WithinGrapheme, (composes || reorders) && in_graphemes()),
+            (Exception::MergedCharacters, (composes || has(&["Replace"])) && merged && !leading),
+            (Exception::WithinGrapheme, (composes || reorders) && !leading && in_graphemes()),
             (Exception::LeadingDeletion, charsmap && shifted),
             (Exception::DeletionAfterExpansion, charsmap && we_are_earlier && at_deletion),
             (Exception::TrimmedAddedSpace, trims && self.we_cover_more() && distance == 1),
-            (Exception::AffixAsBytes, has(&["BPE"]) && bytes && affix && we_are_earlier),
+            (Exception::AffixAsBytes, has(&["BPE"]) && bytes && affix),
             (Exception::DroppedUnknown, has(&["BPE"]) && !has(&["unk_token"]) && !bytes && !we_are_earlier),
         ]
     }
