@@ -5,6 +5,7 @@ use std::path::Path;
 use std::thread;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use tok::spec::{Model, Splitter};
 use tok::{EncodeOptions, Mode, Tokenizer};
 
 use super::reference::{Answer, Input, Outcome};
@@ -24,13 +25,18 @@ impl Ours {
 
     /// The outcome for each input. Fails if it depends on the mode, or on whether offsets are asked for.
     pub fn outcomes(&self, inputs: &[Input]) -> Result<Vec<Outcome>> {
+        let chosen: Vec<usize> = (0..inputs.len()).filter(|&i| self.suits_plain(i, &inputs[i])).collect();
+        let for_plain: Vec<Input> = chosen.iter().map(|&i| inputs[i].clone()).collect();
         let (fast, plain) = thread::scope(|scope| {
-            let plain = scope.spawn(|| outcomes(&self.plain, inputs));
+            let plain = scope.spawn(|| outcomes(&self.plain, &for_plain));
             (outcomes(&self.fast, inputs), plain.join())
         });
         let (fast, plain) = (fast?, plain.map_err(|_| anyhow!("the reference mode panicked"))??);
-        for ((input, fast), plain) in inputs.iter().zip(&fast).zip(&plain) {
-            same_outcome(input, fast, plain).context("the fast mode differs from the reference mode")?;
+        for (i, plain) in chosen.into_iter().zip(&plain) {
+            same_outcome(&inputs[i], &fast[i], plain)
+                .context("the fast mode differs from the reference mode")?;
+        }
+        for (input, fast) in inputs.iter().zip(&fast) {
             if let (Outcome::Answer(full), None) = (fast, &input.pair) {
                 for (mode, tokenizer) in [("fast", &self.fast), ("portable", &self.portable)] {
                     let mut ids = Vec::new();
@@ -41,6 +47,17 @@ impl Ours {
             }
         }
         Ok(fast)
+    }
+
+    /// Textbook BPE is quadratic in the length of a piece, and with no splitter the whole text is one. The
+    /// reference mode then gets only the short texts and every 64th document.
+    fn suits_plain(&self, index: usize, input: &Input) -> bool {
+        let spec = self.fast.spec();
+        let is_bpe = matches!(spec.model, Model::Bpe { .. } | Model::SentencePieceBpe(_));
+        let splits =
+            spec.splitters.iter().any(|stage| !matches!(stage, Splitter::Metaspace { split: false, .. }));
+        let limit = if index.is_multiple_of(64) { 8000 } else { 1000 };
+        !is_bpe || splits || input.text.len() <= limit
     }
 }
 
