@@ -1,0 +1,271 @@
+//! On a small tokenizer of every family, each shortcut against the plain way of doing the same.
+
+use std::sync::LazyLock;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use tok_pipeline::spec::*;
+use tok_pipeline::{DecodeOptions, EncodeOptions, Mode, Segment, Tokenizer, byte_level};
+use tok_pretokenize::patterns;
+
+const WORDS: &[&str] = &[" the", " then", "hen", " cat", "at", "é中", " мир", "中文", "12", "  ", "--", "---", "\n\n", "> ", "'s"];
+const ATOMS: &[&str] = &[
+    "the", "then", "The", "cat", "hen", " ", " ", " ", " ", "  ", "\n", "\n", "\r\n", "\t", "é", "e\u{301}", "\u{301}", "中", "中文", "мир",
+    "🦀", "12", "3", "-", "---", ".", ">", "'s", "▁", "\u{a0}", "\u{600}", "\0", "<s>", "<s", "</s>", "<mask>", "[x]", "=", "\u{338}",
+];
+
+/// Every prefix of each word, with the merge that adds its last unit.
+fn grow(mut tokens: Vec<Vec<u8>>, words: impl Iterator<Item = Vec<Vec<u8>>>) -> (Vocab, Vec<Merge>) {
+    let mut merges = Vec::new();
+    for units in words {
+        let mut id_of = |token: Vec<u8>| {
+            let id = tokens.iter().position(|known| *known == token).unwrap_or(tokens.len());
+            tokens.resize(tokens.len().max(id + 1), token);
+            id as u32
+        };
+        for len in 2..=units.len() {
+            let [left, right, result] = [&units[..len - 1], &units[len - 1..len], &units[..len]].map(|units| id_of(units.concat()));
+            merges.extend(Some(Merge { left, right, result }).filter(|merge| !merges.contains(merge)));
+        }
+    }
+    (Vocab::from_tokens(tokens).unwrap(), merges)
+}
+
+fn over_bytes(spell: fn(u8) -> Vec<u8>) -> (Vocab, Vec<Merge>) {
+    grow((0..=255).map(spell).collect(), WORDS.iter().map(|word| word.bytes().map(spell).collect()))
+}
+
+/// `<unk>`, `<s>`, `</s>`, the byte tokens, and pieces with `▁` for a space.
+fn over_chars() -> (Vocab, Vec<Merge>) {
+    let first = ["<unk>", "<s>", "</s>"].map(String::from).into_iter().chain((0..=255).map(|byte| format!("<0x{byte:02X}>")));
+    let units = |word: &&str| word.replace(' ', "▁").chars().map(|c| c.to_string().into_bytes()).collect();
+    grow(first.map(String::into_bytes).collect(), WORDS.iter().map(units))
+}
+
+fn pieces(byte_fallback: bool) -> Pieces {
+    let vocab = over_chars().0;
+    let kind = |id| match id {
+        0 => PieceKind::Unknown,
+        3..259 if byte_fallback => PieceKind::Byte,
+        ..259 => PieceKind::Control,
+        _ => PieceKind::Normal,
+    };
+    // Scores this large make the running sum restart within a test's text, and `--` `-` ties with `-` `--`.
+    let score = |id: u32| if vocab.token(id) == Some(b"---") { -9e2 } else { -100.3 - (id % 7) as f32 * 1.7 };
+    Pieces { scores: (0..vocab.len() as u32).map(score).collect(), kinds: (0..vocab.len()).map(kind).collect(), vocab }
+}
+
+/// A charsmap with the rules U+00A0, tab and line ends to a space, and U+0600 and U+0301 to `x`.
+fn charsmap() -> Vec<u8> {
+    let rules = [("\t", 0), ("\n", 0), ("\r", 0), ("\u{a0}", 0), ("\u{301}", 2), ("\u{600}", 2)];
+    let trie = yada::builder::DoubleArrayBuilder::build(&rules).unwrap();
+    [&(trie.len() as u32).to_le_bytes()[..], &trie, b" \0x\0"].concat()
+}
+
+fn specs() -> Vec<Spec> {
+    let spec = |model: &Model, normalizers: &[Normalizer], splitters: &[Splitter], decoders: &[Decoder]| {
+        let mut spec = Spec::new(model.clone());
+        (spec.normalizers, spec.splitters, spec.decoders) = (normalizers.to_vec(), splitters.to_vec(), Some(decoders.to_vec()));
+        spec
+    };
+    let bpe = |(vocab, merges), options| Model::Bpe { vocab, merges, options, dropout: 0.0 };
+    let byte_bpe = bpe(over_bytes(|byte| byte_level::encode(&[byte]).into()), BpeOptions::default());
+    let ranks = Model::Ranks(over_bytes(|byte| vec![byte]).0);
+    let mut options = BpeOptions::default();
+    (options.unknown, options.fuse_unknown, options.byte_fallback) = (Some(0), true, true);
+    let char_bpe = bpe(over_chars(), options);
+    let scores = pieces(false).scores.iter().map(|&score| score.into()).collect();
+    let unigram = Model::Unigram { vocab: over_chars().0, scores, unknown: Some(0), byte_fallback: false };
+    let words = Vocab::from_tokens("[UNK] <s> </s> the ##n cat hen ##hen e ##e 中 文 мир 1 ##2 ##3 - . > < s ' =".split(' ')).unwrap();
+    let wordpiece = Model::WordPiece { vocab: words.clone(), prefix: "##".into(), unknown: Some(0), max_chars: 12 };
+
+    let bytes = |add_prefix_space, split| Splitter::ByteLevel { add_prefix_space, split };
+    let meta = |prepend, split| Splitter::Metaspace { marker: '▁', prepend, split };
+    let qwen = Splitter::Pattern { pattern: Pattern::Regex(patterns::QWEN.into()), behavior: Behavior::Isolated, invert: false };
+    let (nfc, map) = (Normalizer::Form(Form::Nfc), Normalizer::Charsmap(charsmap()));
+    let escape = [Normalizer::Prepend("▁".into()), Normalizer::Replace(Pattern::Literal(" ".into()), "▁".into())];
+    let unescape = Decoder::Replace(Pattern::Literal("▁".into()), " ".into());
+    let llama = [unescape, Decoder::ByteFallback, Decoder::Fuse, Decoder::Strip { content: ' ', start: 1, stop: 0 }];
+    let unmeta = [Decoder::Metaspace { marker: '▁', prepend: Prepend::Always }];
+    let unpiece = [Decoder::SentencePiece { unknown_surface: " ? ".into() }];
+    let sentencepiece = |charsmap: Vec<u8>| {
+        let mut options = SentencePieceNormalizer::default();
+        (options.remove_extra_whitespaces, options.charsmap) = (!charsmap.is_empty(), charsmap);
+        [Normalizer::SentencePiece(options)]
+    };
+    let ctc = Decoder::Ctc { pad: "-".into(), word_delimiter: ">".into(), cleanup: true };
+    let held_back = [Decoder::Suffix("e".into()), Decoder::Fuse, Decoder::Strip { content: ' ', start: 2, stop: 2 }];
+    vec![
+        spec(&byte_bpe, &[], &[bytes(false, true)], &[Decoder::ByteLevel]),
+        spec(&byte_bpe, &[], &[Splitter::Digits { individual: true }, bytes(true, true)], &[Decoder::ByteLevel]),
+        spec(&byte_bpe, std::slice::from_ref(&nfc), &[qwen, bytes(false, false)], &[Decoder::ByteLevel]),
+        spec(&byte_bpe, &[], &[Splitter::Punctuation(Behavior::Contiguous), bytes(false, true), Splitter::Digits { individual: false }], &[Decoder::ByteLevel]),
+        spec(&ranks, &[], &[Splitter::Tiktoken(patterns::O200K.into())], &[]),
+        spec(&ranks, &[], &[Splitter::Tiktoken(patterns::CL100K.into())], &[]),
+        spec(&wordpiece, &[Normalizer::Bert(BertOptions::default())], &[Splitter::Bert], &[Decoder::WordPiece { prefix: "##".into(), cleanup: true }]),
+        spec(&wordpiece, &[nfc], &[Splitter::Bert], &held_back),
+        spec(&Model::WordLevel { vocab: words, unknown: Some(0) }, &[Normalizer::Lowercase], &[Splitter::Whitespace], &[ctc]),
+        spec(&unigram, std::slice::from_ref(&map), &[Splitter::Whitespace, meta(Prepend::Always, true)], &unmeta),
+        spec(&unigram, &[Normalizer::Form(Form::Nfkd), map.clone()], &[Splitter::Whitespace, meta(Prepend::Always, true)], &unmeta),
+        spec(&unigram, &[map, Normalizer::Strip { left: true, right: true }], &[meta(Prepend::First, true)], &unmeta),
+        spec(&char_bpe, &[], &[meta(Prepend::First, false)], &llama),
+        spec(&char_bpe, &escape, &[], &llama),
+        spec(&Model::SentencePieceBpe(pieces(true)), &sentencepiece(Vec::new()), &[], &unpiece),
+        spec(&Model::SentencePieceBpe(pieces(false)), &sentencepiece(charsmap()), &[], &unpiece),
+        spec(&Model::SentencePieceUnigram(pieces(false)), &sentencepiece(charsmap()), &[], &unpiece),
+    ]
+}
+
+/// Each family twice, the second time with normalized added tokens, and each beside its reference mode.
+/// They are shared, so later cases meet warm caches, which are small enough to fill up.
+static TWINS: LazyLock<Vec<(Tokenizer, Tokenizer)>> = LazyLock::new(|| {
+    let twins = |(mut spec, normalized): (Spec, bool)| {
+        let vocab = spec.model.vocab().clone();
+        for (text, fresh) in ["<s>", "</s>", "<mask>", "[x]"].into_iter().zip(vocab.len() as u32..) {
+            let mut token = AddedToken::special(text, vocab.id(text).unwrap_or(fresh));
+            (token.normalized, token.special) = (normalized && text != "</s>", text != "[x]");
+            (token.lstrip, token.rstrip) = (text == "<mask>", text == "[x]");
+            spec.added_tokens.push(token);
+        }
+        spec.template = Template::roberta(spec.added_tokens[0].id, spec.added_tokens[1].id);
+        let fast = Tokenizer::new(spec).unwrap().with_cache_bytes(1 << 16);
+        let reference = fast.with_mode(Mode::Reference).unwrap();
+        (if normalized { fast.with_mode(Mode::Portable).unwrap() } else { fast }, reference)
+    };
+    specs().into_iter().flat_map(|spec| [(spec.clone(), false), (spec, true)]).map(twins).collect()
+});
+
+fn text(atoms: usize) -> impl Strategy<Value = String> {
+    prop::collection::vec(prop::sample::select(ATOMS), 0..atoms).prop_map(|atoms| atoms.concat())
+}
+
+fn bare() -> EncodeOptions {
+    EncodeOptions::new().add_special_tokens(false)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn fast_equals_reference(text in text(80), untrusted: bool) {
+        let options = EncodeOptions::new().split_special_tokens(untrusted);
+        for (at, (fast, reference)) in TWINS.iter().enumerate() {
+            let (found, expected) = (fast.encode_full(&text, &options)?, reference.encode_full(&text, &options)?);
+            let mut ids = Vec::new();
+            fast.encode_into(&text, &options, &mut ids)?;
+            prop_assert_eq!(&ids, expected.ids(), "tokenizer {}", at);
+            prop_assert_eq!(found.ids(), expected.ids(), "tokenizer {}", at);
+            prop_assert_eq!(found.offsets(), expected.offsets(), "tokenizer {}", at);
+            prop_assert_eq!(found.word_indices(), expected.word_indices(), "tokenizer {}", at);
+
+            let offsets = &found.offsets()[1..found.len() - 1];
+            prop_assert!(offsets.iter().all(|span| text.get(span.clone()).is_some()), "tokenizer {}", at);
+            prop_assert!(offsets.is_sorted_by_key(|span| span.start), "tokenizer {}: {:?}", at, offsets);
+            prop_assert!(!untrusted || ids[1..ids.len() - 1].iter().all(|&id| !fast.is_special(id)), "tokenizer {}", at);
+        }
+    }
+
+    #[test]
+    fn byte_level_round_trips(text in text(80), other in "\\PC{0,40}") {
+        let text = (text + &other).replace("<mask>", "").replace("[x]", "");
+        for (fast, _) in [0, 6, 8, 10].map(|at| &TWINS[at]) {
+            let mut ids = Vec::new();
+            fast.encode_into(&text, &bare(), &mut ids)?;
+            prop_assert_eq!(&fast.decode(&ids)?, &text);
+        }
+    }
+
+    #[test]
+    fn appending_equals_encoding_it_all(parts in prop::collection::vec(text(10), 1..10)) {
+        for (at, (fast, reference)) in TWINS.iter().enumerate() {
+            let (mut appender, mut whole, mut before) = (fast.appender(&bare()), String::new(), Vec::new());
+            for part in &parts {
+                whole += part;
+                let (unchanged, mut ids) = (appender.push(part)?, Vec::new());
+                reference.encode_into(&whole, &bare(), &mut ids)?;
+                prop_assert_eq!(appender.ids(), &ids, "tokenizer {} on {:?}", at, whole);
+                prop_assert_eq!(unchanged, ids.iter().zip(&before).take_while(|(new, old)| new == old).count());
+                before = ids;
+            }
+        }
+    }
+
+    #[test]
+    fn the_first_tokens_are_those_of_the_whole(text in text(150), max in 2..80usize) {
+        for (at, (fast, _)) in TWINS.iter().enumerate() {
+            let mut ids = fast.encode(&text)?;
+            ids.drain((max - 1).min(ids.len() - 1)..ids.len() - 1);
+            prop_assert_eq!(fast.encode_first(&text, max, &EncodeOptions::new())?, ids, "tokenizer {}", at);
+        }
+    }
+
+    #[test]
+    fn streaming_joins_to_decode(draws in prop::collection::vec(any::<u16>(), 0..60), text in text(60), skip: bool, primed in 0..8usize) {
+        let options = DecodeOptions::new().skip_special_tokens(skip);
+        for (at, (fast, reference)) in TWINS.iter().enumerate() {
+            let any_ids = draws.iter().map(|&draw| u32::from(draw) % fast.vocab_size() as u32).filter(|&id| fast.id_to_token(id).is_some());
+            for ids in [any_ids.collect(), fast.encode(&text)?] {
+                let decode = |tokenizer: &Tokenizer, ids: &[u32]| {
+                    let mut text = String::new();
+                    tokenizer.decode_into(ids, &options, &mut text).map(|()| text)
+                };
+                let stream = |prompt: &[u32], ids: &[u32]| {
+                    let mut stream = fast.decode_stream(prompt, &options);
+                    ids.iter().map(|&id| stream.push(id).to_owned()).collect::<String>() + &stream.finish()
+                };
+                let whole = decode(reference, &ids)?;
+                prop_assert_eq!(&decode(fast, &ids)?, &whole, "tokenizer {}", at);
+                prop_assert_eq!(&stream(&[], &ids), &whole, "tokenizer {}", at);
+
+                let (prompt, rest) = ids.split_at(primed.min(ids.len()));
+                let said = decode(fast, prompt)?;
+                if let Some(after) = whole.strip_prefix(&said).filter(|_| !said.ends_with('\u{FFFD}')) {
+                    prop_assert_eq!(&stream(prompt, rest), after, "tokenizer {}", at);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn untrusted_segments_give_no_control_tokens(parts in prop::collection::vec((text(5), any::<bool>()), 0..8)) {
+        let segments: Vec<_> = parts.iter().map(|(text, trusted)| if *trusted { Segment::Trusted(text) } else { Segment::Untrusted(text) }).collect();
+        let joined: String = parts.iter().map(|(text, _)| text.as_str()).collect();
+        for (at, (fast, _)) in TWINS.iter().enumerate() {
+            let marker = fast.token_to_id("[x]").unwrap();
+            let (encoding, indices) = fast.encode_segments(&segments, &bare().markers([marker]))?;
+            let is_control = |id: u32| id == marker || fast.is_special(id);
+            for (&id, index) in encoding.ids().iter().zip(&indices) {
+                prop_assert!(!is_control(id) || parts[index.unwrap()].1, "tokenizer {}", at);
+            }
+            let count = |token: &str| joined.matches(token).count();
+            let in_trusted = |token: &str| parts.iter().filter(|part| part.1).map(|part| part.0.matches(token).count()).sum::<usize>();
+            if ["<s>", "</s>", "<mask>", "[x]"].iter().all(|token| count(token) == in_trusted(token)) && at % 2 == 0 {
+                let whole = fast.encode_full(&joined, &bare())?;
+                prop_assert_eq!(encoding.ids(), whole.ids(), "tokenizer {}", at);
+            }
+        }
+    }
+}
+
+/// Long enough to be cut among threads, to fill the small caches, and to restart SentencePiece's sum many times.
+#[test]
+fn threads_and_counting_agree_on_a_long_text() {
+    let draws = (0u64..).map(|at| (at.wrapping_mul(at).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize);
+    let text: String = draws.take(110_000).map(|draw| ATOMS[draw % ATOMS.len()]).collect();
+    let (texts, options) = ([text.as_str(), "", "the cat"], EncodeOptions::new());
+    for (at, (fast, reference)) in TWINS.iter().enumerate() {
+        let expected = texts.map(|text| fast.encode(text).unwrap());
+        assert!(fast.encode_batch(&texts, &options).unwrap() == expected, "tokenizer {at}");
+        assert_eq!(fast.count(&text, &options).unwrap(), expected[0].len(), "tokenizer {at}");
+        let start = text.chars().take(12_000).collect::<String>().replace(['<', '['], if (24..32).contains(&at) { "</s>" } else { "" });
+        assert!(fast.encode(&start).unwrap() == reference.encode(&start).unwrap(), "tokenizer {at}");
+    }
+}
+
+#[test]
+fn every_family_has_a_cache() {
+    for (fast, reference) in TWINS.iter().step_by(2) {
+        assert!(fast.fast_path().contains("word cache"), "{}", fast.fast_path());
+        assert_eq!(reference.fast_path(), "none");
+    }
+}

@@ -1,0 +1,84 @@
+"""Times one Python wheel on one task, cold. The arguments and output are those of xtask/peers."""
+
+import importlib
+import sys
+import time
+import zlib
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+
+@dataclass
+class Contestant:
+    """Each task in the wheel's fastest form, without the template."""
+
+    encode: Callable[[str], Any]
+    ids_of: Callable[[Any], Sequence[int]]
+    batch: Callable[[list[str]], Any]
+    decode: Callable[[Any], Any]
+    offsets: Callable[[list[str]], Any] | None = None
+
+
+def load(who: str, module: Any, file: str) -> Contestant:
+    if who == "gigatoken":
+        giga = module.Tokenizer.from_sentencepiece(file) if ".json" not in file else module.Tokenizer(file)
+        return Contestant(giga.encode, lambda ids: ids, giga.encode_batch, giga.decode)
+    if who == "sentencepiece":
+        pieces = module.SentencePieceProcessor(model_file=file)
+        return Contestant(pieces.encode, list, pieces.encode, pieces.decode)
+    if who == "tiktoken":
+        ranks = importlib.import_module("rank_files").known(Path(file).read_bytes())
+        return Contestant(ranks.encode_ordinary, list, lambda texts: [*map(ranks.encode_ordinary, texts)], ranks.decode)
+
+    loaded = module.Tokenizer.from_file(file)
+    is_old = module.__version__.startswith("0.")
+    tokenizer = loaded if is_old else loaded.compile()
+    batch = tokenizer.encode_batch_fast if is_old else tokenizer.encode_batch
+    return Contestant(
+        lambda text: tokenizer.encode(text, add_special_tokens=False),
+        lambda encoding: encoding.ids,
+        lambda texts: batch(texts, add_special_tokens=False),
+        lambda ids: tokenizer.decode(ids, skip_special_tokens=False),
+        (lambda texts: tokenizer.encode_batch(texts, add_special_tokens=False)) if is_old else None,
+    )
+
+
+def resident_megabytes() -> float:
+    status = Path("/proc/self/status")
+    return int(status.read_text().split("VmRSS:")[1].split()[0]) * 1024 / 1e6 if status.exists() else float("nan")
+
+
+def main(who: str, file: str, task: str, documents_file: str, check: str = "") -> None:
+    documents = [part.decode() for part in Path(documents_file).read_bytes().split(b"\xff")]
+    module = importlib.import_module(who.split()[0])
+    memory, start = resident_megabytes(), time.perf_counter()
+    contestant = load(who, module, file)
+    loading = time.perf_counter() - start
+
+    to_decode = [contestant.ids_of(contestant.encode(text)) for text in documents if task == "decode"]
+    start = time.perf_counter()
+    if task == "decode":
+        for ids in to_decode:
+            contestant.decode(ids)
+    elif task == "offsets":
+        if contestant.offsets is None:
+            sys.exit("it has no offsets")
+        contestant.offsets(documents)
+    elif task == "lines" or (task == "ids" and who != "tokenizers 0.23"):
+        for text in documents:
+            contestant.encode(text)
+    else:
+        contestant.batch(documents)
+    print(loading, time.perf_counter() - start, resident_megabytes() - memory)
+
+    for text in documents if check else []:
+        found: Any = contestant.ids_of(contestant.encode(text))
+        print(zlib.crc32(found.tobytes() if hasattr(found, "tobytes") else array("I", found).tobytes()))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
