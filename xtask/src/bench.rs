@@ -1,14 +1,27 @@
 //! `cargo xtask bench`: the list of benchmarks. Each prints a Markdown table.
 
+mod batch;
+mod chunk;
 mod encode;
 mod generate;
+mod mutate;
+mod train;
+mod words;
 
 use anyhow::Result;
 
 /// A benchmark gets the arguments after its name.
 type Benchmark = fn(&[String]) -> Result<()>;
 
-const BENCHMARKS: &[(&str, Benchmark)] = &[("encode", encode::run), ("generate", generate::run)];
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("encode", encode::run),
+    ("generate", generate::run),
+    ("train", train::run),
+    ("words", words::run),
+    ("batch", batch::run),
+    ("mutate", mutate::run),
+    ("chunk", chunk::run),
+];
 
 /// Runs the benchmark that the first argument names, or else `encode`.
 pub fn run(args: &[String]) -> Result<()> {

@@ -1,11 +1,16 @@
 //! `cargo xtask golden`: the list of suites, and the tally of their checks.
 
+mod batching;
 mod cases;
+mod chat;
 mod combinations;
 mod compare;
 mod generation;
+mod mutators;
 mod normalization;
 mod tokenizers;
+mod training;
+mod words;
 mod written;
 
 use std::path::PathBuf;
@@ -24,6 +29,11 @@ const SUITES: &[(&str, Suite)] = &[
     ("combinations", combinations::run),
     ("cases", cases::run),
     ("written", written::run),
+    ("training", training::run),
+    ("words", words::run),
+    ("batching", batching::run),
+    ("mutators", mutators::run),
+    ("chat", chat::run),
     ("generation", generation::run),
 ];
 

@@ -1,6 +1,9 @@
 //! The list of commands. Each has a file with its `Args` and its `run`.
 
+mod batch;
 mod chars;
+mod chat;
+mod chunk;
 mod convert;
 mod count;
 mod decode;
@@ -8,7 +11,12 @@ mod encode;
 #[cfg(feature = "generate")]
 mod generate;
 mod info;
+mod mutate;
 mod normalize;
+mod show;
+mod stats;
+mod train;
+mod words;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -26,6 +34,22 @@ pub enum Command {
     Normalize(normalize::Args),
     /// Show each character's code point, code units and bytes
     Chars(chars::Args),
+    /// Show tokens in colour, stage by stage, or several tokenizers side by side
+    Show(show::Args),
+    /// Split text into words by rules
+    Words(words::Args),
+    /// Train a tokenizer
+    Train(train::Args),
+    /// Pad documents into batches
+    Batch(batch::Args),
+    /// Transform dialogues
+    Mutate(mutate::Args),
+    /// Give token-length statistics of documents or dialogues
+    Stats(stats::Args),
+    /// Cut documents into chunks that fit a number of tokens
+    Chunk(chunk::Args),
+    /// Render dialogues through a model's chat template
+    Chat(chat::Args),
     /// Continue prompts with a language model
     #[cfg(feature = "generate")]
     Generate(generate::Args),
@@ -41,6 +65,14 @@ impl Command {
             Self::Convert(args) => convert::run(args),
             Self::Normalize(args) => normalize::run(args),
             Self::Chars(args) => chars::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Words(args) => words::run(args),
+            Self::Train(args) => train::run(args),
+            Self::Batch(args) => batch::run(args),
+            Self::Mutate(args) => mutate::run(args),
+            Self::Stats(args) => stats::run(args),
+            Self::Chunk(args) => chunk::run(args),
+            Self::Chat(args) => chat::run(args),
             #[cfg(feature = "generate")]
             Self::Generate(args) => generate::run(args),
         }

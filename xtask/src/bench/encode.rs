@@ -1,8 +1,255 @@
-//! Encoding speed, side by side with the peers.
+//! `cargo xtask bench [--only WORD]... [--rounds N] [FILE]...`: encoding, decoding and loading, beside the peers.
+//!
+//! It runs on the three corpora, or on the given text files. `--only` keeps the rows whose name has that word.
+//! A full run on the corpora also draws docs/performance.svg.
 
-use anyhow::{Result, bail};
+mod chart;
+mod race;
 
-pub fn run(_args: &[String]) -> Result<()> {
-    let corpora = crate::corpora::benchmark()?;
-    bail!("this benchmark is not built yet; it has {} corpora to run on", corpora.len())
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use self::race::{Arena, Heat, Measure, Outcome};
+use crate::corpora::{self, Corpus};
+use crate::{cache, catalog};
+
+const CORPUS_BYTES: usize = 16_000_000;
+
+/// A tokenizer, the peers that can run it, and our targets on English, code and multilingual text.
+struct Family {
+    name: &'static str,
+    file: &'static str,
+    /// The file for sentencepiece or tiktoken, where that is another.
+    native: &'static str,
+    peers: &'static [&'static str],
+    targets: [f64; 3],
+}
+
+const BPE_PEERS: &[&str] =
+    &["fastokens", "gigatoken", "tokie", "tokenizers 1.0", "tokenizers 0.23", "tiktoken"];
+const UNIGRAM_PEERS: &[&str] = &["tokie", "tokenizers 1.0", "tokenizers 0.23", "sentencepiece"];
+
+#[rustfmt::skip]
+const FAMILIES: [Family; 6] = [
+    Family { name: "gpt2", file: "gpt2/tokenizer.json", native: "r50k_base", peers: BPE_PEERS, targets: [1.25, 1.25, 1.5] },
+    Family { name: "o200k", file: "o200k_base", native: "o200k_base", peers: BPE_PEERS, targets: [1.25, 1.25, 1.5] },
+    Family { name: "bert", file: "bert/tokenizer.json", native: "bert/tokenizer.json",
+        peers: &["tokie", "tokenizers 1.0", "tokenizers 0.23"], targets: [4.0, 3.0, 2.0] },
+    Family { name: "t5", file: "t5/tokenizer.json", native: "t5/spiece.model", peers: UNIGRAM_PEERS, targets: [4.0, 4.0, 1.5] },
+    Family { name: "xlm-r", file: "xlm-roberta/tokenizer.json", native: "xlm-roberta/sentencepiece.bpe.model",
+        peers: UNIGRAM_PEERS, targets: [4.0, 4.0, 1.5] },
+    Family { name: "mistral", file: "mistral-v1", native: "mistral-v1", peers: &["gigatoken", "sentencepiece"], targets: [1.25; 3] },
+];
+
+impl Family {
+    /// The file that most contestants load. For o200k it is written here, since most peers read only tokenizer.json.
+    fn file(&self) -> Result<PathBuf> {
+        if self.name == "o200k" { self.converted("json") } else { catalog::fetch(self.file) }
+    }
+
+    fn converted(&self, extension: &str) -> Result<PathBuf> {
+        let path = cache::root()?.join(format!("bench-{}.{extension}", self.name));
+        if !path.exists() {
+            tok::save(&tok::load(catalog::fetch(self.file)?)?, &path)?;
+        }
+        Ok(path)
+    }
+
+    /// tok against `peers`, each with the file that it reads.
+    fn heat(&self, task: &'static str, documents: &[&str], peers: &[&'static str]) -> Result<Heat> {
+        let mut heat = Heat::new(task, documents)?;
+        heat.enter("tok", &self.file()?);
+        for &peer in peers {
+            let is_native = matches!(peer, "sentencepiece" | "tiktoken");
+            heat.enter(peer, &if is_native { catalog::fetch(self.native)? } else { self.file()? });
+        }
+        Ok(heat)
+    }
+}
+
+struct Bench {
+    arena: Arena,
+    only: Vec<String>,
+    corpora: Vec<Corpus>,
+    /// The ids-only results, by row name.
+    headline: Vec<(String, Outcome)>,
+}
+
+pub fn run(args: &[String]) -> Result<()> {
+    let (mut only, mut rounds, mut corpora, mut args) = (Vec::new(), 5, Vec::new(), args.iter());
+    while let Some(arg) = args.next() {
+        match arg.as_str() {
+            "--only" => only.push(args.next().context("--only needs a word")?.clone()),
+            "--rounds" => rounds = args.next().context("--rounds needs a number")?.parse()?,
+            file => corpora.push(Corpus::read(Path::new(file))?),
+        }
+    }
+    let is_standard = corpora.is_empty() && only.is_empty();
+    if corpora.is_empty() {
+        corpora = corpora::benchmark()?;
+    }
+    let mut bench = Bench { arena: Arena::new(rounds)?, only, corpora, headline: Vec::new() };
+    println!("| work | tok | best peer | ratio | target | other peers |\n|---|--:|---|--:|--:|---|");
+    bench.ids()?;
+    bench.offsets()?;
+    bench.lines_and_decoding()?;
+    bench.loading()?;
+    bench.unbroken()?;
+    bench.threads()?;
+    if is_standard {
+        std::fs::write(cache::workspace().join("docs/performance.svg"), chart::draw(&bench.headline))?;
+    }
+    Ok(())
+}
+
+impl Bench {
+    fn wants(&self, row: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|word| row.contains(word))
+    }
+
+    fn ids(&mut self) -> Result<()> {
+        for family in &FAMILIES {
+            for (at, corpus) in self.corpora.iter().enumerate() {
+                let row = format!("ids, {}, {}", family.name, corpus.name);
+                if self.wants(&row) {
+                    let heat = family.heat("ids", &corpus.documents(CORPUS_BYTES), family.peers)?;
+                    let outcome = self.arena.race(&heat, Measure::Speed)?;
+                    outcome.print(&row, Measure::Speed, family.targets[at % 3]);
+                    self.headline.push((format!("{}, {}", family.name, corpus.name), outcome));
+                }
+            }
+        }
+        for (name, outcome) in self.headline.iter().filter(|(name, _)| name.ends_with(&self.corpora[0].name))
+        {
+            outcome.print(&format!("memory, {name}"), Measure::Memory, 1.0);
+        }
+        Ok(())
+    }
+
+    /// Beside the peers that have offsets, and beside our own ids alone.
+    fn offsets(&self) -> Result<()> {
+        let documents = self.corpora[0].documents(CORPUS_BYTES);
+        for family in FAMILIES[..5].iter().filter(|family| self.wants(&format!("offsets, {}", family.name))) {
+            let mut heat = family.heat("offsets", &documents, &["tokie", "tokenizers 0.23"])?;
+            heat.enter_as("tok, ids alone", "ids", 1, &family.file()?);
+            self.arena.race(&heat, Measure::Speed)?.print(
+                &format!("offsets, {}", family.name),
+                Measure::Speed,
+                0.5,
+            );
+        }
+        Ok(())
+    }
+
+    fn lines_and_decoding(&self) -> Result<()> {
+        let documents = self.corpora[0].documents(CORPUS_BYTES);
+        let lines: Vec<&str> = documents.iter().flat_map(|document| short_lines(document)).collect();
+        for (family, line_target) in [(&FAMILIES[0], 1.25), (&FAMILIES[2], 2.0), (&FAMILIES[3], 2.0)] {
+            let row = format!("64-byte lines, {}", family.name);
+            if self.wants(&row) {
+                let heat = family.heat("lines", &lines, family.peers)?;
+                self.arena.race(&heat, Measure::Call)?.print(&row, Measure::Call, line_target);
+            }
+            let row = format!("decode, {}", family.name);
+            if self.wants(&row) {
+                let heat = family.heat("decode", &documents, &[family.peers, &["kitoken"]].concat())?;
+                self.arena.race(&heat, Measure::Speed)?.print(&row, Measure::Speed, 2.0);
+            }
+        }
+        Ok(())
+    }
+
+    fn loading(&self) -> Result<()> {
+        for family in [0, 2, 1, 4]
+            .map(|at| &FAMILIES[at])
+            .into_iter()
+            .filter(|family| self.wants(&format!("load, {}", family.name)))
+        {
+            let readers =
+                family.peers.iter().copied().filter(|peer| !matches!(*peer, "sentencepiece" | "tiktoken"));
+            let heat =
+                family.heat("ids", &["Hello, world"], &readers.chain(["kitoken"]).collect::<Vec<_>>())?;
+            let mut outcome = self.arena.race(&heat, Measure::Load)?;
+            outcome.print(&format!("load, {}, JSON", family.name), Measure::Load, 1.0);
+
+            let faster = match family.name {
+                "o200k" => vec![(".tok", family.converted("tok")?), ("built in", "o200k_base".into())],
+                "xlm-r" => vec![(".tok", family.converted("tok")?)],
+                _ => Vec::new(),
+            };
+            for (form, file) in faster {
+                let mut heat = Heat::new("ids", &["Hello, world"])?;
+                heat.enter("tok", &file);
+                outcome.ours = self.arena.race(&heat, Measure::Load)?.ours;
+                outcome.print(&format!("load, {}, {form}", family.name), Measure::Load, 20.0);
+            }
+        }
+        Ok(())
+    }
+
+    /// One word of a megabyte, and of ten.
+    fn unbroken(&self) -> Result<()> {
+        let digits = (0u64..10_000_000).map(|at| {
+            char::from(b'0' + ((at.wrapping_mul(at).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) % 10) as u8)
+        });
+        for (name, text) in [
+            ("`a`", "a".repeat(10_000_000)),
+            ("spaces", " ".repeat(10_000_000)),
+            ("digits", digits.collect()),
+        ] {
+            let (row, family) = (format!("unbroken, o200k, 1 MB of {name}"), &FAMILIES[1]);
+            if self.wants(&row) {
+                let heat = family.heat(
+                    "ids",
+                    &[&text[..1_000_000]],
+                    &["fastokens", "gigatoken", "tokenizers 1.0"],
+                )?;
+                let outcome = self.arena.race(&heat, Measure::Time)?;
+                outcome.print(&row, Measure::Time, 1.0);
+                let ten = self.arena.race(&family.heat("ids", &[&text], &[])?, Measure::Time)?;
+                let (time, growth) = (Measure::Time.show(&ten.ours), ten.ours.seconds / outcome.ours.seconds);
+                let verdict = if growth <= 15.0 { "" } else { " **missed**" };
+                println!(
+                    "| unbroken, o200k, 10 MB of {name} | {time} | | {growth:.1} × 1 MB's | at most 15{verdict} | |"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn threads(&self) -> Result<()> {
+        let documents = self.corpora[0].documents(CORPUS_BYTES);
+        for family in [&FAMILIES[0], &FAMILIES[1], &FAMILIES[2]] {
+            for (shape, documents) in
+                [("many documents", &documents[..]), ("one text", &[documents.concat().as_str()])]
+            {
+                let row = format!("2 threads, {}, {shape}", family.name);
+                if self.wants(&row) {
+                    let mut heat = Heat::new("batch", documents)?;
+                    heat.enter_as("tok", "batch", 2, &family.file()?);
+                    heat.enter_as("tok, 1 thread", "batch", 1, &family.file()?);
+                    for peer in family
+                        .peers
+                        .iter()
+                        .filter(|peer| matches!(**peer, "fastokens" | "gigatoken" | "tokie"))
+                    {
+                        heat.enter_as(peer, "batch", 2, &family.file()?);
+                    }
+                    self.arena.race(&heat, Measure::Speed)?.print(&row, Measure::Speed, 1.6);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `text` in pieces of about 64 bytes, cut at spaces.
+fn short_lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let end = 61 + text.bytes().skip(61).position(|byte| byte == b' ')?;
+        let line = &text[..end];
+        text = &text[end + 1..];
+        Some(line)
+    })
 }

@@ -1,0 +1,1 @@
+//! Composable, streaming transformations of dialogue data.

@@ -1,0 +1,5 @@
+//! The `train` benchmark.
+
+pub fn run(_: &[String]) -> anyhow::Result<()> {
+    anyhow::bail!("this benchmark is not built yet")
+}
