@@ -29,6 +29,33 @@ pub enum Error {
         /// The start of the text at fault.
         text: String,
     },
+    /// There is nothing to train on.
+    #[error("the corpus has no words to train on")]
+    EmptyCorpus,
+    /// The tokens that a vocabulary starts with already exceed the size asked for.
+    #[error(
+        "a vocabulary of {asked} is too small: it starts with {reserved} reserved tokens and an alphabet of \
+         {alphabet}, so the size must be at least {}", reserved + alphabet
+    )]
+    VocabTooSmall {
+        /// The size asked for.
+        asked: usize,
+        /// The special tokens and byte pieces, or the tokens of a vocabulary that is being extended.
+        reserved: usize,
+        /// The characters or bytes.
+        alphabet: usize,
+    },
+    /// The corpus runs out of tokens before the size asked for.
+    #[error("the corpus can't fill a vocabulary of {asked}: the size can be at most {most}")]
+    VocabTooLarge {
+        /// The size asked for.
+        asked: usize,
+        /// The largest size that works.
+        most: usize,
+    },
+    /// The monitor asked for training to stop.
+    #[error("training was cancelled")]
+    Cancelled,
     /// A user's model failed.
     #[error("{0}")]
     Custom(#[source] Box<dyn std::error::Error + Send + Sync>),

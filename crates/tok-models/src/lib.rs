@@ -7,6 +7,8 @@ mod error;
 mod model;
 mod sampler;
 mod sentencepiece;
+#[cfg(feature = "train")]
+pub mod train;
 mod trie;
 mod unigram;
 mod vocab;

@@ -1,0 +1,173 @@
+//! Words and how often each occurs, in the order in which they were first seen.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+
+use crate::Error;
+
+/// What a word takes besides its text: an [`Item`], and its share of a table that has just grown.
+const OVERHEAD: usize = 28;
+/// Keeps every sum of counts, and Unigram's fractions of them, within 64 bits.
+const MAX_WEIGHT: u128 = 1 << 56;
+/// Trainers index the characters of the distinct words with 31 bits.
+const MAX_TEXT: usize = i32::MAX as usize / 2;
+
+/// Words and their counts, in the order in which they were first seen.
+#[derive(Clone, Default)]
+pub struct WordCounts {
+    text: Vec<u8>,
+    items: Vec<Item>,
+    table: HashTable<u32>,
+    hasher: ahash::RandomState,
+}
+
+#[derive(Clone, Copy)]
+struct Item {
+    /// The word starts where the one before ends.
+    end: usize,
+    count: u64,
+}
+
+/// What was forgotten to save memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Dropped {
+    /// Entries. A word that comes back and is dropped again counts again.
+    pub words: u64,
+    /// The sum of their counts.
+    pub occurrences: u64,
+    /// The highest of their counts.
+    pub highest_count: u64,
+}
+
+fn word<'a>(text: &'a [u8], items: &[Item], index: usize) -> &'a [u8] {
+    &text[index.checked_sub(1).map_or(0, |before| items[before].end)..items[index].end]
+}
+
+impl WordCounts {
+    /// No words.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds to a word's count. A word whose count stays 0 gives only its characters, to the alphabet.
+    #[inline]
+    pub fn add(&mut self, word: &str, count: u64) {
+        self.add_bytes(word.as_bytes(), count);
+    }
+
+    /// Adds all of another's counts, in its order.
+    pub fn add_all(&mut self, other: &Self) {
+        for (index, item) in other.items.iter().enumerate() {
+            self.add_bytes(word(&other.text, &other.items, index), item.count);
+        }
+    }
+
+    #[inline]
+    fn add_bytes(&mut self, new: &[u8], count: u64) {
+        let Self { text, items, table, hasher } = self;
+        let known = |&index: &u32| word(text, items, index as usize);
+        match table.entry(hasher.hash_one(new), |at| known(at) == new, |at| hasher.hash_one(known(at))) {
+            Entry::Occupied(entry) => {
+                let item = &mut items[*entry.get() as usize];
+                item.count = item.count.saturating_add(count);
+            }
+            Entry::Vacant(_) if new.is_empty() => {}
+            Entry::Vacant(entry) => {
+                entry.insert(items.len() as u32);
+                text.extend_from_slice(new);
+                items.push(Item { end: text.len(), count });
+            }
+        }
+    }
+
+    /// The number of distinct words.
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    /// Whether there are no words.
+    pub fn is_empty(&self) -> bool {
+        self.items.is_empty()
+    }
+
+    /// Each word and its count.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, u64)> {
+        // Only whole strings are ever stored.
+        let text = |index| str::from_utf8(word(&self.text, &self.items, index)).unwrap_or_default();
+        self.items.iter().enumerate().map(move |(index, item)| (text(index), item.count))
+    }
+
+    /// The bytes that the words take: their text, and 28 more for each.
+    pub fn memory(&self) -> usize {
+        self.text.len() + OVERHEAD * self.items.len()
+    }
+
+    /// Forgets the rarest words until [`memory`](Self::memory) is at most `bytes`, the latest first among equals.
+    /// Each is added to `dropped` and shown to `farewell`.
+    pub fn shrink_to(&mut self, bytes: usize, dropped: &mut Dropped, mut farewell: impl FnMut(&str)) {
+        let mut by_count = BTreeMap::<u64, usize>::new();
+        self.iter().for_each(|(word, count)| *by_count.entry(count).or_default() += word.len() + OVERHEAD);
+        let mut spare = bytes;
+        let overflows =
+            |&(_, &size): &(&u64, &usize)| spare.checked_sub(size).map(|rest| spare = rest).is_none();
+        let Some((&border, _)) = by_count.iter().rev().find(overflows) else { return };
+
+        let Self { text, items, table, hasher } = self;
+        let (mut read, mut written) = (0, 0);
+        items.retain_mut(|item| {
+            let range = std::mem::replace(&mut read, item.end)..item.end;
+            let size = range.len() + OVERHEAD;
+            if item.count < border || item.count == border && size > spare {
+                dropped.words += 1;
+                dropped.occurrences = dropped.occurrences.saturating_add(item.count);
+                dropped.highest_count = dropped.highest_count.max(item.count);
+                farewell(str::from_utf8(&text[range]).unwrap_or_default());
+                return false;
+            }
+            spare -= if item.count == border { size } else { 0 };
+            item.end = written + range.len();
+            text.copy_within(range, std::mem::replace(&mut written, item.end));
+            true
+        });
+        text.truncate(written);
+        table.clear();
+        let hash = |&index: &u32| hasher.hash_one(word(text, items, index as usize));
+        for index in 0..items.len() as u32 {
+            table.insert_unique(hash(&index), index, hash);
+        }
+    }
+
+    /// Whether a trainer can take these words.
+    pub(super) fn check(&self) -> Result<(), Error> {
+        let weight = self.iter().map(|(word, count)| word.len() as u128 * u128::from(count)).sum();
+        match weight {
+            0 => Err(Error::EmptyCorpus),
+            MAX_WEIGHT.. => {
+                Err(Error::Invalid(format!("the counts stand for {weight} bytes of text; the limit is 2^56")))
+            }
+            _ if self.text.len() > MAX_TEXT => Err(Error::Invalid(format!(
+                "the distinct words have {} bytes, and the limit is 1 GiB; bound the memory for counts",
+                self.text.len()
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<S: AsRef<str>> FromIterator<(S, u64)> for WordCounts {
+    fn from_iter<I: IntoIterator<Item = (S, u64)>>(words: I) -> Self {
+        let mut counts = Self::new();
+        words.into_iter().for_each(|(word, count)| counts.add(word.as_ref(), count));
+        counts
+    }
+}
+
+impl fmt::Debug for WordCounts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "WordCounts({} words)", self.len())
+    }
+}
