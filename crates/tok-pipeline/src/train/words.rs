@@ -1,0 +1,79 @@
+//! From text to the words that a model is learned from.
+
+use std::ops::Range;
+
+use tok_models::train::WordCounts;
+use tok_pretokenize::Splitter;
+
+use super::Parts;
+use crate::{Error, Tokenizer};
+
+/// SentencePiece's stand-in for a space.
+pub(super) const MARKER: char = '▁';
+
+#[derive(Clone)]
+pub(super) struct Words {
+    /// Its pieces are the words.
+    pub(super) tokenizer: Tokenizer,
+    /// The pieces are raw text with [`MARKER`]s, and are cut further wherever a token must not cross.
+    pub(super) raw: bool,
+}
+
+impl Words {
+    pub(super) fn count(&self, parts: &Parts) -> Result<WordCounts, Error> {
+        let mut counts = WordCounts::new();
+        for part in parts.iter() {
+            let mut skipped = 0;
+            if part.context > 0 {
+                self.each(&part.text[..part.context], |_| skipped += 1)?;
+            }
+            self.each(part.text, |word| if skipped > 0 { skipped -= 1 } else { counts.add(word, 1) })?;
+        }
+        if self.raw { by_script(&counts) } else { Ok(counts) }
+    }
+
+    fn each(&self, text: &str, mut visit: impl FnMut(&str)) -> Result<(), Error> {
+        if self.raw {
+            self.tokenizer.for_each_piece(text, |piece| by_marker(piece, &mut visit))
+        } else {
+            self.tokenizer.for_each_piece(text, visit)
+        }
+    }
+}
+
+/// Cuts before each run of markers, and before the last of a run if text follows: `a▁▁▁b` gives `a`, `▁▁` and `▁b`.
+fn by_marker(mut text: &str, visit: &mut impl FnMut(&str)) {
+    while !text.is_empty() {
+        let markers = text.len() - text.trim_start_matches(MARKER).len();
+        let end = match markers > MARKER.len_utf8() && markers < text.len() {
+            true => markers - MARKER.len_utf8(),
+            false => text[markers..].find(MARKER).map_or(text.len(), |len| markers + len),
+        };
+        visit(&text[..end]);
+        text = &text[end..];
+    }
+}
+
+/// Cuts where the script changes, as SentencePiece does, and around other whitespace. A marker stays with what
+/// follows it. NUL is left out, since SentencePiece refuses a piece that has one.
+fn by_script(words: &WordCounts) -> Result<WordCounts, Error> {
+    let (mut counts, scripts, mut ranges) =
+        (WordCounts::new(), Splitter::scripts(), Vec::<Range<usize>>::new());
+    for (word, count) in words.iter().flat_map(|(word, count)| word.split('\0').map(move |it| (it, count))) {
+        let body = word.trim_start_matches(MARKER);
+        ranges.clear();
+        if !body.is_ascii() {
+            scripts.split_into(body, &mut ranges)?;
+        }
+        let mut changes = ranges.iter().skip(1).map(|range| range.start).peekable();
+        let (mut start, mut previous, markers) = (0, None, word.len() - body.len());
+        for (at, c) in body.char_indices() {
+            let class = (c.is_whitespace(), ranges.is_empty() && c.is_ascii_alphabetic());
+            if changes.next_if_eq(&at).is_some() | previous.replace(class).is_some_and(|it| it != class) {
+                counts.add(&word[std::mem::replace(&mut start, markers + at)..markers + at], count);
+            }
+        }
+        counts.add(&word[start..], count);
+    }
+    Ok(counts)
+}

@@ -1,0 +1,185 @@
+//! Training whole tokenizers from text.
+
+use std::ops::ControlFlow;
+
+use tok_pipeline::Tokenizer;
+use tok_pipeline::spec::{Model, Normalizer};
+use tok_pipeline::train::{self, Config, Criterion, Kind, Phase, Trained, Trainer, WordBoundary, unwatched};
+
+fn kinds() -> [Kind; 8] {
+    [
+        Kind::ByteBpe,
+        Kind::Unigram,
+        Kind::SentencePieceBpe,
+        Kind::Bpe(WordBoundary::Suffix("</w>".into())),
+        Kind::Bpe(WordBoundary::Symbol("</w>".into())),
+        Kind::Bpe(WordBoundary::Marker('▁')),
+        Kind::WordPiece(Criterion::Likelihood),
+        Kind::WordLevel,
+    ]
+}
+
+fn config(kind: Kind, size: usize) -> Config {
+    let mut config = Config::new(kind);
+    config.options.vocab_size = Some(size);
+    config
+}
+
+fn run(config: Config, text: &str) -> Trained {
+    train::train(config, [text], &mut unwatched).unwrap()
+}
+
+/// Words of one to four syllables, some far commoner than others.
+fn corpus(bytes: usize) -> String {
+    let syllables: Vec<&str> = "ta re mi so lun ka ber éd ing qu 語 я op ul zi we".split(' ').collect();
+    let (mut text, mut state) = (String::new(), 1u64);
+    while text.len() < bytes {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (0..=state >> 62).for_each(|nth| text += syllables[(state >> (40 + 4 * nth)) as usize % 16]);
+        text += [" ", " ", " ", " ", " ", ", ", ".\n", "   "][(state >> 32) as usize % 8];
+    }
+    text
+}
+
+/// The tokens, and the merges or scores.
+fn contents(tokenizer: &Tokenizer) -> (Vec<Option<String>>, String) {
+    let tokens = (0..tokenizer.vocab_size() as u32).map(|id| tokenizer.id_to_token(id)).collect();
+    (tokens, format!("{:?}", tokenizer.spec().model))
+}
+
+#[test]
+fn threads_and_streaming_change_nothing() {
+    let text = corpus(1_200_000);
+    for kind in [Kind::ByteBpe, Kind::Unigram, Kind::WordPiece(Criterion::Likelihood)] {
+        let mut config = config(kind, 600);
+        config.max_memory = Some(100_000);
+        let pool = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let whole = pool(1).install(|| run(config.clone(), &text));
+        let streamed = pool(3).install(|| {
+            let mut trainer = Trainer::new(config).unwrap();
+            text.split_inclusive('a').for_each(|bit| trainer.feed_partial(bit, &mut unwatched).unwrap());
+            trainer.finish(&mut unwatched).unwrap()
+        });
+        assert_eq!(contents(&whole.tokenizer), contents(&streamed.tokenizer));
+        assert_eq!((whole.dropped, whole.sample), (streamed.dropped, streamed.sample));
+        assert!(whole.dropped.words > 0 && whole.sample.held_out);
+        assert_eq!(whole.bytes, text.len() as u64);
+    }
+}
+
+#[test]
+fn cutting_a_long_text_changes_no_count() {
+    let text = corpus(50_000);
+    let trained = run(Config::new(Kind::ByteBpe), &text);
+    let mut words = tok_models::train::WordCounts::new();
+    trained.tokenizer.for_each_piece(&text, |word| words.add(word, 1)).unwrap();
+    let mut options = Config::new(Kind::ByteBpe).options;
+    options.initial_alphabet = (0..=255).map(tok_pipeline::byte_level::to_char).collect();
+    let (vocab, _) = tok_models::train::bpe(&words, &Default::default(), &options, &mut unwatched).unwrap();
+    assert!(trained.tokenizer.spec().model.vocab() == &vocab);
+}
+
+#[test]
+fn each_kind_decodes_its_own_words() {
+    for kind in kinds() {
+        let tokenizer = run(config(kind.clone(), 400), &corpus(20_000)).tokenizer;
+        assert_eq!(tokenizer.vocab_size(), 400);
+        let text = tokenizer.decode(&tokenizer.encode("ta re mi").unwrap()).unwrap();
+        assert_eq!(text.trim_start_matches("[CLS] ").trim_end_matches(" [SEP]"), "ta re mi", "{kind:?}");
+    }
+}
+
+#[test]
+fn byte_level_and_sentencepiece_restore_any_text() {
+    let raw = [Kind::Unigram, Kind::SentencePieceBpe].map(|kind| [(kind.clone(), false), (kind, true)]);
+    for (kind, sentencepiece) in raw.into_iter().flatten().chain([(Kind::ByteBpe, false)]) {
+        let mut config = config(kind, 300);
+        (config.sentencepiece, config.options.allow_smaller) = (sentencepiece, true);
+        let tokenizer = run(config, "abc abc \0\0 \0\0").tokenizer;
+        for text in ["a z c", "  two\t\r\n 🦀\0 ", "<0x41>", "ﬁ e\u{301}"] {
+            assert_eq!(tokenizer.decode(&tokenizer.encode(text).unwrap()).unwrap(), text);
+        }
+    }
+}
+
+#[test]
+fn raw_text_needs_no_spaces() {
+    let text = "東京は首都です。京都は古都です。東京に行きます。京都に行きます。".repeat(3)
+        + "東京、京都、東京、京都";
+    for kind in [Kind::Unigram, Kind::SentencePieceBpe] {
+        let mut config = config(kind, 26);
+        config.byte_fallback = false;
+        let tokenizer = run(config, &text).tokenizer;
+        assert!(tokenizer.encode("京都に行きます").unwrap().len() <= 4);
+        assert!(contents(&tokenizer).0.iter().flatten().all(|token| token == "。" || !token.contains('。')));
+    }
+}
+
+#[test]
+fn held_out_and_dropped_words_keep_their_characters() {
+    let rare = |nth: u32| char::from_u32(0xAC00 + nth).unwrap();
+    let texts: Vec<String> = (0..300).map(|nth| format!("{} ta{}", corpus(1000), rare(nth))).collect();
+    let mut config = config(Kind::WordPiece(Criterion::Frequency), 1000);
+    (config.held_out, config.max_memory) = (0.1, Some(64 << 10));
+    let noise = (0..9000).map(|number| number.to_string());
+    let trained = train::train(config, noise.chain(texts.clone()), &mut unwatched).unwrap();
+    assert!(trained.sample.held_out && trained.dropped.words > 0);
+    assert!(texts.iter().all(|text| !trained.tokenizer.encode(text).unwrap().contains(&1)));
+}
+
+#[test]
+fn special_tokens_are_not_learned_from() {
+    let mut config = Config::new(Kind::WordLevel);
+    config.options.reserved = vec!["<doc>".into()];
+    config.normalizers.push(Normalizer::Lowercase);
+    let tokens = contents(&run(config, "<doc>b A<doc>a").tokenizer).0;
+    assert_eq!(tokens, ["<unk>", "<doc>", "a", "b"].map(|token| Some(token.to_owned())));
+}
+
+#[test]
+fn extending_keeps_every_id() {
+    let mut pieces = config(Kind::SentencePieceBpe, 400);
+    pieces.sentencepiece = true;
+    let others = kinds()
+        .into_iter()
+        .filter(|kind| matches!(kind, Kind::ByteBpe | Kind::Bpe(_) | Kind::SentencePieceBpe));
+    for base in others.map(|kind| config(kind, 400)).chain([pieces]) {
+        let base = run(base, &corpus(20_000)).tokenizer;
+        let extended = run(Config::new(Kind::Extend(base.clone())), "trombita trombita 🦀🦀 🦀🦀").tokenizer;
+        assert_eq!(contents(&extended).0[..400], contents(&base).0);
+        assert_eq!(
+            extended.encode("trombita trombita").unwrap().last(),
+            extended.encode("ta trombita").unwrap().last()
+        );
+        assert!(extended.encode("ta trombita").unwrap().len() <= 3);
+        assert!(base.encode("ta trombita").unwrap().len() > 3);
+        assert!(
+            contents(&extended).0[400..]
+                .iter()
+                .flatten()
+                .all(|it| !it.contains("<0x") && !it.contains("unk"))
+        );
+    }
+    let unigram = run(config(Kind::Unigram, 400), &corpus(20_000)).tokenizer;
+    assert!(matches!(unigram.spec().model, Model::Unigram { .. }));
+    assert!(Trainer::new(Config::new(Kind::Extend(unigram))).is_err());
+}
+
+#[test]
+fn each_phase_reports_and_can_be_cancelled() {
+    for phase in [Phase::Counting, Phase::Seeding, Phase::Pruning, Phase::Merging] {
+        let kind = if phase == Phase::Merging { Kind::ByteBpe } else { Kind::Unigram };
+        let outcome = train::train(config(kind, 400), [corpus(20_000)], &mut |progress| {
+            if progress.phase == phase { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        assert_eq!(outcome.unwrap_err().to_string(), "training was cancelled");
+    }
+}
+
+#[test]
+fn an_empty_corpus_is_an_error() {
+    for kind in kinds() {
+        let error = train::train(config(kind, 400), [""], &mut unwatched).unwrap_err();
+        assert_eq!(error.to_string(), "the corpus has no words to train on");
+    }
+}
