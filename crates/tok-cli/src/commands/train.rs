@@ -1,8 +1,174 @@
-//! `tok train`.
+//! `tok train`: learns a tokenizer from a corpus.
+
+use std::io::{self, BufRead, IsTerminal, Write};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tok::formats::{Format, SaveOptions};
+use tok::models::Error::VocabTooLarge;
+use tok::train::{Phase, Progress, Trained, Trainer, unwatched};
+use tok_corpus::{Block, Layout, Reader};
+
+use self::args::Settings;
+use crate::exit::Usage;
+use crate::input::{InputArgs, Kind};
+use crate::{parallel, progress, terminal};
+
+mod args;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The file to write. Its extension picks the format: .json, .model, .tiktoken or .tok
+    #[arg(short, long, value_name = "FILE")]
+    out: PathBuf,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    input: InputArgs,
+}
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+pub fn run(Args { out, settings, input }: Args) -> Result<()> {
+    let format = Format::for_output(&out)
+        .ok_or_else(|| Usage(format!("{} must end in .json, .model, .tiktoken or .tok", out.display())))?;
+    let mut trainer = Trainer::new(settings.config(format)?).map_err(|error| Usage(error.to_string()))?;
+    // Found now, these faults don't cost a pass over the corpus.
+    let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    ensure!(folder.is_dir(), "{}: there is no folder {}", out.display(), folder.display());
+    ensure!(!out.is_dir(), "{} is a folder", out.display());
+    let mut total = (!input.files.is_empty()).then_some(0);
+    for path in &input.files {
+        let file =
+            (path != "-").then(|| path.metadata().with_context(|| path.display().to_string())).transpose()?;
+        total = total.zip(file.filter(|file| file.is_file())).map(|(total, file)| total + file.len());
+    }
+
+    let is_typed = total.is_none() && io::stdin().is_terminal();
+    count(&input, &mut trainer, if is_typed { ProgressBar::hidden() } else { progress::bytes(total) })?;
+    let mut bar = None;
+    let trained = trainer.finish(&mut |progress| show(&mut bar, progress)).map_err(|error| match error {
+        tok::Error::Model(VocabTooLarge { .. }) => anyhow!("{error} (--allow-smaller accepts that)"),
+        error => error.into(),
+    });
+    drop(bar);
+    let trained = trained?;
+    save(&trained, &out)?;
+    Ok(summarize(&trained, &out)?)
+}
+
+/// What the reading thread hands over.
+enum Item {
+    Block(Block),
+    Documents(Vec<String>),
+    /// Some of a file that is one document.
+    Stretch(String),
+}
+
+fn count(input: &InputArgs, trainer: &mut Trainer, bar: ProgressBar) -> Result<()> {
+    let (kind, has_field) = (input.input, input.field.is_some());
+    let items = input.readers(bar.clone()).zip(input.names()).flat_map(move |(reader, name)| {
+        let is_whole =
+            kind.map_or(!has_field && Layout::for_name(&name) == Layout::Text, |it| it == Kind::Text);
+        let items: Box<dyn Iterator<Item = Result<Item>> + Send> = match reader {
+            Ok(reader) if is_whole => Box::new(stretches(reader)),
+            Ok(reader) => Box::new(reader.map(|block| Ok(Item::Block(block?)))),
+            Err(error) => Box::new(std::iter::once(Err(error))),
+        };
+        items
+    });
+    let parse = |item: Result<Item>| match item? {
+        Item::Block(block) => {
+            let texts = block.documents().map(|document| Ok(document?.text.into_owned()));
+            texts.collect::<Result<_>>().map(Item::Documents)
+        }
+        item => Ok(item),
+    };
+    let outcome = parallel::map_in_order(items, parse, |item| match item? {
+        Item::Documents(texts) => Ok(texts.iter().try_for_each(|text| trainer.feed(text, &mut unwatched))?),
+        Item::Stretch(text) => Ok(trainer.feed_partial(&text, &mut unwatched)?),
+        Item::Block(_) => Ok(()),
+    });
+    bar.finish_and_clear();
+    outcome
+}
+
+/// A file as one document, without holding all of it.
+fn stretches(reader: Reader) -> impl Iterator<Item = Result<Item>> + Send {
+    let mut stream = reader.into_buf_read();
+    let mut next = move || -> io::Result<Option<Item>> {
+        // The stream buffers whole lines.
+        let text = String::from_utf8_lossy(stream.fill_buf()?).into_owned();
+        stream.consume(text.len());
+        Ok((!text.is_empty()).then_some(Item::Stretch(text)))
+    };
+    let cause = |error: io::Error| error.downcast::<tok_corpus::Error>().map_or_else(Into::into, Into::into);
+    std::iter::from_fn(move || next().map_err(cause).transpose())
+        .chain([Ok(Item::Documents(vec![String::new()]))])
+}
+
+/// Keeps a bar for the phase that is under way.
+fn show(current: &mut Option<(Phase, ProgressBar)>, progress: Progress) -> ControlFlow<()> {
+    current.take_if(|(phase, _)| *phase != progress.phase);
+    let name = match progress.phase {
+        Phase::Merging => "merging",
+        Phase::Seeding => "finding seeds",
+        Phase::Pruning => "pruning",
+        _ => return ControlFlow::Continue(()),
+    };
+    let (_, bar) = current.get_or_insert_with(|| {
+        let template = if progress.total.is_some() { "{msg} {wide_bar} {pos}/{len}" } else { "{msg} {pos}" };
+        let style = ProgressStyle::with_template(template).expect("the templates are valid");
+        let bar = ProgressBar::no_length().with_style(style).with_message(name);
+        (progress.phase, bar.with_finish(ProgressFinish::AndClear))
+    });
+    progress.total.into_iter().for_each(|total| bar.set_length(total));
+    bar.set_position(progress.done);
+    ControlFlow::Continue(())
+}
+
+/// If the format can't hold the tokenizer, the training is kept in one that can.
+fn save(trained: &Trained, out: &Path) -> Result<()> {
+    use tok::formats::Error::{Inexact, Unwritable};
+    match tok::formats::save_with(&trained.tokenizer, out, &SaveOptions::new()) {
+        Ok(notes) => {
+            Ok(notes.iter().try_for_each(|it| writeln!(io::stderr(), "note: {}", terminal::escape(it)))?)
+        }
+        Err(error @ (Inexact { .. } | Unwritable { .. })) => {
+            let spare = PathBuf::from(format!("{}.tok", out.display()));
+            ensure!(!spare.exists() && tok::save(&trained.tokenizer, &spare).is_ok(), error);
+            Err(anyhow!("{error}\nThe tokenizer is in {} instead; see tok convert --force.", spare.display()))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn summarize(
+    Trained { tokenizer, bytes, words, dropped, sample, .. }: &Trained,
+    out: &Path,
+) -> io::Result<()> {
+    let (mut to, size) = (io::stderr().lock(), tokenizer.vocab_size());
+    let name = out.display().to_string();
+    writeln!(
+        to,
+        "wrote {}: {size} tokens, from {bytes} bytes with {words} distinct words",
+        terminal::escape(&name)
+    )?;
+    if dropped.words > 0 {
+        writeln!(
+            to,
+            "to stay within --max-memory, dropped {} rare words with {} occurrences in all, none with more than {}",
+            dropped.words, dropped.occurrences, dropped.highest_count
+        )?;
+    }
+    if sample.tokens > 0 {
+        let source = if sample.held_out { "held-out text" } else { "the training text (none was held out)" };
+        let ratio = sample.bytes as f64 / sample.tokens as f64;
+        write!(to, "{ratio:.2} bytes per token on {} bytes of {source}", sample.bytes)?;
+        if sample.unknown > 0 {
+            write!(to, "; {} of its {} tokens are unknown", sample.unknown, sample.tokens)?;
+        }
+        writeln!(to)?;
+    }
+    Ok(())
 }
