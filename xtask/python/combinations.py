@@ -148,6 +148,18 @@ def added_tokens(rng: random.Random) -> list[dict[str, Any]]:
     return tokens
 
 
+def without_twins(text: str) -> Tokenizer:
+    """Of two added tokens that normalize alike, the reference picks one at random, so the later is left out."""
+    normalizer, file = Tokenizer.from_str(text).normalizer, json.loads(text)
+    seen: set[str] = set()
+    for token in [token for token in file["added_tokens"] if token["normalized"] and normalizer]:
+        normalized = normalizer.normalize_str(token["content"])
+        if normalized in seen:
+            file["added_tokens"].remove(token)
+        seen.add(normalized)
+    return Tokenizer.from_str(json.dumps(file))
+
+
 def combination(seed: int, charsmap: str) -> tuple[str, list[str]]:
     rng = random.Random(seed)
     stages = Stages(rng, charsmap)
@@ -170,7 +182,7 @@ def combination(seed: int, charsmap: str) -> tuple[str, list[str]]:
     byte_alphabet = any(s["type"] == "ByteLevel" for s in pipeline["normalizer"] + pipeline["pre_tokenizer"])
     made = model(rng, kind, words_of(file, texts[::2]), byte_alphabet)
     text = json.dumps({"version": "1.0", **file, "added_tokens": added_tokens(rng), "model": made})
-    return Tokenizer.from_str(text).to_str(), texts
+    return without_twins(text).to_str(), texts
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ mod plain;
 mod short;
 mod windows;
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use ahash::AHashMap;
@@ -87,6 +88,7 @@ pub(crate) struct Scratch {
     symbols: Vec<u32>,
     merged: Vec<Token>,
     heap: heap::Scratch,
+    crowd: short::Crowd,
 }
 
 impl Bpe {
@@ -165,6 +167,56 @@ impl Bpe {
         if self.whole_piece_first { self.vocab.id(piece) } else { None }
     }
 
+    /// Appends [`whole_piece`](Self::whole_piece) of each of several ranges of `text`, sooner than one by one.
+    ///
+    /// # Panics
+    /// If a range is not a slice of `text`.
+    pub fn whole_pieces(
+        &self,
+        text: &str,
+        pieces: impl Iterator<Item = Range<usize>>,
+        ids: &mut Vec<Option<u32>>,
+    ) {
+        match self.whole_piece_first {
+            true => self.vocab.ids(pieces.map(|piece| &text.as_bytes()[piece]), ids),
+            false => ids.extend(pieces.map(|_| None)),
+        }
+    }
+
+    /// [`merge`](Self::merge) on each of several ranges of `text`, sooner than one by one.
+    /// The tokens' positions count from the start of `text`.
+    ///
+    /// # Panics
+    /// If a range is not a slice of `text`.
+    pub fn merge_many(
+        &self,
+        text: &str,
+        pieces: &[Range<usize>],
+        scratch: &mut crate::Scratch,
+        tokens: &mut Vec<Token>,
+    ) {
+        let bytes = |piece: &Range<usize>| &text.as_bytes()[piece.clone()];
+        let admitted =
+            |bytes: &&[u8]| self.alphabet.byte_ids().is_some_and(|ids| short::Crowd::admits(ids, bytes));
+        if let Some(ids) = self.alphabet.byte_ids() {
+            let (crowd, pieces) = (&mut scratch.bpe.crowd, pieces.iter().map(bytes).filter(admitted));
+            dispatch!(self.level, simd => crowd.merge(simd, &self.pairs, ids, pieces));
+        }
+        let mut word = 0;
+        for piece in pieces {
+            if admitted(&bytes(piece)) {
+                scratch.bpe.crowd.emit(word, piece.start, tokens);
+                word += 1;
+            } else {
+                let first = tokens.len();
+                self.merge(&text[piece.clone()], scratch, tokens);
+                tokens[first..].iter_mut().for_each(|token| {
+                    (token.start, token.end) = (token.start + piece.start, token.end + piece.start)
+                });
+            }
+        }
+    }
+
     /// Appends places inside `piece` that no merge can cross. [`merge`](Self::merge) on each part between them
     /// gives the tokens of the whole, and the short parts are worth caching where the whole is not.
     pub fn cuts(&self, piece: &str, cuts: &mut Vec<usize>) {
@@ -175,7 +227,7 @@ impl Bpe {
 
     /// Appends the tokens that merging gives, without looking for the piece as a whole.
     pub fn merge(&self, piece: &str, scratch: &mut crate::Scratch, tokens: &mut Vec<Token>) {
-        let Scratch { units, symbols, merged, heap } = &mut scratch.bpe;
+        let Scratch { units, symbols, merged, heap, .. } = &mut scratch.bpe;
         if let Some(ids) = self.alphabet.byte_ids() {
             // Symbols are bytes here, so the mergers' positions need no translation.
             let bytes = piece.as_bytes();
@@ -255,7 +307,7 @@ impl Model for Bpe {
         if sampler.alpha == 0.0 {
             return self.tokenize(piece, scratch, tokens);
         }
-        let Scratch { units, symbols, merged, heap } = &mut scratch.bpe;
+        let Scratch { units, symbols, merged, heap, .. } = &mut scratch.bpe;
         self.alphabet.spell(&self.vocab, piece, &mut scratch.text, units);
         symbols.clear();
         symbols.extend(units.iter().map(|unit| unit.id));

@@ -100,8 +100,37 @@ impl Vocab {
     #[inline]
     pub fn id(&self, token: impl AsRef<[u8]>) -> Option<u32> {
         let index = self.index();
-        let (at, _) = self.find(index, token.as_ref());
+        let at = self.find(index, token.as_ref(), index.hasher.hash_one(token.as_ref()));
         (index.slots[at] & ID_MASK).checked_sub(1)
+    }
+
+    /// Appends the id of each token. A lookup reads three places in a row, so reading each place for several
+    /// tokens first lets their waits for memory overlap.
+    pub(crate) fn ids<'a>(&self, mut tokens: impl Iterator<Item = &'a [u8]>, ids: &mut Vec<Option<u32>>) {
+        let (index, Inner { bytes, ends, .. }) = (self.index(), &*self.0);
+        loop {
+            let mut batch: [(&[u8], u64, u32); 16] = Default::default();
+            let count = batch
+                .iter_mut()
+                .zip(&mut tokens)
+                .map(|(entry, token)| *entry = (token, index.hasher.hash_one(token), 0))
+                .count();
+            let batch = &mut batch[..count];
+            for (_, hash, read) in &mut *batch {
+                let slot = index.slots[*hash as usize & (index.slots.len() - 1)];
+                *read = std::hint::select_unpredictable(slot & !ID_MASK == tag_of(*hash), slot & ID_MASK, 0);
+            }
+            batch.iter_mut().for_each(|(.., read)| *read = ends[read.saturating_sub(1) as usize] & !HOLE);
+            std::hint::black_box(
+                batch.iter().fold(0, |all, &(.., read)| all | bytes.get(read as usize).unwrap_or(&0)),
+            );
+            ids.extend(batch.iter().map(|&(token, hash, _)| {
+                (index.slots[self.find(index, token, hash)] & ID_MASK).checked_sub(1)
+            }));
+            if count < 16 {
+                return;
+            }
+        }
     }
 
     /// Every `(id, token)`, by rising id.
@@ -139,27 +168,33 @@ impl Vocab {
             let slots = vec![0; (self.len() * 2 + 1).next_power_of_two()];
             let mut index = Index { slots, hasher: ahash::RandomState::new() };
             for (id, token) in self.iter() {
-                let (at, tag) = self.find(&index, token);
-                index.slots[at] = tag | (id + 1);
+                let hash = index.hasher.hash_one(token);
+                let at = self.find(&index, token, hash);
+                index.slots[at] = tag_of(hash) | (id + 1);
             }
             index
         })
     }
 
-    /// The slot that holds `token`, or the empty one where it belongs, and the hash bits for that slot.
+    /// The slot that holds `token`, or the empty one where it belongs.
     #[inline]
-    fn find(&self, index: &Index, token: &[u8]) -> (usize, u32) {
-        let hash = index.hasher.hash_one(token);
-        let (mut at, tag) = (hash as usize, (hash >> 32) as u32 & !ID_MASK);
+    fn find(&self, index: &Index, token: &[u8], hash: u64) -> usize {
+        let (mut at, tag) = (hash as usize, tag_of(hash));
         loop {
             at &= index.slots.len() - 1;
             let slot = index.slots[at];
             if slot == 0 || slot & !ID_MASK == tag && self.token((slot & ID_MASK) - 1) == Some(token) {
-                return (at, tag);
+                return at;
             }
             at += 1;
         }
     }
+}
+
+/// The bits of a hash that go in a slot.
+#[inline]
+fn tag_of(hash: u64) -> u32 {
+    (hash >> 32) as u32 & !ID_MASK
 }
 
 impl PartialEq for Vocab {

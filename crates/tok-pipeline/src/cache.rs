@@ -8,7 +8,7 @@ mod hits;
 mod long;
 mod pages;
 
-pub(crate) use self::hits::{Keys, pack_span, unpack_span};
+pub(crate) use self::hits::{Key, Keys, pack_span, unpack_span};
 use self::long::LongWords;
 use self::pages::Pages;
 
@@ -54,6 +54,12 @@ fn hash(seeds: [u64; 2], key: u128) -> usize {
     (product as u64 ^ (product >> 64) as u64) as usize
 }
 
+/// Fresh memory costs more than longer probes do, up to about here.
+#[inline]
+fn is_crowded(used: usize, slots: usize) -> bool {
+    used * 16 >= slots * 11
+}
+
 impl Cache {
     /// Half of `bytes` is for the slots, an eighth for their arena, and the rest for long words.
     pub(crate) fn new(bytes: usize) -> Self {
@@ -67,15 +73,15 @@ impl Cache {
     #[inline]
     pub(crate) fn get<T>(
         &mut self,
-        key: u128,
+        Key(key, hash): Key,
         word: &[u8],
         kind: Kind,
         found: impl FnOnce(&[u32]) -> T,
     ) -> Option<T> {
         if word.len() > SHORT {
-            return self.long.get(word, kind).map(found);
+            return self.long.get(hash as u32, word, kind).map(found);
         }
-        let (home, at) = self.probe(key);
+        let (home, at) = self.probe(key, hash);
         if key_of(&self.slots[at]) != key {
             return None;
         }
@@ -89,13 +95,13 @@ impl Cache {
         })
     }
 
-    /// Adds a word that [`get`](Self::get) didn't find.
+    /// Adds a word. Adding one twice only wastes a little room.
     #[inline]
-    pub(crate) fn insert(&mut self, key: u128, word: &[u8], kind: Kind, values: &[u32]) {
+    pub(crate) fn insert(&mut self, Key(key, hash): Key, word: &[u8], kind: Kind, values: &[u32]) {
         if word.len() > SHORT {
-            return self.long.insert(word, kind, values);
+            return self.long.insert(hash as u32, word, kind, values);
         }
-        if self.used * 2 >= self.slots.len() || self.spilled.len() > self.bytes / 32 + FIRST_SLOTS {
+        if is_crowded(self.used, self.slots.len()) || self.spilled.len() > self.bytes / 32 + FIRST_SLOTS {
             self.make_room();
         }
         let value = |at: usize| values.get(at).copied().unwrap_or(0);
@@ -106,16 +112,16 @@ impl Cache {
             self.spilled.extend_from_slice(values);
             [start, self.spilled.len() as u32, 0, SPILLED << COUNT_SHIFT]
         };
-        let (_, at) = self.probe(key);
+        let (_, at) = self.probe(key, hash);
+        self.used += usize::from(key_of(&self.slots[at]) == 0);
         self.slots[at] = bytemuck::cast([bytemuck::cast::<u128, [u32; 4]>(key), values]);
-        self.used += 1;
     }
 
     /// The key's home slot, and the slot that holds it or the empty one where it belongs.
     #[inline]
-    fn probe(&self, key: u128) -> (usize, usize) {
+    fn probe(&self, key: u128, hash: usize) -> (usize, usize) {
         let slots = &*self.slots;
-        let home = hash(self.seeds, key) & (slots.len() - 1);
+        let home = hash & (slots.len() - 1);
         let mut at = home;
         while key_of(&slots[at]) != key && key_of(&slots[at]) != 0 {
             at = (at + 1) & (slots.len() - 1);
@@ -126,15 +132,15 @@ impl Cache {
     #[cold]
     fn make_room(&mut self) {
         let most = 1 << (self.bytes / 2 / size_of::<Slot>()).max(1).ilog2();
-        if self.slots.len() >= most || self.used * 2 < self.slots.len() {
+        if self.slots.len() >= most || !is_crowded(self.used, self.slots.len()) {
             self.slots.fill([0; 8]);
             self.spilled.clear();
             self.used = 0;
             return;
         }
-        let larger = Pages::zeroed(most.min(self.slots.len() * 8));
+        let larger = Pages::zeroed(most.min(self.slots.len() * 4));
         for slot in std::mem::replace(&mut self.slots, larger).iter().filter(|slot| key_of(slot) != 0) {
-            let (_, at) = self.probe(key_of(slot));
+            let (_, at) = self.probe(key_of(slot), hash(self.seeds, key_of(slot)));
             self.slots[at] = *slot;
         }
     }

@@ -20,38 +20,15 @@ use crate::{DecodeOptions, Error, Mode, Tokenizer};
 pub(crate) struct Decoding {
     steps: Vec<Step>,
     table: OnceLock<Table>,
-    space_edges: OnceLock<Vec<(u16, u16)>>,
 }
 
 impl Decoding {
     pub(crate) fn new(spec: &Spec) -> Result<Self, Error> {
-        Ok(Self { steps: step::compile(spec)?, table: OnceLock::new(), space_edges: OnceLock::new() })
+        Ok(Self { steps: step::compile(spec)?, table: OnceLock::new() })
     }
 
     fn table(&self, tokenizer: &Tokenizer) -> &Table {
         self.table.get_or_init(|| Table::new(tokenizer, &self.steps))
-    }
-
-    /// For each id, how many spaces its token starts and ends with, for trimming offsets.
-    pub(crate) fn space_edges(&self, tokenizer: &Tokenizer) -> &[(u16, u16)] {
-        self.space_edges.get_or_init(|| {
-            let is_space = |c: &char| *c == 'Ġ' || c.is_whitespace();
-            let edges = |id: u32| {
-                let token = tokenizer.id_to_token(id).unwrap_or_default();
-                let (left, right) = tokenizer
-                    .inner
-                    .engine
-                    .added
-                    .get(id)
-                    .map_or((false, false), |token| (token.lstrip, token.rstrip));
-                let count = |takes_all: bool, spaces: usize| if takes_all { u16::MAX } else { spaces as u16 };
-                (
-                    count(left, token.chars().take_while(is_space).count()),
-                    count(right, token.chars().rev().take_while(is_space).count()),
-                )
-            };
-            (0..tokenizer.vocab_size() as u32).map(edges).collect()
-        })
     }
 }
 

@@ -6,7 +6,7 @@ use tok_models::Sampler;
 
 use crate::encoding::Laid;
 use crate::engine::{Call, Output, Trust};
-use crate::spec::{Model, Part, Trim};
+use crate::spec::{Model, Part};
 use crate::{EncodeOptions, Encoding, Error, Sampling, Tokenizer};
 
 /// A stretch of a text that is put together from trusted and untrusted parts.
@@ -194,29 +194,5 @@ impl Tokenizer {
             laid.push(Laid { end: tokens.ids.len(), type_id, text });
         }
         Ok(())
-    }
-
-    /// Takes the spaces at each token's edges out of its span.
-    fn trim_offsets(&self, trim: Trim, text: &str, ids: &[u32], spans: &mut [Range<usize>]) {
-        let edges = self.inner.decoding.space_edges(self);
-        let mut earliest = 0;
-        for (at, (&id, span)) in ids.iter().zip(spans).enumerate() {
-            let (mut leading, trailing) = edges.get(id as usize).copied().unwrap_or_default();
-            if trim == Trim::KeepPrefixSpace && leading == 1 && (at == 0 || span.start == 0) {
-                leading = 0;
-            }
-            // Only whitespace that the source has is taken: a space that the pipeline added has no width.
-            let is_space = |c: &char| c.is_whitespace() || *c == 'Ġ';
-            if leading > 0 {
-                let spaces = text[span.clone()].chars().take(leading.into()).take_while(is_space);
-                span.start += spaces.map(char::len_utf8).sum::<usize>();
-            }
-            if trailing > 0 {
-                let spaces = text[span.clone()].chars().rev().take(trailing.into()).take_while(is_space);
-                span.end -= spaces.map(char::len_utf8).sum::<usize>();
-            }
-            earliest = span.start.max(earliest);
-            *span = earliest..span.end.max(earliest);
-        }
     }
 }

@@ -102,7 +102,7 @@ impl Encoding {
         self.laid().flat_map(|(tokens, part)| std::iter::repeat_n(value(part), tokens.len())).collect()
     }
 
-    fn laid(&self) -> impl Iterator<Item = (Range<usize>, Laid)> + '_ {
+    pub(crate) fn laid(&self) -> impl Iterator<Item = (Range<usize>, Laid)> + '_ {
         self.parts.iter().scan(0, |start, &part| Some((std::mem::replace(start, part.end)..part.end, part)))
     }
 }

@@ -2,6 +2,7 @@
 
 mod added;
 mod cuts;
+mod misses;
 mod model;
 mod plan;
 mod run;
@@ -10,6 +11,8 @@ mod words;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
+
+use tok_models::Token;
 
 use self::added::Added;
 pub(crate) use self::added::Trust;
@@ -55,6 +58,27 @@ impl Output {
         self.ids.truncate(len);
         self.spans.truncate(len);
         self.words.truncate(len);
+    }
+
+    /// Appends `tokens`, each widened to whole characters of `text`, and counts the special ones in `specials`.
+    #[inline]
+    fn emit<const SPANS: bool>(
+        &mut self,
+        engine: &Engine,
+        text: &str,
+        tokens: &[Token],
+        specials: &mut usize,
+    ) {
+        for token in tokens {
+            self.ids.push(token.id);
+            *specials += usize::from(engine.is_model_special(token.id));
+            if SPANS {
+                let start = (0..=token.start).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+                let end = (token.end..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
+                self.spans.push(start..end);
+                self.words.push(0);
+            }
+        }
     }
 }
 
@@ -144,6 +168,27 @@ impl Engine {
             let model = model::without(&self.spec.model, &|id| self.is_model_special(id))?;
             AnyModel::new(&model, self.folded, self.mode, Tables::default())
         })
+    }
+
+    /// The name of each of the spec's stages, with how many of the general path's stages it takes to finish it.
+    pub(crate) fn milestones(&self) -> Result<Vec<(String, usize)>, Error> {
+        let name = |stage: &dyn std::fmt::Debug| {
+            format!("{stage:?}").chars().take_while(char::is_ascii_alphanumeric).collect::<String>()
+        };
+        let mut milestones = vec![("added tokens".to_owned(), 0)];
+        milestones.extend(
+            self.spec
+                .normalizers
+                .iter()
+                .zip(1..)
+                .map(|(stage, depth)| (format!("normalize: {}", name(stage)), depth)),
+        );
+        let mut depth = self.spec.normalizers.len() + usize::from(self.added.has_normalized());
+        for splitter in &self.spec.splitters {
+            depth += stage::lower(splitter)?.len();
+            milestones.push((format!("split: {}", name(splitter)), depth));
+        }
+        Ok(milestones)
     }
 
     /// The shortcuts in use, in words.

@@ -10,7 +10,31 @@ impl Tokenizer {
             each(piece);
             Ok(())
         };
-        self.visit(text, &mut visitor).map(drop)
+        self.visit(text, &EncodeOptions::new(), usize::MAX, &mut visitor).map(drop)
+    }
+
+    /// The pieces of `text` after each stage, and last its tokens. The names are for people, and may change.
+    pub fn stages(&self, text: &str, options: &EncodeOptions) -> Result<Vec<(String, Vec<String>)>, Error> {
+        let names =
+            |ids: &[u32]| ids.iter().map(|&id| self.id_to_token(id).unwrap_or_default()).collect::<Vec<_>>();
+        let mut stages = Vec::new();
+        for (name, depth) in self.inner.engine.milestones()? {
+            let mut pieces = Vec::new();
+            let added = self.visit(text, options, depth, &mut |piece, added_before| {
+                pieces.push((added_before, piece.to_owned()));
+                Ok(())
+            })?;
+            let (mut all, mut done) = (Vec::new(), 0);
+            for (added_before, piece) in pieces {
+                all.extend(names(&added[done..added_before]).into_iter().chain([piece]));
+                done = added_before;
+            }
+            stages.push((name, [all, names(&added[done..])].concat()));
+        }
+        let mut ids = Vec::new();
+        self.encode_into(text, options, &mut ids)?;
+        stages.push(("tokens".to_owned(), names(&ids)));
+        Ok(stages)
     }
 
     /// The `n` likeliest encodings of `text` under a Unigram model, best first, with the template and with their
@@ -20,7 +44,7 @@ impl Tokenizer {
             return Err(Error::Options("only a Unigram model has n best encodings".into()));
         };
         let mut pieces = Vec::new();
-        let added = self.visit(text, &mut |piece, added_before| {
+        let added = self.visit(text, &EncodeOptions::new(), usize::MAX, &mut |piece, added_before| {
             pieces.push((added_before, unigram.nbest(piece, n)?));
             Ok(())
         })?;
@@ -60,14 +84,20 @@ impl Tokenizer {
         ways[ways.len() - 1].iter().take(n).enumerate().map(spell).collect()
     }
 
-    /// Runs the general path with `visitor` for a model, and returns the added tokens.
-    fn visit(&self, text: &str, visitor: Visitor<'_>) -> Result<Vec<u32>, Error> {
+    /// Runs `depth` stages of the general path with `visitor` for a model, and returns the added tokens.
+    fn visit(
+        &self,
+        text: &str,
+        options: &EncodeOptions,
+        depth: usize,
+        visitor: Visitor<'_>,
+    ) -> Result<Vec<u32>, Error> {
         let (engine, mut out) = (self.inner.engine.general()?, Output::default());
         let call = Call {
-            trust: EncodeOptions::new().trust(),
-            markers: &[],
+            trust: options.trust(),
+            markers: &options.markers,
             sampler: None,
-            visitor: Some(&mut *visitor),
+            visitor: Some((&mut *visitor, depth)),
         };
         self.pool.with(|scratch| engine.run::<false>(text, call, scratch, &mut out))?;
         Ok(out.ids)

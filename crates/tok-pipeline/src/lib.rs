@@ -24,6 +24,7 @@ mod appender;
 pub mod batch_encoder;
 pub mod byte_level;
 mod cache;
+mod chunk;
 mod decode;
 mod encode;
 mod encoding;
@@ -36,8 +37,10 @@ mod pool;
 pub mod spec;
 mod tokenizer;
 pub mod train;
+mod trim;
 
 pub use appender::Appender;
+pub use chunk::{Chunk, ChunkOptions};
 pub use decode::DecodeStream;
 pub use encode::Segment;
 pub use encoding::Encoding;

@@ -1,12 +1,13 @@
 //! The tokenizer itself: how it is built, and what it knows about its tokens.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::decode::Decoding;
 use crate::engine::{AnyModel, Engine};
 use crate::pool::Pool;
 use crate::spec::{Merge, Model, Part, PieceKind, Spec};
+use crate::trim::Edges;
 use crate::{Error, byte_level};
 
 const DEFAULT_CACHE_BYTES: usize = 32 << 20;
@@ -21,6 +22,7 @@ pub struct Tokenizer {
 pub(crate) struct Inner {
     pub(crate) engine: Engine,
     pub(crate) decoding: Decoding,
+    pub(crate) space_edges: OnceLock<Vec<Edges>>,
     vocab_size: usize,
 }
 
@@ -71,7 +73,8 @@ impl Tokenizer {
             .iter()
             .map(|token| token.id as usize + 1)
             .fold(spec.model.vocab().len(), usize::max);
-        let inner = Inner { engine, decoding: Decoding::new(&spec)?, vocab_size };
+        let inner =
+            Inner { engine, decoding: Decoding::new(&spec)?, space_edges: OnceLock::new(), vocab_size };
         Ok(Self { inner: Arc::new(inner), pool: Arc::new(Pool::new(cache_bytes)) })
     }
 

@@ -5,13 +5,16 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tok_pipeline::spec::*;
-use tok_pipeline::{DecodeOptions, EncodeOptions, Mode, Segment, Tokenizer, byte_level};
+use tok_pipeline::{ChunkOptions, DecodeOptions, EncodeOptions, Mode, Segment, Tokenizer, byte_level};
 use tok_pretokenize::patterns;
 
-const WORDS: &[&str] = &[" the", " then", "hen", " cat", "at", "é中", " мир", "中文", "12", "  ", "--", "---", "\n\n", "> ", "'s"];
+const WORDS: &[&str] = &[
+    " the", " then", "hen", " cat", "at", "é中", " мир", "中文", "12", "  ", "--", "---", "\n\n", "> ", "'s",
+];
 const ATOMS: &[&str] = &[
-    "the", "then", "The", "cat", "hen", " ", " ", " ", " ", "  ", "\n", "\n", "\r\n", "\t", "é", "e\u{301}", "\u{301}", "中", "中文", "мир",
-    "🦀", "12", "3", "-", "---", ".", ">", "'s", "▁", "\u{a0}", "\u{600}", "\0", "<s>", "<s", "</s>", "<mask>", "[x]", "=", "\u{338}",
+    "the", "then", "The", "cat", "hen", " ", " ", " ", " ", "  ", "\n", "\n", "\r\n", "\t", "é", "e\u{301}",
+    "\u{301}", "中", "中文", "мир", "🦀", "12", "3", "-", "---", ".", ">", "'s", "▁", "\u{a0}", "\u{600}",
+    "\0", "<s>", "<s", "</s>", "<mask>", "[x]", "=", "\u{338}",
 ];
 
 /// Every prefix of each word, with the merge that adds its last unit.
@@ -24,7 +27,8 @@ fn grow(mut tokens: Vec<Vec<u8>>, words: impl Iterator<Item = Vec<Vec<u8>>>) -> 
             id as u32
         };
         for len in 2..=units.len() {
-            let [left, right, result] = [&units[..len - 1], &units[len - 1..len], &units[..len]].map(|units| id_of(units.concat()));
+            let [left, right, result] =
+                [&units[..len - 1], &units[len - 1..len], &units[..len]].map(|units| id_of(units.concat()));
             merges.extend(Some(Merge { left, right, result }).filter(|merge| !merges.contains(merge)));
         }
     }
@@ -37,7 +41,10 @@ fn over_bytes(spell: fn(u8) -> Vec<u8>) -> (Vocab, Vec<Merge>) {
 
 /// `<unk>`, `<s>`, `</s>`, the byte tokens, and pieces with `▁` for a space.
 fn over_chars() -> (Vocab, Vec<Merge>) {
-    let first = ["<unk>", "<s>", "</s>"].map(String::from).into_iter().chain((0..=255).map(|byte| format!("<0x{byte:02X}>")));
+    let first = ["<unk>", "<s>", "</s>"]
+        .map(String::from)
+        .into_iter()
+        .chain((0..=255).map(|byte| format!("<0x{byte:02X}>")));
     let units = |word: &&str| word.replace(' ', "▁").chars().map(|c| c.to_string().into_bytes()).collect();
     grow(first.map(String::into_bytes).collect(), WORDS.iter().map(units))
 }
@@ -52,7 +59,11 @@ fn pieces(byte_fallback: bool) -> Pieces {
     };
     // Scores this large make the running sum restart within a test's text, and `--` `-` ties with `-` `--`.
     let score = |id: u32| if vocab.token(id) == Some(b"---") { -9e2 } else { -100.3 - (id % 7) as f32 * 1.7 };
-    Pieces { scores: (0..vocab.len() as u32).map(score).collect(), kinds: (0..vocab.len()).map(kind).collect(), vocab }
+    Pieces {
+        scores: (0..vocab.len() as u32).map(score).collect(),
+        kinds: (0..vocab.len()).map(kind).collect(),
+        vocab,
+    }
 }
 
 /// A charsmap with the rules U+00A0, tab and line ends to a space, and U+0600 and U+0301 to `x`.
@@ -65,7 +76,8 @@ fn charsmap() -> Vec<u8> {
 fn specs() -> Vec<Spec> {
     let spec = |model: &Model, normalizers: &[Normalizer], splitters: &[Splitter], decoders: &[Decoder]| {
         let mut spec = Spec::new(model.clone());
-        (spec.normalizers, spec.splitters, spec.decoders) = (normalizers.to_vec(), splitters.to_vec(), Some(decoders.to_vec()));
+        (spec.normalizers, spec.splitters, spec.decoders) =
+            (normalizers.to_vec(), splitters.to_vec(), Some(decoders.to_vec()));
         spec
     };
     let bpe = |(vocab, merges), options| Model::Bpe { vocab, merges, options, dropout: 0.0 };
@@ -76,16 +88,26 @@ fn specs() -> Vec<Spec> {
     let char_bpe = bpe(over_chars(), options);
     let scores = pieces(false).scores.iter().map(|&score| score.into()).collect();
     let unigram = Model::Unigram { vocab: over_chars().0, scores, unknown: Some(0), byte_fallback: false };
-    let words = Vocab::from_tokens("[UNK] <s> </s> the ##n cat hen ##hen e ##e 中 文 мир 1 ##2 ##3 - . > < s ' =".split(' ')).unwrap();
-    let wordpiece = Model::WordPiece { vocab: words.clone(), prefix: "##".into(), unknown: Some(0), max_chars: 12 };
+    let words = Vocab::from_tokens(
+        "[UNK] <s> </s> the ##n cat hen ##hen e ##e 中 文 мир 1 ##2 ##3 - . > < s ' =".split(' '),
+    )
+    .unwrap();
+    let wordpiece =
+        Model::WordPiece { vocab: words.clone(), prefix: "##".into(), unknown: Some(0), max_chars: 12 };
 
     let bytes = |add_prefix_space, split| Splitter::ByteLevel { add_prefix_space, split };
     let meta = |prepend, split| Splitter::Metaspace { marker: '▁', prepend, split };
-    let qwen = Splitter::Pattern { pattern: Pattern::Regex(patterns::QWEN.into()), behavior: Behavior::Isolated, invert: false };
+    let qwen = Splitter::Pattern {
+        pattern: Pattern::Regex(patterns::QWEN.into()),
+        behavior: Behavior::Isolated,
+        invert: false,
+    };
     let (nfc, map) = (Normalizer::Form(Form::Nfc), Normalizer::Charsmap(charsmap()));
-    let escape = [Normalizer::Prepend("▁".into()), Normalizer::Replace(Pattern::Literal(" ".into()), "▁".into())];
+    let escape =
+        [Normalizer::Prepend("▁".into()), Normalizer::Replace(Pattern::Literal(" ".into()), "▁".into())];
     let unescape = Decoder::Replace(Pattern::Literal("▁".into()), " ".into());
-    let llama = [unescape, Decoder::ByteFallback, Decoder::Fuse, Decoder::Strip { content: ' ', start: 1, stop: 0 }];
+    let llama =
+        [unescape, Decoder::ByteFallback, Decoder::Fuse, Decoder::Strip { content: ' ', start: 1, stop: 0 }];
     let unmeta = [Decoder::Metaspace { marker: '▁', prepend: Prepend::Always }];
     let unpiece = [Decoder::SentencePiece { unknown_surface: " ? ".into() }];
     let sentencepiece = |charsmap: Vec<u8>| {
@@ -94,20 +116,60 @@ fn specs() -> Vec<Spec> {
         [Normalizer::SentencePiece(options)]
     };
     let ctc = Decoder::Ctc { pad: "-".into(), word_delimiter: ">".into(), cleanup: true };
-    let held_back = [Decoder::Suffix("e".into()), Decoder::Fuse, Decoder::Strip { content: ' ', start: 2, stop: 2 }];
+    let held_back =
+        [Decoder::Suffix("e".into()), Decoder::Fuse, Decoder::Strip { content: ' ', start: 2, stop: 2 }];
     vec![
         spec(&byte_bpe, &[], &[bytes(false, true)], &[Decoder::ByteLevel]),
-        spec(&byte_bpe, &[], &[Splitter::Digits { individual: true }, bytes(true, true)], &[Decoder::ByteLevel]),
+        spec(
+            &byte_bpe,
+            &[],
+            &[Splitter::Digits { individual: true }, bytes(true, true)],
+            &[Decoder::ByteLevel],
+        ),
         spec(&byte_bpe, std::slice::from_ref(&nfc), &[qwen, bytes(false, false)], &[Decoder::ByteLevel]),
-        spec(&byte_bpe, &[], &[Splitter::Punctuation(Behavior::Contiguous), bytes(false, true), Splitter::Digits { individual: false }], &[Decoder::ByteLevel]),
+        spec(
+            &byte_bpe,
+            &[],
+            &[
+                Splitter::Punctuation(Behavior::Contiguous),
+                bytes(false, true),
+                Splitter::Digits { individual: false },
+            ],
+            &[Decoder::ByteLevel],
+        ),
         spec(&ranks, &[], &[Splitter::Tiktoken(patterns::O200K.into())], &[]),
         spec(&ranks, &[], &[Splitter::Tiktoken(patterns::CL100K.into())], &[]),
-        spec(&wordpiece, &[Normalizer::Bert(BertOptions::default())], &[Splitter::Bert], &[Decoder::WordPiece { prefix: "##".into(), cleanup: true }]),
+        spec(
+            &wordpiece,
+            &[Normalizer::Bert(BertOptions::default())],
+            &[Splitter::Bert],
+            &[Decoder::WordPiece { prefix: "##".into(), cleanup: true }],
+        ),
         spec(&wordpiece, &[nfc], &[Splitter::Bert], &held_back),
-        spec(&Model::WordLevel { vocab: words, unknown: Some(0) }, &[Normalizer::Lowercase], &[Splitter::Whitespace], &[ctc]),
-        spec(&unigram, std::slice::from_ref(&map), &[Splitter::Whitespace, meta(Prepend::Always, true)], &unmeta),
-        spec(&unigram, &[Normalizer::Form(Form::Nfkd), map.clone()], &[Splitter::Whitespace, meta(Prepend::Always, true)], &unmeta),
-        spec(&unigram, &[map, Normalizer::Strip { left: true, right: true }], &[meta(Prepend::First, true)], &unmeta),
+        spec(
+            &Model::WordLevel { vocab: words, unknown: Some(0) },
+            &[Normalizer::Lowercase],
+            &[Splitter::Whitespace],
+            &[ctc],
+        ),
+        spec(
+            &unigram,
+            std::slice::from_ref(&map),
+            &[Splitter::Whitespace, meta(Prepend::Always, true)],
+            &unmeta,
+        ),
+        spec(
+            &unigram,
+            &[Normalizer::Form(Form::Nfkd), map.clone()],
+            &[Splitter::Whitespace, meta(Prepend::Always, true)],
+            &unmeta,
+        ),
+        spec(
+            &unigram,
+            &[map, Normalizer::Strip { left: true, right: true }],
+            &[meta(Prepend::First, true)],
+            &unmeta,
+        ),
         spec(&char_bpe, &[], &[meta(Prepend::First, false)], &llama),
         spec(&char_bpe, &escape, &[], &llama),
         spec(&Model::SentencePieceBpe(pieces(true)), &sentencepiece(Vec::new()), &[], &unpiece),
@@ -200,6 +262,20 @@ proptest! {
     }
 
     #[test]
+    fn chunks_fit_and_cover_the_text(text in text(120), max in 12..40usize, overlap in prop_oneof![Just(0), 1..8usize]) {
+        for (at, (fast, reference)) in TWINS.iter().enumerate() {
+            let (mut start, mut covered) = (None, 0);
+            for chunk in fast.chunks(&text, &ChunkOptions::new(max).overlap(overlap))? {
+                prop_assert_eq!(chunk.count, reference.encode(&text[chunk.range.clone()])?.len(), "tokenizer {}", at);
+                prop_assert!(chunk.count <= max && chunk.range.end > covered && Some(chunk.range.start) > start, "tokenizer {}", at);
+                prop_assert!(chunk.range.start == covered || chunk.range.start < covered && overlap > 0, "tokenizer {}", at);
+                (start, covered) = (Some(chunk.range.start), chunk.range.end);
+            }
+            prop_assert_eq!(covered, text.len(), "tokenizer {}", at);
+        }
+    }
+
+    #[test]
     fn streaming_joins_to_decode(draws in prop::collection::vec(any::<u16>(), 0..60), text in text(60), skip: bool, primed in 0..8usize) {
         let options = DecodeOptions::new().skip_special_tokens(skip);
         for (at, (fast, reference)) in TWINS.iter().enumerate() {
@@ -257,7 +333,11 @@ fn threads_and_counting_agree_on_a_long_text() {
         let expected = texts.map(|text| fast.encode(text).unwrap());
         assert!(fast.encode_batch(&texts, &options).unwrap() == expected, "tokenizer {at}");
         assert_eq!(fast.count(&text, &options).unwrap(), expected[0].len(), "tokenizer {at}");
-        let start = text.chars().take(12_000).collect::<String>().replace(['<', '['], if (24..32).contains(&at) { "</s>" } else { "" });
+        let start = text
+            .chars()
+            .take(12_000)
+            .collect::<String>()
+            .replace(['<', '['], if (24..32).contains(&at) { "</s>" } else { "" });
         assert!(fast.encode(&start).unwrap() == reference.encode(&start).unwrap(), "tokenizer {at}");
     }
 }

@@ -5,6 +5,7 @@
 mod behavior;
 mod class;
 mod error;
+mod oniguruma;
 mod pattern;
 pub mod patterns;
 mod scan;

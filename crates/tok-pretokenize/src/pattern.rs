@@ -31,10 +31,11 @@ impl Pattern {
     pub(crate) fn compile(&self) -> Result<&fancy_regex::Regex, Error> {
         let oniguruma = self.dialect == Dialect::Oniguruma;
         let compiled = self.compiled.get_or_init(|| {
-            fancy_regex::RegexBuilder::new(&self.source)
+            let source =
+                if oniguruma { crate::oniguruma::translate(&self.source) } else { self.source.clone() };
+            fancy_regex::RegexBuilder::new(&source)
                 .oniguruma_mode(oniguruma)
                 .multi_line(oniguruma)
-                .disallow_empty_match_at_eof_after_newline(oniguruma)
                 .build()
                 .map_err(|error| error.to_string())
         });

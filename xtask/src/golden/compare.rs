@@ -139,12 +139,17 @@ fn compare(
         _ => bail!("{}: we give {found:?}, the reference {expected:?}", quote(input, 0)),
     };
     same_tokens("ids", input, ours, &ours.ids, &theirs.ids)?;
+    let mut exceptions = Vec::new();
     if reference.has(&["tokenizers"]) {
         same_tokens("type ids", input, ours, &ours.type_ids, &theirs.type_ids)?;
-        same_tokens("words", input, ours, &ours.words, &theirs.words)?;
+        if ours.words != theirs.words && exceptions::in_words(reference, ours, theirs) {
+            exceptions.push((Exception::EmptyWords, quote(input, 0)));
+        } else {
+            same_tokens("words", input, ours, &ours.words, &theirs.words)?;
+        }
         same_tokens("special masks", input, ours, &ours.special, &theirs.special)?;
     }
-    let mut exceptions = exceptions::in_offsets(reference, input, ours, theirs)?;
+    exceptions.extend(exceptions::in_offsets(reference, input, ours, theirs)?);
     exceptions.extend(exceptions::in_text(reference, input, ours, theirs)?);
     Ok(exceptions)
 }

@@ -44,18 +44,22 @@ pub(super) fn merge_symbols<S: Simd>(simd: S, pairs: &Pairs, symbols: &[u32], to
 }
 
 /// Fewer than `N` symbols. A token lives at the position of its first symbol.
+#[derive(Debug)]
 struct Word<const N: usize> {
     ids: [u32; N],
     /// For the pair that starts at each position, its priority above the position: the least is the next to merge.
     keys: [u32; N],
     results: [u32; N],
     len: usize,
+    /// A bit where each token starts, and one at the end.
+    starts: u64,
 }
 
 impl<const N: usize> Word<N> {
     #[inline(always)]
     fn new(len: usize, symbol: impl Fn(usize) -> u32, pair: impl Fn(usize) -> Outcome) -> Self {
-        let mut word = Self { ids: [0; N], keys: [NO_PAIR; N], results: [0; N], len };
+        let mut word =
+            Self { ids: [0; N], keys: [NO_PAIR; N], results: [0; N], len, starts: u64::MAX >> (63 - len) };
         for at in 1..len {
             word.ids[(at - 1) % N] = symbol(at - 1);
             word.set_pair(at - 1, pair(at - 1), true);
@@ -74,38 +78,105 @@ impl<const N: usize> Word<N> {
 
     #[inline(always)]
     fn merge<S: Simd>(mut self, simd: S, pairs: &Pairs, tokens: &mut Vec<Token>) {
-        // A bit where each token starts, and one at the end.
-        let mut starts = u64::MAX >> (63 - self.len);
-        loop {
-            let mut least = u32x8::splat(simd, NO_PAIR);
-            for keys in self.keys.chunks_exact(8) {
-                least = least.min(u32x8::from_slice(simd, keys));
-            }
-            let key = least.reduce_min();
-            if key >= NO_PAIR {
-                break;
-            }
-            let at = key as usize % N;
-            let later = starts & u64::MAX << at << 1;
-            let (right, next) =
-                (later.trailing_zeros() as usize, (later & (later - 1)).trailing_zeros() as usize);
-            // The first token has nothing before it. Its would-be pair goes to the last position, which is spare.
-            let earlier = starts & !(u64::MAX << at);
-            let before = (63 + 64 - earlier.leading_zeros() as usize) % 64 % N;
-            starts ^= 1 << right;
-
-            let id = self.results[at];
-            self.ids[at] = id;
-            self.keys[right % N] = NO_PAIR;
-            self.set_pair(before, pairs.get(simd, self.ids[before], id), earlier != 0);
-            self.set_pair(at, pairs.get(simd, id, self.ids[next % N]), next < self.len);
+        while let key @ ..NO_PAIR = self.best(simd) {
+            self.join(simd, pairs, key);
         }
-        let mut start = 0;
+        self.emit(0, tokens);
+    }
+
+    /// The key of the next pair to merge, or one from `NO_PAIR` up.
+    #[inline(always)]
+    fn best<S: Simd>(&self, simd: S) -> u32 {
+        let mut least = u32x8::splat(simd, NO_PAIR);
+        for keys in self.keys.chunks_exact(8) {
+            least = least.min(u32x8::from_slice(simd, keys));
+        }
+        least.reduce_min()
+    }
+
+    /// Makes the merge that `key` stands for, with no branch.
+    #[inline(always)]
+    fn join<S: Simd>(&mut self, simd: S, pairs: &Pairs, key: u32) {
+        let at = key as usize % N;
+        let later = self.starts & u64::MAX << at << 1;
+        let (right, next) =
+            (later.trailing_zeros() as usize, (later & (later - 1)).trailing_zeros() as usize);
+        // The first token has nothing before it. Its would-be pair goes to the last position, which is spare.
+        let earlier = self.starts & !(u64::MAX << at);
+        let before = (63 + 64 - earlier.leading_zeros() as usize) % 64 % N;
+        self.starts ^= 1 << right;
+
+        let id = self.results[at];
+        self.ids[at] = id;
+        self.keys[right % N] = NO_PAIR;
+        self.set_pair(before, pairs.get(simd, self.ids[before], id), earlier != 0);
+        self.set_pair(at, pairs.get(simd, id, self.ids[next % N]), next < self.len);
+    }
+
+    #[inline(always)]
+    fn emit(&self, base: usize, tokens: &mut Vec<Token>) {
+        let (mut start, mut starts) = (0, self.starts);
         while start < self.len {
             starts &= starts - 1;
             let end = starts.trailing_zeros() as usize;
-            tokens.push(Token { id: self.ids[start % N], start, end });
+            tokens.push(Token { id: self.ids[start % N], start: base + start, end: base + end });
             start = end;
         }
+    }
+}
+
+/// Words that are merged in step, one merge each in turn. No lookup then waits for the one before it.
+#[derive(Debug, Default)]
+pub(super) struct Crowd {
+    words: Vec<Word<32>>,
+    /// The words that aren't done, each with the key of its next merge.
+    live: Vec<(usize, u32)>,
+}
+
+impl Crowd {
+    /// Whether a piece can be one of a crowd.
+    #[inline]
+    pub(super) fn admits(ids: &ByteIds, bytes: &[u8]) -> bool {
+        bytes.len() < 32 && ids.cover(bytes)
+    }
+
+    /// Merges `pieces`, all of which are admitted.
+    #[inline(always)]
+    pub(super) fn merge<'a, S: Simd>(
+        &mut self,
+        simd: S,
+        pairs: &Pairs,
+        ids: &ByteIds,
+        pieces: impl Iterator<Item = &'a [u8]>,
+    ) {
+        let Self { words, live } = self;
+        words.clear();
+        for bytes in pieces {
+            words.push(Word::new(
+                bytes.len(),
+                |at| ids.of(bytes[at]),
+                |at| pairs.of_bytes(bytes[at], bytes[at + 1]),
+            ));
+        }
+        live.clear();
+        live.extend((0..words.len()).map(|word| (word, 0)));
+        while !live.is_empty() {
+            let mut count = 0;
+            for at in 0..live.len() {
+                let (word, key) = (live[at].0, words[live[at].0].best(simd));
+                live[count] = (word, key);
+                count += usize::from(key < NO_PAIR);
+            }
+            live.truncate(count);
+            for &(word, key) in &*live {
+                words[word].join(simd, pairs, key);
+            }
+        }
+    }
+
+    /// Appends the tokens of one of the pieces, which starts at `base`.
+    #[inline]
+    pub(super) fn emit(&self, word: usize, base: usize, tokens: &mut Vec<Token>) {
+        self.words[word].emit(base, tokens);
     }
 }

@@ -7,17 +7,21 @@
 
 use std::ops::Range;
 
-use super::{COUNT_SHIFT, Cache, INLINE, Kind, LAST_VALUE, SHORT, hash, key_of};
+use super::{COUNT_SHIFT, Cache, INLINE, Kind, LAST_VALUE, MAX_WORD, SHORT, hash, key_of};
 use crate::engine::Output;
 
-/// The keys of a block of words, with their hashes.
+/// A word's key and hash.
+#[derive(Clone, Copy)]
+pub(crate) struct Key(pub(super) u128, pub(super) usize);
+
+/// The keys of a block of words, and room to list the long ones.
 #[derive(Default)]
-pub(crate) struct Keys(Vec<(u128, usize)>);
+pub(crate) struct Keys(Vec<Key>, Vec<usize>);
 
 impl Keys {
     #[inline]
-    pub(crate) fn get(&self, at: usize) -> u128 {
-        self.0[at].0
+    pub(crate) fn get(&self, at: usize) -> Key {
+        self.0[at]
     }
 }
 
@@ -67,14 +71,35 @@ impl Cache {
     #[inline]
     pub(crate) fn prepare(&self, text: &[u8], starts: &[usize], ends: &[usize], kind: Kind, keys: &mut Keys) {
         let (slots, mask, seeds) = (self.slots.as_ptr(), self.slots.len() - 1, self.seeds);
-        keys.0.clear();
-        keys.0.extend(starts.iter().zip(ends).map(move |(&start, &end)| {
+        let mut longest = 0;
+        keys.0.resize(starts.len(), Key(0, 0));
+        for ((&start, &end), out) in starts.iter().zip(ends).zip(&mut keys.0) {
+            longest = longest.max(end - start);
             let (keep, set) = SHAPES[(end - start).min(SHORT + 1)];
             let key = sixteen_bytes(text, start) & keep | set | (kind as u128) << 120;
-            let hash = hash(seeds, key);
-            prefetch(slots.wrapping_add(hash & mask));
-            (key, hash)
-        }));
+            *out = Key(key, hash(seeds, key));
+            prefetch(slots.wrapping_add(out.1 & mask));
+        }
+        if longest > SHORT {
+            self.prepare_long(text, starts, ends, keys);
+        }
+    }
+
+    /// A long word's lookup reads a slot and then a record, so each gets a pass of prefetching.
+    fn prepare_long(&self, text: &[u8], starts: &[usize], ends: &[usize], Keys(keys, long): &mut Keys) {
+        let mut count = 0;
+        long.resize(starts.len() + 1, 0);
+        for (at, (start, end)) in starts.iter().zip(ends).enumerate() {
+            long[count] = at;
+            count += usize::from((SHORT + 1..=MAX_WORD).contains(&(end - start)));
+        }
+        for &at in &long[..count] {
+            keys[at].1 = self.long.hash(&text[starts[at]..ends[at]]) as usize;
+            prefetch(self.long.slot_address(keys[at].1 as u32));
+        }
+        for &at in &long[..count] {
+            prefetch(self.long.record_address(keys[at].1 as u32));
+        }
     }
 
     /// Appends the tokens of the words from `from` on, for as long as each is whole in its home slot.
@@ -100,7 +125,7 @@ impl Cache {
         let words = out.words.spare_capacity_mut().as_mut_ptr().cast::<u32>();
 
         let (mut done, mut written) = (0, 0);
-        for (&(key, hash), &start) in keys.iter().zip(starts) {
+        for (&Key(key, hash), &start) in keys.iter().zip(starts) {
             // SAFETY: the table is never empty, and `hash & mask` is at most its length minus one.
             let slot = unsafe { slots.get_unchecked(hash & mask) };
             let count = (slot[7] >> COUNT_SHIFT) as usize;

@@ -29,11 +29,29 @@ impl LongWords {
     }
 
     #[inline]
-    pub(super) fn get(&self, word: &[u8], kind: Kind) -> Option<&[u32]> {
+    pub(super) fn hash(&self, word: &[u8]) -> u32 {
+        self.hasher.hash_one(word) as u32
+    }
+
+    /// Where a lookup starts, to prefetch.
+    #[inline]
+    pub(super) fn slot_address(&self, hash: u32) -> *const [u32; 2] {
+        &self.slots[hash as usize & (self.slots.len() - 1)]
+    }
+
+    /// Where it most likely goes next.
+    #[inline]
+    pub(super) fn record_address(&self, hash: u32) -> *const u32 {
+        let [found, place] = self.slots[hash as usize & (self.slots.len() - 1)];
+        self.records.as_ptr().wrapping_add(if found == hash { place as usize } else { 0 })
+    }
+
+    #[inline]
+    pub(super) fn get(&self, hash: u32, word: &[u8], kind: Kind) -> Option<&[u32]> {
         if word.len() > MAX_WORD {
             return None;
         }
-        let (slots, hash) = (&*self.slots, self.hasher.hash_one(word) as u32);
+        let slots = &*self.slots;
         let mut at = hash as usize;
         loop {
             at &= slots.len() - 1;
@@ -49,7 +67,7 @@ impl LongWords {
         }
     }
 
-    pub(super) fn insert(&mut self, word: &[u8], kind: Kind, values: &[u32]) {
+    pub(super) fn insert(&mut self, hash: u32, word: &[u8], kind: Kind, values: &[u32]) {
         if word.len() > MAX_WORD {
             return;
         }
@@ -61,7 +79,7 @@ impl LongWords {
         self.records.resize(place + 2 + word.len().div_ceil(4), 0);
         bytemuck::cast_slice_mut(&mut self.records[place + 2..])[..word.len()].copy_from_slice(word);
         self.records.extend_from_slice(values);
-        self.place([self.hasher.hash_one(word) as u32, place as u32 + 1]);
+        self.place([hash, place as u32 + 1]);
         self.used += 1;
     }
 

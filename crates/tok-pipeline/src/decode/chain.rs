@@ -32,6 +32,8 @@ struct State {
     held: String,
     /// The start of a character.
     bytes: Vec<u8>,
+    /// Whether the token that is held back is literal.
+    literal: bool,
     /// Whether a token has been begun for the next step and not closed.
     open: bool,
     /// How much has been stripped from the start. It is `usize::MAX` once anything else has come.
@@ -194,7 +196,9 @@ impl Rest<'_> {
             Step::ByteFallback => {
                 let byte = fallback_byte(token.as_bytes());
                 if byte.is_some() || state.open {
+                    let literal = std::mem::take(&mut self.literal);
                     self.feed(&state.take_chars(byte.as_slice(), true, byte.is_none()), byte.is_none());
+                    self.literal = literal;
                 }
                 state.open = byte.is_some();
                 if byte.is_none() {
@@ -202,9 +206,11 @@ impl Rest<'_> {
                 }
             }
             Step::Suffix(suffix) => {
+                std::mem::swap(&mut self.literal, &mut state.literal);
                 if !is_first {
                     self.rewritten(step, &state.held, false, true);
                 }
+                self.literal = state.literal;
                 let (certain, doubtful) = token.split_at(token.find(suffix).unwrap_or(token.len()));
                 doubtful.clone_into(&mut state.held);
                 self.feed(certain, false);
@@ -239,7 +245,10 @@ impl Rest<'_> {
             }
             Step::SentencePiece { .. } => rest.feed(&state.take_chars(&[], true, true), true),
             Step::ByteFallback if state.open => rest.feed(&state.take_chars(&[], true, true), true),
-            Step::Suffix(suffix) if state.tokens > 0 => rest.feed(&state.held.replace(suffix, ""), true),
+            Step::Suffix(suffix) if state.tokens > 0 => {
+                rest.literal = state.literal;
+                rest.feed(&state.held.replace(suffix, ""), true);
+            }
             _ => {}
         }
         rest.finish();

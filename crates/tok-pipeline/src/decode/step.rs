@@ -103,9 +103,11 @@ impl<'a> Source<'a> {
         let model = &tokenizer.spec().model;
         let in_model = model.vocab().token(id);
         if let Some(added) = tokenizer.inner.engine.added.get(id) {
+            let spells_bytes = |normalizer| matches!(normalizer, &spec::Normalizer::ByteLevel);
+            let is_spelled = added.normalized && tokenizer.spec().normalizers.iter().any(spells_bytes);
             return Some(Self {
                 bytes: added.content.as_bytes(),
-                literal: in_model.is_none(),
+                literal: in_model.is_none() && !is_spelled,
                 kind: PieceKind::Normal,
                 special: added.special,
             });

@@ -52,6 +52,7 @@ impl Added {
     pub(super) fn new(spec: &Spec, normalizers: &[Normalizer]) -> Result<Self, Error> {
         let normalizer = Normalizer::sequence(normalizers.iter().cloned());
         let mut tokens = spec.added_tokens.clone();
+        tokens.retain(|token| !token.content.is_empty());
         for token in &mut tokens {
             if token.id > Vocab::MAX_ID {
                 return Err(tok_models::Error::IdTooLarge { id: token.id.into() }.into());
@@ -61,13 +62,7 @@ impl Added {
             }
         }
         let matcher = |normalized: bool| {
-            Matcher::new(
-                tokens
-                    .iter()
-                    .filter(|token| token.normalized == normalized && !token.content.is_empty())
-                    .cloned()
-                    .collect(),
-            )
+            Matcher::new(tokens.iter().filter(|token| token.normalized == normalized).cloned().collect())
         };
         let (raw, normalized) = (matcher(false)?, matcher(true)?);
         let ids = spec.added_tokens.iter().map(|token| (token.content.clone(), token.id)).collect();
@@ -117,22 +112,26 @@ impl Matcher {
         let automaton = self.automaton.as_ref()?;
         let mut limit = text.len();
         loop {
-            let Some(found) = automaton.find(Input::new(text).range(*from..limit)) else {
+            let found = (*from <= limit).then(|| automaton.find(Input::new(text).range(*from..limit)));
+            let Some(found) = found.flatten() else {
                 if limit == text.len() {
                     return None;
                 }
-                (*from, limit) = (limit, text.len());
+                (*from, limit) = (limit.max(*from), text.len());
                 continue;
             };
             let (token, range) = (&self.tokens[found.pattern()], found.range());
+            // A token that normalizes to nothing matches before every character, as in the reference.
+            let next_char = text[range.start..].chars().next().map_or(1, char::len_utf8);
+            let past = if range.is_empty() { range.end + next_char } else { range.end };
             // A match that reaches into or out of untrusted text must not hide a token in the trusted text.
             match untrusted(token, &range) {
                 Some(untrusted) if untrusted.start > range.start => {
                     (*from, limit) = (range.start, untrusted.start)
                 }
-                Some(untrusted) => *from = range.end.min(untrusted.end),
+                Some(untrusted) => *from = past.min(untrusted.end.max(range.start + next_char)),
                 None => {
-                    *from = range.end;
+                    *from = past;
                     let in_word = || {
                         text[..range.start].ends_with(is_word_char)
                             || text[range.end..].starts_with(is_word_char)
@@ -154,5 +153,5 @@ pub(super) fn widen(token: &AddedToken, text: &str, found: Range<usize>, done: u
         found.start
     };
     let end = if token.rstrip { text.len() - text[found.end..].trim_start().len() } else { found.end };
-    start.min(end)..end
+    start..end
 }

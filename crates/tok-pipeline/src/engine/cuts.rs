@@ -93,9 +93,10 @@ impl Cuts {
         for token in added.raw.tokens.iter().chain(&added.normalized.tokens) {
             let chars: Vec<char> = token.content.chars().collect();
             // Such a token may start at the space, and would look at the letter before it.
-            if token.single_word
-                && !chars[0].is_alphanumeric()
-                && (chars[0].is_whitespace() || glue.is_some())
+            if chars.is_empty()
+                || token.single_word
+                    && !chars[0].is_alphanumeric()
+                    && (chars[0].is_whitespace() || glue.is_some())
             {
                 return None;
             }

@@ -12,8 +12,9 @@ use tok_pretokenize::Spans;
 
 use super::added::{self, Matcher, Trust};
 use super::stage::Stage;
+use super::words::Lookups;
 use super::{AnyModel, Engine, Output};
-use crate::cache::{Cache, Keys};
+use crate::cache::Cache;
 use crate::{Error, Mode};
 
 /// Working memory for one call at a time.
@@ -33,7 +34,7 @@ pub(super) struct Frame {
     pub(super) pieces: Vec<Range<usize>>,
     pub(super) spans: Option<Box<Spans>>,
     pub(super) cuts: Vec<usize>,
-    pub(super) keys: Keys,
+    pub(super) lookups: Lookups,
 }
 
 #[derive(Default)]
@@ -57,7 +58,8 @@ pub(crate) struct Call<'a> {
     pub(crate) trust: Trust<'a>,
     pub(crate) markers: &'a [u32],
     pub(crate) sampler: Option<Sampler>,
-    pub(crate) visitor: Option<Visitor<'a>>,
+    /// With how many of the stages run before it.
+    pub(crate) visitor: Option<(Visitor<'a>, usize)>,
 }
 
 pub(super) struct Run<'a, 'c, const SPANS: bool> {
@@ -93,6 +95,8 @@ impl Engine {
         }
         let cache = caches[usize::from(SPANS)].get_or_insert_with(|| Cache::new(*cache_bytes));
         let first = out.ids.len();
+        let stages =
+            call.visitor.as_ref().and_then(|(_, depth)| self.stages.get(..*depth)).unwrap_or(&self.stages);
         let mut run = Run::<SPANS> {
             engine: self,
             call,
@@ -104,7 +108,7 @@ impl Engine {
             uncacheable: 0,
             sum: None,
         };
-        let result = run.added(&self.added.raw, &self.stages, frames, text, 1);
+        let result = run.added(&self.added.raw, stages, frames, text, 1);
         if result.is_err() {
             out.truncate(first);
         }
@@ -133,6 +137,16 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
             [] => self.model(frame, text),
             [Stage::Rewrite(normalizer), rest @ ..] => {
                 self.rewrite(normalizer, rest, frame, deeper, text, origin)
+            }
+            [Stage::Charsmap(charsmap), rest @ ..] => {
+                let mut origin = origin;
+                if origin > 0 && self.engine.tracks_origin {
+                    let deletes = |c: char| {
+                        charsmap.normalize(c.encode_utf8(&mut [0; 4])).is_ok_and(|text| text.is_empty())
+                    };
+                    origin += text.len() - text.trim_start_matches(deletes).len();
+                }
+                self.rewrite(charsmap, rest, frame, deeper, text, origin)
             }
             [Stage::Lead { prepend, unless, only_at_origin }, rest @ ..] => {
                 if text.starts_with(*unless) || *only_at_origin && origin == 0 {
@@ -227,7 +241,7 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
         origin: usize,
     ) -> Result<(), Error> {
         let is_raw = std::ptr::eq(matcher, &self.engine.added.raw);
-        let (mut from, mut done, mut map) = (0, 0, None);
+        let (mut from, mut done, mut matched_to, mut map) = (0, 0, None, None);
         loop {
             let found = matcher.next(text, &mut from, |token, range| match self.call.trust {
                 _ if !token.special && !self.call.markers.contains(&token.id) => None,
@@ -236,6 +250,12 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
                 }
                 trust => trust.overlap(range),
             });
+            if let Some((_, range)) = &found
+                && matched_to.replace(range.end) == Some(range.end)
+            {
+                // An empty match doesn't count straight after another.
+                continue;
+            }
             let found = found.map(|(token, range)| (token.id, added::widen(token, text, range, done)));
             let gap = done..found.as_ref().map_or(text.len(), |(_, range)| range.start);
             if !gap.is_empty() {
@@ -246,6 +266,10 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
             }
             let Some((id, range)) = found else { return Ok(()) };
             done = range.end;
+            // A token whose text the one before has taken is only a cut.
+            if range.is_empty() {
+                continue;
+            }
             self.out.ids.push(id);
             if SPANS {
                 self.out.spans.push(range);
@@ -272,7 +296,7 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
     }
 
     fn model(&mut self, frame: &mut Frame, piece: &str) -> Result<(), Error> {
-        if let Some(visitor) = &mut self.call.visitor {
+        if let Some((visitor, _)) = &mut self.call.visitor {
             return visitor(piece, self.out.ids.len());
         }
         let (first, uncacheable, sum) = (self.out.ids.len(), self.uncacheable, self.sum);
@@ -309,20 +333,9 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
         Ok(())
     }
 
-    /// Appends the scratch's tokens, each widened to whole characters of `piece`.
+    /// Appends the scratch's tokens. Special ones stay out of the cache, where untrusted text would find them.
     #[inline]
     pub(super) fn emit(&mut self, piece: &str) {
-        for token in &self.scratch.tokens {
-            self.out.ids.push(token.id);
-            // Untrusted text must not find a special token in the cache.
-            self.uncacheable += usize::from(self.engine.is_model_special(token.id));
-            if SPANS {
-                let start = (0..=token.start).rfind(|&at| piece.is_char_boundary(at)).unwrap_or(0);
-                let end =
-                    (token.end..piece.len()).find(|&at| piece.is_char_boundary(at)).unwrap_or(piece.len());
-                self.out.spans.push(start..end);
-                self.out.words.push(0);
-            }
-        }
+        self.out.emit::<SPANS>(self.engine, piece, &self.scratch.tokens, &mut self.uncacheable);
     }
 }

@@ -10,6 +10,9 @@ use crate::{Error, Mode};
 
 pub(super) enum Stage {
     Rewrite(Normalizer),
+    /// A rewrite too. When it deletes the first characters of a text, the reference takes the next for the first,
+    /// and that decides where Metaspace prepends.
+    Charsmap(Normalizer),
     /// Prepends, unless the piece already starts with one of `unless`.
     Lead {
         prepend: Normalizer,
@@ -99,7 +102,11 @@ pub(super) fn in_file_order(
     mode: Mode,
     folded: bool,
 ) -> Result<Vec<Stage>, Error> {
-    let mut stages: Vec<Stage> = normalizers.iter().cloned().map(Stage::Rewrite).collect();
+    let rewrite = |(spec, normalizer): (_, &Normalizer)| match spec {
+        &spec::Normalizer::Charsmap(_) => Stage::Charsmap(normalizer.clone()),
+        _ => Stage::Rewrite(normalizer.clone()),
+    };
+    let mut stages: Vec<Stage> = spec.normalizers.iter().zip(normalizers).map(rewrite).collect();
     stages.extend(added.has_normalized().then_some(Stage::Added));
     for splitter in &spec.splitters {
         stages.extend(lower(splitter)?.into_iter().map(|stage| match stage {

@@ -6,21 +6,31 @@ use tok_models::{Bpe, Token};
 use tok_pretokenize::{Scanner, Splitter};
 
 use super::AnyModel;
+use super::misses::{Misses, wants_cuts};
 use super::plan::Border;
 use super::run::{Frame, ModelScratch, Run};
 use super::stage::Stage;
 use crate::Error;
-use crate::cache::{Keys, Kind, MAX_WORD, pack_span, unpack_span};
+use crate::cache::{Key, Keys, Kind, MAX_WORD, pack_span, unpack_span};
 
 /// How many words have their slots prefetched together.
 const BLOCK: usize = 256;
 
 /// A block of words of one text.
-struct Block<'a> {
-    text: &'a str,
-    starts: &'a [usize],
-    ends: &'a [usize],
-    kind: Kind,
+pub(super) struct Block<'a> {
+    pub(super) text: &'a str,
+    pub(super) starts: &'a [usize],
+    pub(super) ends: &'a [usize],
+    pub(super) kind: Kind,
+    /// Set where a miss goes straight to this model, so that misses can be merged together.
+    merges_with: Option<&'a Bpe>,
+}
+
+/// Working memory for a block.
+#[derive(Default)]
+pub(super) struct Lookups {
+    keys: Keys,
+    misses: Misses,
 }
 
 impl<const SPANS: bool> Run<'_, '_, SPANS> {
@@ -38,11 +48,16 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
             matches!(&*self.engine.model, AnyModel::Unigram(unigram) if unigram.has_running_sum());
         self.sum = (cuts_one_piece && has_running_sum).then_some(0.0);
 
+        let merges_with = match &*self.engine.model {
+            AnyModel::Bpe(bpe) if tail.is_empty() && matches!(border, Border::Always) => Some(&**bpe),
+            _ => None,
+        };
         let (spans, first, mut at) = (frame.spans.get_or_insert_default(), self.out.ids.len(), 0);
         while at < text.len() {
             let scanned = scanner.scan(text, at, spans);
-            let block = Block { text, starts: spans.starts(), ends: spans.ends(), kind: Kind::Word };
-            let encoded = self.cached(block, &mut frame.keys, |run, word| {
+            let block =
+                Block { text, starts: spans.starts(), ends: spans.ends(), kind: Kind::Word, merges_with };
+            let encoded = self.cached(block, &mut frame.lookups, |run, word| {
                 let word = if border.holds(&text[word.clone()], tail)? {
                     word
                 } else {
@@ -76,9 +91,11 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
                 .cuts
                 .extend(pieces.iter().map(|piece| piece.start).chain(pieces.iter().map(|piece| piece.end)));
             let (starts, ends) = frame.cuts.split_at(pieces.len());
-            self.cached(Block { text, starts, ends, kind: Kind::Word }, &mut frame.keys, |run, word| {
-                run.piece(tail, deeper, text, word.clone(), 0).map(|()| word.end)
-            })?;
+            self.cached(
+                Block { text, starts, ends, kind: Kind::Word, merges_with: None },
+                &mut frame.lookups,
+                |run, word| run.piece(tail, deeper, text, word.clone(), 0).map(|()| word.end),
+            )?;
         }
         Ok(())
     }
@@ -94,7 +111,8 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
         }
         let cuts = &mut frame.cuts;
         cuts.clear();
-        if piece.len() > 48 || piece.len() > 8 && !piece.as_bytes()[3..].is_ascii() {
+        // A marker or a quotation mark may lead any word.
+        if wants_cuts(piece.as_bytes().get(3..).unwrap_or_default()) {
             cuts.push(0);
             bpe.cuts(piece, cuts);
             cuts.push(piece.len());
@@ -105,8 +123,8 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
         }
         for (starts, ends) in cuts[..cuts.len() - 1].chunks(BLOCK).zip(cuts[1..].chunks(BLOCK)) {
             self.cached(
-                Block { text: piece, starts, ends, kind: Kind::Part },
-                &mut frame.keys,
+                Block { text: piece, starts, ends, kind: Kind::Part, merges_with: Some(bpe) },
+                &mut frame.lookups,
                 |run, part| {
                     let first = run.out.ids.len();
                     run.merge(bpe, &piece[part.clone()]);
@@ -131,20 +149,24 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
     #[inline]
     fn cached(
         &mut self,
-        Block { text, starts, ends, kind }: Block<'_>,
-        keys: &mut Keys,
+        block: Block<'_>,
+        Lookups { keys, misses }: &mut Lookups,
         mut miss: impl FnMut(&mut Self, Range<usize>) -> Result<usize, Error>,
     ) -> Result<usize, Error> {
+        let Block { text, starts, ends, kind, merges_with } = block;
+        misses.words.clear();
         self.cache.prepare(text.as_bytes(), starts, ends, kind, keys);
         let (mut at, mut encoded) = (0, 0);
         loop {
             if self.sum.is_none() {
                 at = self.cache.copy_hits::<SPANS>(keys, starts, at, self.out);
             }
-            let Some(&start) = starts.get(at) else { return Ok(encoded) };
+            let Some(&start) = starts.get(at) else { break };
             let (key, word) = (keys.get(at), &text.as_bytes()[start..ends[at]]);
             let found = self.recall(key, word, kind, start);
-            if found != Some(true) {
+            if found.is_none() && merges_with.is_some() && !wants_cuts(word) {
+                misses.words.push((at, self.out.ids.len()));
+            } else if found != Some(true) {
                 let (first, uncacheable) = (self.out.ids.len(), self.uncacheable);
                 encoded = miss(self, start..ends[at])?;
                 if found.is_none() && self.uncacheable == uncacheable && word.len() <= MAX_WORD {
@@ -156,11 +178,15 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
                 at += 1;
             }
         }
+        if let Some(bpe) = merges_with {
+            self.merge_misses(bpe, &block, keys, misses, &mut miss)?;
+        }
+        Ok(encoded)
     }
 
     /// Appends a cached word's tokens. It gives `None` if there are none, and `false` if they may not hold here.
     #[inline]
-    fn recall(&mut self, key: u128, word: &[u8], kind: Kind, start: usize) -> Option<bool> {
+    fn recall(&mut self, key: Key, word: &[u8], kind: Kind, start: usize) -> Option<bool> {
         let (out, sum, model) = (&mut *self.out, &mut self.sum, &*self.engine.model);
         self.cache.get(key, word, kind, |values| {
             if let (Some(sum), AnyModel::Unigram(unigram)) = (sum, model) {
@@ -185,7 +211,7 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
 
     /// Caches the tokens from `first` on as those of the word at `start`.
     #[inline]
-    fn remember(&mut self, key: u128, word: &[u8], kind: Kind, start: usize, first: usize) {
+    pub(super) fn remember(&mut self, key: Key, word: &[u8], kind: Kind, start: usize, first: usize) {
         if !SPANS {
             return self.cache.insert(key, word, kind, &self.out.ids[first..]);
         }

@@ -29,8 +29,12 @@ pub enum Exception {
     AffixAsBytes,
     /// tokenizers' BPE doesn't count the characters that it drops for want of an unknown token.
     DroppedUnknown,
+    /// tokenizers counts a piece as a word even when BPE drops all of it.
+    EmptyWords,
     /// `trim_offsets` takes a character off a token for a space that was added, not found in the text.
     TrimmedAddedSpace,
+    /// `trim_offsets` moves an added space's token past the start of the next token.
+    DecreasingStart,
     /// SentencePiece ends a piece where the next starts, so it includes the text deleted in between.
     DeletedAtEdge,
     /// SentencePiece gives a character that becomes several pieces to the last, and nothing to the others.
@@ -106,6 +110,15 @@ impl Bound<'_> {
         let at_deletion = self.disputed().all(|(_, c)| is_deleted(c))
             || (distance == 1 && self.text[high..].starts_with(is_deleted));
 
+        // A second pass trims again by the spaces that the first took off.
+        let spaces_before = self.text[..low].chars().rev().take_while(|c| c.is_whitespace()).count();
+        let over_trimmed = self.we_cover_more() && distance <= spaces_before.max(1);
+        // It trims nothing off a token that has more spaces than there is text up to its end.
+        let left_untrimmed = has(&["Prepend", "Replace"])
+            && !self.is_start
+            && low == 0
+            && self.disputed().all(|(_, c)| is_blank(c));
+
         let (charsmap, composes) = (has(&["Precompiled"]), has(&["NFC", "NFKC", "Precompiled"]));
         let leading = charsmap && shifted && self.text.starts_with(is_deleted);
         let reorders = has(&["NFD", "NFKD", "BertNormalizer"]);
@@ -117,7 +130,7 @@ impl Bound<'_> {
             (Exception::WithinGrapheme, (composes || reorders) && !leading && in_graphemes()),
             (Exception::LeadingDeletion, charsmap && shifted),
             (Exception::DeletionAfterExpansion, charsmap && we_are_earlier && at_deletion),
-            (Exception::TrimmedAddedSpace, trims && self.we_cover_more() && distance == 1),
+            (Exception::TrimmedAddedSpace, trims && (over_trimmed || left_untrimmed)),
             (Exception::AffixAsBytes, has(&["BPE"]) && bytes && affix),
             (Exception::DroppedUnknown, has(&["BPE"]) && !has(&["unk_token"]) && !bytes && !we_are_earlier),
         ]
@@ -156,6 +169,12 @@ pub fn in_offsets(
         let (text, unaligned) = (texts[sequence], &unaligned[sequence][..]);
         let difference = || format!("{}: token {token} is at bytes {a:?}, not {b:?}", excerpt(text, a.0));
         ensure!(text.get(a.0..a.1).is_some(), "{}, and that is no range of characters", difference());
+        let later = theirs.offsets[token + 1..].iter().zip(theirs.special.iter().skip(token + 1)).take(8);
+        let passes_next = later.take_while(|(_, special)| !**special).any(|(next, _)| next.0 < b.0);
+        if reference.has(&["trim_offsets"]) && passes_next && a.0 < b.0 {
+            found.push((Exception::DecreasingStart, difference()));
+            continue;
+        }
         let is_shared = [token.wrapping_sub(1), token + 1].iter().any(|&i| theirs.offsets.get(i) == Some(&b));
         for (is_start, ours, theirs) in [(true, a.0, b.0), (false, a.1, b.1)] {
             if ours != theirs {
@@ -171,6 +190,18 @@ pub fn in_offsets(
         }
     }
     Ok(found)
+}
+
+/// Whether the word indices differ only by pieces that gave no token: words then start at the same tokens.
+pub fn in_words(reference: &Reference, ours: &Answer, theirs: &Answer) -> bool {
+    let starts = |answer: &Answer| {
+        answer.words.windows(2).map(|pair| (pair[0] != pair[1], pair[1].is_some())).collect::<Vec<_>>()
+    };
+    let in_one_text = |at: usize| ours.sequences.get(at) == ours.sequences.get(at + 1);
+    let mut borders = starts(ours).into_iter().zip(starts(theirs)).enumerate();
+    reference.has(&["BPE"])
+        && !reference.has(&["unk_token"])
+        && borders.all(|(at, (a, b))| a == b || !in_one_text(at))
 }
 
 /// The exception behind a difference in the decoded text.
