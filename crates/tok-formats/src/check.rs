@@ -24,7 +24,11 @@ const PROBES: &[&str] = &[
 
 /// How `converted` differs from `source`, if it does on any probe.
 pub(crate) fn difference(source: &Tokenizer, converted: &Tokenizer, format: Format) -> Option<String> {
-    let mut probes = PROBES.iter().map(|text| (*text).to_owned()).chain(from_vocabulary(source));
+    let mut probes = PROBES
+        .iter()
+        .map(|text| (*text).to_owned())
+        .chain(whole_tokens(converted).into_iter().take(300))
+        .chain(from_vocabulary(source));
     probes.find_map(|text| {
         let (before, after) = (source.encode(&text).ok(), converted.encode(&text).ok());
         (before != after).then(|| {
@@ -86,6 +90,9 @@ fn cause(source: &Tokenizer, text: &str, format: Format) -> &'static str {
     match format {
         Format::Ranks | Format::SentencePiece if spec.template.single.len() != 1 => {
             "The format holds no template, so no special tokens are put around a text."
+        }
+        Format::Ranks if !has_whole_token && text.starts_with("<|") => {
+            "These ranks are a well-known set, which is loaded with its special tokens."
         }
         Format::Ranks if has_whole_token => "A rank file holds no added or special tokens.",
         Format::Ranks => {

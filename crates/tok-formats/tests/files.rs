@@ -1,0 +1,214 @@
+//! Each format on a small file written here: read, written, saved as people save files, and damaged.
+
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+use tok_formats::{
+    Error, Format, LoadOptions, SaveOptions, fingerprint, from_bytes, load, open, save, save_with, to_bytes,
+};
+use tok_pipeline::spec::{Decoder, Model, Normalizer, PieceKind, Pieces, Spec, Vocab};
+use tok_pipeline::{Tokenizer, byte_level};
+
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &[u8])]) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(name, bytes)| std::fs::write(folder.path(name), bytes).unwrap());
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+}
+
+const VOCAB_TXT: &str = "[UNK]\ntoken\n##ize\ntext\n[CLS]\n[SEP]\n[PAD]\n";
+const MERGES_TXT: &str = "#version: 0.2\nl o\nlo w\nĠ low\n";
+
+/// Each byte has its own value as its id, and then come `lo`, `low` and ` low`.
+fn byte_vocab() -> Value {
+    let tokens =
+        (0..=255).map(|byte| byte_level::encode(&[byte])).chain(["lo", "low", "Ġlow"].map(String::from));
+    tokens.zip(0..).map(|(token, id)| (token, json!(id))).collect()
+}
+
+fn byte_level_json() -> Value {
+    json!({
+        "added_tokens": [{"id": 7, "content": "<end>", "special": true}],
+        "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": false},
+        "decoder": {"type": "ByteLevel"},
+        "model": {"vocab": byte_vocab(), "merges": ["l o", "lo w", "Ġ low"]},
+    })
+}
+
+fn read(bytes: impl AsRef<[u8]>) -> Result<Tokenizer, Error> {
+    from_bytes(bytes.as_ref(), &LoadOptions::new().pattern("gpt2")).map(|loaded| loaded.tokenizer)
+}
+
+fn sentencepiece() -> Tokenizer {
+    let vocab = Vocab::from_tokens(["<unk>", "</s>", "▁", "a", "b", "▁a", "ab"]).unwrap();
+    let kinds = [&[PieceKind::Unknown, PieceKind::Control][..], &[PieceKind::Normal; 5]].concat();
+    let mut spec = Spec::new(Model::SentencePieceUnigram(Pieces {
+        vocab,
+        scores: vec![0.0, 0.0, -1.0, -3.0, -4.0, -2.0, -2.5],
+        kinds,
+    }));
+    spec.normalizers.push(Normalizer::SentencePiece(Default::default()));
+    spec.decoders = Some(vec![Decoder::SentencePiece { unknown_surface: "?".into() }]);
+    Tokenizer::new(spec).unwrap()
+}
+
+#[track_caller]
+fn assert_refused<T>(result: Result<T, Error>, mentions: &[&str]) {
+    let message = result.err().expect("it was accepted").to_string();
+    assert!(mentions.iter().all(|part| message.contains(part)), "{message}");
+}
+
+#[test]
+fn an_untyped_json_gives_added_tokens_the_next_free_id() {
+    let tokenizer = read(byte_level_json().to_string()).unwrap();
+    assert_eq!(tokenizer.encode("lol low<end>").unwrap(), [256, 108, 258, 259]);
+    assert_eq!(tokenizer.decode(&[256, 108, 258, 259]).unwrap(), "lol low<end>");
+    assert!(tokenizer.decode(&[1, 260]).unwrap_err().to_string().contains("the id 260, at position 1"));
+}
+
+#[test]
+fn scores_are_read_as_the_reference_reads_them() {
+    // tokenizers 0.23.3 reads the first score one step off, as the assertion has it.
+    let json = r#"{"model": {"vocab": [["a", -9.876543045043945], ["b", -2.5]]}}"#;
+    let written = read(to_bytes(&read(json).unwrap(), Format::Json).unwrap()).unwrap();
+    let Model::Unigram { scores, .. } = &written.spec().model else { panic!("it is a Unigram") };
+    assert_eq!(scores, &[-9.876543045043944, -2.5]);
+}
+
+#[test]
+fn text_files_as_people_save_them() {
+    let ranks =
+        String::from_utf8(to_bytes(&read(byte_level_json().to_string()).unwrap(), Format::Ranks).unwrap())
+            .unwrap();
+    let (vocab, json) = (byte_vocab().to_string(), format!("{:#}\n", byte_level_json()));
+    let saves: [fn(&str) -> Vec<u8>; 6] = [
+        |text| format!("\u{FEFF}{text}").into(),
+        |text| text.replace('\n', "\r\n").into(),
+        |text| text.replace('\n', "\r").into(),
+        |text| text.trim_end().into(),
+        |text| format!("{text}\n\n").into(),
+        |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ];
+    for save in saves {
+        assert_eq!(read(save(VOCAB_TXT)).unwrap().encode("Tokenize text").unwrap(), [4, 1, 2, 3, 5]);
+        let folder = Folder::with(&[("vocab.json", &save(&vocab)), ("merges.txt", &save(MERGES_TXT))]);
+        for tokenizer in [
+            read(save(&ranks)),
+            read(save(&json)),
+            load(folder.path("vocab.json")),
+            load(folder.path("merges.txt")),
+        ] {
+            assert_eq!(tokenizer.unwrap().encode("lol low").unwrap(), [256, 108, 258]);
+        }
+    }
+}
+
+#[test]
+fn a_folders_config_completes_a_bare_format() {
+    let config = json!({"do_lower_case": false, "model_max_length": 8, "pad_token": {"content": "[PAD]"}, "chat_template": "x"}).to_string();
+    let folder =
+        Folder::with(&[("vocab.txt", VOCAB_TXT.as_bytes()), ("tokenizer_config.json", config.as_bytes())]);
+    let loaded = open(folder.path(""), &LoadOptions::new()).unwrap();
+    assert_eq!(
+        (loaded.format, loaded.tokenizer.encode("Text text").unwrap()),
+        (Format::VocabTxt, vec![4, 0, 3, 5])
+    );
+    let metadata = &loaded.tokenizer.spec().metadata;
+    assert_eq!(
+        (metadata.max_length, metadata.pad_id, &*metadata.chat_templates["default"]),
+        (Some(8), Some(6), "x")
+    );
+}
+
+#[test]
+fn marian_cuts_with_one_file_and_numbers_with_the_other() {
+    let pieces = to_bytes(&sentencepiece(), Format::SentencePiece).unwrap();
+    let vocab = json!({"</s>": 0, "<unk>": 1, "ab": 2, "▁": 3, "c": 4, "<pad>": 5}).to_string();
+    let folder = Folder::with(&[("source.spm", &pieces), ("vocab.json", vocab.as_bytes())]);
+    let tokenizer = load(folder.path("")).unwrap();
+    assert_eq!(tokenizer.encode("abc a").unwrap(), [3, 2, 4, 1, 0]);
+    assert_eq!(tokenizer.decode(&[3, 2, 4, 3, 2]).unwrap(), "abc ab");
+}
+
+#[test]
+fn what_is_not_a_tokenizer_is_called_what_it_is() {
+    assert_refused(read(""), &["empty"]);
+    assert_refused(read("version https://git-lfs.github.com/spec/v1\noid sha256:0\n"), &["Git LFS pointer"]);
+    assert_refused(read("<!DOCTYPE html><html>"), &["HTML page"]);
+    assert_refused(read(r#"{"model_type": "bert"}"#), &["not a tokenizer"]);
+    assert_refused(read(r#"{"version": "2.0", "model": {}}"#), &["2.0", "not supported"]);
+    assert_refused(read(r#"{"model": {"vocab": {"a": 4000000000}}}"#), &["4000000000", "limit"]);
+    assert_refused(
+        read(r#"{"model": {"vocab": {"a": 0}, "merges": ["a b"]}}"#),
+        &["\"b\"", "not in the vocabulary"],
+    );
+    assert_refused(
+        read(r#"{"normalizer": {"type": "Rot13"}, "model": {"vocab": {}}}"#),
+        &["normalizer", "Rot13"],
+    );
+    assert_refused(from_bytes(b"YQ== 0\n", &LoadOptions::new()), &["pattern"]);
+    assert_refused(load("no/such/tokenizer.json"), &["no/such/tokenizer.json"]);
+}
+
+#[test]
+fn a_file_cut_anywhere_is_refused_and_a_changed_byte_never_panics() {
+    let byte_level = read(byte_level_json().to_string()).unwrap();
+    for (tokenizer, format) in [
+        (&byte_level, Format::Json),
+        (&byte_level, Format::Native),
+        (&sentencepiece(), Format::SentencePiece),
+    ] {
+        let bytes = to_bytes(tokenizer, format).unwrap();
+        assert_refused(read(&bytes[..bytes.len() / 2]), &["cut short"]);
+        for at in (0..bytes.len()).step_by(bytes.len() / 150 + 1) {
+            assert!(read(&bytes[..at]).is_err(), "{format} cut at {at}");
+            let mut changed = bytes.clone();
+            changed[at] ^= 1;
+            let changed = read(changed).map(|tokenizer| tokenizer.encode("ab low"));
+            assert!(changed.is_err() || format != Format::Native, "a change at {at} got past the checksum");
+        }
+    }
+}
+
+#[test]
+fn saving_refuses_other_ids_unless_forced() {
+    let (folder, tokenizer) = (Folder::with(&[]), read(byte_level_json().to_string()).unwrap());
+    let path = folder.path("out.tiktoken");
+    assert_refused(save(&tokenizer, &path), &["<end>", "no added or special tokens"]);
+    assert!(!path.exists());
+    assert_eq!(save_with(&tokenizer, &path, &SaveOptions::new().force(true)).unwrap().len(), 2);
+    assert!(path.exists());
+    assert_refused(save(&read(VOCAB_TXT).unwrap(), folder.path("out.model")), &["only Unigram"]);
+}
+
+#[test]
+fn a_tok_file_keeps_the_fingerprint() {
+    let all = [read(VOCAB_TXT).unwrap(), read(byte_level_json().to_string()).unwrap(), sentencepiece()];
+    let prints = all.each_ref().map(|tokenizer| fingerprint(tokenizer).unwrap());
+    for (tokenizer, print) in all.iter().zip(&prints) {
+        assert_eq!(
+            &fingerprint(&read(to_bytes(tokenizer, Format::Native).unwrap()).unwrap()).unwrap(),
+            print
+        );
+        assert_eq!(prints.iter().filter(|other| *other == print).count(), 1);
+    }
+}
+
+/// These were written by version 1 and must never be written again: they stand for the files that users have.
+#[test]
+fn version_1_files_open() {
+    assert_eq!(
+        read(include_bytes!("data/wordpiece-v1.tok")).unwrap().encode("Tokenize text").unwrap(),
+        [4, 1, 2, 3, 5]
+    );
+    let unigram = read(include_bytes!("data/sentencepiece-v1.tok")).unwrap();
+    assert_eq!(unigram.encode(" ab  a c").unwrap(), [2, 6, 5, 2, 0]);
+    assert_eq!(unigram.decode(&[2, 6, 5, 2, 0]).unwrap(), "ab a ?");
+}
