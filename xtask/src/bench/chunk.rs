@@ -1,5 +1,93 @@
-//! The `chunk` benchmark.
+//! `cargo xtask bench chunk`: chunking, appending and keeping the first tokens, each beside plain encoding.
 
-pub fn run(_: &[String]) -> anyhow::Result<()> {
-    anyhow::bail!("this benchmark is not built yet")
+use std::hint::black_box;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::Result;
+use tok::{ChunkOptions, EncodeOptions, Tokenizer};
+
+use crate::python::Environment;
+use crate::{catalog, corpora, process};
+
+const SPLITTER: Environment = Environment { name: "splitter", packages: &["semantic-text-splitter==0.33.1"] };
+
+/// text-splitter is slow enough that a megabyte tells its speed.
+const TIME_SPLITTER: &str = "import sys, time, semantic_text_splitter as s
+text, splitter = open(sys.argv[2]).read(), s.TextSplitter.from_huggingface_tokenizer_file(sys.argv[1], 512)
+start = time.perf_counter()
+splitter.chunks(text)
+print(time.perf_counter() - start)";
+
+/// The best of five times, each with empty caches.
+fn cold<T>(tokenizer: &Tokenizer, work: impl Fn(&Tokenizer) -> Result<T, tok::Error>) -> Result<f64> {
+    (0..5).try_fold(f64::MAX, |best, _| {
+        let (fresh, start) = (tokenizer.with_cache_bytes(32 << 20), Instant::now());
+        black_box(work(&fresh)?);
+        Ok(best.min(start.elapsed().as_secs_f64()))
+    })
+}
+
+pub fn run(_: &[String]) -> Result<()> {
+    let corpora = corpora::benchmark()?;
+    let (text, megabyte) =
+        (corpora[0].documents(16_000_000).concat(), corpora[0].documents(1_000_000).concat());
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, &megabyte)?;
+
+    println!("| tokenizer | work | tok | beside | ratio |\n|---|---|--:|---|--:|");
+    for name in ["gpt2", "bert"] {
+        let path = catalog::fetch(&format!("{name}/tokenizer.json"))?;
+        let (tokenizer, options) = (tok::load(&path)?, EncodeOptions::new());
+        let speed = |seconds: f64| text.len() as f64 / seconds / 1e6;
+        let encoding = cold(&tokenizer, |tokenizer| tokenizer.encode(&text))?;
+        let chunking = cold(&tokenizer, |tokenizer| tokenizer.chunks(&text, &ChunkOptions::new(512)))?;
+        let mut python: Command = SPLITTER.python()?;
+        let seconds: f64 = process::output(python.args(["-c", TIME_SPLITTER]).arg(&path).arg(file.path()))?
+            .trim()
+            .parse()?;
+        let (ours, theirs) = (speed(chunking), megabyte.len() as f64 / seconds / 1e6);
+        println!(
+            "| {name} | chunk 16 MB at 512 tokens | {ours:.0} MB/s | encoding it, {:.0} MB/s | {:.2} |",
+            speed(encoding),
+            encoding / chunking
+        );
+        println!(
+            "| {name} | the same | {ours:.0} MB/s | text-splitter, {theirs:.2} MB/s | {:.0} |",
+            ours / theirs
+        );
+
+        let first = cold(&tokenizer, |tokenizer| tokenizer.encode_first(&text, 512, &options))?;
+        println!(
+            "| {name} | the first 512 tokens of 16 MB | {:.0} µs | encoding it all, {:.0} ms | {:.0} |",
+            first * 1e6,
+            encoding * 1e3,
+            encoding / first
+        );
+
+        // Both sides have the warm cache of a conversation that is under way.
+        let (mut appender, mut conversation) = (tokenizer.appender(&options), megabyte.clone());
+        appender.push(&conversation)?;
+        let (mut appending, mut again) = (0.0, 0.0);
+        for turn in text.as_bytes()[2_000_000..]
+            .chunks(100)
+            .filter_map(|turn| std::str::from_utf8(turn).ok())
+            .take(100)
+        {
+            conversation += turn;
+            let start = Instant::now();
+            appender.push(turn)?;
+            appending += start.elapsed().as_secs_f64() / 100.0;
+            let start = Instant::now();
+            black_box(tokenizer.encode(&conversation)?);
+            again += start.elapsed().as_secs_f64() / 100.0;
+        }
+        println!(
+            "| {name} | append 100 bytes to 1 MB | {:.1} µs | encoding it again, {:.1} ms | {:.0} |",
+            appending * 1e6,
+            again * 1e3,
+            again / appending
+        );
+    }
+    Ok(())
 }

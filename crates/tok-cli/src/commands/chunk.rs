@@ -1,8 +1,78 @@
-//! `tok chunk`.
+//! `tok chunk`: documents in slices that each fit a number of tokens.
+
+use anyhow::Result;
+use serde::Serialize;
+use tok::ChunkOptions;
+use tok_corpus::Block;
+
+use crate::exit::Usage;
+use crate::input::{self, InputArgs};
+use crate::output::{Format, OutputArgs, json_line};
+use crate::tokenizer::{SpecialTokenArgs, TokenizerArgs};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    tokenizer: TokenizerArgs,
+    /// The most tokens that a chunk has when it is encoded on its own, the template included
+    #[arg(long, value_name = "N", default_value_t = 512)]
+    max_tokens: usize,
+    /// Start each chunk with up to this many tokens of the one before
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    overlap: usize,
+    #[command(flatten)]
+    special: SpecialTokenArgs,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+#[derive(Serialize)]
+struct Line {
+    document: usize,
+    text: String,
+    start: usize,
+    end: usize,
+    count: usize,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let tokenizer = args.tokenizer.load()?;
+    let options = ChunkOptions::new(args.max_tokens).overlap(args.overlap).encode(args.special.options());
+    tokenizer.chunks("", &options).map_err(|error| Usage(error.to_string()))?;
+
+    let work = move |block: &Block| {
+        let mut documents: Vec<Vec<Line>> = Vec::new();
+        let outcome = input::each_document(block, |text| {
+            let line = |tok::Chunk { range, count, .. }| Line {
+                document: 0,
+                start: range.start,
+                end: range.end,
+                text: text[range].to_owned(),
+                count,
+            };
+            documents.push(tokenizer.chunks(text, &options)?.into_iter().map(line).collect());
+            Ok(())
+        });
+        Ok((documents, outcome))
+    };
+    let (mut output, mut numbers) = (args.output.open()?, 0..);
+    args.input.map_blocks(!output.is_terminal(), work, |_, (documents, outcome)| {
+        let mut out = Vec::new();
+        for (lines, document) in documents.into_iter().zip(&mut numbers) {
+            for line in lines {
+                let Line { text, start, end, count, .. } = &line;
+                match args.output.output {
+                    Format::Jsonl => json_line(&mut out, &Line { document, ..line })?,
+                    Format::Text => {
+                        let ending = if text.ends_with('\n') { "" } else { "\n" };
+                        out.extend(format!("--- document {document}, bytes {start}..{end}, {count} tokens\n{text}{ending}").bytes());
+                    }
+                }
+            }
+        }
+        output.print(&out).and(outcome)
+    })?;
+    output.finish()
 }
