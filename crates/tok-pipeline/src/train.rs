@@ -77,8 +77,7 @@ pub struct Sample {
 /// Takes texts one at a time, for input that can fail or that comes in pieces. After an error, drop it.
 pub struct Trainer {
     config: Config,
-    /// Cuts text into parts.
-    splitter: Tokenizer,
+    words: Words,
     counter: Counter,
     bytes: u64,
     held_out: Parts,
@@ -98,10 +97,9 @@ impl Trainer {
             Kind::Extend(base) => extend::words(base)?,
             _ => recipe::words(&config)?,
         };
-        let Words { tokenizer: splitter, .. } = words.clone();
         let (counter, (held_out, start, pending)) =
-            (Counter::new(words, config.max_memory), Default::default());
-        Ok(Self { config, splitter, counter, bytes: 0, held_out, start, pending, context: 0, retry_at: 0 })
+            (Counter::new(words.clone(), config.max_memory), Default::default());
+        Ok(Self { config, words, counter, bytes: 0, held_out, start, pending, context: 0, retry_at: 0 })
     }
 
     /// Adds a whole text, or the end of one that [`feed_partial`](Self::feed_partial) began.
@@ -151,13 +149,9 @@ impl Trainer {
 
     fn add_up_to_last_cut(&mut self, text: &str, context: usize, monitor: Monitor<'_>) -> Result<Cut, Error> {
         let mut start = Cut { context: 0, at: context };
-        while let Some(end) =
-            self.splitter.inner.engine.cuts.as_ref().and_then(|it| it.next(text, start.at + PART))
-        {
-            self.add(
-                TextPart { text: &text[start.context..end.at], context: start.at - start.context },
-                monitor,
-            )?;
+        for end in self.words.cuts(text, context, PART) {
+            let part = TextPart { text: &text[start.context..end.at], context: start.at - start.context };
+            self.add(part, monitor)?;
             start = end;
         }
         Ok(start)

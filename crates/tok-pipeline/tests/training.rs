@@ -116,6 +116,18 @@ fn raw_text_needs_no_spaces() {
 }
 
 #[test]
+fn a_long_text_with_no_spaces_is_cut_at_its_lines() {
+    let text = corpus(60_000).replace(' ', "");
+    let lines = text.split_inclusive('\n');
+    let whole = run(config(Kind::Unigram, 400), &text.repeat(3));
+    assert!(whole.sample.held_out);
+    let mut trainer = Trainer::new(config(Kind::Unigram, 400)).unwrap();
+    let thrice = lines.clone().chain(lines.clone()).chain(lines);
+    thrice.for_each(|line| trainer.feed_partial(line, &mut unwatched).unwrap());
+    assert_eq!(contents(&trainer.finish(&mut unwatched).unwrap().tokenizer), contents(&whole.tokenizer));
+}
+
+#[test]
 fn held_out_and_dropped_words_keep_their_characters() {
     let rare = |nth: u32| char::from_u32(0xAC00 + nth).unwrap();
     let texts: Vec<String> = (0..300).map(|nth| format!("{} ta{}", corpus(1000), rare(nth))).collect();

@@ -18,6 +18,9 @@ const SEEDS: usize = 1_000_000;
 /// The share of the pieces that a round keeps.
 const KEPT: f64 = 0.75;
 const EM_STEPS: usize = 2;
+/// What pruning charges for each extra token, in nats. Likelihood alone would drop a piece that is no commoner
+/// than its parts predict, however many tokens it saves.
+const TOKEN_COST: f64 = 10.0;
 
 /// A substring of the corpus, and how often it is expected to be a token.
 #[derive(Clone, Copy)]
@@ -113,7 +116,7 @@ fn refine(
 fn most_useful(lattice: &impl Lattice, pieces: &[Piece], size: usize) -> Vec<bool> {
     let total: f64 = pieces.iter().map(|piece| piece.count).sum();
     let costs: Vec<f64> = pieces.par_iter().map(|piece| (total / piece.count.max(1e-3)).ln()).collect();
-    // The fall in log likelihood if each use of a piece went to its best other spelling.
+    // What is lost if each use of a piece went to its best other spelling.
     let loss = |spelling: &mut Vec<u32>, (id, piece): (usize, &Piece)| {
         if piece.len == 1 {
             return (f64::INFINITY, id);
@@ -121,9 +124,10 @@ fn most_useful(lattice: &impl Lattice, pieces: &[Piece], size: usize) -> Vec<boo
             return (piece.count - f64::from(u32::MAX), id);
         }
         lattice::respell(lattice, piece, &costs, spelling);
-        let total = total + piece.count * (spelling.len() - 1) as f64;
+        let extra = (spelling.len() - 1) as f64;
+        let total = total + piece.count * extra;
         let cost = |&part: &u32| (total / (pieces[part as usize].count + piece.count)).ln();
-        (piece.count * (spelling.iter().map(cost).sum::<f64>() - costs[id]), id)
+        (piece.count * (spelling.iter().map(cost).sum::<f64>() - costs[id] + extra * TOKEN_COST), id)
     };
     let mut losses: Vec<(f64, usize)> = pieces.par_iter().enumerate().map_init(Vec::new, loss).collect();
     losses.select_nth_unstable_by(size, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));

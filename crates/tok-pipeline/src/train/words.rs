@@ -6,6 +6,7 @@ use tok_models::train::WordCounts;
 use tok_pretokenize::Splitter;
 
 use super::Parts;
+use crate::engine::Cut;
 use crate::{Error, Tokenizer};
 
 /// SentencePiece's stand-in for a space.
@@ -20,6 +21,26 @@ pub(super) struct Words {
 }
 
 impl Words {
+    /// Places after `at`, at least `gap` apart, where `text` can be cut and keep its words.
+    pub(super) fn cuts(&self, text: &str, mut at: usize, gap: usize) -> Vec<Cut> {
+        let added = &self.tokenizer.spec().added_tokens;
+        // Raw text may have no spaces, but its words also end with their lines.
+        let by_line = self.raw && added.iter().all(|token| !token.content.contains('\n'));
+        let line_after = |from: usize| {
+            let mut ends = memchr::memchr_iter(b'\n', text.as_bytes().get(from..).filter(|_| by_line)?);
+            ends.find_map(|end| starts_line(text, from + end + 1).then_some(from + end + 1))
+        };
+        let (mut cuts, mut line) = (Vec::new(), line_after(at + gap));
+        loop {
+            let (engine, within) = (self.tokenizer.inner.engine.cuts.as_ref(), line.unwrap_or(text.len()));
+            let cut = engine.and_then(|cuts| cuts.next(&text[..within], at + gap));
+            let Some(cut) = cut.or(line.map(|at| Cut { context: at - 1, at })) else { return cuts };
+            at = cut.at;
+            line = line.and_then(|line| if line > at + gap { Some(line) } else { line_after(at + gap) });
+            cuts.push(cut);
+        }
+    }
+
     pub(super) fn count(&self, parts: &Parts) -> Result<WordCounts, Error> {
         let mut counts = WordCounts::new();
         for part in parts.iter() {
@@ -34,11 +55,22 @@ impl Words {
 
     fn each(&self, text: &str, mut visit: impl FnMut(&str)) -> Result<(), Error> {
         if self.raw {
-            self.tokenizer.for_each_piece(text, |piece| by_marker(piece, &mut visit))
+            self.tokenizer.for_each_piece(text, |piece| {
+                let mut start = 0;
+                let ends = memchr::memchr_iter(b'\n', piece.as_bytes()).map(|at| at + 1);
+                for end in ends.filter(|&end| starts_line(piece, end)).chain([piece.len()]) {
+                    by_marker(&piece[std::mem::replace(&mut start, end)..end], &mut visit);
+                }
+            })
         } else {
             self.tokenizer.for_each_piece(text, visit)
         }
     }
+}
+
+/// Whether something other than whitespace follows the line feed before `at`.
+fn starts_line(text: &str, at: usize) -> bool {
+    text[at..].starts_with(|c: char| !c.is_whitespace())
 }
 
 /// Cuts before each run of markers, and before the last of a run if text follows: `a▁▁▁b` gives `a`, `▁▁` and `▁b`.

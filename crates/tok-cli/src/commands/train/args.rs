@@ -48,7 +48,7 @@ pub struct Settings {
     /// For unigram and sentencepiece-bpe: a character with no token is unknown, and not spelled in bytes
     #[arg(long)]
     no_byte_fallback: bool,
-    /// For wordpiece: which pair to merge [default: likelihood]
+    /// For wordpiece: which pair to merge [default: frequency]
     #[arg(long)]
     criterion: Option<Criterion>,
     /// Which of two equally good pairs merges first [default: first-seen]
