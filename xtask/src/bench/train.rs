@@ -1,5 +1,180 @@
-//! The `train` benchmark.
+//! Training, as whole processes on two threads: against rustbpe and sentencepiece, and at ten times the input.
+//!
+//! `cargo xtask bench train [small|english|multi|tenfold|wordpiece]...` picks the tables. The default is the first
+//! two. Each line of a corpus is a document, and its last megabyte is the unseen text.
 
-pub fn run(_: &[String]) -> anyhow::Result<()> {
-    anyhow::bail!("this benchmark is not built yet")
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, bail};
+use tok::EncodeOptions;
+use tok::formats::LoadOptions;
+use tok::pretokenize::patterns;
+
+use crate::corpora::{self, Corpus};
+use crate::python::{self, Environment};
+use crate::{cache, process};
+
+const TRAINERS: Environment =
+    Environment { name: "trainers", packages: &["rustbpe==0.1.0", "sentencepiece==0.2.3"] };
+const THREADS: &str = "2";
+const UNSEEN: usize = 1_000_000;
+
+pub fn run(args: &[String]) -> Result<()> {
+    let default = ["small".to_owned(), "english".to_owned()];
+    let corpora = corpora::benchmark()?;
+    let named = |name: &str| corpora.iter().find(|corpus| corpus.name == name).context("a corpus is missing");
+    let (english, multi) = (named("english")?, named("multi")?);
+    let bench = Bench { tok: build()?, folder: tempfile::tempdir()? };
+    for table in if args.is_empty() { &default } else { args } {
+        match table.as_str() {
+            "small" => bench.compare(english, 3_000_000, [6000, 6000])?,
+            "english" => bench.compare(english, usize::MAX, [32_000, 8000])?,
+            "multi" => bench.compare(multi, usize::MAX, [32_000, 8000])?,
+            "tenfold" => bench.tenfold(english)?,
+            "wordpiece" => bench.criteria(&corpora)?,
+            _ => bail!("the arguments are small, english, multi, tenfold and wordpiece"),
+        }
+    }
+    Ok(())
+}
+
+/// The `tok` command, in release mode.
+fn build() -> Result<PathBuf> {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.current_dir(cache::workspace()).args(["build", "--release", "--package", "tok-cli"]);
+    let messages = process::output(cargo.arg("--message-format=json"))?;
+    let executable = |line: &str| {
+        Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
+    };
+    messages.lines().rev().find_map(executable).context("cargo built no executable")
+}
+
+struct Bench {
+    tok: PathBuf,
+    folder: tempfile::TempDir,
+}
+
+struct Cost {
+    seconds: f64,
+    megabytes: f64,
+}
+
+impl Bench {
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Writes up to `bytes` of a corpus to train on, and returns that and the unseen text.
+    fn prepare<'a>(&self, corpus: &'a Corpus, bytes: usize) -> Result<(&'a str, &'a str)> {
+        let line_start = |at: usize| {
+            corpus.text.as_bytes()[..at].iter().rposition(|&it| it == b'\n').map_or(0, |it| it + 1)
+        };
+        let border = line_start(corpus.text.len().saturating_sub(UNSEEN));
+        let seen = &corpus.text[..line_start(bytes.min(border))];
+        fs::write(self.path("corpus.txt"), seen)?;
+        Ok((seen, &corpus.text[border..]))
+    }
+
+    fn ours(&self, model: &str, size: usize, out: &str) -> Command {
+        let mut tok = Command::new(&self.tok);
+        tok.args(["train", "--input", "lines", "--held-out", "0", "--threads", THREADS, "--model", model]);
+        tok.args(["--vocab-size", &size.to_string(), "-o"]).args([self.path(out), self.path("corpus.txt")]);
+        tok
+    }
+
+    fn compare(&self, corpus: &Corpus, bytes: usize, [bpe, unigram]: [usize; 2]) -> Result<()> {
+        let (seen, unseen) = self.prepare(corpus, bytes)?;
+        println!("\n{}, {:.0} MB\n", corpus.name, seen.len() as f64 / 1e6);
+        println!(
+            "| model | reference | its time | our time | speed-up | its memory | our memory | our tokens over its |"
+        );
+        println!("|---|---|--:|--:|--:|--:|--:|--:|");
+        for (model, size, out, reference, its_out) in [
+            ("byte-bpe", bpe, "ours.json", "rustbpe", "theirs.tiktoken"),
+            ("unigram", unigram, "ours.model", "sentencepiece", "theirs.model"),
+        ] {
+            let mut script = TRAINERS.script("train.py")?;
+            script.arg(format!("train_{reference}")).arg(self.path("corpus.txt"));
+            script.args([&size.to_string(), THREADS]).arg(self.path(its_out));
+            let (theirs, ours) = (fastest(&script)?, fastest(&self.ours(model, size, out))?);
+            let tokens = tokens(&self.path(out), unseen)? / tokens(&self.path(its_out), unseen)?;
+            println!(
+                "| {model}, {size} | {reference} | {:.2} s | {:.2} s | {:.1}× | {:.0} MB | {:.0} MB | {:+.2}% |",
+                theirs.seconds,
+                ours.seconds,
+                theirs.seconds / ours.seconds,
+                theirs.megabytes,
+                ours.megabytes,
+                100.0 * (tokens - 1.0),
+            );
+        }
+        Ok(())
+    }
+
+    /// Ten copies have no new words, and ten ciphers of the text have little else. Real text lies between.
+    fn tenfold(&self, corpus: &Corpus) -> Result<()> {
+        let (seen, _) = self.prepare(corpus, usize::MAX)?;
+        println!("\n| input | options | byte-bpe, 32000 | unigram, 8000 |\n|---|---|--:|--:|");
+        for (input, step, options) in
+            [("ten copies", 0, ""), ("ten ciphers", 1, ""), ("ten ciphers", 1, "--max-memory 16M")]
+        {
+            let shift = |byte: u8, by: u8| {
+                if byte.is_ascii_lowercase() { b'a' + (byte - b'a' + by) % 26 } else { byte }
+            };
+            let text = (0..10).flat_map(|copy| seen.bytes().map(move |byte| shift(byte, copy * step)));
+            fs::write(self.path("corpus.txt"), text.collect::<Vec<u8>>())?;
+            print!("| {}, {input}, {:.0} MB | {options} |", corpus.name, seen.len() as f64 / 1e5);
+            for (model, size) in [("byte-bpe", 32_000), ("unigram", 8000)] {
+                let cost = measure(self.ours(model, size, "ours.json").args(options.split_whitespace()))?;
+                print!(" {:.1} s, {:.0} MB |", cost.seconds, cost.megabytes);
+            }
+            println!();
+        }
+        Ok(())
+    }
+
+    /// WordPiece's criteria, by tokens on unseen text.
+    fn criteria(&self, corpora: &[Corpus]) -> Result<()> {
+        println!("\n| corpus | frequency | likelihood | ratio |\n|---|--:|--:|--:|");
+        for corpus in corpora {
+            let (_, unseen) = self.prepare(corpus, usize::MAX)?;
+            print!("| {} |", corpus.name);
+            for criterion in ["frequency", "likelihood", "ratio"] {
+                process::output(
+                    self.ours("wordpiece", 30_000, "ours.json").args(["--criterion", criterion]),
+                )?;
+                print!(" {} |", tokens(&self.path("ours.json"), unseen)?);
+            }
+            println!();
+        }
+        Ok(())
+    }
+}
+
+/// The best of three runs, or of as many as start within five seconds.
+fn fastest(command: &Command) -> Result<Cost> {
+    let (start, mut best) = (std::time::Instant::now(), measure(command)?);
+    for _ in (1..3).take_while(|_| start.elapsed().as_secs() < 5) {
+        best = std::cmp::min_by(best, measure(command)?, |a, b| a.seconds.total_cmp(&b.seconds));
+    }
+    Ok(best)
+}
+
+fn measure(command: &Command) -> Result<Cost> {
+    let mut script = python::TOOLS.script("train.py")?;
+    let printed = process::output(script.arg("measure").arg(command.get_program()).args(command.get_args()))?;
+    let (seconds, bytes) =
+        printed.lines().last().and_then(|line| line.split_once(' ')).context("no figures")?;
+    Ok(Cost { seconds: seconds.parse()?, megabytes: bytes.parse::<f64>()? / 1e6 })
+}
+
+fn tokens(path: &Path, text: &str) -> Result<f64> {
+    // rustbpe's own pattern splits a line just as this one does.
+    let is_ranks = path.extension().is_some_and(|extension| extension == "tiktoken");
+    let options = if is_ranks { LoadOptions::new().pattern(patterns::CL100K) } else { LoadOptions::new() };
+    let (tokenizer, bare) =
+        (tok::formats::open(path, &options)?.tokenizer, EncodeOptions::new().add_special_tokens(false));
+    Ok(text.lines().map(|line| tokenizer.count(line, &bare)).sum::<Result<usize, _>>()? as f64)
 }
