@@ -1,1 +1,19 @@
-//! Chat templates and assistant masks.
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod chat;
+mod dialogue;
+mod encoded;
+mod error;
+mod mask;
+mod options;
+mod python;
+mod template;
+mod trust;
+
+pub use chat::Chat;
+pub use dialogue::Dialogue;
+pub use encoded::{Encoded, Window, pad};
+pub use error::Error;
+pub use options::ChatOptions;

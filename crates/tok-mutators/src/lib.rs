@@ -1,1 +1,26 @@
-//! Composable, streaming transformations of dialogue data.
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+mod builtin;
+mod error;
+mod example;
+mod fields;
+mod formats;
+mod mix;
+mod mutator;
+mod pipeline;
+mod random;
+mod registry;
+mod syntax;
+
+pub use builtin::paraphrase::{Draft, Rewriter};
+pub use error::Error;
+pub use example::{Episode, Example};
+pub use fields::{Fields, Value};
+pub use formats::{Format, Reader, Writer};
+pub use mix::Mix;
+pub use mutator::{EpisodeMutator, ExampleMutator, Examples, Mutator, Stage, TeacherMutator, episodes};
+pub use pipeline::{Episodes, Pipeline};
+pub use random::{Rng, Seed};
+pub use registry::{Arguments, Entry, Registry};

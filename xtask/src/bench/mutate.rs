@@ -1,5 +1,81 @@
-//! The `mutate` benchmark.
+//! The `mutate` benchmark: a file of ParlAI text read, mutated and written, on one thread, by us and by ParlAI.
+//!
+//! `cargo xtask bench mutate [EXAMPLES]`
 
-pub fn run(_: &[String]) -> anyhow::Result<()> {
-    anyhow::bail!("this benchmark is not built yet")
+#[allow(clippy::duplicate_mod, reason = "the suites are private to their module")]
+#[path = "../golden/mutators/dialogues.rs"]
+mod dialogues;
+
+use std::fs::{self, File};
+use std::io::{BufReader, Write};
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use tok_mutators::{Episode, Error, Format, Reader, Registry, Seed, Writer};
+
+const BUFFER: usize = 64 << 10;
+
+pub fn run(args: &[String]) -> Result<()> {
+    let count: usize =
+        args.first().map_or(Ok(1_000_000), |count| count.parse()).context("the number of examples")?;
+    let folder = tempfile::tempdir()?;
+    let [input, output] = ["input", "output"].map(|name| folder.path().join(name));
+
+    println!(
+        "| program | mutators | examples | seconds | examples a second | peak memory |\n|---|---|--:|--:|--:|--:|"
+    );
+    let row = |program: &str, list: &str, examples: usize, seconds: f64, memory: &str| {
+        println!(
+            "| {program} | `{list}` | {examples} | {seconds:.2} | {:.0} | {memory} |",
+            examples as f64 / seconds
+        );
+    };
+    let mut ours = f64::INFINITY;
+    for count in [count / 10, count] {
+        let mut left = count;
+        let episodes = dialogues::generate(dialogues::WORDS).map_while(|mut episode| {
+            episode.truncate(left);
+            left -= episode.len();
+            (!episode.is_empty()).then_some(Ok(episode))
+        });
+        write(episodes, &input)?;
+        ours = (0..3)
+            .try_fold(f64::INFINITY, |best, _| time(&input, &output).map(|seconds| best.min(seconds)))?;
+        row("tok-mutators", "shuffle_turns,flatten", count, ours, &peak_memory());
+    }
+    fs::remove_file(output)?;
+    // ParlAI has no shuffle of whole turns, and this is its nearest.
+    let list = "episode_shuffle,flatten";
+    let theirs = dialogues::run_parlai(&input, folder.path(), &[list])?[0];
+    row("ParlAI 1.7.2", list, count, theirs, "");
+    println!("\n{:.1} times as fast as ParlAI.", theirs / ours);
+    Ok(())
+}
+
+fn time(input: &Path, output: &Path) -> Result<f64> {
+    // Freeing the last run's output is no part of this one.
+    File::create(output).and_then(|_| fs::remove_file(output))?;
+    let (pipeline, start) = (Registry::new().parse("shuffle_turns,flatten")?, Instant::now());
+    let reader = Reader::new("input", BufReader::with_capacity(BUFFER, File::open(input)?));
+    write(pipeline.apply(reader, Seed::new(0)), output)?;
+    Ok(start.elapsed().as_secs_f64())
+}
+
+fn write(episodes: impl Iterator<Item = Result<Episode, Error>>, path: &Path) -> Result<()> {
+    let (mut file, mut writer, mut bytes) = (File::create(path)?, Writer::new(Format::Parlai), Vec::new());
+    for episode in episodes {
+        writer.write(&episode?, &mut bytes);
+        if bytes.len() >= BUFFER {
+            file.write_all(&bytes)?;
+            bytes.clear();
+        }
+    }
+    Ok(file.write_all(&bytes)?)
+}
+
+/// The most that this process has held so far, where the system tells.
+fn peak_memory() -> String {
+    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
+    status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or_default().trim().to_owned()
 }

@@ -1,8 +1,147 @@
-//! `tok stats`.
+//! `tok stats`: how long documents or dialogues are, in tokens.
+
+mod lengths;
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+use tok_corpus::{Block, Options, Reader};
+use tok_mutators::Episode;
+
+use self::lengths::{Lengths, Summary};
+use super::mutate::parallel::map_episodes;
+use super::mutate::source::{self, DialogueArgs, Text};
+use crate::input::{self, InputArgs};
+use crate::output::{Format, OutputArgs, json_line};
+use crate::parallel;
+use crate::tokenizer::{self, SpecialTokenArgs, TokenizerArgs};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    tokenizer: TokenizerArgs,
+    #[command(flatten)]
+    special: SpecialTokenArgs,
+    #[command(flatten)]
+    dialogues: DialogueArgs,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
 
-pub fn run(_: Args) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Report {
+    Documents { documents: u64, tokens: Summary },
+    Dialogues { episodes: u64, examples: u64, skipped: u64, text: Summary, labels: Summary, episode: Summary },
+}
+
+trait Count: Fn(&str) -> Result<usize> + Send + Sync + 'static {}
+impl<F: Fn(&str) -> Result<usize> + Send + Sync + 'static> Count for F {}
+
+pub fn run(args: Args) -> Result<()> {
+    let (tokenizer, options) = (args.tokenizer.load()?, args.special.options());
+    let count = move |text: &str| tokenizer::ids(&tokenizer, text, &options).map(|ids| ids.len());
+    let (mut output, input) = (args.output.open()?, &args.input);
+    let report = if args.dialogues.are_given() {
+        of_dialogues(&args, None, count)?
+    } else if input.input.is_some() || input.field.is_some() || input.text.is_some() {
+        of_documents(input, None, count)?
+    } else {
+        // A pipe can't be opened twice, so the input that is looked into is handed on.
+        let (name, first) = source::texts(input, None).next().context("there is no input")?;
+        let mut first = first?;
+        match tok_mutators::Format::detect(&String::from_utf8_lossy(first.fill_buf().context(name)?)) {
+            Some(_) => of_dialogues(&args, Some(first), count)?,
+            None => of_documents(input, Some(first), count)?,
+        }
+    };
+    let mut bytes = Vec::new();
+    match args.output.output {
+        Format::Jsonl => json_line(&mut bytes, &report)?,
+        Format::Text => bytes = report.for_people()?.into(),
+    }
+    output.print(&bytes)?;
+    output.finish()
+}
+
+fn of_documents(input: &InputArgs, opened: Option<Text>, count: impl Count) -> Result<Report> {
+    let mut all = Lengths::default();
+    let work = move |block: &Block| {
+        let mut lengths = Vec::new();
+        input::each_document(block, |text| count(text).map(|length| lengths.push(length))).map(|()| lengths)
+    };
+    if opened.is_none() {
+        input.map_blocks(true, work, |_, lengths| Ok(lengths).map(|lengths| all.extend(lengths)))?;
+    } else {
+        // The text has been decoded, and its lines checked.
+        let mut options = Options::default();
+        options.max_line_bytes = usize::MAX;
+        let blocks = source::texts(input, opened).flat_map(move |(name, text)| {
+            let reader = text.and_then(|text| Ok(Reader::new(&name, text, &options)?));
+            let (reader, error) =
+                reader.map_or_else(|error| (None, Some(Err(error))), |reader| (Some(reader), None));
+            reader.into_iter().flatten().map(|block| Ok(block?)).chain(error)
+        });
+        parallel::map_in_order(
+            blocks,
+            move |block| work(&block?),
+            |lengths| lengths.map(|lengths| all.extend(lengths)),
+        )?;
+    }
+    let tokens = all.summary();
+    Ok(Report::Documents { documents: tokens.count, tokens })
+}
+
+fn of_dialogues(args: &Args, opened: Option<Text>, count: impl Count) -> Result<Report> {
+    let source = Arc::new(args.dialogues.prepare(&args.input)?);
+    let [mut texts, mut labels, mut episodes] = <[Lengths; 3]>::default();
+    let work = |number, episode: Episode| {
+        let turns = episode
+            .iter()
+            .map(|turn| Ok((count(&turn.text)?, turn.labels.first().map(|label| count(label)).transpose()?)));
+        turns.collect::<Result<Vec<_>>>().with_context(|| format!("episode {number}"))
+    };
+    map_episodes(&source, opened, work, |results| {
+        for turns in results {
+            let turns = turns?;
+            texts.extend(turns.iter().map(|&(text, _)| text));
+            labels.extend(turns.iter().filter_map(|&(_, label)| label));
+            episodes.extend([turns.iter().map(|&(text, label)| text + label.unwrap_or(0)).sum()]);
+        }
+        Ok(())
+    })?;
+    source.report_skipped();
+    let [text, labels, episode] = [texts, labels, episodes].map(|lengths| lengths.summary());
+    Ok(Report::Dialogues {
+        episodes: episode.count,
+        examples: text.count,
+        skipped: source.skipped(),
+        text,
+        labels,
+        episode,
+    })
+}
+
+impl Report {
+    fn for_people(&self) -> Result<String> {
+        let (mut out, rows) = match self {
+            Self::Documents { documents, tokens } => {
+                (format!("documents  {documents}\n"), vec![("document", tokens)])
+            }
+            Self::Dialogues { episodes, examples, text, labels, episode, .. } => (
+                format!("episodes  {episodes}\nexamples  {examples}\n"),
+                vec![("text", text), ("label", labels), ("episode", episode)],
+            ),
+        };
+        writeln!(out, "\n{}", Summary::heading())?;
+        rows.iter().try_for_each(|(name, summary)| writeln!(out, "{}", summary.row(name)))?;
+        for (name, summary) in rows.iter().filter(|(_, summary)| summary.count > 0) {
+            write!(out, "\ntokens per {name}\n{}", summary.bars())?;
+        }
+        Ok(out)
+    }
 }

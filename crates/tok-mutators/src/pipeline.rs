@@ -1,0 +1,77 @@
+//! Mutators in a row.
+
+use crate::mutator::{Kind, flagged};
+use crate::{Episode, Error, Mutator, Rng, Seed, Stage, TeacherMutator, episodes};
+
+/// A teacher: any source of episodes.
+pub type Episodes<'a> = Box<dyn Iterator<Item = Result<Episode, Error>> + Send + 'a>;
+
+/// Mutators that apply from left to right. One pipeline serves any number of runs, on any threads.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct Pipeline(Vec<Mutator>);
+
+impl Pipeline {
+    /// A pipeline that changes nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a stage at the end.
+    pub fn then(mut self, mutator: Mutator) -> Self {
+        self.0.push(mutator);
+        self
+    }
+
+    /// Whether there are no stages.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The mutated episodes, made as they are asked for. They end after the first error.
+    pub fn apply<'a>(
+        &'a self,
+        teacher: impl IntoIterator<Item = Result<Episode, Error>, IntoIter: Send + 'a>,
+        seed: Seed,
+    ) -> Episodes<'a> {
+        let mut stream: Episodes<'a> = Box::new(teacher.into_iter().filter(has_content));
+        for (Mutator(kind), index) in self.0.iter().zip(0..) {
+            let seed = seed.branch(index);
+            stream = match kind {
+                Kind::Example(mutator) => each_episode(stream, seed, |episode, rng| {
+                    episode.into_iter().map(|example| mutator.mutate(example, rng)).collect()
+                }),
+                Kind::Episode(mutator) => {
+                    each_episode(stream, seed, |episode, rng| mutator.mutate(episode, rng))
+                }
+                Kind::Teacher(mutator) => whole_stream(stream, seed, mutator.as_ref()),
+            };
+        }
+        let mut failed = false;
+        Box::new(std::iter::from_fn(move || {
+            if failed { None } else { stream.next().inspect(|item| failed = item.is_err()) }
+        }))
+    }
+}
+
+fn has_content(item: &Result<Episode, Error>) -> bool {
+    !item.as_ref().is_ok_and(Vec::is_empty)
+}
+
+fn each_episode<'a>(
+    stream: Episodes<'a>,
+    seed: Seed,
+    mutate: impl Fn(Episode, &mut Rng) -> Result<Episode, Error> + Send + 'a,
+) -> Episodes<'a> {
+    let mutated = stream.zip(0..).map(move |(episode, index)| mutate(episode?, &mut seed.rng(index)));
+    Box::new(mutated.filter(has_content))
+}
+
+/// Leads an error around the mutator, which so needn't handle any.
+fn whole_stream<'a>(stream: Episodes<'a>, seed: Seed, mutator: &'a dyn TeacherMutator) -> Episodes<'a> {
+    let stage = Stage::new(seed);
+    let (at_input, at_output) = (stage.clone(), stage.clone());
+    let good = stream.map_while(move |episode| episode.map_err(|error| at_input.fail(error)).ok()).fuse();
+    let mutated = episodes(mutator.mutate(Box::new(good.flat_map(flagged)), stage));
+    Box::new(mutated.map(Ok).chain(std::iter::from_fn(move || at_output.take_failure().map(Err))))
+}
