@@ -11,9 +11,13 @@ from tokenizers import Tokenizer
 
 def tensors(tokenizer: Tokenizer, case: dict[str, Any], pad_id: int) -> dict[str, list[int]]:
     side = "left" if case["left"] else "right"
-    tokenizer.enable_truncation(case["max_length"], case["stride"] or 0, case["strategy"], side)
-    tokenizer.enable_padding(side, pad_id)
-    inputs = case["firsts"] if case["seconds"] is None else list(zip(case["firsts"], case["seconds"], strict=True))
+    tokenizer.enable_truncation(
+        case["max_length"], stride=case["stride"] or 0, strategy=case["strategy"], direction=side
+    )
+    tokenizer.enable_padding(direction=side, pad_id=pad_id)
+    inputs = (
+        case["firsts"] if case["seconds"] is None else list(zip(case["firsts"], case["seconds"], strict=True))
+    )
     rows = []
     for encoding in tokenizer.encode_batch(inputs):
         rows += [encoding] if case["stride"] is None else [encoding, *encoding.overflowing]

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 
-
 @dataclass
 class Contestant:
     """Each task in the wheel's fastest form, without the template."""
@@ -32,7 +31,9 @@ def load(who: str, module: Any, file: str) -> Contestant:
         return Contestant(pieces.encode, list, pieces.encode, pieces.decode)
     if who == "tiktoken":
         ranks = importlib.import_module("rank_files").known(Path(file).read_bytes())
-        return Contestant(ranks.encode_ordinary, list, lambda texts: [*map(ranks.encode_ordinary, texts)], ranks.decode)
+        return Contestant(
+            ranks.encode_ordinary, list, lambda texts: [*map(ranks.encode_ordinary, texts)], ranks.decode
+        )
 
     loaded = module.Tokenizer.from_file(file)
     is_old = module.__version__.startswith("0.")
@@ -49,7 +50,11 @@ def load(who: str, module: Any, file: str) -> Contestant:
 
 def resident_megabytes() -> float:
     status = Path("/proc/self/status")
-    return int(status.read_text().split("VmRSS:")[1].split()[0]) * 1024 / 1e6 if status.exists() else float("nan")
+    return (
+        int(status.read_text().split("VmRSS:")[1].split()[0]) * 1024 / 1e6
+        if status.exists()
+        else float("nan")
+    )
 
 
 def main(who: str, file: str, task: str, documents_file: str, check: str = "") -> None:

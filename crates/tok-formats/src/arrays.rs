@@ -14,14 +14,11 @@ pub(crate) fn write_vocab(vocab: &Vocab) -> [Vec<u8>; 2] {
     [(0..vocab.len()).flat_map(|id| length(id).to_le_bytes()).collect(), bytes]
 }
 
-pub(crate) fn read_vocab(lengths: &[u8], mut bytes: &[u8]) -> Result<Vocab, String> {
-    let lengths = || items(lengths, "token lengths").map(|items| items.map(u16::from_le_bytes));
-    let total: usize = lengths()?.filter(|&len| len != HOLE).map(usize::from).sum();
-    if total != bytes.len() {
-        return Err(format!("the token lengths add up to {total} bytes, and there are {}", bytes.len()));
-    }
-    let tokens = lengths()?.map(|len| if len == HOLE { None } else { bytes.split_off(..usize::from(len)) });
-    Vocab::with_holes(tokens).map_err(|error| error.to_string())
+pub(crate) fn read_vocab(lengths: &[u8], bytes: &[u8]) -> Result<Vocab, String> {
+    let lengths = items(lengths, "token lengths")?
+        .map(u16::from_le_bytes)
+        .map(|len| (len != HOLE).then_some(len.into()));
+    Vocab::from_joined(bytes.to_vec(), lengths).map_err(|error| error.to_string())
 }
 
 /// Left, right and result, in 32 bits each.

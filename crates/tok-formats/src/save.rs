@@ -1,6 +1,5 @@
 //! Writes a tokenizer, after checking that the file will give the same ids.
 
-use std::io::Write;
 use std::path::Path;
 
 use tok_pipeline::Tokenizer;
@@ -67,7 +66,7 @@ pub fn save_with(
         }
         notes.push(error.to_string());
     }
-    write_whole(path, &bytes).map_err(|error| Error::Io { path: path.to_owned(), error })?;
+    write_whole(path, &bytes[..]).map_err(|error| Error::Io { path: path.to_owned(), error })?;
     Ok(notes)
 }
 
@@ -85,11 +84,12 @@ pub fn to_bytes(tokenizer: &Tokenizer, format: Format) -> Result<Vec<u8>, Error>
     bytes.map_err(|reason| Error::Unwritable { format, reason })
 }
 
-fn write_whole(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+/// Writes a file that appears whole or not at all.
+pub(crate) fn write_whole(path: &Path, mut content: impl std::io::Read) -> std::io::Result<()> {
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // Made like any other file, so that it gets the usual permissions and not a temporary file's.
     let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    file.write_all(bytes)?;
+    std::io::copy(&mut content, &mut file)?;
     file.as_file().sync_all()?;
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }

@@ -67,6 +67,28 @@ struct NormalizerSpec {
     escape_whitespaces: Option<bool>,
 }
 
+impl NormalizerSpec {
+    fn read(&self, whitespace_as_suffix: bool) -> SentencePieceNormalizer {
+        let mut options = SentencePieceNormalizer::default();
+        options.charsmap = self.charsmap().to_vec();
+        options.add_dummy_prefix = self.add_dummy_prefix();
+        options.remove_extra_whitespaces = self.remove_extra_whitespaces();
+        options.escape_whitespaces = self.escape_whitespaces();
+        options.whitespace_as_suffix = whitespace_as_suffix;
+        options
+    }
+
+    fn of(options: &SentencePieceNormalizer) -> Self {
+        Self {
+            name: Some(if options.charsmap.is_empty() { "identity" } else { "user_defined" }.into()),
+            charsmap: Some(options.charsmap.clone()),
+            add_dummy_prefix: Some(options.add_dummy_prefix),
+            remove_extra_whitespaces: Some(options.remove_extra_whitespaces),
+            escape_whitespaces: Some(options.escape_whitespaces),
+        }
+    }
+}
+
 /// The kinds, in the order of their numbers from 1. `.tok` files use the same numbers.
 const KINDS: [PieceKind; 6] = [
     PieceKind::Normal,
@@ -106,9 +128,6 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Spec, Fault> {
             proto.pieces.len()
         ));
     };
-    if proto.denormalizer.as_ref().is_some_and(|rules| !rules.charsmap().is_empty()) {
-        return Err("the model has denormalization rules (denormalizer_spec), which are not supported".into());
-    }
 
     let pieces = Pieces {
         vocab: Vocab::from_tokens(proto.pieces.iter().map(Piece::piece))
@@ -148,14 +167,11 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Spec, Fault> {
         }
         other => return Err(format!("{other} is not a SentencePiece model type")),
     });
-    let mut options = SentencePieceNormalizer::default();
-    options.charsmap = normalizer.charsmap().to_vec();
-    options.add_dummy_prefix = normalizer.add_dummy_prefix();
-    options.remove_extra_whitespaces = normalizer.remove_extra_whitespaces();
-    options.escape_whitespaces = normalizer.escape_whitespaces();
-    options.whitespace_as_suffix = trainer.whitespace_as_suffix();
-    spec.normalizers.push(Normalizer::SentencePiece(options));
-    spec.decoders = Some(vec![Decoder::SentencePiece { unknown_surface: trainer.unk_surface().into() }]);
+    spec.normalizers.push(Normalizer::SentencePiece(normalizer.read(trainer.whitespace_as_suffix())));
+    let denormalizer = proto.denormalizer.iter().filter(|rules| !rules.charsmap().is_empty());
+    let mut decoders = vec![Decoder::SentencePiece { unknown_surface: trainer.unk_surface().into() }];
+    decoders.extend(denormalizer.map(|rules| Decoder::Denormalize(rules.read(false))));
+    spec.decoders = Some(decoders);
     (spec.metadata.roles, spec.metadata.pad_id) = (roles, pad_id);
     Ok(spec)
 }
@@ -209,14 +225,16 @@ pub(crate) fn write(spec: &Spec) -> Result<Vec<u8>, Fault> {
         eos_piece: role("eos_token"),
         pad_piece: role("pad_token"),
     };
-    let normalizer = NormalizerSpec {
-        name: Some(if options.charsmap.is_empty() { "identity" } else { "user_defined" }.into()),
-        charsmap: Some(options.charsmap.clone()),
-        add_dummy_prefix: Some(options.add_dummy_prefix),
-        remove_extra_whitespaces: Some(options.remove_extra_whitespaces),
-        escape_whitespaces: Some(options.escape_whitespaces),
-    };
+    let denormalizer = spec.decoders.iter().flatten().find_map(|decoder| match decoder {
+        Decoder::Denormalize(options) => Some(NormalizerSpec::of(options)),
+        _ => None,
+    });
     let pieces = (0..pieces.vocab.len()).map(piece).collect::<Result<_, Fault>>()?;
-    Ok(ModelProto { pieces, trainer: Some(trainer), normalizer: Some(normalizer), denormalizer: None }
-        .encode_to_vec())
+    Ok(ModelProto {
+        pieces,
+        trainer: Some(trainer),
+        normalizer: Some(NormalizerSpec::of(options)),
+        denormalizer,
+    }
+    .encode_to_vec())
 }

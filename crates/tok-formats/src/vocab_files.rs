@@ -123,7 +123,15 @@ pub(crate) fn marian(mut spec: Spec, vocab: Vocab) -> Result<Spec, Fault> {
 
     let (first, second) = (Part::First { type_id: 0 }, Part::Second { type_id: 0 });
     spec.template = Template::new(vec![first, end], vec![first, second, end]);
-    spec.decoders = Some(crate::convert::marker_decoders(true));
+    let rules = spec
+        .decoders
+        .take()
+        .into_iter()
+        .flatten()
+        .filter(|decoder| matches!(decoder, Decoder::Denormalize(_)));
+    let trim = Decoder::Strip { content: ' ', start: 1, stop: 1 };
+    spec.decoders =
+        Some(crate::convert::marker_decoders(false).into_iter().chain([trim]).chain(rules).collect());
     spec.metadata.pad_id = vocab.id("<pad>");
     spec.model = Model::Renumbered { model: Box::new(spec.model), vocab, unknown };
     Ok(spec)

@@ -7,12 +7,12 @@ mod alphabet;
 mod derive;
 mod heap;
 mod junctions;
+mod many;
 mod pairs;
 mod plain;
 mod short;
 mod windows;
 
-use std::ops::Range;
 use std::sync::OnceLock;
 
 use ahash::AHashMap;
@@ -88,7 +88,7 @@ pub(crate) struct Scratch {
     symbols: Vec<u32>,
     merged: Vec<Token>,
     heap: heap::Scratch,
-    crowd: short::Crowd,
+    many: many::Scratch,
 }
 
 impl Bpe {
@@ -167,61 +167,11 @@ impl Bpe {
         if self.whole_piece_first { self.vocab.id(piece) } else { None }
     }
 
-    /// Appends [`whole_piece`](Self::whole_piece) of each of several ranges of `text`, sooner than one by one.
-    ///
-    /// # Panics
-    /// If a range is not a slice of `text`.
-    pub fn whole_pieces(
-        &self,
-        text: &str,
-        pieces: impl Iterator<Item = Range<usize>>,
-        ids: &mut Vec<Option<u32>>,
-    ) {
-        match self.whole_piece_first {
-            true => self.vocab.ids(pieces.map(|piece| &text.as_bytes()[piece]), ids),
-            false => ids.extend(pieces.map(|_| None)),
-        }
-    }
-
-    /// [`merge`](Self::merge) on each of several ranges of `text`, sooner than one by one.
-    /// The tokens' positions count from the start of `text`.
-    ///
-    /// # Panics
-    /// If a range is not a slice of `text`.
-    pub fn merge_many(
-        &self,
-        text: &str,
-        pieces: &[Range<usize>],
-        scratch: &mut crate::Scratch,
-        tokens: &mut Vec<Token>,
-    ) {
-        let bytes = |piece: &Range<usize>| &text.as_bytes()[piece.clone()];
-        let admitted =
-            |bytes: &&[u8]| self.alphabet.byte_ids().is_some_and(|ids| short::Crowd::admits(ids, bytes));
-        if let Some(ids) = self.alphabet.byte_ids() {
-            let (crowd, pieces) = (&mut scratch.bpe.crowd, pieces.iter().map(bytes).filter(admitted));
-            dispatch!(self.level, simd => crowd.merge(simd, &self.pairs, ids, pieces));
-        }
-        let mut word = 0;
-        for piece in pieces {
-            if admitted(&bytes(piece)) {
-                scratch.bpe.crowd.emit(word, piece.start, tokens);
-                word += 1;
-            } else {
-                let first = tokens.len();
-                self.merge(&text[piece.clone()], scratch, tokens);
-                tokens[first..].iter_mut().for_each(|token| {
-                    (token.start, token.end) = (token.start + piece.start, token.end + piece.start)
-                });
-            }
-        }
-    }
-
     /// Appends places inside `piece` that no merge can cross. [`merge`](Self::merge) on each part between them
     /// gives the tokens of the whole, and the short parts are worth caching where the whole is not.
+    /// A piece that has a cut is never a [`whole_piece`](Self::whole_piece).
     pub fn cuts(&self, piece: &str, cuts: &mut Vec<usize>) {
-        let junctions =
-            self.junctions.get_or_init(|| Junctions::new(&self.vocab, &self.merges, &self.alphabet));
+        let junctions = self.junctions.get_or_init(|| Junctions::new(self));
         junctions.cuts(piece, &self.alphabet, cuts);
     }
 

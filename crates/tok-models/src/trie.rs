@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use yada::DoubleArray;
 use yada::builder::DoubleArrayBuilder;
+use yada::unit::Unit;
 
 use crate::Error;
 
 /// The double array ends keys with a zero byte, so NUL is stored as a byte that UTF-8 never has.
 const NUL: u8 = 0xFF;
 
-pub(crate) struct Trie(DoubleArray<Vec<u8>>);
+/// yada builds it. It is walked here, so that a walk can do without a branch on whether a token ends.
+pub(crate) struct Trie(Vec<u8>);
 
 impl Trie {
     /// Of several ids with the same token, the last is kept. Empty tokens are left out.
@@ -27,14 +28,19 @@ impl Trie {
         Self::from_bytes(bytes)
     }
 
+    /// Any bytes are safe to walk: a link that leads outside ends the walk, and users check the ids.
     pub(crate) fn from_bytes(bytes: Vec<u8>) -> Result<Self, Error> {
-        DoubleArray::new(bytes)
-            .map(Self)
-            .map_err(|error| Error::Invalid(format!("the trie is damaged: {error}")))
+        if bytes.is_empty() || !bytes.len().is_multiple_of(1024) {
+            return Err(Error::Invalid(format!(
+                "the trie is damaged: {} bytes are not whole blocks",
+                bytes.len()
+            )));
+        }
+        Ok(Self(bytes))
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
-        &self.0.0
+        &self.0
     }
 
     /// `text` in the form that [`prefixes`](Self::prefixes) takes. Positions are unchanged.
@@ -48,10 +54,24 @@ impl Trie {
         buffer
     }
 
+    /// For each prefix of `haystack` that some token starts with, shortest first: its id, or `none` if it is no token.
+    #[inline(always)]
+    pub(crate) fn walk<'a>(&'a self, haystack: &'a [u8], none: u32) -> impl Iterator<Item = u32> + 'a {
+        let unit = |at: u32| {
+            self.0.as_chunks().0.get(at as usize).map(|&bytes| Unit::from_u32(u32::from_le_bytes(bytes)))
+        };
+        haystack.iter().scan(unit(0).map_or(0, |root| root.offset()), move |children, &byte| {
+            let at = *children ^ u32::from(byte);
+            let node = unit(at).filter(|node| node.label() == u32::from(byte))?;
+            *children = at ^ node.offset();
+            Some(std::hint::select_unpredictable(node.has_leaf(), unit(*children)?.value(), none))
+        })
+    }
+
     /// The `(id, length)` of each token that `haystack` starts with, shortest first.
     #[inline(always)]
     pub(crate) fn prefixes<'a>(&'a self, haystack: &'a [u8]) -> impl Iterator<Item = (u32, usize)> + 'a {
-        self.0.common_prefix_search(haystack)
+        self.walk(haystack, u32::MAX).zip(1..).filter(|&(id, _)| id != u32::MAX)
     }
 }
 

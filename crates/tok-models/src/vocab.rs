@@ -58,23 +58,34 @@ impl Vocab {
 
     /// From tokens whose ids are their positions, with `None` for an id that has no token.
     pub fn with_holes<T: AsRef<[u8]>>(tokens: impl IntoIterator<Item = Option<T>>) -> Result<Self, Error> {
-        let tokens = tokens.into_iter();
-        let (mut bytes, mut ends, mut longest) = (Vec::new(), vec![0], 0);
-        ends.reserve(tokens.size_hint().0.min(Self::MAX_ID as usize));
-        for (id, token) in tokens.enumerate() {
-            let text = token.as_ref().map_or(&[][..], T::as_ref);
-            if id > Self::MAX_ID as usize {
-                return Err(Error::IdTooLarge { id: id as u64 });
-            }
-            if text.len() > Self::MAX_TOKEN_LEN || bytes.len() >= 1 << 30 {
-                let (len, limit) = (text.len(), Self::MAX_TOKEN_LEN);
-                return Err(Error::Invalid(format!(
-                    "token {id} has {len} bytes; the limit is {limit} for one token and 1 GiB for all"
-                )));
-            }
-            bytes.extend_from_slice(text);
-            longest = longest.max(text.len());
-            ends.push(bytes.len() as u32 | if token.is_some() { 0 } else { HOLE });
+        let (mut bytes, mut lengths) = (Vec::new(), Vec::new());
+        for (id, token) in tokens.into_iter().enumerate() {
+            let text = token.as_ref().map(T::as_ref);
+            check_limits(id, text.map_or(0, <[u8]>::len), bytes.len())?;
+            bytes.extend_from_slice(text.unwrap_or_default());
+            lengths.push(text.map(|text| text.len() as u16));
+        }
+        Self::from_joined(bytes, lengths.into_iter().map(|len| len.map(usize::from)))
+    }
+
+    /// From all the tokens joined, and the length of each, with `None` for an id that has no token.
+    pub fn from_joined(
+        bytes: Vec<u8>,
+        lengths: impl IntoIterator<Item = Option<usize>>,
+    ) -> Result<Self, Error> {
+        let lengths = lengths.into_iter();
+        let (mut ends, mut end, mut longest) = (vec![0], 0, 0);
+        ends.reserve(lengths.size_hint().0.min(Self::MAX_ID as usize));
+        for (id, len) in lengths.enumerate() {
+            check_limits(id, len.unwrap_or(0), end)?;
+            (end, longest) = (end + len.unwrap_or(0), longest.max(len.unwrap_or(0)));
+            ends.push(end as u32 | if len.is_some() { 0 } else { HOLE });
+        }
+        if end != bytes.len() {
+            return Err(Error::Invalid(format!(
+                "the tokens' lengths add up to {end} bytes, and there are {}",
+                bytes.len()
+            )));
         }
         Ok(Self(Arc::new(Inner { bytes, ends, longest, index: OnceLock::new() })))
     }
@@ -167,10 +178,19 @@ impl Vocab {
         self.0.index.get_or_init(|| {
             let slots = vec![0; (self.len() * 2 + 1).next_power_of_two()];
             let mut index = Index { slots, hasher: ahash::RandomState::new() };
-            for (id, token) in self.iter() {
-                let hash = index.hasher.hash_one(token);
-                let at = self.find(&index, token, hash);
-                index.slots[at] = tag_of(hash) | (id + 1);
+            // Hashing branches on each token's length. Kept apart from it, the slots' reads overlap.
+            let (mut tokens, mut batch) = (self.iter().peekable(), Vec::new());
+            while tokens.peek().is_some() {
+                batch.clear();
+                batch.extend(tokens.by_ref().take(64).map(|(id, token)| (index.hasher.hash_one(token), id)));
+                let mask = index.slots.len() - 1;
+                std::hint::black_box(
+                    batch.iter().fold(0, |all, &(hash, _)| all | index.slots[hash as usize & mask]),
+                );
+                for &(hash, id) in &batch {
+                    let at = self.find(&index, self.token(id).unwrap_or_default(), hash);
+                    index.slots[at] = tag_of(hash) | (id + 1);
+                }
             }
             index
         })
@@ -188,6 +208,19 @@ impl Vocab {
             }
             at += 1;
         }
+    }
+}
+
+/// For a token of `len` bytes that follows `before` bytes of others.
+#[inline]
+fn check_limits(id: usize, len: usize, before: usize) -> Result<(), Error> {
+    let limit = Vocab::MAX_TOKEN_LEN;
+    match id {
+        _ if id > Vocab::MAX_ID as usize => Err(Error::IdTooLarge { id: id as u64 }),
+        _ if len > limit || before >= 1 << 30 => Err(Error::Invalid(format!(
+            "token {id} has {len} bytes; the limit is {limit} for one token and 1 GiB for all"
+        ))),
+        _ => Ok(()),
     }
 }
 

@@ -25,8 +25,14 @@ fn check_bpe(bpe: Bpe, piece: &str) {
     cuts.push(piece.len());
     bpe.merge(piece, &mut Scratch::default(), &mut whole);
     cuts.windows(2).for_each(|part| bpe.merge(&piece[part[0]..part[1]], &mut Scratch::default(), &mut parts));
-    let ids = |tokens: Vec<Token>| tokens.iter().map(|token| token.id).collect::<Vec<_>>();
-    assert_eq!(ids(parts), ids(whole), "{piece:?} cut at {cuts:?}");
+    let ids = |tokens: &[Token]| tokens.iter().map(|token| token.id).collect::<Vec<_>>();
+    assert_eq!(ids(&parts), ids(&whole), "{piece:?} cut at {cuts:?}");
+    let ranges: Vec<_> =
+        cuts.windows(2).map(|part| part[0]..part[1]).chain(std::iter::once(0..piece.len())).collect();
+    let mut together = Vec::new();
+    bpe.merge_many(piece, &ranges, &mut Scratch::default(), &mut together, &mut Vec::new());
+    assert_eq!(ids(&together), ids(&whole).repeat(2), "{piece:?} cut at {cuts:?}");
+    assert!(cuts.len() == 2 || bpe.whole_piece(piece).is_none(), "{piece:?} cut at {cuts:?}");
     check(&bpe.portable(), piece);
 }
 

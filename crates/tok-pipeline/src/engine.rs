@@ -20,7 +20,7 @@ pub(crate) use self::cuts::{Cut, Cuts};
 pub(crate) use self::model::AnyModel;
 pub(crate) use self::run::{Call, Scratch, Visitor};
 use self::stage::Stage;
-pub(crate) use self::stage::replacer;
+pub(crate) use self::stage::{replacer, sentencepiece};
 use crate::spec::{Model, Spec};
 use crate::{Error, Mode, Tables};
 
@@ -34,6 +34,8 @@ pub(crate) struct Engine {
     folded: bool,
     /// Whether the stages include shortcuts.
     planned: bool,
+    /// The model gets whole texts, and only the cache cuts them into words.
+    unsplit: bool,
     /// Some stage needs to know which pieces start at the start of the original text.
     tracks_origin: bool,
     /// The special tokens that the model itself might give, as a bit set.
@@ -112,10 +114,11 @@ impl Engine {
         let normalizers = stage::normalizers(&spec, mode)?;
         let added = Added::new(&spec, &normalizers)?;
         let mut stages = stage::in_file_order(&spec, &normalizers, &added, mode, folded)?;
-        let mut cuts = None;
+        let (mut cuts, mut unsplit) = (None, false);
         if planned {
             let plan = plan::choose(&spec, &normalizers, &added, &mut stages, mode)?;
             cuts = Cuts::new(&spec, &normalizers, &added, &plan);
+            unsplit = matches!(plan, plan::Plan::SpacedWords(Some(_)));
         }
 
         let vocab = spec.model.vocab();
@@ -136,6 +139,7 @@ impl Engine {
             model,
             folded,
             planned,
+            unsplit,
             tracks_origin,
             model_specials,
             cuts,

@@ -435,6 +435,8 @@ pub enum Decoder {
         /// The text for the unknown piece.
         unknown_surface: String,
     },
+    /// SentencePiece's denormalization rules, which apply to each token as its normalizer does to a text.
+    Denormalize(SentencePieceNormalizer),
 }
 
 /// What a file says besides how to encode.

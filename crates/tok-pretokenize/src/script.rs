@@ -18,6 +18,7 @@ fn script(c: char) -> Option<Script> {
         '\u{30FC}' => Script::Han,
         // These have changed script since Unicode 9.
         '\u{589}' | '\u{61C}' => Script::Common,
+        '\u{953}' | '\u{954}' => Script::Devanagari,
         _ => match c.script() {
             Script::Hiragana | Script::Katakana => Script::Han,
             script => script,

@@ -176,8 +176,20 @@ impl Splitter {
                 pattern.for_each_match(text, |found| pieces.matched(found))?;
                 pieces.finish(text.len());
             }
-            Kind::Literal(delimiter) => self.split_at(text, text.match_indices(delimiter.as_str()), out),
+            // A search for one character has no tables to set up, which matters on a single word.
+            Kind::Literal(delimiter) => match delimiter.parse::<char>() {
+                Ok(delimiter) => self.split_at(text, text.match_indices(delimiter), out),
+                Err(_) => self.split_at(text, text.match_indices(delimiter.as_str()), out),
+            },
             Kind::Char(is_delimiter) => self.split_at(text, text.match_indices(is_delimiter), out),
+            // One plain word, which is what most cache misses are.
+            Kind::Runs(_)
+                if !self.plain
+                    && !text.is_empty()
+                    && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) =>
+            {
+                out.push(0..text.len());
+            }
             Kind::Runs(role) => split_runs(text, *role, out),
             Kind::FixedLength(chars) => {
                 let starts = text.char_indices().map(|(at, _)| at).step_by(*chars);

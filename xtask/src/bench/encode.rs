@@ -51,7 +51,15 @@ impl Family {
     fn converted(&self, extension: &str) -> Result<PathBuf> {
         let path = cache::root()?.join(format!("bench-{}.{extension}", self.name));
         if !path.exists() {
-            tok::save(&tok::load(catalog::fetch(self.file)?)?, &path)?;
+            // fastokens refuses ids with holes, so special tokens past the vocabulary follow straight on.
+            let mut spec = tok::load(catalog::fetch(self.file)?)?.spec().clone();
+            let size = spec.model.vocab().len() as u32;
+            spec.added_tokens
+                .iter_mut()
+                .filter(|token| token.id >= size)
+                .zip(size..)
+                .for_each(|(token, id)| token.id = id);
+            tok::save(&tok::Tokenizer::new(spec)?, &path)?;
         }
         Ok(path)
     }

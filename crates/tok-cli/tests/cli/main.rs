@@ -1,6 +1,7 @@
 //! Runs the `tok` binary as a user would.
 
 mod files;
+mod hub;
 mod shaping;
 mod text;
 mod tokens;

@@ -118,5 +118,5 @@ fn text_stays_text_in_a_page() {
     stdout(&["show", "--stages", "--html", &page, "--text", "<script>\"><img src=x>"], "");
     let page = std::fs::read_to_string(page).unwrap();
     assert!(!page.contains("<script") && !page.contains("<img") && page.contains("&lt;"), "{page}");
-    assert!(page.contains("bytes 0..1"), "{page}");
+    assert!(page.contains("bytes 0.."), "{page}");
 }

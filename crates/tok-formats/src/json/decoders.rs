@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tok_pipeline::spec::Decoder;
 
+use super::normalizers::SentencePiece;
 use super::splitters::{ByteLevel, Metaspace};
 use super::{Host, PatternJson, flatten, no_place_for, to_value};
 use crate::error::Fault;
@@ -42,6 +43,8 @@ enum Json {
     SentencePiece {
         unknown_surface: String,
     },
+    /// The same.
+    Denormalize(SentencePiece),
 }
 
 const UNTYPED: [(&str, &str); 7] = [
@@ -55,21 +58,24 @@ const UNTYPED: [(&str, &str); 7] = [
 ];
 
 pub(super) fn read(value: Value) -> Result<Vec<Decoder>, Fault> {
-    let read_one = |json: Json| match json {
-        Json::ByteFallback => Decoder::ByteFallback,
-        Json::Fuse => Decoder::Fuse,
-        Json::ByteLevel(_) => Decoder::ByteLevel,
-        Json::Metaspace(json) => Decoder::Metaspace { marker: json.replacement, prepend: json.prepend() },
-        Json::WordPiece { prefix, cleanup } => Decoder::WordPiece { prefix, cleanup },
-        Json::Suffix { suffix } => Decoder::Suffix(suffix),
-        Json::Ctc { pad_token: pad, word_delimiter_token: word_delimiter, cleanup } => {
-            Decoder::Ctc { pad, word_delimiter, cleanup }
-        }
-        Json::Replace { pattern, content } => Decoder::Replace(pattern.read(), content),
-        Json::Strip { content, start, stop } => Decoder::Strip { content, start, stop },
-        Json::SentencePiece { unknown_surface } => Decoder::SentencePiece { unknown_surface },
+    let read_one = |json: Json| {
+        Ok(match json {
+            Json::Denormalize(rules) => Decoder::Denormalize(rules.read()?),
+            Json::ByteFallback => Decoder::ByteFallback,
+            Json::Fuse => Decoder::Fuse,
+            Json::ByteLevel(_) => Decoder::ByteLevel,
+            Json::Metaspace(json) => Decoder::Metaspace { marker: json.replacement, prepend: json.prepend() },
+            Json::WordPiece { prefix, cleanup } => Decoder::WordPiece { prefix, cleanup },
+            Json::Suffix { suffix } => Decoder::Suffix(suffix),
+            Json::Ctc { pad_token: pad, word_delimiter_token: word_delimiter, cleanup } => {
+                Decoder::Ctc { pad, word_delimiter, cleanup }
+            }
+            Json::Replace { pattern, content } => Decoder::Replace(pattern.read(), content),
+            Json::Strip { content, start, stop } => Decoder::Strip { content, start, stop },
+            Json::SentencePiece { unknown_surface } => Decoder::SentencePiece { unknown_surface },
+        })
     };
-    Ok(flatten(value, "decoders", &UNTYPED)?.into_iter().map(read_one).collect())
+    flatten(value, "decoders", &UNTYPED)?.into_iter().map(read_one).collect()
 }
 
 pub(super) fn write(decoders: &[Decoder], host: Host) -> Result<Vec<Value>, Fault> {
@@ -90,6 +96,9 @@ pub(super) fn write(decoders: &[Decoder], host: Host) -> Result<Vec<Value>, Faul
             Decoder::Strip { content, start, stop } => Json::Strip { content, start, stop },
             Decoder::SentencePiece { unknown_surface } if host == Host::Native => {
                 Json::SentencePiece { unknown_surface }
+            }
+            Decoder::Denormalize(rules) if host == Host::Native => {
+                Json::Denormalize(SentencePiece::of(&rules))
             }
             other => return Err(no_place_for(&other)),
         })

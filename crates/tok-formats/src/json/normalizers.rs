@@ -42,13 +42,51 @@ enum Json {
         precompiled_charsmap: Option<String>,
     },
     /// Only in `.tok` files.
-    SentencePiece {
-        charsmap: String,
-        add_dummy_prefix: bool,
-        remove_extra_whitespaces: bool,
-        escape_whitespaces: bool,
-        whitespace_as_suffix: bool,
-    },
+    SentencePiece(SentencePiece),
+}
+
+/// The same object serves as a normalizer and a decoder.
+#[derive(Deserialize, Serialize)]
+pub(super) struct SentencePiece {
+    charsmap: String,
+    add_dummy_prefix: bool,
+    remove_extra_whitespaces: bool,
+    escape_whitespaces: bool,
+    whitespace_as_suffix: bool,
+}
+
+impl SentencePiece {
+    pub(super) fn read(self) -> Result<SentencePieceNormalizer, Fault> {
+        let mut options = SentencePieceNormalizer::default();
+        options.charsmap = bytes(&self.charsmap)?;
+        options.add_dummy_prefix = self.add_dummy_prefix;
+        options.remove_extra_whitespaces = self.remove_extra_whitespaces;
+        options.escape_whitespaces = self.escape_whitespaces;
+        options.whitespace_as_suffix = self.whitespace_as_suffix;
+        Ok(options)
+    }
+
+    pub(super) fn of(options: &SentencePieceNormalizer) -> Self {
+        let &SentencePieceNormalizer {
+            add_dummy_prefix,
+            remove_extra_whitespaces,
+            escape_whitespaces,
+            whitespace_as_suffix,
+            ..
+        } = options;
+        let charsmap = BASE64_STANDARD.encode(&options.charsmap);
+        Self {
+            charsmap,
+            add_dummy_prefix,
+            remove_extra_whitespaces,
+            escape_whitespaces,
+            whitespace_as_suffix,
+        }
+    }
+}
+
+fn bytes(charsmap: &str) -> Result<Vec<u8>, Fault> {
+    BASE64_STANDARD.decode(charsmap).map_err(|error| format!("the charsmap is not base64: {error}"))
 }
 
 const UNTYPED: [(&str, &str); 5] = [
@@ -60,9 +98,6 @@ const UNTYPED: [(&str, &str); 5] = [
 ];
 
 pub(super) fn read(value: Value) -> Result<Vec<Normalizer>, Fault> {
-    let bytes = |text: &str| {
-        BASE64_STANDARD.decode(text).map_err(|error| format!("the charsmap is not base64: {error}"))
-    };
     let read_one = |json: Json| {
         Ok(match json {
             Json::NFC => Normalizer::Form(Form::Nfc),
@@ -87,20 +122,7 @@ pub(super) fn read(value: Value) -> Result<Vec<Normalizer>, Fault> {
             Json::Precompiled { precompiled_charsmap } => {
                 Normalizer::Charsmap(bytes(&precompiled_charsmap.unwrap_or_default())?)
             }
-            Json::SentencePiece {
-                charsmap,
-                add_dummy_prefix,
-                remove_extra_whitespaces,
-                escape_whitespaces,
-                whitespace_as_suffix,
-            } => {
-                let mut options = SentencePieceNormalizer::default();
-                (options.charsmap, options.add_dummy_prefix) = (bytes(&charsmap)?, add_dummy_prefix);
-                (options.remove_extra_whitespaces, options.escape_whitespaces) =
-                    (remove_extra_whitespaces, escape_whitespaces);
-                options.whitespace_as_suffix = whitespace_as_suffix;
-                Normalizer::SentencePiece(options)
-            }
+            Json::SentencePiece(json) => Normalizer::SentencePiece(json.read()?),
         })
     };
     flatten(value, "normalizers", &UNTYPED)?.into_iter().map(read_one).collect()
@@ -133,13 +155,9 @@ pub(super) fn write(normalizers: &[Normalizer], host: Host) -> Result<Vec<Value>
             Normalizer::Charsmap(bytes) => {
                 Json::Precompiled { precompiled_charsmap: Some(BASE64_STANDARD.encode(bytes)) }
             }
-            Normalizer::SentencePiece(options) if host == Host::Native => Json::SentencePiece {
-                charsmap: BASE64_STANDARD.encode(&options.charsmap),
-                add_dummy_prefix: options.add_dummy_prefix,
-                remove_extra_whitespaces: options.remove_extra_whitespaces,
-                escape_whitespaces: options.escape_whitespaces,
-                whitespace_as_suffix: options.whitespace_as_suffix,
-            },
+            Normalizer::SentencePiece(options) if host == Host::Native => {
+                Json::SentencePiece(SentencePiece::of(options))
+            }
             other => return Err(no_place_for(other)),
         })
     };

@@ -17,6 +17,12 @@ pub(super) fn read(number: &str) -> Option<f64> {
             continue;
         }
         let digit = char::from(byte).to_digit(10)?;
+        // Nearly every digit takes this way, which has nothing to check.
+        if integer < u64::MAX / 10 {
+            (integer, exponent) =
+                (integer * 10 + u64::from(digit), exponent.saturating_sub(in_fraction.into()));
+            continue;
+        }
         let longer = integer
             .checked_mul(10)
             .and_then(|shifted| shifted.checked_add(digit.into()))

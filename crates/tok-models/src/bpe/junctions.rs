@@ -3,7 +3,7 @@
 //! The first merge across a border joins a token that ends there to one that starts there. So each merge is
 //! noted by the characters on either side of its joint, and a border whose two characters were never noted is safe.
 
-use super::Merge;
+use super::Bpe;
 use super::alphabet::Alphabet;
 use crate::Vocab;
 
@@ -18,7 +18,7 @@ pub(super) struct Junctions {
 }
 
 impl Junctions {
-    pub(super) fn new(vocab: &Vocab, merges: &[Merge], alphabet: &Alphabet) -> Self {
+    pub(super) fn new(Bpe { vocab, merges, alphabet, whole_piece_first, .. }: &Bpe) -> Self {
         let unknown_is_inert = alphabet.falls_back_inertly(merges);
         let mut junctions = Self { chars: vec![0; 1 << 14], bytes: vec![0; 1 << 10], unknown_is_inert };
         let (mut left_char, mut right_char) = ([0; 4], [0; 4]);
@@ -31,10 +31,14 @@ impl Junctions {
             }
             junctions.note(left, right);
         }
+        // Some tokens are matched whole without being made by merges, and no cut may fall inside those.
+        let mut whole = vec![*whole_piece_first; vocab.len()];
+        merges.iter().for_each(|merge| whole[merge.result as usize] = false);
         if let Alphabet::SentencePiece(alphabet) = alphabet {
-            for piece in alphabet.user_defined.iter().filter_map(|&id| vocab.token(id)) {
-                (1..piece.len()).for_each(|at| junctions.note(&piece[..at], &piece[at..]));
-            }
+            alphabet.user_defined.iter().for_each(|&id| whole[id as usize] = true);
+        }
+        for (_, token) in vocab.iter().filter(|&(id, _)| whole[id as usize]) {
+            (1..token.len()).for_each(|at| junctions.note(&token[..at], &token[at..]));
         }
         junctions
     }

@@ -26,6 +26,15 @@ pub(super) struct Outcome {
     pub(super) id: u32,
 }
 
+/// A pair, and where to look for it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Question {
+    bucket: u32,
+    tag: u32,
+    left: u32,
+    right: u32,
+}
+
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 struct Bucket {
@@ -34,7 +43,13 @@ struct Bucket {
 }
 
 pub(super) struct Pairs {
+    /// The last is always empty.
     buckets: Vec<Bucket>,
+    /// For each bucket, a bit for each of its tags. Most pairs don't merge, and this sends nine in ten of those to
+    /// the empty bucket, which is in the processor's cache when their own would not be.
+    filter: Vec<u32>,
+    /// How many entries each bucket has.
+    used: Vec<u8>,
     tag_bits: u32,
     /// The pairs that found their bucket full.
     overflow: AHashMap<(u32, u32), u32>,
@@ -50,9 +65,18 @@ impl Pairs {
     fn with_capacity(pairs: usize, outcomes: Vec<Outcome>, first_id: u32) -> Self {
         // With 2¹¹ buckets or more, a tag has at most 31 bits and so is never `EMPTY`.
         let len = (pairs / 4).next_power_of_two().max(1 << 11);
-        let buckets = vec![Bucket { tags: [EMPTY; 8], values: [0; 8] }; len];
+        let buckets = vec![Bucket { tags: [EMPTY; 8], values: [0; 8] }; len + 1];
         let tag_bits = KEY_BITS - len.ilog2();
-        Self { buckets, tag_bits, overflow: AHashMap::new(), outcomes, first_id, byte_pairs: Vec::new() }
+        Self {
+            buckets,
+            filter: vec![0; len],
+            used: vec![0; len],
+            tag_bits,
+            overflow: AHashMap::new(),
+            outcomes,
+            first_id,
+            byte_pairs: Vec::new(),
+        }
     }
 
     /// A table whose values are places in `merges`.
@@ -95,14 +119,21 @@ impl Pairs {
         ((mixed >> self.tag_bits) as usize, (mixed & ((1 << self.tag_bits) - 1)) as u32)
     }
 
+    /// A new pair is only written, with no wait for its bucket to be read, which is most of the time to load.
+    #[inline]
     pub(super) fn insert(&mut self, left: u32, right: u32, value: u32) {
-        let (bucket, tag) = self.place(left, right);
-        let bucket = &mut self.buckets[bucket];
-        let usable = (0..8).fold(0u8, |bits, at| {
-            bits | u8::from((bucket.tags[at] == tag) | (bucket.tags[at] == EMPTY)) << at
-        });
-        match usable.trailing_zeros() as usize {
-            at @ ..8 => (bucket.tags[at], bucket.values[at]) = (tag, value),
+        let (at, tag) = self.place(left, right);
+        let (bucket, used, bit) =
+            (&mut self.buckets[at], &mut self.used[at], 1 << (tag >> (self.tag_bits - 5)));
+        let earlier = (self.filter[at] & bit != 0)
+            .then(|| bucket.tags.iter().position(|&found| found == tag))
+            .flatten();
+        self.filter[at] |= bit;
+        match earlier.unwrap_or(usize::from(*used)) {
+            slot @ ..8 => {
+                (bucket.tags[slot], bucket.values[slot], *used) =
+                    (tag, value, *used + u8::from(earlier.is_none()))
+            }
             _ => drop(self.overflow.insert((left, right), value)),
         }
     }
@@ -138,8 +169,37 @@ impl Pairs {
 
     #[inline(always)]
     pub(super) fn get<S: Simd>(&self, simd: S, left: u32, right: u32) -> Outcome {
+        self.answer(simd, self.ask(left, right))
+    }
+
+    /// The first half of a lookup, which reads no bucket.
+    #[inline(always)]
+    pub(super) fn ask(&self, left: u32, right: u32) -> Question {
         let (bucket, tag) = self.place(left, right);
-        let bucket = &self.buckets[bucket];
+        let may_merge = self.filter[bucket] >> (tag >> (self.tag_bits - 5)) & 1 == 1;
+        Question {
+            bucket: std::hint::select_unpredictable(may_merge, bucket, self.filter.len()) as u32,
+            tag,
+            left,
+            right,
+        }
+    }
+
+    /// Reads the buckets of `questions` in a tight loop, so that their waits for memory overlap.
+    #[inline(always)]
+    pub(super) fn fetch<'a>(&self, questions: impl Iterator<Item = &'a Question>) {
+        std::hint::black_box(
+            questions.fold(0, |all, question| all ^ self.buckets[question.bucket as usize].tags[0]),
+        );
+    }
+
+    #[inline(always)]
+    pub(super) fn answer<S: Simd>(
+        &self,
+        simd: S,
+        Question { bucket, tag, left, right }: Question,
+    ) -> Outcome {
+        let bucket = &self.buckets[bucket as usize];
         let found = u32x8::from_slice(simd, &bucket.tags).simd_eq(tag).to_bitmask();
         // One branch, and a rare one: the bucket is full and doesn't have the pair.
         if found | u64::from(bucket.tags[7] >> 31) == 0 {

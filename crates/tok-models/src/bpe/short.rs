@@ -6,7 +6,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
 use super::alphabet::ByteIds;
-use super::pairs::{NEVER, Outcome, Pairs};
+use super::pairs::{NEVER, Outcome, Pairs, Question};
 use crate::Token;
 
 /// The most symbols that fit: one bit each, and one for the end.
@@ -41,6 +41,14 @@ pub(super) fn merge_symbols<S: Simd>(simd: S, pairs: &Pairs, symbols: &[u32], to
         ..16 => Word::<16>::new(symbols.len(), symbol, pair).merge(simd, pairs, tokens),
         _ => Word::<64>::new(symbols.len(), symbol, pair).merge(simd, pairs, tokens),
     }
+}
+
+/// The pairs on either side of a new token.
+#[derive(Clone, Copy, Debug, Default)]
+struct Join {
+    questions: [Question; 2],
+    places: [u8; 2],
+    exist: [bool; 2],
 }
 
 /// Fewer than `N` symbols. A token lives at the position of its first symbol.
@@ -79,7 +87,8 @@ impl<const N: usize> Word<N> {
     #[inline(always)]
     fn merge<S: Simd>(mut self, simd: S, pairs: &Pairs, tokens: &mut Vec<Token>) {
         while let key @ ..NO_PAIR = self.best(simd) {
-            self.join(simd, pairs, key);
+            let join = self.join(pairs, key);
+            self.settle(simd, pairs, &join);
         }
         self.emit(0, tokens);
     }
@@ -94,9 +103,9 @@ impl<const N: usize> Word<N> {
         least.reduce_min()
     }
 
-    /// Makes the merge that `key` stands for, with no branch.
+    /// Makes the merge that `key` stands for, with no branch, and asks about the two pairs that result.
     #[inline(always)]
-    fn join<S: Simd>(&mut self, simd: S, pairs: &Pairs, key: u32) {
+    fn join(&mut self, pairs: &Pairs, key: u32) -> Join {
         let at = key as usize % N;
         let later = self.starts & u64::MAX << at << 1;
         let (right, next) =
@@ -109,8 +118,22 @@ impl<const N: usize> Word<N> {
         let id = self.results[at];
         self.ids[at] = id;
         self.keys[right % N] = NO_PAIR;
-        self.set_pair(before, pairs.get(simd, self.ids[before], id), earlier != 0);
-        self.set_pair(at, pairs.get(simd, id, self.ids[next % N]), next < self.len);
+        Join {
+            questions: [pairs.ask(self.ids[before], id), pairs.ask(id, self.ids[next % N])],
+            places: [before as u8, at as u8],
+            exist: [earlier != 0, next < self.len],
+        }
+    }
+
+    #[inline(always)]
+    fn settle<S: Simd>(&mut self, simd: S, pairs: &Pairs, join: &Join) {
+        for side in 0..2 {
+            self.set_pair(
+                join.places[side].into(),
+                pairs.answer(simd, join.questions[side]),
+                join.exist[side],
+            );
+        }
     }
 
     #[inline(always)]
@@ -131,35 +154,42 @@ pub(super) struct Crowd {
     words: Vec<Word<32>>,
     /// The words that aren't done, each with the key of its next merge.
     live: Vec<(usize, u32)>,
+    joins: Vec<Join>,
 }
 
 impl Crowd {
-    /// Whether a piece can be one of a crowd.
-    #[inline]
-    pub(super) fn admits(ids: &ByteIds, bytes: &[u8]) -> bool {
-        bytes.len() < 32 && ids.cover(bytes)
+    /// The most symbols that a word of a crowd can have.
+    pub(super) const MAX: usize = 31;
+
+    #[inline(always)]
+    pub(super) fn clear(&mut self) {
+        self.words.clear();
     }
 
-    /// Merges `pieces`, all of which are admitted.
     #[inline(always)]
-    pub(super) fn merge<'a, S: Simd>(
-        &mut self,
-        simd: S,
-        pairs: &Pairs,
-        ids: &ByteIds,
-        pieces: impl Iterator<Item = &'a [u8]>,
-    ) {
-        let Self { words, live } = self;
-        words.clear();
-        for bytes in pieces {
-            words.push(Word::new(
-                bytes.len(),
-                |at| ids.of(bytes[at]),
-                |at| pairs.of_bytes(bytes[at], bytes[at + 1]),
-            ));
-        }
+    pub(super) fn add_bytes(&mut self, pairs: &Pairs, ids: &ByteIds, bytes: &[u8]) {
+        self.words.push(Word::new(
+            bytes.len(),
+            |at| ids.of(bytes[at]),
+            |at| pairs.of_bytes(bytes[at], bytes[at + 1]),
+        ));
+    }
+
+    #[inline(always)]
+    pub(super) fn add_symbols<S: Simd>(&mut self, simd: S, pairs: &Pairs, units: &[Token]) {
+        let pair = {
+            #[inline(always)]
+            |at: usize| pairs.get(simd, units[at].id, units[at + 1].id)
+        };
+        self.words.push(Word::new(units.len(), |at| units[at].id, pair));
+    }
+
+    #[inline(always)]
+    pub(super) fn merge<S: Simd>(&mut self, simd: S, pairs: &Pairs) {
+        let Self { words, live, joins } = self;
         live.clear();
         live.extend((0..words.len()).map(|word| (word, 0)));
+        joins.resize(words.len(), Join::default());
         while !live.is_empty() {
             let mut count = 0;
             for at in 0..live.len() {
@@ -168,13 +198,17 @@ impl Crowd {
                 count += usize::from(key < NO_PAIR);
             }
             live.truncate(count);
-            for &(word, key) in &*live {
-                words[word].join(simd, pairs, key);
+            for (&(word, key), join) in live.iter().zip(&mut *joins) {
+                *join = words[word].join(pairs, key);
+            }
+            pairs.fetch(joins[..count].iter().flat_map(|join| &join.questions));
+            for (&(word, _), join) in live.iter().zip(&*joins) {
+                words[word].settle(simd, pairs, join);
             }
         }
     }
 
-    /// Appends the tokens of one of the pieces, which starts at `base`.
+    /// Appends the tokens of one of the words, with `base` added to their positions.
     #[inline]
     pub(super) fn emit(&self, word: usize, base: usize, tokens: &mut Vec<Token>) {
         self.words[word].emit(base, tokens);

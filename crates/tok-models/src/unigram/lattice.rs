@@ -15,7 +15,13 @@ impl Lattice {
     pub(super) fn new(model: &Unigram, piece: &str) -> Self {
         let mut buffer = Vec::new();
         let haystack = Trie::haystack(piece, &mut buffer);
-        Self::build(model, piece, |at| model.trie.prefixes(&haystack[at..]).collect())
+        Self::build(model, piece, |at| {
+            model
+                .trie
+                .prefixes(&haystack[at..])
+                .filter(|&(id, _)| (id as usize) < model.vocab.len())
+                .collect()
+        })
     }
 
     /// The same lattice, by looking up every substring.

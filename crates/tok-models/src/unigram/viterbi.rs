@@ -49,6 +49,7 @@ pub(super) fn best_path<F: Sum>(
         Node { score: unreached, runner_up: unreached, last: u64::from(UNMATCHED) << 32 | 1 },
     );
     nodes[0].score = start;
+    let (last, penalties) = (scores.tokens.len().saturating_sub(1), [F::from(0.0), unreached]);
 
     for (at, c) in piece.char_indices() {
         let nodes = &mut nodes[at..];
@@ -69,10 +70,11 @@ pub(super) fn best_path<F: Sum>(
             node.last = select_unpredictable(better, u64::from(id) << 32 | len as u64, node.last);
         };
         let mut has_own_token = false;
-        for (id, len) in trie.prefixes(&haystack[at..]) {
-            let Some(&score) = scores.tokens.get(id as usize) else { continue };
-            offer(id, len, score);
-            has_own_token |= len == c.len_utf8();
+        for (id, len) in trie.walk(&haystack[at..], UNMATCHED).zip(1..) {
+            // A prefix that is no token is offered too, with a score that never wins. That spares a branch.
+            let score = scores.tokens.get((id as usize).min(last)).copied().unwrap_or(unreached);
+            offer(id, len, score + penalties[usize::from(id as usize > last)]);
+            has_own_token |= (len == c.len_utf8()) & (id as usize <= last);
         }
         if !has_own_token {
             offer(UNMATCHED, c.len_utf8(), scores.unmatched);

@@ -171,6 +171,12 @@ impl Rest<'_> {
                 rest.feed(&state.held[..certain], closes);
                 state.held.drain(..if closes { state.held.len() } else { certain });
             }
+            Step::ByWord(_) if !closes && fragment.contains(' ') => {
+                let space = fragment.rfind(' ').unwrap_or(0);
+                let words =
+                    std::mem::replace(&mut state.partial, fragment[space..].to_owned()) + &fragment[..space];
+                rest.rewritten(step, &words, is_first, false);
+            }
             _ if !closes => state.partial.push_str(fragment),
             _ => {
                 let token = if state.partial.is_empty() {

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use tok_normalize::Normalizer;
+use tok_normalize::{Charsmap, Normalizer};
 
-use crate::engine::replacer;
+use crate::engine::{replacer, sentencepiece};
 use crate::spec::{self, Decoder, Pattern, PieceKind, Prepend, Spec};
 use crate::{Error, Tokenizer};
 
@@ -37,6 +37,8 @@ pub(super) enum Step {
     },
     ReplaceChar(char, String),
     Replace(Normalizer),
+    /// A rewrite that sees across no space, so that text up to one can be passed on.
+    ByWord(Normalizer),
     Strip {
         content: char,
         start: usize,
@@ -67,6 +69,15 @@ pub(super) fn compile(spec: &Spec) -> Result<Vec<Step>, Error> {
                 Step::ReplaceChar(from.parse().unwrap_or_default(), to)
             }
             Decoder::Replace(pattern, to) => Step::Replace(replacer(&pattern, &to)?),
+            Decoder::Denormalize(options) => {
+                let plain = !(options.add_dummy_prefix || options.remove_extra_whitespaces);
+                let rules = sentencepiece(&options, Vec::new())?;
+                if plain && !Charsmap::new(&options.charsmap)?.joins(b' ') {
+                    Step::ByWord(rules)
+                } else {
+                    Step::Replace(rules)
+                }
+            }
             Decoder::SentencePiece { .. } if !steps.is_empty() || spec.model.pieces().is_none() => {
                 return Err(Error::Spec(
                     "SentencePiece's decoder must come first, and needs a SentencePiece model".into(),
@@ -163,7 +174,7 @@ impl Step {
             }
             Self::Ctc { pad, .. } => token.replace(pad, "").into(),
             Self::ReplaceChar(from, to) => token.replace(*from, to).into(),
-            Self::Replace(replacer) => replacer.normalize(token)?,
+            Self::Replace(replacer) | Self::ByWord(replacer) => replacer.normalize(token)?,
             &Self::Strip { content, start, stop } => {
                 let token = (0..start.min(token.len()))
                     .fold(token, |token, _| token.strip_prefix(content).unwrap_or(token));

@@ -89,8 +89,9 @@ impl Added {
 }
 
 impl Matcher {
-    fn new(tokens: Vec<AddedToken>) -> Result<Self, Error> {
-        let patterns = tokens.iter().map(|token| &token.content);
+    fn new(mut tokens: Vec<AddedToken>) -> Result<Self, Error> {
+        tokens.sort_by_key(|token| token.content.is_empty());
+        let patterns = tokens.iter().map(|token| &token.content).filter(|content| !content.is_empty());
         let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
         let automaton = (!tokens.is_empty()).then(build).transpose();
         Ok(Self {
@@ -98,6 +99,24 @@ impl Matcher {
                 .map_err(|error| Error::Spec(format!("the added tokens are too many: {error}")))?,
             tokens,
         })
+    }
+
+    /// A token that normalizes to nothing matches wherever no other does, as in the reference.
+    #[inline]
+    fn find(
+        &self,
+        automaton: &AhoCorasick,
+        text: &str,
+        range: Range<usize>,
+    ) -> Option<(&AddedToken, Range<usize>)> {
+        let (start, empty) = (range.start, self.tokens.get(automaton.patterns_len()));
+        let end =
+            if empty.is_some() { range.end.min(start + automaton.max_pattern_len()) } else { range.end };
+        let found = (start <= end).then(|| automaton.find(Input::new(text).range(start..end)))?;
+        let found = found.filter(|found| empty.is_none() || found.start() == start);
+        found
+            .map(|found| (&self.tokens[found.pattern()], found.range()))
+            .or(empty.map(|token| (token, start..start)))
     }
 
     /// The next match in `text[*from..]`, and moves `from` past it. `untrusted` gives the untrusted range that
@@ -112,16 +131,14 @@ impl Matcher {
         let automaton = self.automaton.as_ref()?;
         let mut limit = text.len();
         loop {
-            let found = (*from <= limit).then(|| automaton.find(Input::new(text).range(*from..limit)));
-            let Some(found) = found.flatten() else {
+            let Some((token, range)) = self.find(automaton, text, *from..limit) else {
                 if limit == text.len() {
                     return None;
                 }
                 (*from, limit) = (limit.max(*from), text.len());
                 continue;
             };
-            let (token, range) = (&self.tokens[found.pattern()], found.range());
-            // A token that normalizes to nothing matches before every character, as in the reference.
+
             let next_char = text[range.start..].chars().next().map_or(1, char::len_utf8);
             let past = if range.is_empty() { range.end + next_char } else { range.end };
             // A match that reaches into or out of untrusted text must not hide a token in the trusted text.

@@ -1,4 +1,4 @@
-//! Byte-level BPE's cache misses, put off to the end of their block and merged together.
+//! BPE's cache misses, put off to the end of their block and merged together.
 //!
 //! Merging one word is a chain of lookups, each waiting on memory for the one before. Several words' chains
 //! overlap, which more than pays for moving the block's later tokens to make room.
@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use tok_models::{Bpe, Token};
+use tok_normalize::Normalizer;
 
 use super::Output;
 use super::run::Run;
@@ -14,19 +15,32 @@ use crate::Error;
 use crate::cache::{Keys, Kind};
 
 /// Whether a piece is better cut into parts first: it is long, or has characters of three bytes or more.
+/// Text that no splitter has cut (`unsplit`) has punctuation and line ends inside its words, and is cut sooner.
 #[inline]
-pub(super) fn wants_cuts(piece: &[u8]) -> bool {
-    piece.len() > 48 || piece.len() > 8 && piece.iter().fold(0, |most, &byte| most.max(byte)) >= 0xE0
+pub(super) fn wants_cuts(piece: &[u8], unsplit: bool) -> bool {
+    piece.len() > if unsplit { 18 } else { 48 }
+        || piece.len() > 8 && piece.iter().fold(0, |most, &byte| most.max(byte)) >= 0xE0
+}
+
+/// The way from a word to the model, where it is at most one rewrite. Offsets are not carried back through that.
+#[derive(Clone, Copy)]
+pub(super) struct Direct<'a> {
+    pub(super) bpe: &'a Bpe,
+    pub(super) rewrite: Option<&'a Normalizer>,
 }
 
 #[derive(Default)]
 pub(super) struct Misses {
     /// Each word's place in its block, and how many tokens there were before it.
     pub(super) words: Vec<(usize, usize)>,
+    /// The words as the model gets them, if they are rewritten, and the range of each.
+    rewritten: String,
+    pieces: Vec<Range<usize>>,
     /// The token that each is as a whole, if it is one.
     whole: Vec<Option<u32>>,
     to_merge: Vec<Range<usize>>,
     merged: Vec<Token>,
+    merged_ends: Vec<usize>,
     /// The block's tokens from the first miss on.
     later: Output,
 }
@@ -45,49 +59,59 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
     /// Puts the tokens of `misses` in their places. `alone` encodes a word the usual way.
     pub(super) fn merge_misses(
         &mut self,
-        bpe: &Bpe,
+        Direct { bpe, rewrite }: Direct<'_>,
         block: &Block<'_>,
         keys: &Keys,
         misses: &mut Misses,
         alone: &mut impl FnMut(&mut Self, Range<usize>) -> Result<usize, Error>,
     ) -> Result<(), Error> {
-        let Misses { words, whole, to_merge, merged, later } = misses;
+        let Misses { words, rewritten, pieces, whole, to_merge, merged, merged_ends, later } = misses;
         let Some(&(_, base)) = words.first() else { return Ok(()) };
         later.truncate(0);
         later.extend_from::<SPANS>(self.out, base..self.out.ids.len());
         self.out.truncate(base);
 
         let range = |&(at, _): &(usize, usize)| block.starts[at]..block.ends[at];
+        pieces.clear();
+        pieces.extend(words.iter().map(range));
+        let mut text = block.text;
+        if let Some(rewrite) = rewrite {
+            rewritten.clear();
+            for piece in &mut *pieces {
+                let (start, word) = (rewritten.len(), &text[piece.clone()]);
+                if !rewrite.normalize_into(word, rewritten)? {
+                    rewritten.push_str(word);
+                }
+                *piece = start..rewritten.len();
+            }
+            text = rewritten;
+        }
+
         whole.clear();
         match block.kind {
-            Kind::Word => bpe.whole_pieces(block.text, words.iter().map(range), whole),
+            Kind::Word => bpe.whole_pieces(text, pieces.iter().cloned(), whole),
             Kind::Part => whole.resize(words.len(), None),
         }
         to_merge.clear();
-        to_merge
-            .extend(words.iter().zip(&*whole).filter(|(_, id)| id.is_none()).map(|(word, _)| range(word)));
+        to_merge.extend(
+            pieces.iter().zip(&*whole).filter(|(_, id)| id.is_none()).map(|(piece, _)| piece.clone()),
+        );
         merged.clear();
-        bpe.merge_many(block.text, to_merge, &mut self.scratch.model, merged);
+        merged_ends.clear();
+        merged_ends.push(0);
+        bpe.merge_many(text, to_merge, &mut self.scratch.model, merged, merged_ends);
 
-        let (mut copied, mut merged) = (0, &merged[..]);
+        let (mut copied, mut merges) = (0, merged_ends.windows(2));
         for (word, whole) in words.iter().zip(&*whole) {
             self.out.extend_from::<SPANS>(later, copied..word.1 - base);
             copied = word.1 - base;
             let (Range { start, end }, first, uncacheable) =
                 (range(word), self.out.ids.len(), self.uncacheable);
-            match *whole {
-                Some(id) => self.out.emit::<SPANS>(
-                    self.engine,
-                    block.text,
-                    &[Token { id, start, end }],
-                    &mut self.uncacheable,
-                ),
-                None => {
-                    let count = merged.iter().position(|token| token.start >= end).unwrap_or(merged.len());
-                    self.out.emit::<SPANS>(self.engine, block.text, &merged[..count], &mut self.uncacheable);
-                    merged = &merged[count..];
-                }
-            }
+            let tokens = match *whole {
+                Some(id) => &[Token { id, start, end }],
+                None => merges.next().map_or(&[][..], |ends| &merged[ends[0]..ends[1]]),
+            };
+            self.out.emit::<SPANS>(self.engine, text, tokens, &mut self.uncacheable);
             if self.uncacheable != uncacheable {
                 // A special token came out, which untrusted text must not get.
                 self.out.truncate(first);

@@ -60,7 +60,6 @@ pub(super) fn choose(
         && !stages.iter().any(Stage::needs_origin)
         && let Some((scanner, border)) = raw_words(spec, normalizers)
     {
-        // Whitespace is gone by then, so a Metaspace further on costs a miss little.
         stages.insert(0, scan(scanner, border));
         return Ok(Plan::RawWords);
     }
@@ -162,25 +161,21 @@ fn put_off_escaping(spec: &Spec, added: &Added, stages: &mut Vec<Stage>) -> Resu
             let glue = marker.parse().ok().and_then(|marker| Glue::new(&spec.model, marker));
             Ok(glue.map(|glue| (stages.pop().into_iter().collect(), Some(glue))))
         }
-        (None, Some(spec::Normalizer::SentencePiece(options))) if options.escape_whitespaces => {
+        (None, Some(spec::Normalizer::SentencePiece(options)))
+            if options.escape_whitespaces && !options.whitespace_as_suffix =>
+        {
             let Some(glue) = Glue::new(&spec.model, '▁') else { return Ok(None) };
             stages.pop();
-            if options.charsmap.is_empty()
-                && !options.remove_extra_whitespaces
-                && !options.whitespace_as_suffix
-            {
+            if options.charsmap.is_empty() && !options.remove_extra_whitespaces {
                 stages.extend(
                     options
                         .add_dummy_prefix
                         .then(|| Stage::Rewrite(Normalizer::custom(Arc::new(DummyPrefix)))),
                 );
-            } else if options.whitespace_as_suffix {
-                stages.push(Stage::Rewrite(stage::sentencepiece(options, spec)?));
-                return Ok(None);
             } else {
                 let unescaped =
                     spec::SentencePieceNormalizer { escape_whitespaces: false, ..options.clone() };
-                stages.push(Stage::Rewrite(stage::sentencepiece(&unescaped, spec)?));
+                stages.push(Stage::Rewrite(stage::sentencepiece(&unescaped, stage::user_defined(spec))?));
                 let trim = Stage::Rewrite(Normalizer::custom(Arc::new(TrimMarkers)));
                 stages.extend(options.remove_extra_whitespaces.then_some(trim));
             }

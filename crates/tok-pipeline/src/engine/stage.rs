@@ -74,23 +74,31 @@ pub(super) fn normalizers(spec: &Spec, mode: Mode) -> Result<Vec<Normalizer>, Er
             spec::Normalizer::Prepend(prefix) => Normalizer::prepend(prefix),
             spec::Normalizer::ByteLevel => Normalizer::byte_level(),
             spec::Normalizer::Charsmap(bytes) => Normalizer::charsmap(Charsmap::new(bytes)?),
-            spec::Normalizer::SentencePiece(options) => sentencepiece(options, spec)?,
+            spec::Normalizer::SentencePiece(options) => sentencepiece(options, user_defined(spec))?,
             spec::Normalizer::Custom(custom) => Normalizer::custom(custom.0.clone()),
         })
     };
     spec.normalizers.iter().map(|normalizer| Ok(for_mode(build(normalizer)?, mode))).collect()
 }
 
-pub(super) fn sentencepiece(options: &SentencePieceNormalizer, spec: &Spec) -> Result<Normalizer, Error> {
+/// The pieces that SentencePiece's normalizer leaves alone.
+pub(super) fn user_defined(spec: &Spec) -> Vec<String> {
     let model = if let spec::Model::Renumbered { model, .. } = &spec.model { model } else { &spec.model };
-    let user_defined = model.pieces().into_iter().flat_map(|pieces| pieces.of_kind(PieceKind::UserDefined));
+    let pieces = model.pieces().into_iter().flat_map(|pieces| pieces.of_kind(PieceKind::UserDefined));
+    pieces.map(|(_, piece)| String::from_utf8_lossy(piece).into_owned()).collect()
+}
+
+pub(crate) fn sentencepiece(
+    options: &SentencePieceNormalizer,
+    user_defined: Vec<String>,
+) -> Result<Normalizer, Error> {
     Ok(Normalizer::sentencepiece(SentencePieceOptions {
         charsmap: (!options.charsmap.is_empty()).then(|| Charsmap::new(&options.charsmap)).transpose()?,
         add_dummy_prefix: options.add_dummy_prefix,
         remove_extra_whitespaces: options.remove_extra_whitespaces,
         escape_whitespaces: options.escape_whitespaces,
         whitespace_as_suffix: options.whitespace_as_suffix,
-        user_defined: user_defined.map(|(_, piece)| String::from_utf8_lossy(piece).into_owned()).collect(),
+        user_defined,
     }))
 }
 

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use tok_models::{Bpe, Token};
+use tok_models::{Bpe, Model};
 use tok_pretokenize::{Scanner, Splitter};
 
 use super::AnyModel;
-use super::misses::{Misses, wants_cuts};
+use super::misses::{Direct, Misses, wants_cuts};
 use super::plan::Border;
 use super::run::{Frame, ModelScratch, Run};
 use super::stage::Stage;
@@ -22,8 +22,9 @@ pub(super) struct Block<'a> {
     pub(super) starts: &'a [usize],
     pub(super) ends: &'a [usize],
     pub(super) kind: Kind,
-    /// Set where a miss goes straight to this model, so that misses can be merged together.
-    merges_with: Option<&'a Bpe>,
+    border: &'a Border,
+    /// Set where a miss goes all but straight to a BPE model, so that misses can be merged together.
+    pub(super) merges_with: Option<Direct<'a>>,
 }
 
 /// Working memory for a block.
@@ -48,15 +49,25 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
             matches!(&*self.engine.model, AnyModel::Unigram(unigram) if unigram.has_running_sum());
         self.sum = (cuts_one_piece && has_running_sum).then_some(0.0);
 
-        let merges_with = match &*self.engine.model {
-            AnyModel::Bpe(bpe) if tail.is_empty() && matches!(border, Border::Always) => Some(&**bpe),
+        let merges_with = match (&*self.engine.model, tail) {
+            _ if matches!(border, Border::Graphemes { .. }) => None,
+            (AnyModel::Bpe(bpe), []) => Some(Direct { bpe, rewrite: None }),
+            (AnyModel::Bpe(bpe), [Stage::Rewrite(rewrite)]) if !SPANS => {
+                Some(Direct { bpe, rewrite: Some(rewrite) })
+            }
             _ => None,
         };
         let (spans, first, mut at) = (frame.spans.get_or_insert_default(), self.out.ids.len(), 0);
         while at < text.len() {
             let scanned = scanner.scan(text, at, spans);
-            let block =
-                Block { text, starts: spans.starts(), ends: spans.ends(), kind: Kind::Word, merges_with };
+            let block = Block {
+                text,
+                starts: spans.starts(),
+                ends: spans.ends(),
+                kind: Kind::Word,
+                merges_with,
+                border,
+            };
             let encoded = self.cached(block, &mut frame.lookups, |run, word| {
                 let word = if border.holds(&text[word.clone()], tail)? {
                     word
@@ -92,7 +103,7 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
                 .extend(pieces.iter().map(|piece| piece.start).chain(pieces.iter().map(|piece| piece.end)));
             let (starts, ends) = frame.cuts.split_at(pieces.len());
             self.cached(
-                Block { text, starts, ends, kind: Kind::Word, merges_with: None },
+                Block { text, starts, ends, kind: Kind::Word, merges_with: None, border: &Border::Always },
                 &mut frame.lookups,
                 |run, word| run.piece(tail, deeper, text, word.clone(), 0).map(|()| word.end),
             )?;
@@ -103,27 +114,31 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
     /// A run of ideographs seldom comes twice, but the parts between the borders that no merge crosses do.
     #[inline]
     pub(super) fn bpe(&mut self, bpe: &Bpe, frame: &mut Frame, piece: &str) -> Result<(), Error> {
-        if let Some(id) = bpe.whole_piece(piece) {
-            self.scratch.tokens.clear();
-            self.scratch.tokens.push(Token { id, start: 0, end: piece.len() });
-            self.emit(piece);
-            return Ok(());
-        }
         let cuts = &mut frame.cuts;
         cuts.clear();
         // A marker or a quotation mark may lead any word.
-        if wants_cuts(piece.as_bytes().get(3..).unwrap_or_default()) {
+        if wants_cuts(piece.as_bytes().get(3..).unwrap_or_default(), self.engine.unsplit) {
             cuts.push(0);
             bpe.cuts(piece, cuts);
             cuts.push(piece.len());
         }
         if cuts.len() <= 2 {
-            self.merge(bpe, piece);
+            let ModelScratch { model, tokens, .. } = self.scratch;
+            tokens.clear();
+            bpe.tokenize(piece, model, tokens)?;
+            self.emit(piece);
             return Ok(());
         }
         for (starts, ends) in cuts[..cuts.len() - 1].chunks(BLOCK).zip(cuts[1..].chunks(BLOCK)) {
             self.cached(
-                Block { text: piece, starts, ends, kind: Kind::Part, merges_with: Some(bpe) },
+                Block {
+                    text: piece,
+                    starts,
+                    ends,
+                    kind: Kind::Part,
+                    merges_with: Some(Direct { bpe, rewrite: None }),
+                    border: &Border::Always,
+                },
                 &mut frame.lookups,
                 |run, part| {
                     let first = run.out.ids.len();
@@ -153,7 +168,7 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
         Lookups { keys, misses }: &mut Lookups,
         mut miss: impl FnMut(&mut Self, Range<usize>) -> Result<usize, Error>,
     ) -> Result<usize, Error> {
-        let Block { text, starts, ends, kind, merges_with } = block;
+        let Block { text, starts, ends, kind, merges_with, border } = block;
         misses.words.clear();
         self.cache.prepare(text.as_bytes(), starts, ends, kind, keys);
         let (mut at, mut encoded) = (0, 0);
@@ -164,7 +179,11 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
             let Some(&start) = starts.get(at) else { break };
             let (key, word) = (keys.get(at), &text.as_bytes()[start..ends[at]]);
             let found = self.recall(key, word, kind, start);
-            if found.is_none() && merges_with.is_some() && !wants_cuts(word) {
+            if found.is_none()
+                && merges_with.is_some()
+                && !wants_cuts(word, self.engine.unsplit && kind == Kind::Word)
+                && border.holds(&text[start..ends[at]], &[])?
+            {
                 misses.words.push((at, self.out.ids.len()));
             } else if found != Some(true) {
                 let (first, uncacheable) = (self.out.ids.len(), self.uncacheable);
@@ -178,8 +197,8 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
                 at += 1;
             }
         }
-        if let Some(bpe) = merges_with {
-            self.merge_misses(bpe, &block, keys, misses, &mut miss)?;
+        if let Some(direct) = merges_with {
+            self.merge_misses(direct, &block, keys, misses, &mut miss)?;
         }
         Ok(encoded)
     }

@@ -175,6 +175,14 @@ pub fn in_offsets(
             found.push((Exception::DecreasingStart, difference()));
             continue;
         }
+        // Trimming leaves a token of merged spaces empty, and only its place among them can differ.
+        let among_spaces = a.0 == a.1
+            && b.0 == b.1
+            && text.get(b.0..a.0).is_some_and(|between| between.chars().all(is_blank));
+        if among_spaces && reference.has(&["trim_offsets"]) && reference.has(&["Replace", "Precompiled"]) {
+            found.push((Exception::MergedCharacters, difference()));
+            continue;
+        }
         let is_shared = [token.wrapping_sub(1), token + 1].iter().any(|&i| theirs.offsets.get(i) == Some(&b));
         for (is_start, ours, theirs) in [(true, a.0, b.0), (false, a.1, b.1)] {
             if ours != theirs {
