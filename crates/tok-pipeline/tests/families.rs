@@ -54,7 +54,7 @@ fn pieces(byte_fallback: bool) -> Pieces {
     let kind = |id| match id {
         0 => PieceKind::Unknown,
         3..259 if byte_fallback => PieceKind::Byte,
-        ..259 => PieceKind::Control,
+        1..259 => PieceKind::Control,
         _ => PieceKind::Normal,
     };
     // Scores this large make the running sum restart within a test's text, and `--` `-` ties with `-` `--`.

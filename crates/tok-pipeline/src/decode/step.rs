@@ -161,8 +161,8 @@ impl Step {
                     token.strip_prefix(prefix).map_or_else(|| [" ", token].concat(), str::to_owned)
                 };
                 // Everything that is cleaned up has one of these in it.
-                let may_change = *cleanup && text.contains(['.', '?', '!', ',', '\''])
-                    || *cleanup && text.contains(" do not");
+                let may_change =
+                    *cleanup && (text.contains(['.', '?', '!', ',', '\'']) || text.contains(" do not"));
                 if may_change { clean_up(text) } else { text }.into()
             }
             Self::Metaspace { marker, drop_in_first } => {
