@@ -22,6 +22,14 @@ pub enum Error {
         /// The engine's limit that was reached.
         reason: String,
     },
+    /// A word tokenizer's rule, or a file of them, is wrong.
+    #[error("{place}: {reason}")]
+    Rule {
+        /// The rule at fault, such as `suffixes[3]`.
+        place: String,
+        /// What is wrong with it.
+        reason: String,
+    },
     /// Pieces of no characters were asked for.
     #[error("a fixed-length splitter needs a length of at least 1")]
     ZeroLength,

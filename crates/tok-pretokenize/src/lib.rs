@@ -12,6 +12,8 @@ mod scan;
 mod script;
 mod splitter;
 mod tables;
+#[cfg(feature = "words")]
+pub mod words;
 
 pub use behavior::Behavior;
 pub use class::is_word_char;
