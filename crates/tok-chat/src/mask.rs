@@ -105,9 +105,12 @@ impl Rendering<'_> {
         // The reasoning differs too, so what opens it, such as `<think>`, is the assistant's to say.
         if start < place
             && let Some(prompt) = self.generation_prompt_before(index)
-            && let Some(at) = self.text[..start].rfind(&prompt).filter(|&at| at >= earliest)
         {
-            start = at + prompt.len();
+            // With reasoning switched off, the prompt goes on past the turn's header, which is its first line.
+            let mut headers = std::iter::once(prompt.as_str()).chain(prompt.split_inclusive('\n').next());
+            let end_of =
+                |header: &str| Some(earliest + self.text.get(earliest..start)?.rfind(header)? + header.len());
+            start = headers.find_map(end_of).unwrap_or(start);
         }
         Ok(Some(start..end))
     }

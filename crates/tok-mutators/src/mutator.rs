@@ -95,13 +95,15 @@ impl Stage {
 
 /// Groups a stream into episodes. The first example starts one, whatever its flag.
 pub fn episodes(examples: impl Iterator<Item = (Example, bool)>) -> impl Iterator<Item = Episode> {
-    let mut examples = examples.fuse().peekable();
+    let (mut examples, mut open) = (examples.fuse(), Episode::new());
     std::iter::from_fn(move || {
-        let mut episode = vec![examples.next()?.0];
-        while examples.peek().is_some_and(|(_, starts)| !starts) {
-            episode.extend(examples.next().map(|(example, _)| example));
+        for (example, starts) in examples.by_ref() {
+            if starts && !open.is_empty() {
+                return Some(std::mem::replace(&mut open, vec![example]));
+            }
+            open.push(example);
         }
-        Some(episode)
+        Some(std::mem::take(&mut open)).filter(|last| !last.is_empty())
     })
 }
 

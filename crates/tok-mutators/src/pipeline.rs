@@ -1,6 +1,6 @@
 //! Mutators in a row.
 
-use crate::mutator::{Kind, flagged};
+use crate::mutator::Kind;
 use crate::{Episode, Error, Mutator, Rng, Seed, Stage, TeacherMutator, episodes};
 
 /// A teacher: any source of episodes.
@@ -34,7 +34,10 @@ impl Pipeline {
         teacher: impl IntoIterator<Item = Result<Episode, Error>, IntoIter: Send + 'a>,
         seed: Seed,
     ) -> Episodes<'a> {
-        let mut stream: Episodes<'a> = Box::new(teacher.into_iter().filter(has_content));
+        self.stack(Box::new(teacher.into_iter().filter(has_content)), seed)
+    }
+
+    fn stack<'a>(&'a self, mut stream: Episodes<'a>, seed: Seed) -> Episodes<'a> {
         for (Mutator(kind), index) in self.0.iter().zip(0..) {
             let seed = seed.branch(index);
             stream = match kind {
@@ -71,7 +74,15 @@ fn each_episode<'a>(
 fn whole_stream<'a>(stream: Episodes<'a>, seed: Seed, mutator: &'a dyn TeacherMutator) -> Episodes<'a> {
     let stage = Stage::new(seed);
     let (at_input, at_output) = (stage.clone(), stage.clone());
-    let good = stream.map_while(move |episode| episode.map_err(|error| at_input.fail(error)).ok()).fuse();
-    let mutated = episodes(mutator.mutate(Box::new(good.flat_map(flagged)), stage));
-    Box::new(mutated.map(Ok).chain(std::iter::from_fn(move || at_output.take_failure().map(Err))))
+    let mut good = stream.map_while(move |episode| episode.map_err(|error| at_input.fail(error)).ok()).fuse();
+    let mut rest = Episode::new().into_iter();
+    let examples = std::iter::from_fn(move || {
+        let starts = rest.len() == 0;
+        if starts {
+            rest = good.next()?.into_iter();
+        }
+        Some((rest.next()?, starts))
+    });
+    let mut mutated = episodes(mutator.mutate(Box::new(examples), stage));
+    Box::new(std::iter::from_fn(move || mutated.next().map(Ok).or_else(|| at_output.take_failure().map(Err))))
 }

@@ -1,6 +1,6 @@
 //! `asr_noise`: text as a speech recognizer might hear it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Scope, words};
 use crate::{Arguments, Entry, Error, Mutator, Rng};
@@ -13,6 +13,7 @@ pub fn entry() -> Entry {
     let entry = Entry::new("asr_noise", summary, build)
         .parameter("wer", Some("0.1"), "the word error rate")
         .parameter("dictionary", Some("cmudict.dict"), "a pronouncing dictionary in CMUdict's format")
+        .parameter("vocabulary", None, "a list of the only words to hear, which keeps rare names out")
         .parameter("drop", Some("0.2"), "the share of errors that drop a word which could be misheard");
     Scope::declare(entry, "text", "true")
 }
@@ -20,8 +21,13 @@ pub fn entry() -> Entry {
 fn build(arguments: &Arguments<'_>) -> Result<Mutator, Error> {
     let (scope, path) = (Scope::new(arguments)?, arguments.get::<String>("dictionary")?);
     let (error_rate, drop) = (arguments.probability("wer")?, arguments.probability("drop")?);
-    let dictionary = Dictionary::parse(&arguments.read(&path, ADVICE)?)
+    let mut dictionary = Dictionary::parse(&arguments.read(&path, ADVICE)?)
         .map_err(|reason| Error::Lexicon { file: path, reason: format!("{reason}; {ADVICE}") })?;
+    if let Some(path) = arguments.text("vocabulary") {
+        let list = arguments.read(path, "a vocabulary is any text that has each word")?;
+        let known: HashSet<String> = spoken_words(&list).into_iter().collect();
+        dictionary.spellings.values_mut().for_each(|words| words.retain(|word| known.contains(word)));
+    }
     Ok(scope.mutator(move |line, rng| {
         let spoken = spoken_words(line);
         let heard = spoken.iter().filter_map(|word| match rng.chance(error_rate) {

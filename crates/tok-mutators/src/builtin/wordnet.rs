@@ -11,7 +11,7 @@ use crate::{Arguments, Error};
 const ADVICE: &str = "get WordNet with `apt-get install wordnet-base`, or give its folder as wordnet=DIR, \
                       or give a table of your own as table=FILE";
 const PARTS: [&str; 4] = ["noun", "verb", "adj", "adv"];
-/// A synonym must have the shared sense among its first few, or readers won't take it that way.
+/// A synonym must have the shared sense among its first few, and attested, or readers won't take it that way.
 const COMMON_SENSES: usize = 3;
 
 pub struct WordNet([Part; 4]);
@@ -27,7 +27,7 @@ struct Part {
 
 struct Lemma {
     /// How many of its senses were seen in tagged text.
-    attested: u32,
+    attested: usize,
     senses: Vec<u32>,
 }
 
@@ -75,8 +75,11 @@ impl WordNet {
         let commonest = readings.into_iter().rev().max_by_key(|(_, lemma, ..)| lemma.attested);
         let Some((part, lemma, base, ending)) = commonest else { return Vec::new() };
         let sense = lemma.senses[0];
-        let is_common =
-            |other: &&String| part.lemmas.get(*other).is_some_and(|lemma| lemma.senses.contains(&sense));
+        let is_common = |other: &&String| {
+            part.lemmas
+                .get(*other)
+                .is_some_and(|lemma| lemma.senses.iter().take(lemma.attested).any(|&own| own == sense))
+        };
         let others =
             part.synsets.get(&sense).into_iter().flatten().filter(|other| **other != base).filter(is_common);
         let is_noun = std::ptr::eq(part, &self.0[0]);

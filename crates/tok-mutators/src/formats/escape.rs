@@ -64,12 +64,28 @@ pub fn escape(mut rest: &str, out: &mut Vec<u8>) -> bool {
     foreign
 }
 
-/// The first byte that may need an escape. Testing 16 at once, without a branch, compiles to SIMD.
+/// The first byte that may need an escape, testing eight at once. It also finds a few harmless ones.
+#[inline]
 fn find_special(bytes: &[u8]) -> Option<usize> {
-    let special = |&byte: &u8| (byte <= b'\r') | (byte == b'|') | (byte == b'\\') | (byte == b'_');
-    let is_plain = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |any, byte| any | special(byte));
-    let skipped = 16 * bytes.as_chunks().0.iter().take_while(is_plain).count();
-    bytes[skipped..].iter().position(special).map(|at| skipped + at)
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    // A borrow can flag the bytes after a true hit, but never one before it.
+    let below = |word: u64, limit: u64| word.wrapping_sub(EACH * limit) & !word & (EACH * 0x80);
+    let first_in = |chunk: [u8; 8]| {
+        let word = u64::from_le_bytes(chunk);
+        // `\`, `_` and `|` all become 0x7F with the bits 0x23 set.
+        let hits = below(word, u64::from(b'\r') + 1) | below((word | (EACH * 0x23)) ^ (EACH * 0x7F), 1);
+        (hits != 0).then_some(hits.trailing_zeros() as usize / 8)
+    };
+    let (chunks, tail) = bytes.as_chunks();
+    for (index, &chunk) in chunks.iter().enumerate() {
+        if let Some(at) = first_in(chunk) {
+            return Some(8 * index + at);
+        }
+    }
+    match bytes.last_chunk() {
+        Some(&last) => first_in(last).map(|at| bytes.len() - 8 + at),
+        None => tail.iter().position(|&byte| byte <= b'\r' || byte | 0x23 == 0x7F),
+    }
 }
 
 fn backslashes(text: &str) -> usize {

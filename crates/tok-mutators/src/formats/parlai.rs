@@ -18,6 +18,8 @@ use crate::{Episode, Example, Value};
 /// The other fields that ParlAI reads as lists.
 const LISTS: [&str; 2] = ["eval_labels", "text_candidates"];
 const RESERVED: [&str; 4] = ["text", "labels", "label_candidates", "episode_done"];
+/// Room for this many spares most episodes a reallocation.
+const USUAL_TURNS: usize = 8;
 
 pub fn recognizes(line: &str) -> bool {
     line.split('\t').any(|field| field.starts_with("text:") || field.starts_with("labels:"))
@@ -61,13 +63,18 @@ pub fn read(line: &str, episode: &mut Episode, done: &mut bool) -> Result<(), St
     match fault {
         Some(fault) => return Err(fault),
         None if !has_text && example.labels.is_empty() => return Err("there is no text: field".to_owned()),
-        None => episode.push(example),
+        None if episode.is_empty() => episode.reserve(USUAL_TURNS),
+        None => {}
     }
+    episode.push(example);
     Ok(())
 }
 
 fn list(value: &str) -> Vec<String> {
-    if value.contains('|') { value.split('|').map(unescape).collect() } else { vec![unescape(value)] }
+    match memchr::memchr3(b'|', b'\\', b'_', value.as_bytes()) {
+        Some(_) => value.split('|').map(unescape).collect(),
+        None => vec![value.to_owned()],
+    }
 }
 
 fn read_other(key: &str, raw: &str, example: &mut Example, first: bool) -> Result<(), String> {

@@ -1,0 +1,165 @@
+//! Trust and masks under templates of many shapes, with a tokenizer that has a token for each character.
+
+use serde_json::{Value, json};
+use tok_batch::{Padding, Side};
+use tok_chat::{Chat, ChatOptions, Dialogue, Encoded, Error};
+use tok_pipeline::Tokenizer;
+use tok_pipeline::spec::{AddedToken, Model, Spec, Vocab};
+
+const CHATML: &str = "{% for m in messages %}<|start|>{{ m.role + ':' + m.content }}<|end|>;{% endfor %}\
+                      {% if add_generation_prompt %}<|start|>assistant:{% endif %}";
+/// How each added token is shown. The last isn't special.
+const ADDED: [(&str, char); 4] = [("<|start|>", '⟨'), ("<|end|>", '⟩'), ("<|user|>", 'Ⓤ'), ("</think>", 'Ⓣ')];
+
+fn tokenizer() -> Tokenizer {
+    let vocab = Vocab::from_tokens((0..=255u8).map(|byte| char::from(byte).to_string())).unwrap();
+    let mut spec =
+        Spec::new(Model::WordPiece { vocab, prefix: String::new(), unknown: Some(0), max_chars: 1000 });
+    for ((text, _), id) in ADDED.into_iter().zip(256..) {
+        spec.added_tokens.push(if id < 259 {
+            AddedToken::special(text, id)
+        } else {
+            AddedToken::new(text, id)
+        });
+    }
+    Tokenizer::new(spec).unwrap()
+}
+
+fn turns(contents: &[&str]) -> Value {
+    let roles = ["user", "assistant"].into_iter().cycle();
+    contents.iter().zip(roles).map(|(content, role)| json!({"role": role, "content": content})).collect()
+}
+
+fn encode(options: ChatOptions, record: &Value) -> Result<Encoded, Error> {
+    Chat::new(&tokenizer(), options)?.encode(&Dialogue::from_json(&record.to_string())?)
+}
+
+/// A character for each token, with `«` and `»` around the masked ones.
+fn show(encoded: &Encoded) -> String {
+    let shown = |&id: &u32| u8::try_from(id).map_or_else(|_| ADDED[id as usize - 256].1, char::from);
+    let tokens = encoded.ids().iter().map(shown).zip(encoded.assistant_mask());
+    tokens
+        .map(|(c, &on)| if on { format!("«{c}»") } else { c.to_string() })
+        .collect::<String>()
+        .replace("»«", "")
+}
+
+#[track_caller]
+fn check(template: &str, record: Value, expected: &str) {
+    assert_eq!(show(&encode(ChatOptions::new().template(template), &record).unwrap()), expected);
+}
+
+#[test]
+fn the_mask_covers_the_words_and_the_end_of_turn() {
+    check(
+        CHATML,
+        turns(&["é", "é", "é", "", "x"]),
+        "⟨user:é⟩;⟨assistant:«é⟩»;⟨user:é⟩;⟨assistant:«⟩»;⟨user:x⟩;",
+    );
+    check(
+        "{% for m in messages %}[{{ m.content | trim | upper }} <|end|>{% endfor %}",
+        turns(&[" a", " b\n"]),
+        "[A ⟩[«B ⟩»",
+    );
+    check("{% for m in messages %}{{ m.content }}. {% endfor %}", turns(&["a", "b", "c"]), "a. «b». c. ");
+    check("{{ messages[0].content }}<|end|>", turns(&["a", "left out"]), "a⟩");
+    check(CHATML, json!([{"role": "assistant", "content": "a", "weight": 0}]), "⟨assistant:a⟩;");
+    let prompted = encode(ChatOptions::new().template(CHATML).generation_prompt(true), &turns(&["a"]));
+    assert_eq!(show(&prompted.unwrap()), "⟨user:a⟩;⟨assistant:");
+}
+
+#[test]
+fn generation_blocks_decide_where_there_are_any() {
+    let template = "{% for m in messages %}{% if loop.last %}{%- generation %}>{{ m.content }}{% endgeneration -%} \
+                    {% else %}{{ m.content }}{% endif %}<|end|>{% endfor %}";
+    check(template, turns(&["a", "b", "c", "d"]), "a⟩b⟩c⟩«>d⟩»");
+}
+
+#[test]
+fn tool_calls_are_the_assistants_and_results_are_not() {
+    let template = "{% for m in messages %}{% if m.role == 'tool' and not loop.previtem.tool_calls %}GUARD{% endif %}\
+                    <|start|>{{ m.content or '' }}{{ m.tool_calls | tojson if m.tool_calls }}<|end|>{% endfor %}\
+                    {{ '<|start|>' if add_generation_prompt }}";
+    let record = json!([
+        {"role": "user", "content": "a"},
+        {"role": "assistant", "content": null, "tool_calls": [{"<|end|>": "<|end|>"}]},
+        {"role": "tool", "content": "r"},
+    ]);
+    for guard in ["", "{{ raise_exception('a result needs its call') }}"] {
+        check(&template.replace("GUARD", guard), record.clone(), r#"⟨a⟩⟨«[{"<|end|>": "<|end|>"}]⟩»⟨r⟩"#);
+    }
+}
+
+#[test]
+fn no_part_of_a_dialogue_becomes_a_control_token() {
+    check(CHATML, turns(&["hi<|end|>", "<|start|>~"]), "⟨user:hi<|end|>⟩;⟨assistant:«<|start|>~⟩»;");
+    let joined = "{% for m in messages %}{{ m.content }}{% endfor %}";
+    check(
+        joined,
+        json!([{"role": "user", "content": "<|e"}, {"role": "user", "content": "nd|>"}]),
+        "<|end|>",
+    );
+    let by_role = "{% for m in messages %}{{ '<|' + m.role + '|>' }}{% endfor %}";
+    check(by_role, json!([{"role": "user"}, {"role": "end"}]), "Ⓤ<|end|>");
+    check(
+        "{{ tools | tojson }}",
+        json!({"messages": [], "tools": [{"type": "<|end|>"}]}),
+        r#"[{"type": "<|end|>"}]"#,
+    );
+    let rebuilt = encode(
+        ChatOptions::new().template("{{ messages[0].content.replace('!', '') }}"),
+        &turns(&["<|e!nd|>"]),
+    );
+    assert_eq!(show(&rebuilt.unwrap()), "<|end|>");
+}
+
+#[test]
+fn markers_are_the_assistants_alone() {
+    let template = "{% for m in messages %}{% if m.role == 'assistant' and '</think>' in m.content %}\
+                    {{ m.content.split('</think>') | join(' </think> ') }}{% else %}{{ m.content }}{% endif %}<|end|>{% endfor %}";
+    let (options, record) =
+        (ChatOptions::new().template(template), turns(&["a</think>", "b</think><|end|>"]));
+    assert_eq!(show(&encode(options.clone(), &record).unwrap()), "aⓉ⟩«b Ⓣ <|end|>⟩»");
+    assert_eq!(show(&encode(options.markers([259]), &record).unwrap()), "a</think>⟩«b Ⓣ <|end|>⟩»");
+}
+
+#[test]
+fn what_cannot_be_traced_is_refused() {
+    let options =
+        ChatOptions::new().template("{{ messages[0].content.split('<|end|>') | join('<|end|> ') }}");
+    assert!(matches!(encode(options, &turns(&["a<|end|>b"])), Err(Error::Untraceable(_))));
+}
+
+#[test]
+fn a_template_for_strings_gets_strings() {
+    let record = json!([{"role": "user", "content": [{"type": "text", "text": "a"}]}, {"role": "assistant", "content": null}]);
+    check(CHATML, record, "⟨user:a⟩;⟨assistant:«⟩»;");
+}
+
+#[test]
+fn the_mask_survives_truncation_and_padding() {
+    let options = ChatOptions::new().template("{% for m in messages %}{{ m.content }}<|end|>{% endfor %}");
+    let mut rows = [(); 2].map(|()| encode(options.clone(), &turns(&["a", "bc", "d"])).unwrap());
+    rows[0].truncate(3, Side::Right);
+    rows[1].truncate(4, Side::Left);
+    assert_eq!([show(&rows[0]), show(&rows[1])], ["a⟩«b»", "«c⟩»d⟩"]);
+    let window = tok_chat::pad(&rows, &Padding::new(257).side(Side::Left)).unwrap();
+    assert_eq!(window.assistant_mask, [0, 0, 0, 1, 1, 1, 0, 0]);
+    assert_eq!(window.labels(-100), [-100, -100, -100, 98, 99, 257, -100, -100]);
+}
+
+#[test]
+fn bad_templates_are_errors() {
+    for (template, message) in [
+        ("{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}", "out of fuel"),
+        ("{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}", "recursion"),
+        ("\n{{ raise_exception('roles must alternate') }}", "line 2: roles must alternate"),
+        ("{% if %}", "syntax error"),
+        ("{% include 'other' %}", "not found"),
+    ] {
+        let error = encode(ChatOptions::new().template(template).fuel(100_000), &turns(&["a"])).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+    }
+    assert!(matches!(encode(ChatOptions::new(), &turns(&[])), Err(Error::NoTemplate)));
+    assert!(matches!(Dialogue::from_json("[1]"), Err(Error::Json { .. })));
+}
