@@ -2,8 +2,10 @@
 
 Usage: parlai_mutate.py INPUT FOLDER LIST...
 Writes the result of the Nth list of mutators to FOLDER/N.txt, and prints the seconds that each took.
+If FOLDER is -, the results are discarded.
 """
 
+import os
 import sys
 import time
 from collections.abc import Iterable
@@ -29,7 +31,7 @@ def main() -> None:
         names, loose, _ = names.partition("(preserve_context=false)")
         mutators = [kind({"preserve_context": not loose}) for kind in Mutator.load_mutator_types(names)]
         start = time.perf_counter()
-        mutate(Path(source), Path(folder) / f"{index}.txt", mutators)
+        mutate(Path(source), Path(os.devnull if folder == "-" else f"{folder}/{index}.txt"), mutators)
         print(time.perf_counter() - start)
 
 

@@ -8,6 +8,7 @@ mod openai;
 mod parlai;
 mod reader;
 mod record;
+mod roles;
 mod sharegpt;
 mod writer;
 

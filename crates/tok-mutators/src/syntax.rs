@@ -19,7 +19,9 @@ pub(crate) fn parse(list: &str) -> Result<Vec<Call<'_>>, String> {
         if let Some(inside) = after.strip_prefix('(') {
             rest = arguments(inside, &mut call)?.trim_start();
             if !rest.is_empty() && !rest.starts_with([',', '+']) {
-                return Err(format!("a comma is missing before {rest:?}"));
+                return Err(format!(
+                    "a comma is missing before {rest:?}, or a value with a bracket needs quotes"
+                ));
             }
         }
         calls.push(call);

@@ -121,6 +121,13 @@ fn reading_goes_on_after_a_bad_record() {
     assert_eq!(outline("[]"), [""; 0]);
 }
 
+#[test]
+fn no_speaker_goes_unseen() {
+    let line = |role| format!("{{\"messages\": [{{\"role\": \"{role}\", \"content\": \"A\"}}]}}\n");
+    assert_eq!(outline(&[" User", "human", "customer"].map(line).concat()), ["A", "A", "line 3"]);
+    assert_eq!(outline("Text:A\tlabels:a"), ["line 1"]);
+}
+
 proptest! {
     #[test]
     fn any_text_survives(text in r"(\\|n|t|\n|\t|\r|\||_|__|PIPE|CR|US|:|é| |plain and long enough){1,12}") {

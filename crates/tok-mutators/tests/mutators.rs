@@ -11,7 +11,7 @@ fn registry() -> Registry {
     Registry::new().open_files_with(|path| {
         let text = match path.to_str() {
             Some("words") => {
-                "# a comment\r\ncar;automobile\r\ntry;stop\r\n\"thank you\";cheers\r\ncan;tin\r\n"
+                "# a comment\r\ncar;automobile\r\ntry;stop\r\n\"thank you\";cheers\r\ncan;tin\r\nWho is it?;Who calls?\r\n"
             }
             Some("sounds") => ";;; a comment\ntwo T UW1\ntoo T UW1\ntea T IY1 # a drink\n",
             Some("menu") => "Tea is free.\n\n{\"text\": \"Mochas have chocolate.\"}\nTea is warm.\n",
@@ -83,6 +83,7 @@ fn words() {
         "a car\nCars tried, TRYING",
         "a car\nAutomobiles stopped, STOPPING",
     );
+    check_text("paraphrase(words)", "Who is it?", "Who calls?");
     check_text("paraphrase(words)", "Well, thank you.", "Well, cheers.");
     check_text("asr_noise(wer=0,dictionary=sounds)", "I’d like TWO, please!", "i'd like two please");
     check_text("asr_noise(wer=1,drop=0,dictionary=sounds)", "Two, unknown; too.", "too two");

@@ -1,4 +1,5 @@
 //! The `mutate` benchmark: a file of ParlAI text read, mutated and written, on one thread, by us and by ParlAI.
+//! Both discard their output, so that the disk has no say.
 //!
 //! `cargo xtask bench mutate [EXAMPLES]`
 
@@ -20,7 +21,7 @@ pub fn run(args: &[String]) -> Result<()> {
     let count: usize =
         args.first().map_or(Ok(1_000_000), |count| count.parse()).context("the number of examples")?;
     let folder = tempfile::tempdir()?;
-    let [input, output] = ["input", "output"].map(|name| folder.path().join(name));
+    let input = folder.path().join("input");
 
     println!(
         "| program | mutators | examples | seconds | examples a second | peak memory |\n|---|---|--:|--:|--:|--:|"
@@ -39,31 +40,27 @@ pub fn run(args: &[String]) -> Result<()> {
             left -= episode.len();
             (!episode.is_empty()).then_some(Ok(episode))
         });
-        write(episodes, &input)?;
-        ours = (0..3)
-            .try_fold(f64::INFINITY, |best, _| time(&input, &output).map(|seconds| best.min(seconds)))?;
+        write(episodes, File::create(&input)?)?;
+        ours = (0..3).try_fold(f64::INFINITY, |best, _| time(&input).map(|seconds| best.min(seconds)))?;
         row("tok-mutators", "shuffle_turns,flatten", count, ours, &peak_memory());
     }
-    fs::remove_file(output)?;
     // ParlAI has no shuffle of whole turns, and this is its nearest.
     let list = "episode_shuffle,flatten";
-    let theirs = dialogues::run_parlai(&input, folder.path(), &[list])?[0];
+    let theirs = dialogues::run_parlai(&input, Path::new("-"), &[list])?[0];
     row("ParlAI 1.7.2", list, count, theirs, "");
     println!("\n{:.1} times as fast as ParlAI.", theirs / ours);
     Ok(())
 }
 
-fn time(input: &Path, output: &Path) -> Result<f64> {
-    // Freeing the last run's output is no part of this one.
-    File::create(output).and_then(|_| fs::remove_file(output))?;
+fn time(input: &Path) -> Result<f64> {
     let (pipeline, start) = (Registry::new().parse("shuffle_turns,flatten")?, Instant::now());
     let reader = Reader::new("input", BufReader::with_capacity(BUFFER, File::open(input)?));
-    write(pipeline.apply(reader, Seed::new(0)), output)?;
+    write(pipeline.apply(reader, Seed::new(0)), File::create("/dev/null")?)?;
     Ok(start.elapsed().as_secs_f64())
 }
 
-fn write(episodes: impl Iterator<Item = Result<Episode, Error>>, path: &Path) -> Result<()> {
-    let (mut file, mut writer, mut bytes) = (File::create(path)?, Writer::new(Format::Parlai), Vec::new());
+fn write(episodes: impl Iterator<Item = Result<Episode, Error>>, mut file: File) -> Result<()> {
+    let (mut writer, mut bytes) = (Writer::new(Format::Parlai), Vec::new());
     for episode in episodes {
         writer.write(&episode?, &mut bytes);
         if bytes.len() >= BUFFER {

@@ -7,6 +7,8 @@ use crate::{Arguments, Error};
 
 const LAYOUT: &str = "a table has a word and its replacements on each line, separated by tabs or commas";
 
+const STOPS: [char; 3] = ['.', '?', '!'];
+
 pub struct Table {
     rows: HashMap<String, Vec<String>>,
     /// The most words in a key.
@@ -31,8 +33,12 @@ impl Table {
         for record in builder.from_reader(text.as_bytes()).records() {
             let record = record.map_err(|error| error.to_string())?;
             let mut cells = record.iter().map(str::trim).filter(|cell| !cell.is_empty());
-            let Some(key) = cells.next() else { continue };
-            let (replacements, spans) = (Vec::from_iter(cells.map(String::from)), words::spans(key));
+            let Some(whole) = cells.next() else { continue };
+            // A whole sentence is matched without its final stop, and the text keeps its own.
+            let stops = if whole.ends_with(STOPS) { &STOPS[..] } else { &[] };
+            let key = whole.trim_end_matches(stops);
+            let replacements = Vec::from_iter(cells.map(|cell| cell.trim_end_matches(stops).to_owned()));
+            let spans = words::spans(key);
             let line = record.position().map_or(0, csv::Position::line);
             if replacements.is_empty() {
                 return Err(format!("line {line}: {key:?} has no replacement; {LAYOUT}"));

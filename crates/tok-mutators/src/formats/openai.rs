@@ -1,6 +1,6 @@
 //! OpenAI messages.
 
-use super::{Notes, record};
+use super::{Notes, record, roles};
 use crate::example::{Header, Message};
 use crate::fields::Object;
 use crate::{Fields, Value};
@@ -8,7 +8,13 @@ use crate::{Fields, Value};
 pub const KEYS: [&str; 2] = ["role", "content"];
 
 pub fn read(list: &Value) -> Result<Vec<Message>, String> {
-    record::read_messages(list, KEYS)
+    let mut all = record::read_messages(list, KEYS)?;
+    for message in &mut all {
+        if let Some(role) = roles::usual_name(&message.role) {
+            role.clone_into(&mut message.role);
+        }
+    }
+    Ok(all)
 }
 
 pub fn write(turns: Vec<Vec<Message>>, header: &mut Header, notes: &mut Notes) -> Value {

@@ -62,7 +62,7 @@ pub fn read(line: &str, episode: &mut Episode, done: &mut bool) -> Result<(), St
     }
     match fault {
         Some(fault) => return Err(fault),
-        None if !has_text && example.labels.is_empty() => return Err("there is no text: field".to_owned()),
+        None if !has_text => return Err("there is no text: field".to_owned()),
         None if episode.is_empty() => episode.reserve(USUAL_TURNS),
         None => {}
     }

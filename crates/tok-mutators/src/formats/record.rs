@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Format, Notes, conversations, messages, openai, sharegpt};
+use super::{Format, Notes, conversations, messages, openai, roles, sharegpt};
 use crate::example::{Header, Message, Shape, header_of};
 use crate::fields::Object;
 use crate::{Episode, Example, Fields, Value};
@@ -18,6 +18,7 @@ pub fn read(format: Format, mut fields: Fields) -> Result<Episode, String> {
         Format::OpenAi | Format::Parlai => openai::read(&list),
     }
     .map_err(|reason| format!("{key}: {reason}"))?;
+    roles::check(&all)?;
     header.system = all.drain(..all.iter().take_while(|message| message.is_system()).count()).collect();
     let (mut episode, header) = (messages::to_episode(all), Arc::new(header));
     episode.iter_mut().for_each(|example| example.header = Some(header.clone()));

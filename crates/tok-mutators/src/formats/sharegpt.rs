@@ -1,23 +1,15 @@
 //! ShareGPT: OpenAI's messages under other names.
 
-use super::{Notes, messages, record};
+use super::{Notes, messages, record, roles};
 use crate::Value;
 use crate::example::{Header, Message};
 
 const KEYS: [&str; 2] = ["from", "value"];
 
-/// Each role and its names. The first is the one to write.
-const NAMES: [(&str, &[&str]); 3] = [
-    ("user", &["human", "user"]),
-    ("assistant", &["gpt", "assistant", "chatgpt", "bard", "bing", "bot", "model"]),
-    ("tool", &["observation", "tool", "function_response"]),
-];
-
 pub fn read(list: &Value, header: &mut Header) -> Result<Vec<Message>, String> {
     let mut all = record::read_messages(list, KEYS)?;
     for message in &mut all {
-        let is_its_name = |name: &&str| name.eq_ignore_ascii_case(&message.role);
-        if let Some(&(role, _)) = NAMES.iter().find(|(_, names)| names.iter().any(is_its_name)) {
+        if let Some(role) = roles::usual_name(&message.role) {
             let name = std::mem::replace(&mut message.role, role.to_owned());
             if header.shape.names.iter().all(|(known, _)| known != role) {
                 header.shape.names.push((role.to_owned(), name));
@@ -42,7 +34,7 @@ pub fn write(turns: Vec<Vec<Message>>, header: &mut Header, notes: &mut Notes) -
             notes.insert("ShareGPT has no standard for tool calls, so they stay in OpenAI's fields");
         }
         let as_read = header.shape.names.iter().map(|(role, name)| (role.as_str(), name.as_str()));
-        let mut names = as_read.chain(NAMES.map(|(role, names)| (role, names[0])));
+        let mut names = as_read.chain(roles::NAMES.map(|(role, names)| (role, names[0])));
         if let Some((_, name)) = names.find(|&(role, _)| role == message.role) {
             message.role = name.to_owned();
         }

@@ -33,7 +33,8 @@ pub fn generate(words: &str) -> impl Iterator<Item = Episode> {
     })
 }
 
-/// Has ParlAI write the result of the Nth list to `folder`/N.txt. Returns the seconds that each took.
+/// Has ParlAI write the result of the Nth list to `folder`/N.txt, or nowhere if that is `-`.
+/// Returns the seconds that each took.
 pub fn run_parlai(input: &Path, folder: &Path, lists: &[&str]) -> Result<Vec<f64>> {
     let mut script = IMPORTS.script("parlai_mutate.py")?;
     script.env("PYTHONPATH", Source::Wheel("parlai==1.7.2").unpacked()?).arg(input).arg(folder).args(lists);

@@ -1,0 +1,34 @@
+//! The names that files give to the speakers.
+
+use crate::example::Message;
+
+/// Each role and its names. The first is ShareGPT's.
+pub const NAMES: [(&str, &[&str]); 4] = [
+    ("system", &["system"]),
+    ("user", &["human", "user"]),
+    ("assistant", &["gpt", "assistant", "chatgpt", "bard", "bing", "bot", "model"]),
+    ("tool", &["observation", "tool", "function_response"]),
+];
+
+/// OpenAI's name for the role that a file calls `name`.
+pub fn usual_name(name: &str) -> Option<&'static str> {
+    let is_it = |known: &&str| known.eq_ignore_ascii_case(name.trim());
+    NAMES.iter().find(|(_, names)| names.iter().any(is_it)).map(|&(role, _)| role)
+}
+
+/// Other roles, such as `ipython`, are passed through. One that is more likely a speaker whom no mutator would
+/// ever see is an error.
+pub fn check(messages: &[Message]) -> Result<(), String> {
+    let has_user = messages.iter().any(|message| message.role == "user");
+    let is_plain = |role: &str| role.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    let mut others =
+        messages.iter().filter(|message| usual_name(&message.role).is_none() && !message.is_system());
+    match others
+        .find(|message| !(is_plain(&message.role) && (has_user || message.role.starts_with("function"))))
+    {
+        Some(Message { role, .. }) => {
+            Err(format!("the role {role:?} is none of user, assistant, system and tool"))
+        }
+        None => Ok(()),
+    }
+}
