@@ -12,6 +12,7 @@
 mod chars;
 mod expressions;
 mod python;
+mod sieve;
 mod simple;
 mod spacy;
 mod treebank;

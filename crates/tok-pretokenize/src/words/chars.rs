@@ -13,7 +13,12 @@ pub(super) fn is_word(c: char) -> bool {
     if c.is_ascii() {
         return c.is_ascii_alphanumeric() || c == '_';
     }
-    class::class(c) & LETTER != 0 || class::is_word_char(c)
+    is_letter(c) || class::is_word_char(c)
+}
+
+#[inline]
+pub(super) fn is_letter(c: char) -> bool {
+    class::class(c) & LETTER != 0
 }
 
 /// `\w` of `re`: no marks, but every kind of number.

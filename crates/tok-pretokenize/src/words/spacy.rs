@@ -16,6 +16,7 @@ use ahash::AHashMap;
 use self::affixes::Affixes;
 use super::Word;
 use super::python::Regex;
+use super::sieve::Sieve;
 use super::trie::Trie;
 use crate::Error;
 
@@ -40,6 +41,7 @@ pub struct Spacy {
     /// The lengths of each exception's tokens.
     exceptions: AHashMap<Box<str>, Box<[usize]>>,
     longest_exception: usize,
+    exception_sieve: Sieve,
     /// Exceptions as the affix rules alone would cut them, to find those that sit inside a chunk or span several.
     phrases: Trie,
 }
@@ -107,6 +109,7 @@ impl Spacy {
             urls: Urls::Standard,
             exceptions: AHashMap::new(),
             longest_exception: 0,
+            exception_sieve: Sieve::new(),
             phrases: Trie::new(),
         }
     }
@@ -141,6 +144,7 @@ impl Spacy {
         }
         self.add_phrase(&text)?;
         self.longest_exception = self.longest_exception.max(text.len());
+        self.exception_sieve.insert(&text);
         self.exceptions.insert(text.into(), lengths);
         Ok(())
     }

@@ -94,6 +94,13 @@ impl Treebank {
             if is_contraction(&bytes[run..at]) {
                 return None;
             }
+            // No character that a rule names starts with any other byte outside ASCII.
+            while bytes.get(at).is_some_and(|byte| !matches!(byte, ..0x80 | 0xC2 | 0xC4 | 0xE1..=0xE3)) {
+                at += 1;
+            }
+            if bytes.get(at).is_some_and(u8::is_ascii_alphabetic) {
+                continue;
+            }
             let rest = &text[at..];
             let Some(c) = rest.chars().next().filter(|&c| !is_re_space(c)) else {
                 emit(start..at);

@@ -2,10 +2,13 @@
 
 use ahash::AHashMap;
 
+use super::sieve::Sieve;
+
 #[derive(Clone, Debug)]
 pub(super) struct Trie {
     /// The root comes first.
     nodes: Vec<Node>,
+    tokens: Sieve,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -16,12 +19,13 @@ struct Node {
 
 impl Trie {
     pub(super) fn new() -> Self {
-        Self { nodes: vec![Node::default()] }
+        Self { nodes: vec![Node::default()], tokens: Sieve::new() }
     }
 
     pub(super) fn insert(&mut self, phrase: impl IntoIterator<Item = impl AsRef<str>>) {
         let mut node = 0;
         for token in phrase {
+            self.tokens.insert(token.as_ref());
             let unused = self.nodes.len();
             node = *self.nodes[node].next.entry(token.as_ref().into()).or_insert(unused);
             if node == unused {
@@ -36,6 +40,9 @@ impl Trie {
     pub(super) fn prefixes<'a>(&self, tokens: impl Iterator<Item = &'a str>, mut found: impl FnMut(usize)) {
         let mut node = &self.nodes[0];
         for (index, token) in tokens.enumerate() {
+            if !self.tokens.may_have(token) {
+                return;
+            }
             let Some(&next) = node.next.get(token) else { return };
             node = &self.nodes[next];
             if node.ends_phrase {

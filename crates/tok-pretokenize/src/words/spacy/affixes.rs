@@ -89,6 +89,11 @@ impl Affixes {
     }
 
     #[inline]
+    fn may_match(&self, c: char) -> bool {
+        !self.candidates[bucket(c)].is_empty()
+    }
+
+    #[inline]
     fn candidates(&self, c: char) -> impl Iterator<Item = &Rule> {
         self.candidates[bucket(c)].iter().map(|&index| &self.rules[index])
     }
@@ -111,7 +116,7 @@ impl Affixes {
     /// The length of the prefix of `text`, and its rule.
     #[inline]
     pub(super) fn prefix(&self, text: &str) -> Result<Option<(usize, &str)>, Error> {
-        let Some(c) = text.chars().next() else { return Ok(None) };
+        let Some(c) = text.chars().next().filter(|&c| self.may_match(c)) else { return Ok(None) };
         Ok(self.starting(text, 0, c)?.filter(|&(len, _)| len > 0))
     }
 
@@ -119,7 +124,8 @@ impl Affixes {
     #[inline]
     pub(super) fn suffix(&self, text: &str) -> Result<Option<(usize, &str)>, Error> {
         let mut longest = (0, "");
-        for rule in text.chars().next_back().into_iter().flat_map(|c| self.candidates(c)) {
+        let Some(last) = text.chars().next_back() else { return Ok(None) };
+        for rule in self.candidates(last) {
             let len = match &rule.matcher {
                 Matcher::Shape(shape) => shape.ending(text).unwrap_or(0),
                 Matcher::Regex(regex) => ending(regex, text)?,
@@ -134,7 +140,7 @@ impl Affixes {
     /// The first infix at `from` or later, and its rule.
     #[inline]
     pub(super) fn infix(&self, text: &str, from: usize) -> Result<Option<(Range<usize>, &str)>, Error> {
-        for (distance, c) in text[from..].char_indices() {
+        for (distance, c) in text[from..].char_indices().filter(|&(_, c)| self.may_match(c)) {
             if let Some((end, name)) = self.starting(text, from + distance, c)? {
                 return Ok(Some((from + distance..end, name)));
             }

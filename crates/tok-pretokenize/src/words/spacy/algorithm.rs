@@ -94,9 +94,13 @@ impl<'text, 'rule, T: Token<'text, 'rule>> Cutter<'text, 'rule, '_, T> {
         let (text, mut start) = (self.text, 0);
         while start < text.len() {
             let rest = &text[start..];
-            let blank = rest.starts_with(is_re_space);
             let letters = ascii_letters(rest);
-            let after = rest[letters..].trim_start_matches(|c| is_re_space(c) == blank);
+            let blank = letters == 0 && rest.starts_with(is_re_space);
+            let after = match &rest[letters..] {
+                after if blank => after.trim_start_matches(is_re_space),
+                after if after.starts_with(' ') => after,
+                after => after.trim_start_matches(|c| !is_re_space(c)),
+            };
             let chunk = start..text.len() - after.len();
             start = chunk.end + usize::from(after.starts_with(' '));
             let spared = match blank {
@@ -114,11 +118,12 @@ impl<'text, 'rule, T: Token<'text, 'rule>> Cutter<'text, 'rule, '_, T> {
 
     #[inline]
     fn exception(&self, range: Range<usize>) -> Option<(&'rule str, &'rule [usize])> {
+        let (rules, text) = (self.rules, &self.text[range]);
         // Hashing a long chunk after each affix would take quadratic time.
-        if !self.exceptions || range.len() > self.rules.longest_exception {
+        if !rules.exception_sieve.may_have(text) || text.len() > rules.longest_exception || !self.exceptions {
             return None;
         }
-        self.rules.exceptions.get_key_value(&self.text[range]).map(|(text, lengths)| (&**text, &**lengths))
+        rules.exceptions.get_key_value(text).map(|(text, lengths)| (&**text, &**lengths))
     }
 
     /// Emits `range` as an exception's tokens, if it is one.

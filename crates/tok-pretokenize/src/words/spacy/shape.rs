@@ -65,10 +65,8 @@ impl Shape {
     /// The length of the match that ends `text`.
     #[inline]
     pub(super) fn ending(&self, text: &str) -> Option<usize> {
-        let mut chars = text.chars().rev();
-        fits(self.body.iter().rev(), &mut chars).then_some(())?;
-        let body: usize = text.chars().rev().take(self.body.len()).map(char::len_utf8).sum();
-        let mut before = &text[..text.len() - body];
+        let mut chars = text.chars();
+        let mut before = fits(self.body.iter().rev(), &mut chars.by_ref().rev()).then_some(chars.as_str())?;
         if self.repeats {
             before = before.trim_end_matches(|c| self.body[0].has(c));
         }

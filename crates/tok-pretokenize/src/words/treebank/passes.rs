@@ -228,7 +228,12 @@ impl Passes {
     fn contractions(&mut self) {
         let improved = self.improved;
         let fold = |c| if c == 'ı' { 'i' } else { fold(c) };
+        let mut present = [false; 256];
+        self.text.chars().for_each(|c| present[(fold(c) as usize).min(255)] = true);
         for (left, right) in CONTRACTIONS {
+            if !left.bytes().chain(right.bytes()).all(|byte| present[usize::from(byte)]) {
+                continue;
+            }
             let first = left.as_bytes()[0];
             self.pass(
                 |byte| byte.to_ascii_lowercase() == first,

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::url;
-use crate::words::chars::{ascii_letters, is_digit, is_word, strip_run};
+use crate::words::chars::{ascii_letters, is_digit, is_letter, is_word, strip_run};
 
 pub(super) struct Scanner<'a> {
     text: &'a str,
@@ -28,20 +28,37 @@ impl<'a> Scanner<'a> {
         self.text.len() - rest.len()
     }
 
-    /// The commonest tokens, where one more byte rules out every other kind.
+    /// The commonest tokens, where the next character rules out every other kind.
     #[inline]
     fn obvious(rest: &'a str) -> Option<&'a str> {
-        let letters = ascii_letters(rest);
-        match rest.as_bytes()[letters..] {
-            [] | [b' ' | b',' | b'\n' | b'!' | b'?' | b'(' | b')' | b'"' | b']' | b'}' | b'\\', ..]
-                if letters > 0 =>
-            {
-                Some(&rest[letters..])
-            }
-            [b'.'] | [b'.', b' ', ..] if letters > 0 => Some(&rest[letters..]),
-            [b',' | b'"' | b'!' | b'?', ..0x80, ..] | [_] if letters == 0 => Some(&rest[1..]),
-            _ => None,
+        let mut after = &rest[ascii_letters(rest)..];
+        if after.as_bytes().first().is_some_and(|byte| !byte.is_ascii()) {
+            after = after.trim_start_matches(is_letter);
         }
+        let (letters, next) = (rest.len() - after.len(), after.as_bytes());
+        if letters > 0 {
+            let ends = match *next {
+                [] | [b' ', ..] => true,
+                [b'.'] | [b'.' | b':', b' ', ..] if letters > 2 => true,
+                // `d` and `p` are mouths, and `o` is a nose.
+                [b';' | b'=' | b'*', ..] => letters > 2,
+                [b'.' | b':' | b'-' | b'\'' | b'_' | b'+' | b'@' | b'0'..=b'9', ..] => false,
+                _ => !after.starts_with(|c| is_word(c) || is_tone(c)),
+            };
+            return ends.then_some(after);
+        }
+        let alone = match *next {
+            [_] => true,
+            [_, 0x80..=0xFF, ..] => false,
+            [b',' | b'"' | b'!' | b'?' | b'\'' | b'`' | b'*' | b'&' | b'%' | b'$' | b'^' | b'~', ..] => true,
+            [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'/' | b'\\' | b'|', second, ..] => {
+                !matches!(second, b'-' | b'o' | b'O' | b'*' | b'\'' | b':' | b';' | b'=' | b'0'..=b'9')
+            }
+            [b':' | b';' | b'=' | b'-' | b'+' | b'<' | b'>' | b'#', b' ', ..] => true,
+            [b'.', b' ', third, ..] => third.is_ascii_alphanumeric(),
+            _ => false,
+        };
+        alone.then(|| &rest[1..])
     }
 
     fn token(&mut self, rest: &'a str) -> Option<&'a str> {
@@ -55,7 +72,7 @@ impl<'a> Scanner<'a> {
             .or_else(|| self.may_have_email.then(|| email(rest))?)
             .or_else(|| emoji(rest))
             .or_else(|| flag(rest))
-            .or_else(|| joined(rest, |c| is_word(c) && c != '_' && !is_digit(c), 3))
+            .or_else(|| joined(rest, |c| is_letter(c) || is_word(c) && c != '_' && !is_digit(c), 3))
             .or_else(|| number(rest))
             .or_else(|| some(rest, is_word))
             .or_else(|| ellipsis(rest))
@@ -125,6 +142,7 @@ fn phone_number(text: &str) -> Option<&str> {
             .and_then(|rest| local(separators(rest)))
             .or_else(|| local(text))
     }
+    text.strip_prefix(|c| c == '+' || c == '(' || is_digit(c))?;
     let country = optional(text, |c| c == '+').strip_prefix(['0', '1']);
     country.and_then(|rest| national(separators(rest))).or_else(|| national(text))
 }
@@ -172,10 +190,13 @@ fn email(text: &str) -> Option<&str> {
     end
 }
 
+fn is_tone(c: char) -> bool {
+    ('\u{1F3FB}'..='\u{1F3FF}').contains(&c)
+}
+
 /// A character with a skin tone, or several tied by zero-width joiners.
 #[inline]
 fn emoji(text: &str) -> Option<&str> {
-    let is_tone = |c| ('\u{1F3FB}'..='\u{1F3FF}').contains(&c);
     let base = text.strip_prefix(|_| true)?;
     let mut rest = optional(base, is_tone);
     while let Some(next) =
