@@ -1,5 +1,62 @@
-//! The `words` benchmark.
+//! The `words` benchmark: our word tokenizers beside NLTK's and spaCy's, one line of text a call, on one thread.
 
-pub fn run(_: &[String]) -> anyhow::Result<()> {
-    anyhow::bail!("this benchmark is not built yet")
+use std::fs;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use tok::pretokenize::words::{Spacy, TweetOptions, WordTokenizer};
+
+use crate::python::Environment;
+use crate::{corpora, process};
+
+/// The same as the golden suite's, so that the two share one installation.
+const REFERENCES: Environment =
+    Environment { name: "words", packages: &["nltk==3.10.4", "regex==2026.12.23", "spacy==3.8.21"] };
+
+/// How much of each corpus is used. The references take about a second over it.
+const BYTES: usize = 400_000;
+
+pub fn run(args: &[String]) -> Result<()> {
+    ensure!(args.is_empty(), "this benchmark takes no arguments");
+    let tokenizers = [
+        ("treebank", WordTokenizer::treebank()),
+        ("nltk", WordTokenizer::nltk()),
+        ("tweet", WordTokenizer::tweet(TweetOptions::default())),
+        ("spacy", WordTokenizer::spacy(Spacy::english())),
+    ];
+    let (corpora, file) = (corpora::benchmark()?, tempfile::NamedTempFile::new()?);
+    println!("| rules | corpus | tok, MB/s | reference, MB/s | ratio |\n|---|---|--:|--:|--:|");
+    for (rules, tokenizer) in &tokenizers {
+        for corpus in &corpora {
+            let lines = corpus.documents(BYTES).into_iter().flat_map(str::lines);
+            let lines: Vec<&str> = lines.filter(|line| !line.trim().is_empty()).collect();
+            fs::write(&file, serde_json::to_vec(&lines)?)?;
+            let answer =
+                process::output(REFERENCES.script("words.py")?.args(["seconds", rules]).arg(file.path()))?;
+            let (theirs, their_count) = answer.trim().split_once(' ').context("no answer from words.py")?;
+            let (theirs, (ours, count)): (f64, _) = (theirs.parse()?, time(tokenizer, &lines)?);
+            ensure!(count.to_string() == their_count, "{rules} gives {count} tokens, not {their_count}");
+            let megabytes = lines.iter().map(|line| line.len()).sum::<usize>() as f64 / 1e6;
+            let (speed, reference) = (megabytes / ours, megabytes / theirs);
+            println!("| {rules} | {} | {speed:.0} | {reference:.2} | {:.0}× |", corpus.name, theirs / ours);
+        }
+    }
+    Ok(())
+}
+
+/// The median seconds of nine passes, and the number of tokens.
+fn time(tokenizer: &WordTokenizer, lines: &[&str]) -> Result<(f64, usize)> {
+    let (mut seconds, mut words, mut count) = ([0.0; 9], Vec::new(), 0);
+    for pass in &mut seconds {
+        let start = Instant::now();
+        count = 0;
+        for line in lines {
+            words.clear();
+            tokenizer.tokenize_into(line, &mut words)?;
+            count += std::hint::black_box(&words).len();
+        }
+        *pass = start.elapsed().as_secs_f64();
+    }
+    seconds.sort_by(f64::total_cmp);
+    Ok((seconds[4], count))
 }

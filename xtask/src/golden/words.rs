@@ -1,5 +1,174 @@
-//! The `words` suite.
+//! The `words` suite: the word tokenizers against digests of NLTK's and spaCy's tokens.
 
-pub fn run(_: &mut super::Run) -> anyhow::Result<()> {
-    anyhow::bail!("this suite is not built yet")
+use std::borrow::Cow;
+use std::fs;
+
+use anyhow::{Context, Result, bail, ensure};
+use tok::pretokenize::words::{Brackets, Expressions, Spacy, TweetOptions, WordTokenizer, detokenize};
+
+use super::Run;
+use crate::python::{self, Environment};
+use crate::{cache, corpora, process};
+
+const HEADER: &str = "# Written by `cargo xtask golden words --record`, from NLTK's and spaCy's tokens.\n\
+                      # rules\ttexts\tdigest of the texts\tdigest of the tokens\n";
+
+/// NLTK's patterns run on `regex`, whose version decides what a letter is.
+const REFERENCES: Environment =
+    Environment { name: "words", packages: &["nltk==3.10.4", "regex==2026.12.23", "spacy==3.8.21"] };
+
+/// The names that xtask/python/words.py knows, and the share of each set of texts that they get: one in so many.
+const RULES: &[(&str, usize)] = &[
+    ("treebank", 1),
+    ("nltk", 1),
+    ("tweet", 1),
+    ("spacy", 1),
+    ("whitespace", 10),
+    ("blankline", 10),
+    ("wordpunct", 10),
+    ("regex", 10),
+    ("gaps", 10),
+    ("expressions", 10),
+    ("tweet-options", 10),
+    ("nltk-brackets", 10),
+    ("detokenize", 10),
+    ("spacy-de", 10),
+];
+
+type Tokens<'a> = Vec<Vec<Cow<'a, str>>>;
+
+pub fn run(run: &mut Run) -> Result<()> {
+    let (path, record, sets) = (run.expected("words.tsv"), run.record, sets()?);
+    let recorded = fs::read_to_string(&path).unwrap_or_default();
+    let mut rows: Vec<String> =
+        recorded.lines().filter(|row| !row.starts_with('#')).map(Into::into).collect();
+    for &(rules, step) in RULES {
+        run.check(rules, || {
+            let sets: Vec<(&str, Vec<&str>)> = sets
+                .iter()
+                .map(|(name, texts)| {
+                    (name.as_str(), texts.iter().step_by(step).map(String::as_str).collect())
+                })
+                .collect();
+            let all: Vec<&str> = sets.iter().flat_map(|(_, texts)| texts).copied().collect();
+            let tokens = if record { theirs(rules, &all)? } else { ours(rules, &all)? };
+            let mut rest = &tokens[..];
+            for (name, texts) in &sets {
+                let found = rest.split_off(..texts.len()).context("some texts got no answer")?;
+                let key = format!("{rules}\t{name}\t");
+                let inputs = format!("{key}{}\t", digest(texts)?);
+                let row = format!("{inputs}{}", digest(found)?);
+                if record {
+                    rows.retain(|row| !row.starts_with(&key));
+                    rows.push(row);
+                } else if !rows.contains(&row) {
+                    ensure!(
+                        rows.iter().any(|row| row.starts_with(&inputs)),
+                        "these {name} texts aren't recorded"
+                    );
+                    return describe_difference(rules, texts, found)
+                        .with_context(|| format!("{name} differs"));
+                }
+            }
+            Ok(format!("{} texts, {} tokens", all.len(), tokens.iter().map(Vec::len).sum::<usize>()))
+        });
+    }
+    if record {
+        rows.sort();
+        fs::write(&path, format!("{HEADER}{}\n", rows.join("\n")))?;
+    }
+    Ok(())
+}
+
+/// 50,000 lines of corpora and chat, then whole documents, then noise.
+fn sets() -> Result<Vec<(String, Vec<String>)>> {
+    let generated = |kind: &str, count: &str| -> Result<_> {
+        let json = process::output(python::TOOLS.script("chatter.py")?.args([kind, count]))?;
+        Ok((kind.to_owned(), serde_json::from_str(&json)?))
+    };
+    let (mut sets, mut documents) = (Vec::new(), Vec::new());
+    for corpus in corpora::golden()? {
+        let lines: Vec<&str> = corpus.text.lines().filter(|line| !line.trim().is_empty()).collect();
+        let sample = lines.iter().step_by((lines.len() / 13_000).max(1)).take(13_000);
+        sets.push((corpus.name.clone(), sample.map(|&line| line.to_owned()).collect()));
+        documents.extend(corpus.documents(80_000).into_iter().map(String::from));
+    }
+    sets.extend([
+        generated("chat", "17000")?,
+        ("documents".to_owned(), documents),
+        generated("noise", "10000")?,
+    ]);
+    Ok(sets)
+}
+
+fn digest(value: &(impl serde::Serialize + ?Sized)) -> Result<String> {
+    Ok(cache::sha256(serde_json::to_vec(value)?)[..16].to_owned())
+}
+
+fn ours<'a>(rules: &str, texts: &[&'a str]) -> Result<Tokens<'a>> {
+    let tokenizer = tokenizer(rules)?;
+    let plain = tokenizer.clone().plain();
+    let tokens = |&text: &&'a str| {
+        let words = tokenizer.tokenize(text)?;
+        ensure!(words == plain.tokenize(text)?, "the shortcuts change the tokens of {text:?}");
+        let tokens = words.into_iter().map(|word| word.text);
+        Ok(if rules == "detokenize" {
+            vec![detokenize(tokens, Brackets::Named).into()]
+        } else {
+            tokens.collect()
+        })
+    };
+    texts.iter().map(tokens).collect()
+}
+
+fn tokenizer(rules: &str) -> Result<WordTokenizer> {
+    Ok(match rules {
+        "whitespace" => WordTokenizer::whitespace(),
+        "blankline" => WordTokenizer::blankline(),
+        "wordpunct" => WordTokenizer::wordpunct(),
+        "regex" => WordTokenizer::regex(r"\w+|\$[\d\.]+|\S+")?,
+        "gaps" => WordTokenizer::regex_gaps(r"[,.]\s*|\s+")?,
+        "expressions" => WordTokenizer::wordpunct()
+            .merging(Expressions::new(["of the", "of the same", "a ."].map(str::split_whitespace))),
+        "treebank" => WordTokenizer::treebank(),
+        "nltk" => WordTokenizer::nltk(),
+        "nltk-brackets" | "detokenize" => WordTokenizer::nltk_with(Brackets::Named),
+        "tweet" => WordTokenizer::tweet(TweetOptions::default()),
+        "tweet-options" => {
+            let mut options = TweetOptions::default();
+            (options.preserve_case, options.match_phone_numbers) = (false, false);
+            (options.reduce_len, options.strip_handles) = (true, true);
+            WordTokenizer::tweet(options)
+        }
+        "spacy" => WordTokenizer::spacy(Spacy::english()),
+        _ => {
+            let language = rules.strip_prefix("spacy-").context("no such rules")?;
+            let exported = process::output(REFERENCES.script("spacy_rules.py")?.arg(language))?;
+            WordTokenizer::spacy(Spacy::from_json(&exported)?)
+        }
+    })
+}
+
+fn theirs(rules: &str, texts: &[&str]) -> Result<Tokens<'static>> {
+    let file = tempfile::NamedTempFile::new()?;
+    fs::write(&file, serde_json::to_vec(texts)?)?;
+    let lines = process::output(REFERENCES.script("words.py")?.args(["tokens", rules]).arg(file.path()))?;
+    lines.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
+}
+
+/// A digest only says that something differs, so this asks the reference what.
+fn describe_difference(rules: &str, texts: &[&str], ours: &[Vec<Cow<'_, str>>]) -> Result<String> {
+    // As a plain message, so that a reference that can't be installed doesn't turn the failure into a skip.
+    let theirs = theirs(rules, texts).map_err(|error| anyhow::anyhow!("{error:#}"))?;
+    let differing: Vec<usize> =
+        (0..texts.len()).filter(|&index| theirs.get(index) != ours.get(index)).collect();
+    let &index =
+        differing.iter().min_by_key(|&&index| texts[index].len()).context("the record is out of date")?;
+    bail!(
+        "{} texts, such as {:?}: {:?}, not {:?}",
+        differing.len(),
+        texts[index],
+        ours[index],
+        theirs.get(index)
+    )
 }

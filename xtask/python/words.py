@@ -1,0 +1,61 @@
+"""NLTK's and spaCy's word tokenizers, over a file that holds a JSON list of texts.
+
+words.py tokens RULES FILE    prints each text's tokens as a line of JSON
+words.py seconds RULES FILE   prints the time of a second pass over the texts, and the number of tokens
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+
+def reference(rules: str) -> Callable[[str], Sequence[Any]]:
+    if rules.startswith("spacy"):
+        import spacy
+
+        return spacy.blank(rules.partition("-")[2] or "en").tokenizer
+
+    from nltk import tokenize as nltk
+
+    improved, wordpunct = nltk.NLTKWordTokenizer(), nltk.WordPunctTokenizer()
+    expressions = nltk.MWETokenizer([("of", "the"), ("of", "the", "same"), ("a", ".")])
+    detokenizer = nltk.TreebankWordDetokenizer()
+    tokenizers: dict[str, Callable[[str], Sequence[Any]]] = {
+        "whitespace": nltk.WhitespaceTokenizer().tokenize,
+        "blankline": nltk.BlanklineTokenizer().tokenize,
+        "wordpunct": wordpunct.tokenize,
+        "regex": nltk.RegexpTokenizer(r"\w+|\$[\d\.]+|\S+").tokenize,
+        "gaps": nltk.RegexpTokenizer(r"[,.]\s*|\s+", gaps=True).tokenize,
+        "treebank": nltk.TreebankWordTokenizer().tokenize,
+        "nltk": improved.tokenize,
+        "nltk-brackets": lambda text: improved.tokenize(text, True),
+        "detokenize": lambda text: [detokenizer.detokenize(improved.tokenize(text, True), True)],
+        "tweet": nltk.TweetTokenizer().tokenize,
+        "tweet-options": nltk.TweetTokenizer(
+            preserve_case=False, reduce_len=True, strip_handles=True, match_phone_numbers=False
+        ).tokenize,
+        "expressions": lambda text: expressions.tokenize(wordpunct.tokenize(text)),
+    }
+    return tokenizers[rules]
+
+
+def main() -> None:
+    task, rules, path = sys.argv[1:]
+    tokenize, texts = reference(rules), json.loads(Path(path).read_text())
+    if task == "tokens":
+        for text in texts:
+            print(json.dumps([str(token) for token in tokenize(text)]))
+        return
+    # The first pass compiles patterns, and fills spaCy's vocabulary and cache.
+    count = sum(len(tokenize(text)) for text in texts)
+    start = time.perf_counter()
+    for text in texts:
+        tokenize(text)
+    print(time.perf_counter() - start, count)
+
+
+if __name__ == "__main__":
+    main()
