@@ -1,7 +1,7 @@
 """NLTK's and spaCy's word tokenizers, over a file that holds a JSON list of texts.
 
 words.py tokens RULES FILE    prints each text's tokens as a line of JSON
-words.py seconds RULES FILE   prints the time of a second pass over the texts, and the number of tokens
+words.py seconds RULES FILE   prints the time that the second half of the texts takes, and its tokens
 """
 
 import json
@@ -49,11 +49,12 @@ def main() -> None:
         for text in texts:
             print(json.dumps([str(token) for token in tokenize(text)]))
         return
-    # The first pass compiles patterns, and fills spaCy's vocabulary and cache.
-    count = sum(len(tokenize(text)) for text in texts)
-    start = time.perf_counter()
-    for text in texts:
+    # The first half compiles patterns, and fills spaCy's vocabulary and cache. The second is new text.
+    half = len(texts) // 2
+    for text in texts[:half]:
         tokenize(text)
+    start = time.perf_counter()
+    count = sum(len(tokenize(text)) for text in texts[half:])
     print(time.perf_counter() - start, count)
 
 

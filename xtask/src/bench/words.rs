@@ -13,8 +13,8 @@ use crate::{corpora, process};
 const REFERENCES: Environment =
     Environment { name: "words", packages: &["nltk==3.10.4", "regex==2026.12.23", "spacy==3.8.21"] };
 
-/// How much of each corpus is used. The references take about a second over it.
-const BYTES: usize = 400_000;
+/// How much of each corpus is used. The first half of its lines warms the reference up, and the second is timed.
+const BYTES: usize = 800_000;
 
 pub fn run(args: &[String]) -> Result<()> {
     ensure!(args.is_empty(), "this benchmark takes no arguments");
@@ -31,10 +31,11 @@ pub fn run(args: &[String]) -> Result<()> {
             let lines = corpus.documents(BYTES).into_iter().flat_map(str::lines);
             let lines: Vec<&str> = lines.filter(|line| !line.trim().is_empty()).collect();
             fs::write(&file, serde_json::to_vec(&lines)?)?;
+            let lines = &lines[lines.len() / 2..];
             let answer =
                 process::output(REFERENCES.script("words.py")?.args(["seconds", rules]).arg(file.path()))?;
             let (theirs, their_count) = answer.trim().split_once(' ').context("no answer from words.py")?;
-            let (theirs, (ours, count)): (f64, _) = (theirs.parse()?, time(tokenizer, &lines)?);
+            let (theirs, (ours, count)): (f64, _) = (theirs.parse()?, time(tokenizer, lines)?);
             ensure!(count.to_string() == their_count, "{rules} gives {count} tokens, not {their_count}");
             let megabytes = lines.iter().map(|line| line.len()).sum::<usize>() as f64 / 1e6;
             let (speed, reference) = (megabytes / ours, megabytes / theirs);
