@@ -47,12 +47,17 @@ impl<'a> Scanner<'a> {
             };
             return ends.then_some(after);
         }
+        // Punctuation of other scripts. Flags, which come in pairs, lie above this range.
+        if let Some(after) = rest.strip_prefix(|c| ('\u{80}'..='\u{FFFF}').contains(&c) && !is_word(c)) {
+            return (!after.starts_with(|c| c == '\u{200D}' || is_tone(c))).then_some(after);
+        }
         let alone = match *next {
             [_] => true,
-            [_, 0x80..=0xFF, ..] => false,
+            // A joiner or a skin tone may follow.
+            [_, 0xE2 | 0xF0, ..] => false,
             [b',' | b'"' | b'!' | b'?' | b'\'' | b'`' | b'*' | b'&' | b'%' | b'$' | b'^' | b'~', ..] => true,
             [b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'/' | b'\\' | b'|', second, ..] => {
-                !matches!(second, b'-' | b'o' | b'O' | b'*' | b'\'' | b':' | b';' | b'=' | b'0'..=b'9')
+                !matches!(second, b'-' | b'o' | b'O' | b'*' | b'\'' | b':' | b';' | b'=' | b'0'..=b'9' | 0x80..)
             }
             [b':' | b';' | b'=' | b'-' | b'+' | b'<' | b'>' | b'#', b' ', ..] => true,
             [b'.', b' ', third, ..] => third.is_ascii_alphanumeric(),
