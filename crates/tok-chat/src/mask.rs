@@ -112,7 +112,21 @@ impl Rendering<'_> {
                 |header: &str| Some(earliest + self.text.get(earliest..start)?.rfind(header)? + header.len());
             start = headers.find_map(end_of).unwrap_or(start);
         }
-        Ok(Some(start..end))
+        Ok(Some(start..self.without_results(index, fence, start..end).unwrap_or(end)))
+    }
+
+    /// Where the message ends if the template puts its tools' results inside its turn, as Gemma 4's does.
+    fn without_results(&self, index: usize, fence: char, span: Range<usize>) -> Option<usize> {
+        let (said, rest) = self.dialogue.messages.split_at(index + 1);
+        let results =
+            rest.iter().take_while(|message| field(message, "role").as_str() == Some("tool")).count();
+        let changed = with_content(rest[..results].first()?, &fence.to_string(), &[]);
+        let agreement = |parts: &[&[Value]]| {
+            let other = self.render(parts.concat(), self.generation_prompt).ok()?;
+            Some(common_length(self.text.chars(), other.chars())).filter(|at| span.contains(at))
+        };
+        let first_result = agreement(&[said, &[changed], &rest[1..]])?;
+        Some(agreement(&[said, &rest[results..]]).map_or(first_result, |at| at.min(first_result)))
     }
 
     fn generation_prompt_before(&self, index: usize) -> Option<String> {

@@ -32,6 +32,10 @@ impl Template {
             Some(text) => Ok(out.write_str(text)?),
             None => Ok(out.write_str(&python::str(value)?)?),
         });
+        // minijinja's own would pass none as iterable, and no string or map as a sequence.
+        for test in ["iterable", "sequence"] {
+            environment.add_test(test, |value: &Value| !value.is_none() && value.try_iter().is_ok());
+        }
         environment.add_filter("string", python::str);
         environment.add_filter("tojson", python::tojson);
         environment.add_filter("__generation", |state: &State, block: &str| {

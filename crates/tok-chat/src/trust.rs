@@ -84,7 +84,7 @@ impl Blotter<'_> {
     fn value(self, value: &Value, key: &str) -> Value {
         match (value.kind(), value.as_str()) {
             (_, Some(role)) if key == "role" && ROLES.contains(&role) => value.clone(),
-            (_, Some(_)) if key == "type" => self.name(value),
+            (_, Some(_)) if matches!(key, "type" | "required") => self.name(value),
             (_, Some(text)) => self.text(text).into(),
             (ValueKind::Seq, _) => items(value).iter().map(|item| self.value(item, key)).collect(),
             (ValueKind::Map, _) => entries(value)
@@ -94,7 +94,7 @@ impl Blotter<'_> {
         }
     }
 
-    /// Templates go by keys and types, so harmless ones stay.
+    /// Templates go by keys, types and lists of required keys, so harmless ones stay.
     fn name(self, name: &Value) -> Value {
         name.as_str()
             .filter(|text| self.controls.may_touch(text))

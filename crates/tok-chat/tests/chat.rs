@@ -91,6 +91,31 @@ fn tool_calls_are_the_assistants_and_results_are_not() {
 }
 
 #[test]
+fn results_inside_the_assistants_turn_are_not_masked() {
+    let template = "{% for m in messages if m.role == 'assistant' %}{{ m.content }}{% if m.tool_calls %}call<|end|>\
+                    {% for r in messages if r.role == 'tool' %}result:{{ r.content }}{% endfor %}{% endif %}{% endfor %}";
+    let record =
+        json!([{"role": "assistant", "content": "", "tool_calls": [1]}, {"role": "tool", "content": "r"}]);
+    check(template, record, "«call⟩»result:r");
+}
+
+#[test]
+fn templates_see_what_they_would_in_python() {
+    check(
+        "{{ none is iterable }} {{ 'a' is sequence }} {{ [none, 'a'] }}",
+        turns(&[]),
+        "False True [None, 'a']",
+    );
+    let template =
+        "{% for key in tools.properties %}{{ key }}{{ '?' if key not in tools.required }}{% endfor %}";
+    check(
+        template,
+        json!({"messages": [], "tools": {"properties": {"a": "<", "b": 1}, "required": ["a"]}}),
+        "ab?",
+    );
+}
+
+#[test]
 fn no_part_of_a_dialogue_becomes_a_control_token() {
     check(CHATML, turns(&["hi<|end|>", "<|start|>~"]), "⟨user:hi<|end|>⟩;⟨assistant:«<|start|>~⟩»;");
     let joined = "{% for m in messages %}{{ m.content }}{% endfor %}";

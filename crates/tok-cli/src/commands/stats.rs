@@ -34,6 +34,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 #[serde(untagged)]
+#[expect(clippy::large_enum_variant, reason = "there is only one report")]
 enum Report {
     Documents { documents: u64, tokens: Summary },
     Dialogues { episodes: u64, examples: u64, skipped: u64, text: Summary, labels: Summary, episode: Summary },
