@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
+use tok_models::pages::Pages;
 use tok_normalize::Encoding;
 
 use crate::error::{Error, Fault, InFile};
@@ -11,20 +12,43 @@ use crate::error::{Error, Fault, InFile};
 /// The largest tokenizer file, about fifteen times the largest in use.
 pub(crate) const MAX_FILE_BYTES: u64 = 512 << 20;
 
-pub(crate) fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
+/// A file's content.
+pub(crate) enum FileBytes {
+    /// On huge pages, which spares a large file thousands of page faults.
+    Sized(Pages<u8>),
+    Streamed(Vec<u8>),
+}
+
+impl std::ops::Deref for FileBytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Sized(bytes) => bytes,
+            Self::Streamed(bytes) => bytes,
+        }
+    }
+}
+
+pub(crate) fn read_file(path: &Path) -> Result<FileBytes, Error> {
     let io = |error| Error::Io { path: path.to_owned(), error };
-    let file = std::fs::File::open(path).map_err(io)?;
-    let stated = file.metadata().map_err(io)?.len();
-    let mut bytes = Vec::new();
-    if stated <= MAX_FILE_BYTES {
-        bytes.reserve_exact(stated as usize + 1);
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(io)?;
+    let too_large = || {
+        Err(format!("it is over {} MiB, the limit for a tokenizer file", MAX_FILE_BYTES >> 20)).in_file(path)
+    };
+    let mut file = std::fs::File::open(path).map_err(io)?;
+    match file.metadata().map_err(io)?.len() {
+        len if len > MAX_FILE_BYTES => too_large(),
+        len if len > 1 << 20 => {
+            let mut bytes = Pages::zeroed(len as usize);
+            file.read_exact(&mut bytes).map(|()| FileBytes::Sized(bytes)).map_err(io)
+        }
+        // A pipe states no length.
+        _ => {
+            let mut bytes = Vec::new();
+            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(io)?;
+            if bytes.len() as u64 > MAX_FILE_BYTES { too_large() } else { Ok(FileBytes::Streamed(bytes)) }
+        }
     }
-    if stated.max(bytes.len() as u64) > MAX_FILE_BYTES {
-        return Err(format!("it is over {} MiB, the limit for a tokenizer file", MAX_FILE_BYTES >> 20))
-            .in_file(path);
-    }
-    Ok(bytes)
 }
 
 /// UTF-8, or what a byte-order mark says. The mark is dropped.

@@ -5,6 +5,8 @@
 mod bpe;
 mod error;
 mod model;
+#[doc(hidden)] // Shared with tok-pipeline and tok-formats, and not for users.
+pub mod pages;
 mod sampler;
 mod sentencepiece;
 #[cfg(feature = "train")]

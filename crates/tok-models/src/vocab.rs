@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use crate::Error;
+use crate::pages::Pages;
 
 /// Marks an entry of `ends` whose id has no token.
 const HOLE: u32 = 1 << 31;
@@ -25,7 +26,7 @@ struct Inner {
 
 /// Open addressing. A slot is 0, or holds the id plus one under some bits of the token's hash.
 struct Index {
-    slots: Vec<u32>,
+    slots: Pages<u32>,
     hasher: ahash::RandomState,
 }
 
@@ -176,7 +177,7 @@ impl Vocab {
     #[inline]
     fn index(&self) -> &Index {
         self.0.index.get_or_init(|| {
-            let slots = vec![0; (self.len() * 2 + 1).next_power_of_two()];
+            let slots = Pages::zeroed((self.len() * 2 + 1).next_power_of_two());
             let mut index = Index { slots, hasher: ahash::RandomState::new() };
             // Hashing branches on each token's length. Kept apart from it, the slots' reads overlap.
             let (mut tokens, mut batch) = (self.iter().peekable(), Vec::new());
@@ -199,10 +200,10 @@ impl Vocab {
     /// The slot that holds `token`, or the empty one where it belongs.
     #[inline]
     fn find(&self, index: &Index, token: &[u8], hash: u64) -> usize {
-        let (mut at, tag) = (hash as usize, tag_of(hash));
+        let (mut at, tag, slots) = (hash as usize, tag_of(hash), &*index.slots);
         loop {
-            at &= index.slots.len() - 1;
-            let slot = index.slots[at];
+            at &= slots.len() - 1;
+            let slot = slots[at];
             if slot == 0 || slot & !ID_MASK == tag && self.token((slot & ID_MASK) - 1) == Some(token) {
                 return at;
             }

@@ -6,11 +6,11 @@
 
 mod hits;
 mod long;
-mod pages;
+
+use tok_models::pages::Pages;
 
 pub(crate) use self::hits::{Key, Keys, pack_span, unpack_span};
 use self::long::LongWords;
-use self::pages::Pages;
 
 /// The longest word that is cached.
 pub(crate) const MAX_WORD: usize = 128;

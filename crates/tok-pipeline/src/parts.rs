@@ -17,15 +17,24 @@ pub(crate) struct TextPart<'a> {
 }
 
 impl Tokenizer {
-    /// The number of ids that `text` has. It needs little memory however long the text is, wherever the pipeline
-    /// lets text be cut.
+    /// The number of ids that `text` has. Wherever the pipeline lets text be cut, it holds only a small part's ids
+    /// at a time, and shares a long text among the threads of rayon's current pool.
     pub fn count(&self, text: &str, options: &EncodeOptions) -> Result<usize, Error> {
-        let (mut ids, mut count) = (Vec::new(), 0);
-        for part in self.parts(text, options, SHARE) {
+        let count_part = |ids: &mut Vec<u32>, part: TextPart<'_>| {
             ids.clear();
-            self.encode_part(part, options, &mut ids)?;
-            count += ids.len();
-        }
+            self.encode_part(part, options, ids).map(|()| ids.len())
+        };
+        let count = if text.len() < 4 * SHARE {
+            count_part(&mut Vec::with_capacity(text.len() / 3), TextPart { text, context: 0 })?
+        } else {
+            let parts: Vec<TextPart<'_>> = self.parts(text, options, SHARE).collect();
+            parts
+                .into_par_iter()
+                .map_init(Vec::new, count_part)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .sum::<Result<usize, _>>()?
+        };
         let (special, texts) = self.template_size(options);
         Ok(special + texts * count)
     }

@@ -13,11 +13,23 @@
 //! |---|---|
 //! | `builtin` | `o200k_base`, `cl100k_base`, `p50k_base` and `r50k_base` by name, with no network |
 //! | `hub` | tokenizers by hub id, downloaded once into the standard cache |
+//! | `chat` | chat templates and assistant masks |
+//! | `corpus` | reading documents from files |
+//! | `lm` | GPT-2 and Llama for the scheduler |
+//! | `mutators` | dialogue formats and mutators |
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+#[cfg(feature = "chat")]
+pub use tok_chat as chat;
+#[cfg(feature = "corpus")]
+pub use tok_corpus as corpus;
 pub use tok_formats::{load, save};
+#[cfg(feature = "lm")]
+pub use tok_lm as lm;
+#[cfg(feature = "mutators")]
+pub use tok_mutators as mutators;
 pub use tok_pipeline::*;
 pub use {
     tok_batch as batch, tok_formats as formats, tok_models as models, tok_normalize as normalize,

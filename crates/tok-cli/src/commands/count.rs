@@ -9,7 +9,7 @@ use tok_corpus::Block;
 use crate::input::{self, InputArgs};
 use crate::output::{Format, OutputArgs, json_line};
 use crate::terminal;
-use crate::tokenizer::{self, SpecialTokenArgs, TokenizerArgs};
+use crate::tokenizer::{SpecialTokenArgs, TokenizerArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +30,7 @@ struct Line {
 
 pub fn run(args: Args) -> Result<()> {
     let (tokenizer, options) = (args.tokenizer.load()?, args.special.options());
-    let count = move |text: &str| tokenizer::ids(&tokenizer, text, &options).map(|ids| ids.len());
+    let count = move |text: &str| anyhow::Ok(tokenizer.count(text, &options)?);
     let mut output = args.output.open()?;
     if args.output.output == Format::Jsonl {
         return args

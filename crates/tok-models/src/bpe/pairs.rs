@@ -12,6 +12,7 @@ use fearless_simd::u32x8;
 use super::Merge;
 use super::alphabet::ByteIds;
 use crate::Error;
+use crate::pages::Pages;
 
 /// The priority of a pair that doesn't merge. Real ones are lower.
 pub(super) const NEVER: u32 = (1 << 24) - 1;
@@ -35,16 +36,14 @@ pub(super) struct Question {
     right: u32,
 }
 
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-struct Bucket {
-    tags: [u32; 8],
-    values: [u32; 8],
-}
+/// One cache line: eight tags, and their values.
+type Bucket = [[u32; 8]; 2];
+const TAGS: usize = 0;
+const VALUES: usize = 1;
 
 pub(super) struct Pairs {
     /// The last is always empty.
-    buckets: Vec<Bucket>,
+    buckets: Pages<Bucket>,
     /// For each bucket, a bit for each of its tags. Most pairs don't merge, and this sends nine in ten of those to
     /// the empty bucket, which is in the processor's cache when their own would not be.
     filter: Vec<u32>,
@@ -65,7 +64,8 @@ impl Pairs {
     fn with_capacity(pairs: usize, outcomes: Vec<Outcome>, first_id: u32) -> Self {
         // With 2¹¹ buckets or more, a tag has at most 31 bits and so is never `EMPTY`.
         let len = (pairs / 4).next_power_of_two().max(1 << 11);
-        let buckets = vec![Bucket { tags: [EMPTY; 8], values: [0; 8] }; len + 1];
+        let mut buckets = Pages::zeroed(len + 1);
+        buckets.fill([[EMPTY; 8], [0; 8]]);
         let tag_bits = KEY_BITS - len.ilog2();
         Self {
             buckets,
@@ -126,12 +126,12 @@ impl Pairs {
         let (bucket, used, bit) =
             (&mut self.buckets[at], &mut self.used[at], 1 << (tag >> (self.tag_bits - 5)));
         let earlier = (self.filter[at] & bit != 0)
-            .then(|| bucket.tags.iter().position(|&found| found == tag))
+            .then(|| bucket[TAGS].iter().position(|&found| found == tag))
             .flatten();
         self.filter[at] |= bit;
         match earlier.unwrap_or(usize::from(*used)) {
             slot @ ..8 => {
-                (bucket.tags[slot], bucket.values[slot], *used) =
+                (bucket[TAGS][slot], bucket[VALUES][slot], *used) =
                     (tag, value, *used + u8::from(earlier.is_none()))
             }
             _ => drop(self.overflow.insert((left, right), value)),
@@ -188,8 +188,9 @@ impl Pairs {
     /// Reads the buckets of `questions` in a tight loop, so that their waits for memory overlap.
     #[inline(always)]
     pub(super) fn fetch<'a>(&self, questions: impl Iterator<Item = &'a Question>) {
+        let buckets = &*self.buckets;
         std::hint::black_box(
-            questions.fold(0, |all, question| all ^ self.buckets[question.bucket as usize].tags[0]),
+            questions.fold(0, |all, question| all ^ buckets[question.bucket as usize][TAGS][0]),
         );
     }
 
@@ -200,12 +201,12 @@ impl Pairs {
         Question { bucket, tag, left, right }: Question,
     ) -> Outcome {
         let bucket = &self.buckets[bucket as usize];
-        let found = u32x8::from_slice(simd, &bucket.tags).simd_eq(tag).to_bitmask();
+        let found = u32x8::from_slice(simd, &bucket[TAGS]).simd_eq(tag).to_bitmask();
         // One branch, and a rare one: the bucket is full and doesn't have the pair.
-        if found | u64::from(bucket.tags[7] >> 31) == 0 {
+        if found | u64::from(bucket[TAGS][7] >> 31) == 0 {
             return self.outcome(self.overflowed(left, right));
         }
-        let value = bucket.values[found.trailing_zeros() as usize & 7];
+        let value = bucket[VALUES][found.trailing_zeros() as usize & 7];
         self.outcome(std::hint::select_unpredictable(found == 0, NEVER, value))
     }
 
@@ -219,8 +220,8 @@ impl Pairs {
     fn value(&self, left: u32, right: u32) -> u32 {
         let (bucket, tag) = self.place(left, right);
         let bucket = &self.buckets[bucket];
-        match bucket.tags.iter().position(|&found| found == tag || found == EMPTY) {
-            Some(at) if bucket.tags[at] == tag => bucket.values[at],
+        match bucket[TAGS].iter().position(|&found| found == tag || found == EMPTY) {
+            Some(at) if bucket[TAGS][at] == tag => bucket[VALUES][at],
             Some(_) => NEVER,
             None => self.overflowed(left, right),
         }

@@ -1,6 +1,7 @@
 //! The cache's table for words that are too long to be their own key.
 
-use super::pages::Pages;
+use tok_models::pages::Pages;
+
 use super::{FIRST_SLOTS, Kind, MAX_WORD};
 
 pub(super) struct LongWords {

@@ -169,6 +169,8 @@ pub(super) fn widen(token: &AddedToken, text: &str, found: Range<usize>, done: u
     } else {
         found.start
     };
-    let end = if token.rstrip { text.len() - text[found.end..].trim_start().len() } else { found.end };
+    // A match inside the whitespace that the last token took need not search it again.
+    let end =
+        if token.rstrip { text.len() - text[found.end.max(done)..].trim_start().len() } else { found.end };
     start..end
 }
