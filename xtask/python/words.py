@@ -16,7 +16,8 @@ def reference(rules: str) -> Callable[[str], Sequence[Any]]:
     if rules.startswith("spacy"):
         import spacy
 
-        return spacy.blank(rules.partition("-")[2] or "en").tokenizer
+        tokenizer: Any = spacy.blank(rules.partition("-")[2] or "en").tokenizer
+        return tokenizer
 
     from nltk import tokenize as nltk
 

@@ -22,6 +22,10 @@ pub const REFERENCES: Environment = Environment {
     packages: &["tokenizers==0.23.3", "sentencepiece==0.2.3", "tiktoken==0.14.0"],
 };
 
+/// NLTK's patterns run on `regex`, whose version decides what a letter is.
+pub const WORD_REFERENCES: Environment =
+    Environment { name: "words", packages: &["nltk==3.10.4", "regex==2026.12.23", "spacy==3.8.21"] };
+
 impl Environment {
     /// The environment's interpreter. It is made from `$PYTHON`, or else from `python3`.
     pub fn python(&self) -> Result<Command> {

@@ -6,12 +6,8 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use tok::pretokenize::words::{Spacy, TweetOptions, WordTokenizer};
 
-use crate::python::Environment;
+use crate::python::WORD_REFERENCES;
 use crate::{corpora, process};
-
-/// The same as the golden suite's, so that the two share one installation.
-const REFERENCES: Environment =
-    Environment { name: "words", packages: &["nltk==3.10.4", "regex==2026.12.23", "spacy==3.8.21"] };
 
 /// How much of each corpus is used. The first half of its lines warms the reference up, and the second is timed.
 const BYTES: usize = 800_000;
@@ -32,8 +28,9 @@ pub fn run(args: &[String]) -> Result<()> {
             let lines: Vec<&str> = lines.filter(|line| !line.trim().is_empty()).collect();
             fs::write(&file, serde_json::to_vec(&lines)?)?;
             let lines = &lines[lines.len() / 2..];
-            let answer =
-                process::output(REFERENCES.script("words.py")?.args(["seconds", rules]).arg(file.path()))?;
+            let answer = process::output(
+                WORD_REFERENCES.script("words.py")?.args(["seconds", rules]).arg(file.path()),
+            )?;
             let (theirs, their_count) = answer.trim().split_once(' ').context("no answer from words.py")?;
             let (theirs, (ours, count)): (f64, _) = (theirs.parse()?, time(tokenizer, lines)?);
             ensure!(count.to_string() == their_count, "{rules} gives {count} tokens, not {their_count}");

@@ -7,15 +7,11 @@ use anyhow::{Context, Result, bail, ensure};
 use tok::pretokenize::words::{Brackets, Expressions, Spacy, TweetOptions, WordTokenizer, detokenize};
 
 use super::Run;
-use crate::python::{self, Environment};
+use crate::python::{self, WORD_REFERENCES};
 use crate::{cache, corpora, process};
 
 const HEADER: &str = "# Written by `cargo xtask golden words --record`, from NLTK's and spaCy's tokens.\n\
                       # rules\ttexts\tdigest of the texts\tdigest of the tokens\n";
-
-/// NLTK's patterns run on `regex`, whose version decides what a letter is.
-const REFERENCES: Environment =
-    Environment { name: "words", packages: &["nltk==3.10.4", "regex==2026.12.23", "spacy==3.8.21"] };
 
 /// The names that xtask/python/words.py knows, and the share of each set of texts that they get: one in so many.
 const RULES: &[(&str, usize)] = &[
@@ -143,7 +139,7 @@ fn tokenizer(rules: &str) -> Result<WordTokenizer> {
         "spacy" => WordTokenizer::spacy(Spacy::english()),
         _ => {
             let language = rules.strip_prefix("spacy-").context("no such rules")?;
-            let exported = process::output(REFERENCES.script("spacy_rules.py")?.arg(language))?;
+            let exported = process::output(WORD_REFERENCES.script("spacy_rules.py")?.arg(language))?;
             WordTokenizer::spacy(Spacy::from_json(&exported)?)
         }
     })
@@ -152,7 +148,8 @@ fn tokenizer(rules: &str) -> Result<WordTokenizer> {
 fn theirs(rules: &str, texts: &[&str]) -> Result<Tokens<'static>> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, serde_json::to_vec(texts)?)?;
-    let lines = process::output(REFERENCES.script("words.py")?.args(["tokens", rules]).arg(file.path()))?;
+    let lines =
+        process::output(WORD_REFERENCES.script("words.py")?.args(["tokens", rules]).arg(file.path()))?;
     lines.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
 }
 
