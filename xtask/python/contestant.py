@@ -59,7 +59,11 @@ def resident_megabytes() -> float:
 
 def main(who: str, file: str, task: str, documents_file: str, check: str = "") -> None:
     documents = [part.decode() for part in Path(documents_file).read_bytes().split(b"\xff")]
+    # gigatoken needs the package `awkward`, which the script of that name beside this one would hide.
+    sys.path.append(sys.path.pop(0))
     module = importlib.import_module(who.split()[0])
+    if who == "gigatoken":
+        importlib.import_module("awkward")
     memory, start = resident_megabytes(), time.perf_counter()
     contestant = load(who, module, file)
     loading = time.perf_counter() - start
