@@ -2,10 +2,12 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod budget;
 mod chat;
 mod dialogue;
 mod encoded;
 mod error;
+mod guard;
 mod mask;
 mod options;
 mod python;

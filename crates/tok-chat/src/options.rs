@@ -53,7 +53,8 @@ impl ChatOptions {
         self
     }
 
-    /// About how many instructions one rendering may take. The default is ten million.
+    /// About how many instructions one rendering may take. It may also make 32 bytes of values for each.
+    /// The default is ten million.
     pub fn fuel(self, fuel: u64) -> Self {
         Self { fuel, ..self }
     }

@@ -45,7 +45,8 @@ pub fn tojson(value: &Value, ensure_ascii: Option<bool>, options: Kwargs) -> Res
 impl Style {
     fn print(&self, value: &Value) -> Result<String, Error> {
         let mut out = String::new();
-        self.write(value, 0, &mut out).map(|()| out)
+        self.write(value, 0, &mut out)?;
+        crate::budget::spend(out.len(), 1).map(|()| out)
     }
 
     fn write(&self, value: &Value, depth: usize, out: &mut String) -> Result<(), Error> {

@@ -6,7 +6,7 @@ use std::io;
 
 use minijinja::{Environment, ErrorKind, State, Value};
 
-use crate::{Dialogue, Error, python};
+use crate::{Dialogue, Error, budget, guard, python};
 
 /// The longest rendering.
 pub const MAX_BYTES: usize = 256 << 20;
@@ -16,6 +16,7 @@ const FENCE: &str = "__generation_fence";
 
 pub struct Template {
     environment: Environment<'static>,
+    fuel: u64,
     pub has_generation_blocks: bool,
     /// The strings that the template may look for in a message.
     pub tested: Vec<String>,
@@ -24,13 +25,16 @@ pub struct Template {
 impl Template {
     pub fn new(source: &str, variables: &BTreeMap<String, Value>, fuel: u64) -> Result<Self, Error> {
         let mut environment = Environment::new();
-        environment.set_trim_blocks(true);
-        environment.set_lstrip_blocks(true);
+        environment.remove_global("debug");
+        budget::add_guards(&mut environment);
         environment.set_fuel(Some(fuel.min(i32::MAX as u64)));
         environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
-        environment.set_formatter(|out, _, value| match value.as_str() {
-            Some(text) => Ok(out.write_str(text)?),
-            None => Ok(out.write_str(&python::str(value)?)?),
+        environment.set_formatter(|out, _, value| {
+            budget::weigh(value, 1, 0)?;
+            match value.as_str() {
+                Some(text) => Ok(out.write_str(text)?),
+                None => Ok(out.write_str(&python::str(value)?)?),
+            }
         });
         // minijinja's own would pass none as iterable, and no string or map as a sequence.
         for test in ["iterable", "sequence"] {
@@ -40,7 +44,7 @@ impl Template {
         environment.add_filter("tojson", python::tojson);
         environment.add_filter("__generation", |state: &State, block: &str| {
             let fence = state.lookup(FENCE).unwrap_or_default();
-            format!("{fence}{block}{fence}")
+            budget::weigh(&fence, 2, 0).map(|()| format!("{fence}{block}{fence}"))
         });
         environment.add_function("raise_exception", |message: String| {
             Err::<(), _>(minijinja::Error::new(ErrorKind::InvalidOperation, message))
@@ -48,6 +52,7 @@ impl Template {
         // One moment for all renderings, since those of a dialogue are compared.
         let now = chrono::Utc::now();
         environment.add_function("strftime_now", move |format: &str| {
+            budget::spend(format.len(), 16)?;
             let mut text = String::new();
             write!(text, "{}", now.format(format)).map(|()| text).map_err(minijinja::Error::from)
         });
@@ -57,8 +62,10 @@ impl Template {
         let source = source.replace("\r\n", "\n").replace('\r', "\n");
         let rewritten = generation_as_filter(&source);
         let has_generation_blocks = rewritten != source;
-        environment.add_template_owned(NAME, rewritten).map_err(explain)?;
-        Ok(Self { environment, has_generation_blocks, tested: tested_strings(&source) })
+        environment
+            .add_template_owned(NAME, guard::rewrite(&rewritten).map_err(explain)?)
+            .map_err(explain)?;
+        Ok(Self { environment, fuel, has_generation_blocks, tested: tested_strings(&source) })
     }
 
     pub fn render(&self, dialogue: &Dialogue, generation_prompt: bool) -> Result<String, Error> {
@@ -78,6 +85,7 @@ impl Template {
             ("add_generation_prompt", generation_prompt.into()),
             (FENCE, fence.into()),
         ]);
+        budget::start(self.fuel);
         let mut out = Limited(Vec::new());
         let template = self.environment.get_template(NAME).map_err(explain)?;
         template.render_captured_to(context, &mut out).map_err(explain)?;

@@ -180,7 +180,7 @@ fn bad_templates_are_errors() {
         ("{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}", "recursion"),
         ("\n{{ raise_exception('roles must alternate') }}", "line 2: roles must alternate"),
         ("{% if %}", "syntax error"),
-        ("{% include 'other' %}", "not found"),
+        ("{% include 'other' %}", "stands alone"),
     ] {
         let error = encode(ChatOptions::new().template(template).fuel(100_000), &turns(&["a"])).unwrap_err();
         assert!(error.to_string().contains(message), "{error}");

@@ -1,0 +1,155 @@
+//! A template is rewritten so that it pays for its values. That must change no rendering, and stop every greedy one.
+
+use tok_chat::{Chat, ChatOptions, Dialogue, Error};
+use tok_pipeline::Tokenizer;
+use tok_pipeline::spec::{Model, Spec, Vocab};
+
+fn render(template: &str) -> Result<String, Error> {
+    let model = Model::WordLevel { vocab: Vocab::from_tokens(["?"]).unwrap(), unknown: Some(0) };
+    let chat =
+        Chat::new(&Tokenizer::new(Spec::new(model))?, ChatOptions::new().template(template).fuel(200_000))?;
+    chat.render(&Dialogue::from_json(
+        r#"[{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}]"#,
+    )?)
+}
+
+#[track_caller]
+fn assert_refused(template: &str, mentions: &str) {
+    let message = render(template).expect_err(template).to_string();
+    assert!(message.contains(mentions), "{template:.200}: {message}");
+}
+
+/// The expected texts are Jinja 3.1's.
+#[test]
+fn all_of_the_syntax_renders_as_in_jinja() {
+    for (template, expected) in [
+        (
+            "  {% if true %}\n a\"\\}}{{ '}}' }}\n  {%- endif %}\n{# c #}{% raw %}{{ x }}{% endraw %}\n",
+            " a\"\\}}}}{{ x }}",
+        ),
+        (
+            "{{ 1 + 2 * 3 - 4 // 3 }} {{ (1 + 2) * -3 }} {{ 2 ** 3 % 5 }} {{ 7 / 2 }} {{ 1e3 }} {{ 1 - (2 - 3) }} {{ -(1 + 2) | abs }}",
+            "6 -9 3 3.5 1000.0 2 3",
+        ),
+        (
+            "{{ 'a' ~ 1 ~ ('b' + 'c' | upper) }} {{ 2 * 'ab' }} {{ [1] * 2 + [3] }} {{ {'k': {'j': none}} }} {{ 'a' 'b' }}",
+            "a1bC abab [1, 1, 3] {'k': {'j': None}} ab",
+        ),
+        (
+            "{{ 1 < 2 <= 2 }} {{ 1 not in [2] }} {{ not 1 == 2 and 0 or 5 }} {{ 6 is divisibleby 3 }} {{ x is not defined }}",
+            "True True 5 True True",
+        ),
+        (
+            "{{ 1 if x else 2 if y else 3 }}{{ 4 if x }}{% if x %}5{% elif y %}6{% else %}7{% endif %}{{ x | default(8) }}",
+            "378",
+        ),
+        (
+            "{{ 'abcdef'[1:5:2] }} {{ [1, 2, 3][::-1][0] }} {{ messages.0.role[:1] }} {{ ' a b'.strip().split(' ')[-1] }}",
+            "bd 3 u b",
+        ),
+        (
+            "{% for k, v in {'a': 1, 'b': 2}.items() if v > 1 %}{{ k }}{{ loop.cycle(7, 8) }}{% endfor %}{% for a in [] %}{% else %}e{% endfor %}",
+            "b7e",
+        ),
+        (
+            "{% for a in range(9) %}{% if a == 1 %}{% continue %}{% elif a == 3 %}{% break %}{% endif %}{{ a }}{% endfor %}",
+            "02",
+        ),
+        ("{% for a in [[1, [2]], 3] recursive %}{{ loop(a) if a is iterable else a }}{% endfor %}", "123"),
+        (
+            "{% set a, b = 1, 2 %}{% with c = a + b %}{{ c }}{% endwith %}{% set d | upper %}x{% endset %}{{ d }}{% filter replace('a', 'b') | upper %}a{% endfilter %}",
+            "3XB",
+        ),
+        (
+            "{% set ns = namespace(a=[]) %}{% for m in messages %}{% set ns.a = ns.a + [{'r': m.role}] %}{% endfor %}{% set ns.b %}x{% endset %}{{ ns.a }}{{ ns.b }}",
+            "[{'r': 'user'}, {'r': 'assistant'}]x",
+        ),
+        (
+            "{% macro f(a, b=2) %}{{ a }}{{ b }}{% endmacro %}{{ f(1) }}{{ f(*[3, 4]) }}{{ f(**{'a': 5}) }}{% macro g() %}{{ caller(6) }}{% endmacro %}{% call(c) g() %}{{ c }}{% endcall %}",
+            "1234526",
+        ),
+        (
+            "{{ messages | map(attribute='role') | map('upper') | join(', ') }} {{ '-'.join(['a', 'b']) }} {{ '%03d' | format(7) }} {{ 'a\nb' | indent(width=2) }} {{ range(3) | batch(2) | list }}",
+            "USER, ASSISTANT a-b 007 a\n  b [[0, 1], [2]]",
+        ),
+    ] {
+        assert_eq!(render(template).expect(template), expected, "{template}");
+    }
+}
+
+#[test]
+fn an_error_names_the_line_in_the_source() {
+    assert_refused(
+        "a\n{# b\n#}\n{% if true and\n true %}\n{{ raise_exception('no') }}{% endif %}",
+        "line 6: no",
+    );
+}
+
+#[test]
+fn doubling_runs_out_of_fuel() {
+    for step in [
+        "{% set ns.a = ns.a + ns.a %}",
+        "{% set ns.a = ns.a ~ ns.a %}",
+        "{% set ns.a = ns.a * 2 %}",
+        "{% set ns.a = [ns.a, ns.a] %}",
+        "{% set ns.a = dict(a=ns.a, b=ns.a) %}",
+        "{% set ns.a = ns.a | replace('x', 'xx') %}",
+        "{% set ns.a = ns.a | tojson %}",
+        "{% set ns.a = '{0}{0}'.format(ns.a) %}",
+        "{% set ns.a %}{{ ns.a }}{{ ns.a }}{% endset %}",
+    ] {
+        let template =
+            format!("{{% set ns = namespace(a='x') %}}{{% for _ in range(60) %}}{step}{{% endfor %}}");
+        assert_refused(&template, "values grow too large");
+    }
+    assert_refused(
+        &("{% set a = 'x' %}".to_owned() + &"{% set a = a ~ a %}".repeat(60)),
+        "values grow too large",
+    );
+}
+
+#[test]
+fn one_large_step_runs_out_of_fuel() {
+    for expression in [
+        "[1] * 4000000000000 ~ ''",
+        "'x' | indent(4000000000000, true)",
+        "['x'] | map('indent', width=4000000000000, first=true) | list",
+        "[1] | batch(4000000000000, 0)",
+        "[1] | slice(4000000000000)",
+        "'%4000000000000s' | format(1)",
+        "big.replace('', big)",
+        "big.join(big)",
+        "big | join(big)",
+        "big | list",
+        "big | sort",
+    ] {
+        assert_refused(
+            &format!("{{% set big = 'x' * 1000000 %}}{{% set _ = {expression} %}}"),
+            "values grow too large",
+        );
+    }
+    let text = "x".repeat(10_000);
+    assert_refused(
+        &format!("{{% set a %}}{{% for _ in range(9999) %}}{text}{{% endfor %}}{{% endset %}}"),
+        "too large",
+    );
+}
+
+#[test]
+fn depth_cannot_overflow_the_stack() {
+    let nest = "{% set ns = namespace(a=1) %}{% for _ in range(200) %}{% set ns.a = [ns.a] %}{% endfor %}";
+    assert_refused(nest, "nested more than 128");
+    assert_eq!(render("{% set ns = namespace() %}{% set ns.a = ns %}{{ ns }}").unwrap(), "{'a': {}}");
+    for count in [900, 100_000] {
+        for (start, link) in [("a", " + a"), ("a", ".a"), ("a", " | trim"), ("not", " not")] {
+            assert_refused(
+                &format!("{{{{ {start}{} + a }}}}", link.repeat(count)).replace("not +", "not"),
+                "limit",
+            );
+        }
+    }
+    let elifs = |count| format!("{{% if a %}}{}{{% else %}}z{{% endif %}}", "{% elif a %}".repeat(count));
+    assert_eq!(render(&elifs(500)).unwrap(), "z");
+    assert_refused(&elifs(501), "500 elifs");
+    assert_refused(&" ".repeat((1 << 20) + 1), "over 1 MiB");
+}
