@@ -97,6 +97,7 @@ fn role_id(spec: &Spec, role: &str) -> Option<u32> {
 
 /// Fills in what a bare format leaves unsaid.
 fn complete(spec: &mut Spec, format: Format, config: &Config) -> Result<(), Fault> {
+    spec.added_tokens.retain(|added| !config.added_tokens_decoder.contains_key(&added.id));
     for (&id, token) in &config.added_tokens_decoder {
         if spec.model.vocab().token(id).is_some_and(|found| found != token.content.as_bytes()) {
             return Err(format!(
@@ -105,7 +106,6 @@ fn complete(spec: &mut Spec, format: Format, config: &Config) -> Result<(), Faul
                 quoted(&token.content)
             ));
         }
-        spec.added_tokens.retain(|added| added.id != id);
         spec.added_tokens.push(token.with_id(id));
     }
 

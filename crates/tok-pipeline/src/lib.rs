@@ -31,6 +31,7 @@ mod encoding;
 mod engine;
 mod error;
 mod inspect;
+mod limits;
 mod options;
 mod parts;
 mod pool;

@@ -67,6 +67,7 @@ impl Tokenizer {
         if let Model::Bpe { dropout, .. } = spec.model {
             tok_models::Sampler::new(0, dropout)?;
         }
+        crate::limits::check(&spec)?;
         let engine = Engine::new(Arc::clone(&spec), mode, tables)?;
         let vocab_size = spec
             .added_tokens
