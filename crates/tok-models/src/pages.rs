@@ -24,7 +24,8 @@ impl<T: Pod> Pages<T> {
         let bytes = len * size_of::<T>();
         // The slack lets the table start on a huge page. It is never touched, so it takes no memory.
         let align = if bytes >= HUGE_PAGE / 2 { HUGE_PAGE } else { 1 };
-        let Ok(map) = MmapMut::map_anon(bytes.max(align) + align) else {
+        #[allow(unexpected_cfgs, reason = "cargo-fuzz sets it, and its sanitizer watches only the heap")]
+        let Some(map) = MmapMut::map_anon(bytes.max(align) + align).ok().filter(|_| !cfg!(fuzzing)) else {
             return Self(Memory::Heap(vec![T::zeroed(); len]));
         };
         let start = map.as_ptr().addr().wrapping_neg() % align;
