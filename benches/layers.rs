@@ -105,7 +105,7 @@ fn pipeline(criterion: &mut Criterion) {
 fn batch(criterion: &mut Criterion) {
     let text = text();
     let rows: Vec<Vec<u32>> = text.lines().map(|line| line.bytes().map(u32::from).collect()).collect();
-    let (planner, mut batch) = (Planner::new().max_rows(32).group_by_length(true), Batch::<i64>::default());
+    let (planner, mut batch) = (Planner::new().batch_size(32).group_by_length(true), Batch::<i64>::default());
     group(criterion, "batch", &text).bench_function("group and pad", |b| {
         b.iter(|| {
             let plan = planner.plan(&rows)?;

@@ -1,13 +1,17 @@
-//! `cargo xtask`: golden tests, benchmarks and generated files.
+//! `cargo xtask`: golden tests, benchmarks, generated files and release checks.
 
 #![forbid(unsafe_code)]
 
+mod api;
 mod bench;
 mod cache;
 mod catalog;
 mod corpora;
+mod dialogues;
 mod fetch;
 mod golden;
+mod install;
+mod models;
 mod process;
 mod python;
 mod unicode;
@@ -19,6 +23,8 @@ cargo xtask golden [--record] [SUITE[:FILTER]]...  check against the reference l
 cargo xtask compare FILE...                        compare tokenizer files with their references, live
 cargo xtask bench [NAME] [ARGUMENT]...             print a benchmark's table
 cargo xtask unicode [--check]                      write or verify the generated Unicode tables
+cargo xtask api [--check]                          write or verify the snapshots of the public API and the help
+cargo xtask install [CHECK]...                     install in each way that the README gives, outside the checkout
 
 Downloads, corpora and Python environments are kept in $TOK_CACHE, or else in target/tok-cache.";
 
@@ -29,6 +35,8 @@ fn main() -> ExitCode {
         Some(("compare", rest)) => golden::compare_files(rest),
         Some(("bench", rest)) => bench::run(rest),
         Some(("unicode", rest)) => unicode::run(rest),
+        Some(("api", rest)) => api::run(rest),
+        Some(("install", rest)) => install::run(rest),
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::from(2);

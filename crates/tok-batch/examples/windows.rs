@@ -16,7 +16,7 @@ fn main() -> Result<(), Error> {
     }
     println!("{} rows, {} tokens dropped", rows.len(), rows.total_dropped());
 
-    let plan = Planner::new().max_rows(3).group_by_length(true).plan(&rows)?;
+    let plan = Planner::new().batch_size(3).group_by_length(true).plan(&rows)?;
     let mut batch = Batch::default();
     let mut results = Vec::new();
     for window in plan.windows() {

@@ -20,5 +20,5 @@ pub use pad::{Batch, Padding, Side, Width, pad, pad_into};
 pub use plan::{Plan, Planner};
 pub use rows::{RowSource, Rows};
 pub use stream::Windows;
-pub use template::{Piece, Template};
+pub use template::{Part, Template};
 pub use truncate::{Overflow, PairStrategy, Truncation};

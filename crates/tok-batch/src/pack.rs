@@ -30,6 +30,7 @@ impl Packing {
 
 /// Where an input row went.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Placement {
     /// The packed row.
     pub row: usize,

@@ -6,10 +6,17 @@ use crate::error::require;
 use crate::{Error, RowSource, Width};
 
 /// The limits of a window, and whether to group rows by length. With no limit, all rows share one window.
+///
+/// ```
+/// let plan = tok_batch::Planner::new().batch_size(2).group_by_length(true).plan_lengths(&[9, 2, 9, 2])?;
+/// assert_eq!(plan.windows(), [0..2, 2..4]);
+/// assert_eq!(plan.padding_share(), 0.0);
+/// # Ok::<(), tok_batch::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[must_use]
 pub struct Planner {
-    max_rows: Option<usize>,
+    batch_size: Option<usize>,
     max_tokens: Option<usize>,
     pub(crate) group_by_length: bool,
     width: Width,
@@ -22,8 +29,8 @@ impl Planner {
     }
 
     /// At most this many rows in a window.
-    pub fn max_rows(self, rows: usize) -> Self {
-        Self { max_rows: Some(rows), ..self }
+    pub fn batch_size(self, rows: usize) -> Self {
+        Self { batch_size: Some(rows), ..self }
     }
 
     /// At most this many cells (rows × padded width) in a window.
@@ -73,7 +80,7 @@ impl Planner {
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        require(self.max_rows != Some(0), "the batch size", 0, "at least 1")?;
+        require(self.batch_size != Some(0), "the batch size", 0, "at least 1")?;
         require(self.max_tokens != Some(0), "the token budget", 0, "at least 1")?;
         self.width.of(0, 0).map(drop)
     }
@@ -88,7 +95,7 @@ impl Planner {
     }
 
     fn fits(&self, rows: usize, width: usize) -> bool {
-        self.max_rows.is_none_or(|max| rows <= max)
+        self.batch_size.is_none_or(|max| rows <= max)
             && self.max_tokens.is_none_or(|max| rows.checked_mul(width).is_some_and(|cells| cells <= max))
     }
 }

@@ -14,7 +14,7 @@ impl Planner {
     ///
     /// ```
     /// let rows = [vec![1, 2, 3], vec![4], vec![5, 6, 7], vec![8]];
-    /// let planner = tok_batch::Planner::new().max_rows(2).group_by_length(true);
+    /// let planner = tok_batch::Planner::new().batch_size(2).group_by_length(true);
     /// let mut windows = planner.stream(rows, 1000)?;
     /// assert_eq!(windows.next().unwrap()?, [(1, vec![4]), (3, vec![8])]);
     /// # Ok::<(), tok_batch::Error>(())

@@ -5,8 +5,8 @@ use crate::{Error, Overflow, Rows, Truncation};
 
 /// One part of a [`Template`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the fields are the token's id and the type id that the piece gets")]
-pub enum Piece {
+#[allow(missing_docs, reason = "the fields are the token's id and the type id that the part gets")]
+pub enum Part {
     /// A special token.
     Special { id: u32, type_id: u32 },
     /// The first sequence.
@@ -29,23 +29,23 @@ pub enum Piece {
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Template {
-    single: Vec<Piece>,
-    pair: Vec<Piece>,
+    single: Vec<Part>,
+    pair: Vec<Part>,
 }
 
-const A: Piece = Piece::First { type_id: 0 };
-const B: Piece = Piece::Second { type_id: 0 };
+const A: Part = Part::First { type_id: 0 };
+const B: Part = Part::Second { type_id: 0 };
 
-fn special(id: u32) -> Piece {
-    Piece::Special { id, type_id: 0 }
+fn special(id: u32) -> Part {
+    Part::Special { id, type_id: 0 }
 }
 
 impl Template {
     /// Any layout in which `single` has the first sequence once and `pair` has each sequence once.
-    pub fn new(single: Vec<Piece>, pair: Vec<Piece>) -> Result<Self, Error> {
-        let uses = |pieces: &[Piece]| {
-            let first = pieces.iter().filter(|piece| matches!(piece, Piece::First { .. })).count();
-            let second = pieces.iter().filter(|piece| matches!(piece, Piece::Second { .. })).count();
+    pub fn new(single: Vec<Part>, pair: Vec<Part>) -> Result<Self, Error> {
+        let uses = |parts: &[Part]| {
+            let first = parts.iter().filter(|part| matches!(part, Part::First { .. })).count();
+            let second = parts.iter().filter(|part| matches!(part, Part::Second { .. })).count();
             (first, second)
         };
         let expected = "special tokens around one use of each sequence";
@@ -56,13 +56,13 @@ impl Template {
 
     /// No special tokens. The second sequence has type id 1.
     pub fn none() -> Self {
-        Self { single: vec![A], pair: vec![A, Piece::Second { type_id: 1 }] }
+        Self { single: vec![A], pair: vec![A, Part::Second { type_id: 1 }] }
     }
 
     /// `[CLS] A [SEP]` and `[CLS] A [SEP] B [SEP]`, with type id 1 from `B` on.
     pub fn bert(cls: u32, sep: u32) -> Self {
         let single = vec![special(cls), A, special(sep)];
-        let second = [Piece::Second { type_id: 1 }, Piece::Special { id: sep, type_id: 1 }];
+        let second = [Part::Second { type_id: 1 }, Part::Special { id: sep, type_id: 1 }];
         Self { pair: [&single[..], &second].concat(), single }
     }
 
@@ -86,24 +86,24 @@ impl Template {
         truncation: Option<&Truncation>,
         rows: &mut Rows,
     ) -> Result<(), Error> {
-        let (pieces, sequences) = if second.is_some() { (&self.pair, 2) } else { (&self.single, 1) };
+        let (parts, sequences) = if second.is_some() { (&self.pair, 2) } else { (&self.single, 1) };
         let second = second.unwrap_or_default();
         let truncation = truncation.copied().unwrap_or(Truncation::new(usize::MAX));
         let lengths = [first.len(), second.len()];
-        let keep = truncation.keep(lengths, pieces.len() - sequences)?;
+        let keep = truncation.keep(lengths, parts.len() - sequences)?;
         let dropped = match truncation.overflow {
             Overflow::Windows { .. } => 0,
             _ => (lengths[0] - keep[0]) + (lengths[1] - keep[1]),
         };
 
         let mut write = |i, j| {
-            for piece in pieces {
-                match *piece {
-                    Piece::Special { id, type_id } => rows.extend_row(&[id], type_id),
-                    Piece::First { type_id } => {
+            for part in parts {
+                match *part {
+                    Part::Special { id, type_id } => rows.extend_row(&[id], type_id),
+                    Part::First { type_id } => {
                         rows.extend_row(&first[truncation.window(lengths[0], keep[0], i)], type_id);
                     }
-                    Piece::Second { type_id } => {
+                    Part::Second { type_id } => {
                         rows.extend_row(&second[truncation.window(lengths[1], keep[1], j)], type_id);
                     }
                 }

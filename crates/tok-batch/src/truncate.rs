@@ -34,6 +34,15 @@ pub enum Overflow {
 }
 
 /// A maximum length, and how to meet it.
+///
+/// ```
+/// use tok_batch::{Rows, Side, Template, Truncation};
+///
+/// let mut rows = Rows::new();
+/// Template::bert(101, 102).apply(&[1, 2, 3], None, Some(&Truncation::new(4).side(Side::Left)), &mut rows)?;
+/// assert_eq!((rows.ids(0), rows.dropped(0)), (&[101, 2, 3, 102][..], 1));
+/// # Ok::<(), tok_batch::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[must_use]
 pub struct Truncation {

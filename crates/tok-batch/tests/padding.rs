@@ -41,8 +41,8 @@ fn bad_windows_are_typed_errors_that_leave_the_buffers_alone() {
 fn the_padding_share_counts_every_window() {
     let share = |planner: Planner| planner.plan_lengths(&[10, 2, 9, 3]).unwrap().padding_share();
     assert_eq!(share(Planner::new()), 1.0 - 24.0 / 40.0);
-    assert_eq!(share(Planner::new().max_rows(2)), 1.0 - 24.0 / 38.0);
-    assert_eq!(share(Planner::new().max_rows(2).group_by_length(true)), 1.0 - 24.0 / 26.0);
+    assert_eq!(share(Planner::new().batch_size(2)), 1.0 - 24.0 / 38.0);
+    assert_eq!(share(Planner::new().batch_size(2).group_by_length(true)), 1.0 - 24.0 / 26.0);
 }
 
 #[test]
@@ -62,11 +62,11 @@ fn any_rows() -> impl Strategy<Value = Vec<Vec<u32>>> {
 proptest! {
     #[test]
     fn planned_windows_hold_each_row_once_within_the_budgets(
-        rows in any_rows(), max_rows in 1..9usize, budget in 16..60usize, step in 1..5usize,
+        rows in any_rows(), batch_size in 1..9usize, budget in 16..60usize, step in 1..5usize,
         group: bool, left: bool,
     ) {
         let width = Width::MultipleOf(step);
-        let planner = Planner::new().max_rows(max_rows).max_tokens(budget).group_by_length(group);
+        let planner = Planner::new().batch_size(batch_size).max_tokens(budget).group_by_length(group);
         let plan = planner.width(width).plan(&rows).unwrap();
         // The pad id also occurs as a token, so only the mask can tell them apart.
         let side = if left { Side::Left } else { Side::Right };
@@ -74,7 +74,7 @@ proptest! {
         let (mut batch, mut unpadded) = (Batch::<u32>::default(), Vec::new());
         for window in plan.windows() {
             pad_into(&rows, window.start, window.len(), Some(plan.order()), &padding, &mut batch).unwrap();
-            prop_assert!(batch.rows <= max_rows && batch.input_ids.len() <= budget);
+            prop_assert!(batch.rows <= batch_size && batch.input_ids.len() <= budget);
             let longest = *batch.lengths.iter().max().unwrap();
             prop_assert_eq!(batch.width, longest.max(1).next_multiple_of(step));
             for (row, &length) in batch.lengths.iter().enumerate() {
@@ -96,7 +96,7 @@ proptest! {
     fn a_stream_yields_each_row_once_within_its_look_ahead(
         rows in any_rows(), look_ahead in 1..20usize, group: bool,
     ) {
-        let planner = Planner::new().max_rows(4).max_tokens(30).group_by_length(group);
+        let planner = Planner::new().batch_size(4).max_tokens(30).group_by_length(group);
         let read = std::cell::Cell::new(0);
         let counted = rows.iter().inspect(|_| read.set(read.get() + 1));
         let (mut seen, mut sizes) = (Vec::new(), Vec::new());

@@ -1,7 +1,7 @@
 //! Templates, truncation and overflow windows, against answers recorded from tokenizers 0.23.3.
 
 use tok_batch::{
-    Batch, Error, Overflow, Padding, PairStrategy, Piece, RowSource, Rows, Side, Template, Truncation, Width,
+    Batch, Error, Overflow, Padding, PairStrategy, Part, RowSource, Rows, Side, Template, Truncation, Width,
     pad,
 };
 
@@ -73,7 +73,7 @@ fn impossible_limits_say_why() {
         error(Truncation::new(4).overflow(Overflow::Refuse)),
         Error::TooLong { length: 5, max_length: 4 }
     );
-    assert!(Template::new(vec![Piece::Second { type_id: 0 }], vec![]).is_err());
+    assert!(Template::new(vec![Part::Second { type_id: 0 }], vec![]).is_err());
 }
 
 #[test]

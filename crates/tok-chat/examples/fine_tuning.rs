@@ -38,7 +38,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let padding = Padding::new(tokenizer.spec().metadata.pad_id.unwrap_or(0));
     let plan = Planner::new()
         .max_tokens(4096)
-        .max_rows(rows.len().div_ceil(2).max(1))
+        .batch_size(rows.len().div_ceil(2).max(1))
         .group_by_length(true)
         .plan(&rows)?;
     for members in plan.windows() {

@@ -13,6 +13,19 @@ use crate::trust::{self, Controls};
 use crate::{ChatOptions, Dialogue, Encoded, Error, dialogue};
 
 /// A tokenizer with its chat template, ready for any number of dialogues on any threads.
+///
+/// ```
+/// use tok_chat::{Chat, ChatOptions, Dialogue};
+///
+/// let tokenizer = tok_formats::from_bytes(b"[UNK]\n[SEP]\nhi\nbye\n", &Default::default())?.tokenizer;
+/// let template = "{% for message in messages %}{{ message.content }}[SEP]{% endfor %}";
+/// let chat = Chat::new(&tokenizer, ChatOptions::new().template(template))?;
+/// let dialogue = r#"[{"role": "user", "content": "hi"}, {"role": "assistant", "content": "bye"}]"#;
+/// let encoded = chat.encode(&Dialogue::from_json(dialogue)?)?;
+/// assert_eq!(encoded.ids(), [2, 1, 3, 1]);
+/// assert_eq!(encoded.assistant_mask(), [false, false, true, true]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Chat {
     tokenizer: Tokenizer,
     template: Template,

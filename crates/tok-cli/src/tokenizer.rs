@@ -37,7 +37,7 @@ impl LoadArgs {
     pub fn open(&self, source: &Path) -> Result<Loaded> {
         let options =
             self.pattern.iter().fold(LoadOptions::new(), |options, pattern| options.pattern(pattern));
-        Ok(tok::formats::open(source, &options)?)
+        Ok(tok::formats::load_with(source, &options)?)
     }
 }
 
@@ -59,14 +59,15 @@ impl SpecialTokenArgs {
     }
 }
 
+/// The error from a batch of one text, without its place in the batch.
+pub fn unbatched(error: tok::Error) -> tok::Error {
+    if let tok::Error::InBatch { error, .. } = error { *error } else { error }
+}
+
 /// The ids of one document. A long one is shared among the threads.
 pub fn ids(tokenizer: &Tokenizer, text: &str, options: &EncodeOptions) -> Result<Vec<u32>> {
     if text.len() > 1 << 20 {
-        return match tokenizer.encode_batch(&[text], options) {
-            Ok(mut batch) => Ok(batch.pop().unwrap_or_default()),
-            Err(tok::Error::InBatch { error, .. }) => Err((*error).into()),
-            Err(error) => Err(error.into()),
-        };
+        return Ok(tokenizer.encode_batch(&[text], options).map_err(unbatched)?.pop().unwrap_or_default());
     }
     let mut ids = Vec::with_capacity(text.len() / 3);
     tokenizer.encode_into(text, options, &mut ids)?;

@@ -23,7 +23,7 @@ pub fn fetch(repo: &str, file: &str) -> Result<PathBuf, Error> {
 }
 
 /// The same, with `None` for a file that the model doesn't have. The cache remembers that too.
-pub fn fetch_if_present(repo: &str, file: &str) -> Result<Option<PathBuf>, Error> {
+fn fetch_if_present(repo: &str, file: &str) -> Result<Option<PathBuf>, Error> {
     let fetched = Repo::new(repo, file).and_then(|cached| match cached.get(file) {
         Some(known) => Ok(known),
         None if is_offline() => Err(OFFLINE.into()),

@@ -1,12 +1,4 @@
-//! Reads and writes tokenizer files. A file's format is told by its content, and what a file asks for that isn't
-//! implemented is an error that names it.
-//!
-//! ```no_run
-//! let tokenizer = tok_formats::load("tokenizer.json")?;
-//! tok_formats::save(&tokenizer, "tokenizer.tok")?;
-//! # Ok::<(), tok_formats::Error>(())
-//! ```
-
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -34,7 +26,7 @@ mod vocab_files;
 
 pub use detect::Format;
 pub use error::Error;
-pub use load::{LoadOptions, Loaded, from_bytes, load, open};
+pub use load::{LoadOptions, Loaded, from_bytes, load, load_with};
 pub use native::fingerprint;
 pub use save::{SaveOptions, save, save_with, to_bytes};
 use tok_pipeline::spec::{Merge, Vocab};

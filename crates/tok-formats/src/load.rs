@@ -63,11 +63,11 @@ impl Read {
 /// the name of a built-in vocabulary such as `o200k_base` (feature `builtin`), or a hub id such as
 /// `google-bert/bert-base-uncased` (feature `hub`).
 pub fn load(source: impl AsRef<Path>) -> Result<Tokenizer, Error> {
-    open(source, &LoadOptions::new()).map(|loaded| loaded.tokenizer)
+    load_with(source, &LoadOptions::new()).map(|loaded| loaded.tokenizer)
 }
 
 /// [`load`] with options, which also says what the format was.
-pub fn open(source: impl AsRef<Path>, options: &LoadOptions) -> Result<Loaded, Error> {
+pub fn load_with(source: impl AsRef<Path>, options: &LoadOptions) -> Result<Loaded, Error> {
     let path = source.as_ref();
     let read = match std::fs::metadata(path) {
         Ok(found) if found.is_dir() => folder::read(path, options)?,
@@ -80,6 +80,15 @@ pub fn open(source: impl AsRef<Path>, options: &LoadOptions) -> Result<Loaded, E
 }
 
 /// Loads a tokenizer from the content of a file, in any format that is one file.
+///
+/// ```
+/// use tok_formats::{Format, LoadOptions};
+///
+/// let loaded = tok_formats::from_bytes(b"[UNK]\ntoken\n##ize\n", &LoadOptions::new())?;
+/// assert_eq!(loaded.format, Format::VocabTxt);
+/// assert_eq!(loaded.tokenizer.encode("Tokenize")?, [1, 2]);
+/// # Ok::<(), tok_formats::Error>(())
+/// ```
 pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Loaded, Error> {
     let path = Path::new("the tokenizer's bytes");
     read_bytes(bytes, None, options).and_then(|read| read.build(path))

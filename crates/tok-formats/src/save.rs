@@ -31,6 +31,16 @@ impl SaveOptions {
 ///
 /// The result is first read back and compared on a probe text, and nothing is written if any id differs.
 /// The file appears whole or not at all.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let folder = folder.path();
+/// std::fs::write(folder.join("vocab.txt"), "[UNK]\ntoken\n##ize\n")?;
+/// let tokenizer = tok_formats::load(folder.join("vocab.txt"))?;
+/// tok_formats::save(&tokenizer, folder.join("tokenizer.json"))?;
+/// assert_eq!(tok_formats::load(folder.join("tokenizer.json"))?.encode("Tokenize")?, [1, 2]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn save(tokenizer: &Tokenizer, path: impl AsRef<Path>) -> Result<(), Error> {
     save_with(tokenizer, path, &SaveOptions::new()).map(drop)
 }

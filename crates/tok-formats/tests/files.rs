@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use tok_formats::{
-    Error, Format, LoadOptions, SaveOptions, fingerprint, from_bytes, load, open, save, save_with, to_bytes,
+    Error, Format, LoadOptions, SaveOptions, fingerprint, from_bytes, load, load_with, save, save_with,
+    to_bytes,
 };
 use tok_pipeline::spec::{Decoder, Model, Normalizer, PieceKind, Pieces, Spec, Vocab};
 use tok_pipeline::{Tokenizer, byte_level};
@@ -115,7 +116,7 @@ fn a_folders_config_completes_a_bare_format() {
     let config = json!({"do_lower_case": false, "model_max_length": 8, "pad_token": {"content": "[PAD]"}, "chat_template": "x"}).to_string();
     let folder =
         Folder::with(&[("vocab.txt", VOCAB_TXT.as_bytes()), ("tokenizer_config.json", config.as_bytes())]);
-    let loaded = open(folder.path(""), &LoadOptions::new()).unwrap();
+    let loaded = load_with(folder.path(""), &LoadOptions::new()).unwrap();
     assert_eq!(
         (loaded.format, loaded.tokenizer.encode("Text text").unwrap()),
         (Format::VocabTxt, vec![4, 0, 3, 5])

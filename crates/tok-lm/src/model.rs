@@ -16,6 +16,16 @@ use crate::weights::{Weights, read_json};
 use crate::{Error, gpt2, llama};
 
 /// A GPT-2 or Llama model. Clones share the weights. It runs on the current rayon thread pool.
+///
+/// ```
+/// use tok_batch::generate::{Config, Request, SeqBatchScheduler};
+///
+/// let model = tok_lm::Model::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/tiny/gpt2"))?;
+/// let mut scheduler = SeqBatchScheduler::new(model, Config::new())?;
+/// scheduler.add_request(0, Request::new([3, 1, 4]).max_new_tokens(5).end_tokens([]))?;
+/// assert_eq!(scheduler.increment_forward(usize::MAX).len(), 5);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Model(Arc<Network>);
 

@@ -24,3 +24,6 @@ pub use mutator::{EpisodeMutator, ExampleMutator, Examples, Mutator, Stage, Teac
 pub use pipeline::{Episodes, Pipeline};
 pub use random::{Rng, Seed};
 pub use registry::{Arguments, Entry, Registry};
+
+/// The longest record or lexicon.
+const MAX_BYTES: usize = 256 << 20;

@@ -7,6 +7,19 @@ use crate::{Episode, Error, Mutator, Rng, Seed, Stage, TeacherMutator, episodes}
 pub type Episodes<'a> = Box<dyn Iterator<Item = Result<Episode, Error>> + Send + 'a>;
 
 /// Mutators that apply from left to right. One pipeline serves any number of runs, on any threads.
+///
+/// ```
+/// use tok_mutators::{Example, Mutator, Pipeline, Rng, Seed};
+///
+/// let shout = Mutator::example(|mut example: Example, _: &mut Rng| {
+///     example.text.make_ascii_uppercase();
+///     Ok(example)
+/// });
+/// let pipeline = Pipeline::new().then(shout);
+/// let mut episodes = pipeline.apply([Ok(vec![Example::new("hi").label("hello")])], Seed::new(0));
+/// assert_eq!(episodes.next().unwrap()?[0].text, "HI");
+/// # Ok::<(), tok_mutators::Error>(())
+/// ```
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Pipeline(Vec<Mutator>);

@@ -2,13 +2,13 @@
 
 use std::fmt::{self, Display};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::str::FromStr;
 
 use crate::error::suggestion;
 use crate::syntax::{self, Call};
-use crate::{Error, Mutator, Pipeline, Rewriter, builtin};
+use crate::{Error, MAX_BYTES, Mutator, Pipeline, Rewriter, builtin};
 
 type Build = dyn Fn(&Arguments<'_>) -> Result<Mutator, Error> + Send + Sync;
 type Open = dyn Fn(&Path) -> io::Result<Box<dyn BufRead>> + Send + Sync;
@@ -125,6 +125,12 @@ impl Registry {
 
     /// Builds the pipeline for a list such as `flatten,sample(rate=0.1)`. `+` separates too, and a value
     /// may be in quotes. All names are checked before any lexicon is loaded.
+    ///
+    /// ```
+    /// let registry = tok_mutators::Registry::new();
+    /// assert!(registry.parse("flatten, sample(rate=0.1)").is_ok());
+    /// assert!(registry.parse("flaten").is_err_and(|error| error.to_string().contains("did you mean flatten?")));
+    /// ```
     pub fn parse(&self, list: &str) -> Result<Pipeline, Error> {
         let calls = syntax::parse(list).map_err(Error::Invalid)?;
         if calls.len() > MAX_STAGES {
@@ -212,7 +218,11 @@ impl Arguments<'_> {
         let path = path.as_ref();
         let fault = |reason| Error::Lexicon { file: path.display().to_string(), reason };
         let file = (self.registry.open)(path).map_err(|error| fault(format!("{error}; {advice}")))?;
-        io::read_to_string(file).map_err(|error| fault(error.to_string()))
+        let mut file = file.take(MAX_BYTES as u64 + 1);
+        match io::read_to_string(&mut file) {
+            _ if file.limit() == 0 => Err(fault(format!("it is over the limit of {} MiB", MAX_BYTES >> 20))),
+            text => text.map_err(|error| fault(error.to_string())),
+        }
     }
 
     /// An error about these arguments, which names the mutator.

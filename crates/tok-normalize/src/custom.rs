@@ -11,6 +11,22 @@ use crate::writer::Writer;
 /// A normalizer of your own, for [`Normalizer::custom`](crate::Normalizer::custom).
 ///
 /// It only says what to replace. The output and the map back to the source follow from that.
+///
+/// ```
+/// use tok_normalize::{Edits, Error, Normalize, Normalizer};
+///
+/// struct HideDigits;
+///
+/// impl Normalize for HideDigits {
+///     fn normalize(&self, text: &str, edits: &mut Edits<'_>) -> Result<(), Error> {
+///         let mut digits = text.match_indices(|c: char| c.is_ascii_digit());
+///         digits.try_for_each(|(at, _)| edits.replace(at..at + 1, "#"))
+///     }
+/// }
+///
+/// assert_eq!(Normalizer::custom(std::sync::Arc::new(HideDigits)).normalize("PIN 42")?, "PIN ##");
+/// # Ok::<(), Error>(())
+/// ```
 pub trait Normalize: Send + Sync {
     /// Reports each change to `text`, from left to right. [`Error::Custom`] carries your own errors.
     fn normalize(&self, text: &str, edits: &mut Edits<'_>) -> Result<(), Error>;

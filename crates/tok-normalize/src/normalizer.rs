@@ -12,6 +12,14 @@ use crate::stage::{self, Stage};
 use crate::{BertOptions, Charsmap, Error, Form, Normalize, SentencePieceOptions, SourceMap, UnicodeVersion};
 
 /// Rewrites text, in one stage or several. The default has none, and changes nothing.
+///
+/// ```
+/// use tok_normalize::{Form, Normalizer};
+///
+/// let clean = Normalizer::sequence([Normalizer::form(Form::Nfkc), Normalizer::collapse_whitespace()]);
+/// assert_eq!(clean.normalize(" ﬁve\u{a0} ①")?, "five 1");
+/// # Ok::<(), tok_normalize::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Normalizer {
     stages: Vec<Stage>,

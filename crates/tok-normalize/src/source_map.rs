@@ -6,6 +6,12 @@ use std::ops::Range;
 ///
 /// [`Normalizer::normalize_mapped_into`](crate::Normalizer::normalize_mapped_into) fills it, and reuses its
 /// memory.
+///
+/// ```
+/// let (text, map) = tok_normalize::Normalizer::replace("&", "and").normalize_mapped("R&D")?;
+/// assert_eq!((&text[1..4], map.to_source(1..4)), ("and", 1..2));
+/// # Ok::<(), tok_normalize::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
     /// Kept to widen ranges to whole characters.

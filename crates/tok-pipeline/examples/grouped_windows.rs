@@ -9,7 +9,7 @@ fn main() -> Result<(), Error> {
 
     let encoder = BatchEncoder::new(&tokenizer()?, BatchOptions::new().max_length(512))?;
     let rows = encoder.encode_all(&texts)?;
-    let plan = encoder.planner().max_rows(2).max_tokens(8192).group_by_length(true).plan(&rows)?;
+    let plan = encoder.planner().batch_size(2).max_tokens(8192).group_by_length(true).plan(&rows)?;
 
     let (mut batch, mut results) = (Batch::default(), Vec::new());
     for window in plan.windows() {

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 pub use tok_batch::{
     Batch, Element, Overflow, PairStrategy, Plan, Planner, Rows, Side, Template, Truncation, Width,
 };
-use tok_batch::{Padding, Piece, RowSource};
+use tok_batch::{Padding, Part, RowSource};
 
 use crate::{EncodeOptions, Error, Tokenizer, spec};
 
@@ -190,9 +190,9 @@ impl BatchEncoder {
         }
         let (own, plain) = (&self.tokenizer.spec().template, spec::Template::default());
         let (single, pair) = if for_pairs { (&plain.single, &own.pair) } else { (&own.single, &plain.pair) };
-        let wanted = |piece: &Piece| self.options.encode.template || !matches!(piece, Piece::Special { .. });
-        let pieces = |pieces: &[Piece]| pieces.iter().copied().filter(wanted).collect();
-        Ok(Template::new(pieces(single), pieces(pair))?)
+        let wanted = |part: &Part| self.options.encode.template || !matches!(part, Part::Special { .. });
+        let parts = |parts: &[Part]| parts.iter().copied().filter(wanted).collect();
+        Ok(Template::new(parts(single), parts(pair))?)
     }
 
     fn encode_rows<I: Sync>(

@@ -326,7 +326,7 @@ impl Model {
     }
 }
 
-pub use tok_batch::Piece as Part;
+pub use tok_batch::Part;
 
 /// Where special tokens go around a text or a pair of texts.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -16,8 +16,8 @@ mod tables;
 pub mod words;
 
 pub use behavior::Behavior;
-pub use class::is_word_char;
 pub use error::Error;
 pub use pattern::Dialect;
-pub use scan::{Scanner, Spans};
 pub use splitter::{Split, Splitter};
+#[doc(hidden)] // Shared with tok-pipeline, and not for users.
+pub use {class::is_word_char, scan::{Scanner, Spans}};

@@ -17,6 +17,14 @@ pub trait Split: Debug + Send + Sync {
 }
 
 /// Cuts text into ranges that are in order, not empty, and on character boundaries.
+///
+/// ```
+/// use tok_pretokenize::{Behavior, Splitter};
+///
+/// assert_eq!(Splitter::bert().split("Hi, you")?, [0..2, 2..3, 4..7]);
+/// assert_eq!(Splitter::literal("-", Behavior::MergedWithNext).split("a-b")?, [0..1, 1..3]);
+/// # Ok::<(), tok_pretokenize::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Splitter {
     kind: Kind,
@@ -143,6 +151,7 @@ impl Splitter {
     }
 
     /// The scanner whose spans are this splitter's pieces, if there is one.
+    #[doc(hidden)]
     pub fn scanner(&self) -> Option<Scanner> {
         // A scanner's pattern matches all of any text, so there are no gaps to keep or drop.
         let keeps_matches =

@@ -162,8 +162,8 @@ impl WordTokenizer {
     }
 
     /// The same tokenizer without its shortcuts. It gives the same tokens.
-    pub fn plain(self) -> Self {
-        Self { plain: true, ..self }
+    pub fn plain(&self) -> Self {
+        Self { plain: true, ..self.clone() }
     }
 
     /// The tokens of `text`. Only a user's pattern can fail, by reaching a limit of the regex engine.

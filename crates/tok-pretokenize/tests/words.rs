@@ -169,7 +169,7 @@ proptest! {
     ) {
         for tokenizer in all() {
             let words = tokenizer.tokenize(&text).unwrap();
-            prop_assert_eq!(&words, &tokenizer.clone().plain().tokenize(&text).unwrap());
+            prop_assert_eq!(&words, &tokenizer.plain().tokenize(&text).unwrap());
             let mut end = 0;
             for word in words {
                 prop_assert!(end <= word.range.start && text.get(word.range.clone()).is_some_and(|s| !s.is_empty()));

@@ -46,8 +46,8 @@ pub fn run(_: &[String]) -> Result<()> {
     println!("| layout | padding |\n|---|--:|");
     for (name, planner) in [
         ("one rectangle", planner),
-        ("windows of 32", planner.max_rows(32)),
-        ("grouped windows of 32", planner.max_rows(32).group_by_length(true)),
+        ("windows of 32", planner.batch_size(32)),
+        ("grouped windows of 32", planner.batch_size(32).group_by_length(true)),
     ] {
         println!("| {name} | {:.2}% |", 100.0 * planner.plan(&rows)?.padding_share());
     }

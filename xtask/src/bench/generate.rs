@@ -13,23 +13,14 @@ use serde::Deserialize;
 use tok_batch::generate::{Config, Finish, Policy, Request, SeqBatchScheduler, Stats};
 use tok_lm::Model;
 
-use crate::fetch::{Pinned, Source};
+use crate::models::GPT2;
 use crate::{cache, process};
-
-const GPT2: Source = Source::Hub("openai-community/gpt2");
-const FILES: [(&str, &str); 2] = [
-    ("config.json", "0daed7749b4f02b8f76240d5444551d7b08712dab4d0adb8239c56ba823bb7b4"),
-    ("model.safetensors", "248dfc3911869ec493c76e65bf2fcf7f615828b0254c12b473182f0f81d3a707"),
-];
 
 pub fn run(args: &[String]) -> Result<()> {
     let halves = ["transformers", "batching"];
     ensure!(args.iter().all(|arg| halves.contains(&&**arg)), "the arguments are {}", halves.join(" and "));
     let wanted = |half: &str| args.is_empty() || args.iter().any(|arg| arg == half);
-    for (path, sha256) in FILES {
-        Pinned { source: GPT2, path, sha256 }.fetch()?;
-    }
-    let folder = GPT2.unpacked()?;
+    let folder = GPT2.folder()?;
     let model = Model::load(&folder)?;
     if wanted("batching") {
         compare_batching(&model)?;

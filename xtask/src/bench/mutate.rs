@@ -3,10 +3,6 @@
 //!
 //! `cargo xtask bench mutate [EXAMPLES]`
 
-#[allow(clippy::duplicate_mod, reason = "the suites are private to their module")]
-#[path = "../golden/mutators/dialogues.rs"]
-mod dialogues;
-
 use std::fs::{self, File};
 use std::io::{BufReader, Write};
 use std::path::Path;
@@ -14,6 +10,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use tok_mutators::{Episode, Error, Format, Reader, Registry, Seed, Writer};
+
+use crate::dialogues;
 
 const BUFFER: usize = 64 << 10;
 

@@ -175,6 +175,6 @@ fn tokens(path: &Path, text: &str) -> Result<f64> {
     let is_ranks = path.extension().is_some_and(|extension| extension == "tiktoken");
     let options = if is_ranks { LoadOptions::new().pattern(patterns::CL100K) } else { LoadOptions::new() };
     let (tokenizer, bare) =
-        (tok::formats::open(path, &options)?.tokenizer, EncodeOptions::new().add_special_tokens(false));
+        (tok::formats::load_with(path, &options)?.tokenizer, EncodeOptions::new().add_special_tokens(false));
     Ok(text.lines().map(|line| tokenizer.count(line, &bare)).sum::<Result<usize, _>>()? as f64)
 }

@@ -13,11 +13,11 @@ use tok_chat::{Chat, ChatOptions, Dialogue, Encoded};
 use tok_mutators::{Episode, Format, Writer};
 
 use super::Run;
-use super::mutators::{dialogues, users_files};
+use super::mutators::users_files;
 use crate::corpora::MAXTEXT;
 use crate::fetch::{Pinned, Source};
 use crate::python::Environment;
-use crate::{catalog, process};
+use crate::{catalog, dialogues, process};
 
 const TRANSFORMERS: Environment =
     Environment { name: "transformers", packages: &["transformers==4.55.4", "jinja2==3.1.6"] };

@@ -1,8 +1,6 @@
 //! The searches on real models, against continuations recorded from transformers 4.55.4 (f32, one prompt
 //! at a time). `--record` leaves them as they are.
 
-mod models;
-
 use std::fs;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,8 +12,8 @@ use tok_batch::generate::{
 };
 use tok_lm::Model;
 
-use self::models::{GPT2, HubModel, SMOLLM2};
 use super::Run;
+use crate::models::{GPT2, HubModel, SMOLLM2};
 
 #[derive(Deserialize)]
 struct Case {

@@ -2,8 +2,6 @@
 //!
 //! The dialogues are generated. Those of the files that `$TOK_DIALOGUES` lists, like `$PATH`, are checked too.
 
-pub mod dialogues;
-
 use std::fs::{self, File};
 use std::io::BufReader;
 
@@ -11,6 +9,7 @@ use anyhow::{Result, ensure};
 use tok_mutators::{Episode, Example, Format, Reader, Registry, Seed, Writer};
 
 use super::Run;
+use crate::dialogues;
 use crate::fetch::{Pinned, Source};
 
 const AWKWARD: &str = "a|b tab\there  é 日本語 🦀 key:value C:\\dir __init__ <b>&amp; \"quoted\" it's";

@@ -103,7 +103,7 @@ fn digest(value: &(impl serde::Serialize + ?Sized)) -> Result<String> {
 
 fn ours<'a>(rules: &str, texts: &[&'a str]) -> Result<Tokens<'a>> {
     let tokenizer = tokenizer(rules)?;
-    let plain = tokenizer.clone().plain();
+    let plain = tokenizer.plain();
     let tokens = |&text: &&'a str| {
         let words = tokenizer.tokenize(text)?;
         ensure!(words == plain.tokenize(text)?, "the shortcuts change the tokens of {text:?}");

@@ -99,7 +99,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut planner = encoder.planner().group_by_length(args.group_by_length);
     planner = args.max_tokens.into_iter().fold(planner, |planner, cells| planner.max_tokens(cells));
     let batch_size = args.batch_size.or(args.max_tokens.is_none().then_some(32));
-    planner = batch_size.into_iter().fold(planner, |planner, rows| planner.max_rows(rows));
+    planner = batch_size.into_iter().fold(planner, |planner, rows| planner.batch_size(rows));
 
     let (sender, receiver) = sync_channel::<Vec<Row>>(4);
     let windows = planner
@@ -156,10 +156,7 @@ fn read_rows(input: &InputArgs, encoder: &BatchEncoder, sender: SyncSender<Vec<R
     let work = move |block: &Block| {
         let (mut rows, mut documents, mut dropped) = (Vec::new(), 0, 0);
         input::each_document(block, |text| {
-            let encoded = encoder.encode_all(&[text]).map_err(|error| match error {
-                tok::Error::InBatch { error, .. } => *error,
-                error => error,
-            })?;
+            let encoded = encoder.encode_all(&[text]).map_err(crate::tokenizer::unbatched)?;
             rows.extend(encoded.iter().map(|ids| Row { document: documents, ids: ids.to_vec() }));
             (documents, dropped) = (documents + 1, dropped + encoded.total_dropped());
             Ok(())

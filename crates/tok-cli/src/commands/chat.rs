@@ -1,8 +1,8 @@
 //! `tok chat`: dialogues through a model's chat template, as text or as ids with an assistant mask.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
@@ -17,6 +17,7 @@ use super::mutate::source::{DialogueArgs, warn};
 use crate::exit::Usage;
 use crate::input::InputArgs;
 use crate::output::{Format, OutputArgs, json_line};
+use crate::settings::read;
 use crate::tokenizer::TokenizerArgs;
 
 #[derive(clap::Args)]
@@ -148,8 +149,4 @@ impl Args {
         json_line(&mut out, &Line { ids: encoded.ids(), assistant_mask, text })?;
         Ok((out, had_answer && !encoded.assistant_mask().contains(&true)))
     }
-}
-
-fn read(path: &Path) -> Result<String> {
-    Ok(io::read_to_string(tok_corpus::Reader::open(path, &tok_corpus::Options::default())?.into_buf_read())?)
 }

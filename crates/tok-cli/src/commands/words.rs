@@ -1,18 +1,18 @@
 //! `tok words`: rule-based word tokenizers.
 
 use std::borrow::Cow;
-use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use tok::pretokenize::words::{Brackets, Expressions, Spacy, TweetOptions, Word, WordTokenizer, detokenize};
-use tok_corpus::{Layout, Options, Reader};
+use tok_corpus::Layout;
 
 use crate::exit::Usage;
-use crate::input::{InputArgs, each_document};
+use crate::input::InputArgs;
 use crate::output::{Format, OutputArgs, TextLine, json_line};
+use crate::settings::read;
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -217,19 +217,6 @@ impl Args {
         }
         Ok(spacy)
     }
-}
-
-/// A whole file, in any encoding that has a byte-order mark.
-fn read(path: &Path) -> Result<String> {
-    let (name, mut options, mut text) = (path.display().to_string(), Options::default(), String::new());
-    options.layout = Some(Layout::Text);
-    for block in Reader::new(&name, File::open(path).with_context(|| name.clone())?, &options)? {
-        each_document(&block?, |document| {
-            text.push_str(document);
-            Ok(())
-        })?;
-    }
-    Ok(text)
 }
 
 impl<'a> Line<'a> {

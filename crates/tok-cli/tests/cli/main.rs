@@ -1,7 +1,10 @@
 //! Runs the `tok` binary as a user would.
 
 mod files;
+#[cfg(feature = "hub")]
 mod hub;
+#[cfg(target_os = "linux")]
+mod limits;
 mod shaping;
 mod text;
 mod tokens;

@@ -2,6 +2,8 @@
 
 use std::io::{self, BufRead};
 
+use crate::MAX_BYTES;
+
 pub struct Frames<R> {
     input: R,
     /// The last record.
@@ -47,6 +49,15 @@ impl<R: BufRead> Frames<R> {
         })
     }
 
+    fn check_length(&self) -> io::Result<()> {
+        if self.bytes.len() <= MAX_BYTES {
+            return Ok(());
+        }
+        let reason =
+            format!("the record on line {} is longer than the limit of {} MiB", self.line, MAX_BYTES >> 20);
+        Err(io::Error::new(io::ErrorKind::FileTooLarge, reason))
+    }
+
     /// Reads a line without its ending. Returns whether there was one.
     pub fn read_line(&mut self) -> io::Result<bool> {
         self.bytes.clear();
@@ -61,6 +72,7 @@ impl<R: BufRead> Frames<R> {
             let (ending, length) = (end.map(|at| buffer[at]), end.unwrap_or(buffer.len()));
             self.bytes.extend_from_slice(&buffer[..length]);
             self.input.consume(length + usize::from(end.is_some()));
+            self.check_length()?;
             if let Some(ending) = ending {
                 self.previous = if self.bytes.is_empty() { self.previous } else { 0 };
                 count_line(ending, &mut self.previous, &mut self.next_line);
@@ -111,6 +123,7 @@ impl<R: BufRead> Frames<R> {
             });
             let used = end.map_or(buffer.len(), |at| at + 1);
             self.input.consume(used);
+            self.check_length()?;
             if end.is_some() {
                 return Ok(true);
             }

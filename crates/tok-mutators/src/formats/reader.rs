@@ -11,6 +11,16 @@ use crate::{Episode, Error};
 ///
 /// After an [`Error::BadLine`] it goes on with the next record, so a caller can skip and count them. After any
 /// other error it ends.
+///
+/// ```
+/// use tok_mutators::{Format, Reader};
+///
+/// let file = r#"{"conversations": [{"from": "human", "value": "Hi"}, {"from": "gpt", "value": "Hello!"}]}"#;
+/// let mut reader = Reader::new("train.jsonl", file.as_bytes());
+/// assert_eq!(reader.next().unwrap()?[0].labels, ["Hello!"]);
+/// assert_eq!(reader.format(), Some(Format::ShareGpt));
+/// # Ok::<(), tok_mutators::Error>(())
+/// ```
 pub struct Reader<R> {
     name: String,
     frames: Frames<R>,

@@ -4,6 +4,15 @@ use super::Word;
 use super::trie::Trie;
 
 /// Sequences of tokens to join, as in NLTK's `MWETokenizer`. The leftmost wins, and then the longest.
+///
+/// ```
+/// use tok_pretokenize::words::{Expressions, WordTokenizer};
+///
+/// let tokenizer = WordTokenizer::whitespace().merging(Expressions::new([["New", "York"]]));
+/// let word = &tokenizer.tokenize("in New York")?[1];
+/// assert_eq!((&*word.text, &word.range), ("New_York", &(3..11)));
+/// # Ok::<(), tok_pretokenize::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Expressions {
     phrases: Trie,

@@ -1,4 +1,4 @@
-//! Generated dialogues, and ParlAI to run on them. The `mutate` benchmark shares this file.
+//! Generated dialogues, and ParlAI to run on them.
 
 use std::path::Path;
 

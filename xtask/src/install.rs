@@ -1,0 +1,213 @@
+//! `cargo xtask install [CHECK]...`: installs and uses the project as a stranger would, outside the checkout.
+//!
+//! The checks work on a git repository made from the checkout's files, uncommitted changes included. They build in
+//! the dev profile and share a target folder in the cache.
+
+mod python;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::cache;
+use crate::process::{self, output};
+
+type Check = fn(&Outside) -> Result<()>;
+
+const CHECKS: [(&str, Check); 6] = [
+    ("layers", layers),
+    ("fork", fork),
+    ("command", command),
+    ("packages", packages),
+    ("wheel", python::wheel),
+    ("pip", python::pip),
+];
+
+/// Each layer, and the example of it that a new project takes as its `main`.
+const LAYERS: [(&str, &str); 5] = [
+    ("tok-normalize", "custom_normalizer"),
+    ("tok-pretokenize", "split"),
+    ("tok-models", "segment"),
+    ("tok-batch", "windows"),
+    ("tok-mutators", "custom_mutators"),
+];
+
+/// What tiktoken gives for "Hello, world" with o200k_base.
+const HELLO: &str = "13225 11 2375\n";
+
+pub fn run(args: &[String]) -> Result<()> {
+    let names = CHECKS.map(|(name, _)| name);
+    ensure!(args.iter().all(|arg| names.contains(&&**arg)), "the checks are {}", names.join(", "));
+    let outside = Outside::new()?;
+    for (name, check) in
+        CHECKS.iter().filter(|(name, _)| args.is_empty() || args.iter().any(|arg| arg == name))
+    {
+        check(&outside).with_context(|| format!("the check `{name}`"))?;
+        println!("ok  {name}");
+    }
+    Ok(())
+}
+
+/// A temporary folder, with the repository in it.
+struct Outside {
+    folder: tempfile::TempDir,
+    repository: PathBuf,
+    target: PathBuf,
+}
+
+impl Outside {
+    fn new() -> Result<Self> {
+        let folder = tempfile::tempdir()?;
+        let repository = folder.path().join("tok");
+        copy_files(cache::workspace(), &repository)?;
+        let identity =
+            ["-c", "user.name=xtask", "-c", "user.email=xtask@localhost", "-c", "commit.gpgsign=false"];
+        for args in [&["init"][..], &["add", "."], &["commit", "--no-verify", "--message", "Snapshot"]] {
+            output(Command::new("git").current_dir(&repository).args(identity).args(args))?;
+        }
+        Ok(Self { folder, repository, target: cache::root()?.join("install") })
+    }
+
+    fn url(&self) -> String {
+        format!("file://{}", self.repository.display())
+    }
+
+    /// Makes every build use the same settings, so that they share their dependencies.
+    fn shared(&self, mut command: Command) -> Command {
+        command.env("CARGO_TARGET_DIR", &self.target).env("CARGO_INCREMENTAL", "0");
+        command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("CARGO_PROFILE_DEV_DEBUG", "false");
+        command
+    }
+
+    fn cargo(&self, folder: &Path, args: &[&str]) -> Result<String> {
+        output(self.shared(process::cargo(folder)).args(args))
+    }
+
+    /// A new project. `manifest` goes after its `[dependencies]`.
+    fn project(&self, name: &str, manifest: &str, main: &str) -> Result<PathBuf> {
+        let folder = self.folder.path().join(name);
+        fs::create_dir_all(folder.join("src"))?;
+        let package =
+            format!("[package]\nname = \"{name}\"\nedition = \"2024\"\n\n[dependencies]\n{manifest}\n");
+        fs::write(folder.join("Cargo.toml"), package)?;
+        fs::write(folder.join("src/main.rs"), main)?;
+        Ok(folder)
+    }
+
+    /// The crates that a project's build takes, without the project.
+    fn dependencies(&self, project: &Path) -> Result<BTreeSet<String>> {
+        let tree = self.cargo(project, &["tree", "--edges", "normal,build", "--prefix", "none"])?;
+        Ok(tree.lines().skip(1).map(|line| line.split(' ').take(2).collect::<Vec<_>>().join(" ")).collect())
+    }
+}
+
+/// Copies the files under `from` that git has or would take.
+fn copy_files(from: &Path, to: &Path) -> Result<()> {
+    let list = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+    let files = output(Command::new("git").current_dir(from).args(list))?;
+    for file in files.split('\0').filter(|file| from.join(file).is_file()) {
+        fs::create_dir_all(to.join(file).parent().unwrap_or(to))?;
+        fs::copy(from.join(file), to.join(file))?;
+    }
+    Ok(())
+}
+
+fn expect(found: &str, expected: &str) -> Result<()> {
+    ensure!(found == expected, "expected {expected:?}, and got {found:?}");
+    Ok(())
+}
+
+/// A project for each layer that depends on it alone. Prints how many crates that takes.
+fn layers(outside: &Outside) -> Result<()> {
+    println!("| layer | dependencies | without default features |\n|---|--:|--:|");
+    for (layer, example) in LAYERS {
+        let main =
+            fs::read_to_string(outside.repository.join(format!("crates/{layer}/examples/{example}.rs")))?;
+        let mut counts = Vec::new();
+        for defaults in [true, false] {
+            let dependency =
+                format!("{layer} = {{ git = {:?}, default-features = {defaults} }}", outside.url());
+            let project = outside.project(&format!("uses-{layer}-{defaults}"), &dependency, &main)?;
+            ensure!(!outside.cargo(&project, &["run"])?.is_empty(), "{layer}'s example printed nothing");
+            let crates = outside.dependencies(&project)?;
+            let ours: Vec<_> =
+                crates.iter().filter(|name| name.starts_with("tok-") || name.starts_with("tok ")).collect();
+            ensure!(ours.len() == 1, "{layer} must stand alone, and brings {ours:?}");
+            counts.push(crates.len() - 1);
+        }
+        println!("| `{layer}` | {} | {} |", counts[0], counts[1]);
+    }
+    Ok(())
+}
+
+/// The whole library with one layer copied out, changed, and put back through `[patch]`.
+fn fork(outside: &Outside) -> Result<()> {
+    const MAIN: &str = r#"fn main() {
+        let mut spec = tok::spec::Spec::new(tok::spec::Model::WordLevel {
+            vocab: tok::spec::Vocab::from_tokens(["A", "a"]).unwrap(),
+            unknown: None,
+        });
+        spec.normalizers.push(tok::spec::Normalizer::Lowercase);
+        println!("{:?}", tok::Tokenizer::new(spec).unwrap().encode("A").unwrap());
+    }"#;
+    let fork = outside.folder.path().join("my-tok-normalize");
+    copy_files(&outside.repository.join("crates/tok-normalize"), &fork)?;
+    let file = fork.join("src/normalizer.rs");
+    // The fork's lowercasing does nothing, so its id for "A" is 0 where the original's is 1.
+    fs::write(
+        &file,
+        fs::read_to_string(&file)?.replace("Self::of(Stage::by_char(Rule::Lowercase))", "Self::default()"),
+    )?;
+
+    let url = outside.url();
+    let manifest =
+        format!("tok = {{ git = {url:?} }}\n\n[patch.{url:?}]\ntok-normalize = {{ path = {fork:?} }}");
+    let project = outside.project("uses-a-fork", &manifest, MAIN)?;
+    expect(&outside.cargo(&project, &["run"])?, "[0]\n")
+}
+
+fn says_hello(tok: &Path) -> Result<()> {
+    expect(&output(Command::new(tok).args(["encode", "--text", "Hello, world"]))?, HELLO)
+}
+
+/// `cargo install` from the git URL. Like a user's, it takes the newest dependencies and not the lock file's.
+fn command(outside: &Outside) -> Result<()> {
+    let folder = outside.folder.path();
+    outside.cargo(folder, &["install", "--debug", "--root", "root", "--git", &outside.url(), "tok-cli"])?;
+    says_hello(&folder.join("root/bin/tok"))
+}
+
+/// The command, and so every library, built from nothing but what `cargo package` gives.
+fn packages(outside: &Outside) -> Result<()> {
+    let mut names = process::crates()?;
+    names.retain(|name| name != "tok-python");
+    let mut args = vec!["package", "--no-verify", "--exclude-lockfile", "--allow-dirty"];
+    args.extend(names.iter().flat_map(|name| ["--package", name]));
+    outside.cargo(&outside.repository, &args)?;
+
+    let (folder, mut patches) = (outside.folder.path().join("packages"), String::new());
+    for name in &names {
+        let archive = outside.target.join(format!("package/{name}-{}.crate", env!("CARGO_PKG_VERSION")));
+        let unpacked = folder.join(name);
+        fs::create_dir_all(&unpacked)?;
+        output(
+            Command::new("tar").current_dir(&unpacked).args(["--strip-components=1", "-xmzf"]).arg(archive),
+        )?;
+        ensure!(unpacked.join("README.md").is_file(), "{name}'s package has no README.md");
+        for licence in ["LICENSE-MIT", "LICENSE-APACHE"] {
+            let same =
+                fs::read(unpacked.join(licence)).ok() == Some(fs::read(outside.repository.join(licence))?);
+            ensure!(same, "{name}'s package lacks the project's {licence}");
+        }
+        patches += &format!("{name} = {{ path = {name:?} }}\n");
+    }
+    // The packages name each other by version, which must not lead to the registry.
+    let manifest =
+        format!("[workspace]\nresolver = \"3\"\nmembers = {names:?}\n\n[patch.crates-io]\n{patches}");
+    fs::write(folder.join("Cargo.toml"), manifest)?;
+    outside.cargo(&folder, &["build", "--package", "tok-cli"])?;
+    says_hello(&outside.target.join("debug/tok"))
+}
