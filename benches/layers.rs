@@ -70,7 +70,7 @@ fn models(criterion: &mut Criterion) {
     let scores = (0..texts.len()).map(|rank| -(rank as f64 + 2.0).ln()).collect();
     let models: [(&str, Box<dyn Model>); 3] = [
         ("bpe", Box::new(Bpe::from_ranks(vocab, None).unwrap())),
-        ("wordpiece", Box::new(WordPiece::new(texts.clone(), "", Some(0), 100))),
+        ("wordpiece", Box::new(WordPiece::new(texts.clone(), "", Some(0), 100).expect("a small vocabulary"))),
         ("unigram", Box::new(Unigram::new(texts, scores, Some(0), false, None).unwrap())),
     ];
     let (mut group, mut scratch, mut tokens) =

@@ -19,7 +19,7 @@ use crate::{Error, Format, arrays};
 /// As in PNG, the first byte and the line ends show a file that was copied as text.
 pub(crate) const MAGIC: [u8; 8] = *b"\x89TOK\r\n\x1a\n";
 const VERSION: u32 = 1;
-const TABLES_VERSION: u32 = 1;
+const TABLES_VERSION: u32 = 2;
 
 /// The header, the metadata, the model's arrays, the tables' version, the merges and the trie.
 type Body<'a> = (&'a str, &'a str, Vec<&'a [u8]>, u32, Option<&'a [u8]>, Option<&'a [u8]>);

@@ -8,7 +8,7 @@ fn main() -> Result<(), Error> {
         "##",
         Some(0),
         100,
-    );
+    )?;
     let vocab = Vocab::from_tokens(["<unk>", "un", "unb", "bear", "ear", "able"])?;
     let unigram = Unigram::new(vocab, vec![0.0, -2.0, -9.0, -5.0, -5.0, -3.0], Some(0), false, None)?;
 

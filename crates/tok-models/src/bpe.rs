@@ -4,9 +4,10 @@
 //! (SentencePiece). All become one table of pairs, and one of three mergers runs on it, by the piece's length.
 
 mod alphabet;
+mod borders;
+mod crowd;
 mod derive;
 mod heap;
-mod junctions;
 mod many;
 mod pairs;
 mod plain;
@@ -19,7 +20,7 @@ use ahash::AHashMap;
 use fearless_simd::{Level, dispatch};
 
 use self::alphabet::Alphabet;
-use self::junctions::Junctions;
+use self::borders::Borders;
 use self::pairs::Pairs;
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, Vocab};
 
@@ -66,8 +67,8 @@ pub struct Bpe {
     pairs: Pairs,
     whole_piece_first: bool,
     level: Level,
-    /// Only long pieces need these.
-    junctions: OnceLock<Junctions>,
+    /// Built on first use where the merges were stored, so that such a file loads at once.
+    borders: OnceLock<Borders>,
 }
 
 /// Which pairs merge, as the file states it. The plain twin works from this.
@@ -102,7 +103,7 @@ impl Bpe {
         }
         let (alphabet, pairs) = (Alphabet::new(&vocab, options), Pairs::listed(merges)?);
         let rule = Rule::Listed(OnceLock::new());
-        Ok(Self::new(vocab, rule, merges.to_vec(), alphabet, pairs, options.whole_piece_first))
+        Ok(Self::new(vocab, rule, merges.to_vec(), alphabet, pairs, options.whole_piece_first).prepared(true))
     }
 
     /// From byte strings whose ids are their ranks, as in tiktoken.
@@ -116,20 +117,22 @@ impl Bpe {
                 "the byte 0x{byte:02X} has no rank, so some text has no tokens"
             )));
         }
-        let mut pairs = Pairs::by_result(vocab.len(), None);
+        let (mut pairs, is_stored) = (Pairs::by_result(vocab.len(), None), known.is_some());
         let merges = derive::merges(&vocab, &alphabet, |_| true, known, &mut pairs)?;
-        Ok(Self::new(vocab, Rule::Ranked, merges, alphabet, pairs, true))
+        Ok(Self::new(vocab, Rule::Ranked, merges, alphabet, pairs, true).prepared(!is_stored))
     }
 
     /// From SentencePiece's scored pieces. `known` is as for [`from_ranks`](Self::from_ranks).
     pub fn from_pieces(pieces: Pieces, known: Option<Vec<Merge>>) -> Result<Self, Error> {
         let mut alphabet = Alphabet::for_pieces(&pieces)?;
-        let mut pairs = Pairs::by_result(pieces.vocab.len(), Some(&pieces.scores));
+        let (mut pairs, is_stored) =
+            (Pairs::by_result(pieces.vocab.len(), Some(&pieces.scores)), known.is_some());
         let can_be_made =
             |id: u32| matches!(pieces.kinds[id as usize], PieceKind::Normal | PieceKind::Unused);
         let merges = derive::merges(&pieces.vocab, &alphabet, can_be_made, known, &mut pairs)?;
         alphabet.undo_unused(&pieces, &merges);
-        Ok(Self::new(pieces.vocab.clone(), Rule::Scored(pieces), merges, alphabet, pairs, false))
+        Ok(Self::new(pieces.vocab.clone(), Rule::Scored(pieces), merges, alphabet, pairs, false)
+            .prepared(!is_stored))
     }
 
     fn new(
@@ -146,8 +149,20 @@ impl Bpe {
         if let Some(ids) = alphabet.byte_ids() {
             pairs.index_bytes(ids, &merges);
         }
-        let (level, junctions) = (Level::new(), OnceLock::new());
-        Self { vocab, rule, merges, alphabet, pairs, whole_piece_first: whole, level, junctions }
+        let (level, borders) = (Level::new(), OnceLock::new());
+        Self { vocab, rule, merges, alphabet, pairs, whole_piece_first: whole, level, borders }
+    }
+
+    /// Finds the borders `now`, so that no text has to wait for that.
+    fn prepared(self, now: bool) -> Self {
+        if now {
+            self.borders();
+        }
+        self
+    }
+
+    fn borders(&self) -> &Borders {
+        self.borders.get_or_init(|| Borders::new(self))
     }
 
     /// The merges, best first. For ranks and pieces, each token has the one merge that can ever make it.
@@ -163,19 +178,21 @@ impl Bpe {
 
     /// The token that `piece` is as a whole, if this model looks for that before merging.
     #[inline]
-    pub fn whole_piece(&self, piece: &str) -> Option<u32> {
+    fn whole_piece(&self, piece: &str) -> Option<u32> {
         if self.whole_piece_first { self.vocab.id(piece) } else { None }
     }
 
-    /// Appends places inside `piece` that no merge can cross. [`merge`](Self::merge) on each part between them
+    /// Appends `base` plus each place inside `piece` that no merge can cross.
+    /// [`merge`](Self::merge) on each part between them
     /// gives the tokens of the whole, and the short parts are worth caching where the whole is not.
-    /// A piece that has a cut is never a [`whole_piece`](Self::whole_piece).
-    pub fn cuts(&self, piece: &str, cuts: &mut Vec<usize>) {
-        let junctions = self.junctions.get_or_init(|| Junctions::new(self));
-        junctions.cuts(piece, &self.alphabet, cuts);
+    /// A piece that has a cut is never a token as a whole.
+    #[doc(hidden)]
+    pub fn cuts(&self, piece: &str, base: usize, cuts: &mut Vec<usize>) {
+        self.borders().cuts(piece, base, &self.alphabet, cuts);
     }
 
     /// Appends the tokens that merging gives, without looking for the piece as a whole.
+    #[doc(hidden)]
     pub fn merge(&self, piece: &str, scratch: &mut crate::Scratch, tokens: &mut Vec<Token>) {
         let Scratch { units, symbols, merged, heap, .. } = &mut scratch.bpe;
         if let Some(ids) = self.alphabet.byte_ids() {

@@ -4,6 +4,7 @@
 
 mod bpe;
 mod error;
+mod junctions;
 mod model;
 #[doc(hidden)] // Shared with tok-pipeline and tok-formats, and not for users.
 pub mod pages;

@@ -1,82 +1,157 @@
-//! Finds every token that a text starts with, on a double array.
+//! Finds every token that a text starts with, on a double array whose steps are characters.
+//!
+//! Characters are numbered from 1, the commonest first. A node's child for the character `code` is the unit at
+//! `base + code`, if that unit's label is `code`. No two nodes share a base, so the label settles it.
+
+mod build;
 
 use std::fmt;
 
-use yada::builder::DoubleArrayBuilder;
-use yada::unit::Unit;
-
 use crate::Error;
 
-/// The double array ends keys with a zero byte, so NUL is stored as a byte that UTF-8 never has.
-const NUL: u8 = 0xFF;
+/// The id of a node that is no token. A unit holds the id in its top 21 bits, then the base, then the label.
+pub(crate) const NO_TOKEN: u32 = (1 << 21) - 1;
+const ID_SHIFT: u32 = 43;
 
-/// yada builds it. It is walked here, so that a walk can do without a branch on whether a token ends.
-pub(crate) struct Trie(Vec<u8>);
+pub(crate) struct Trie {
+    /// Little-endian 64-bit numbers: the units, the characters in the order of their codes, and how many those are.
+    bytes: Vec<u8>,
+    units: usize,
+    /// By code point. 0 is for a character that no token has.
+    codes: Vec<u32>,
+    label_bits: u32,
+}
+
+/// Where a walk has got to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Node(u64);
+
+impl Node {
+    /// The token that the walk has spelled, or [`NO_TOKEN`].
+    #[inline(always)]
+    pub(crate) fn id(self) -> u32 {
+        (self.0 >> ID_SHIFT) as u32
+    }
+}
+
+/// A label of all ones marks an empty unit.
+fn label_bits(chars: usize) -> u32 {
+    (chars + 1).ilog2() + 1
+}
+
+fn codes_of(chars: &[char]) -> Vec<u32> {
+    let mut codes = vec![0; chars.iter().max().map_or(0, |&last| last as usize + 1)];
+    (1..).zip(chars).for_each(|(code, &c)| codes[c as usize] = code);
+    codes
+}
 
 impl Trie {
-    /// Of several ids with the same token, the last is kept. Empty tokens are left out.
+    /// Of several ids with the same token, the last is kept. Tokens that are empty or not UTF-8 match no text.
     pub(crate) fn new<'a>(tokens: impl Iterator<Item = (u32, &'a [u8])>) -> Result<Self, Error> {
-        let stored = |token: &[u8]| token.iter().map(|&byte| if byte == 0 { NUL } else { byte }).collect();
-        let tokens = tokens.filter(|(_, token)| !token.is_empty());
-        let mut keys: Vec<(Vec<u8>, u32)> = tokens.map(|(id, token)| (stored(token), id)).collect();
-        // The builder wants at least one key. No text has this one.
-        keys.push((vec![0xFE], 0));
-        keys.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.cmp(&a.1)));
-        keys.dedup_by(|a, b| a.0 == b.0);
-        let bytes = DoubleArrayBuilder::build(&keys)
-            .map_err(|error| Error::Invalid(format!("the vocabulary doesn't fit a trie: {error}")))?;
-        Self::from_bytes(bytes)
+        let tokens = tokens.filter_map(|(id, token)| Some((id, str::from_utf8(token).ok()?)));
+        Self::from_bytes(build::bytes(tokens.filter(|(_, token)| !token.is_empty()))?)
     }
 
     /// Any bytes are safe to walk: a link that leads outside ends the walk, and users check the ids.
     pub(crate) fn from_bytes(bytes: Vec<u8>) -> Result<Self, Error> {
-        if bytes.is_empty() || !bytes.len().is_multiple_of(1024) {
-            return Err(Error::Invalid(format!(
-                "the trie is damaged: {} bytes are not whole blocks",
-                bytes.len()
-            )));
-        }
-        Ok(Self(bytes))
+        let (units, chars) = parse(&bytes).ok_or_else(|| Error::Invalid("the trie is damaged".into()))?;
+        Ok(Self { bytes, units, codes: codes_of(&chars), label_bits: label_bits(chars.len()) })
     }
 
     pub(crate) fn as_bytes(&self) -> &[u8] {
-        &self.0
+        &self.bytes
     }
 
-    /// `text` in the form that [`prefixes`](Self::prefixes) takes. Positions are unchanged.
-    #[inline]
-    pub(crate) fn haystack<'a>(text: &'a str, buffer: &'a mut Vec<u8>) -> &'a [u8] {
-        if !text.as_bytes().contains(&0) {
-            return text.as_bytes();
-        }
-        buffer.clear();
-        buffer.extend(text.bytes().map(|byte| if byte == 0 { NUL } else { byte }));
-        buffer
-    }
-
-    /// For each prefix of `haystack` that some token starts with, shortest first: its id, or `none` if it is no token.
     #[inline(always)]
-    pub(crate) fn walk<'a>(&'a self, haystack: &'a [u8], none: u32) -> impl Iterator<Item = u32> + 'a {
-        let unit = |at: u32| {
-            self.0.as_chunks().0.get(at as usize).map(|&bytes| Unit::from_u32(u32::from_le_bytes(bytes)))
-        };
-        haystack.iter().scan(unit(0).map_or(0, |root| root.offset()), move |children, &byte| {
-            let at = *children ^ u32::from(byte);
-            let node = unit(at).filter(|node| node.label() == u32::from(byte))?;
-            *children = at ^ node.offset();
-            Some(std::hint::select_unpredictable(node.has_leaf(), unit(*children)?.value(), none))
+    pub(crate) fn code(&self, c: char) -> u32 {
+        self.codes.get(c as usize).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn units(&self) -> &[[u8; 8]] {
+        &self.bytes.as_chunks().0[..self.units]
+    }
+
+    #[inline(always)]
+    pub(crate) fn root(&self) -> Node {
+        Node(u64::from_le_bytes(self.units()[0]))
+    }
+
+    #[inline(always)]
+    fn base(&self, node: Node) -> usize {
+        ((node.0 & ((1 << ID_SHIFT) - 1)) >> self.label_bits) as usize
+    }
+
+    #[inline(always)]
+    fn label(&self, node: Node) -> u32 {
+        node.0 as u32 & ((1 << self.label_bits) - 1)
+    }
+
+    /// The step from `node` by the character whose [`code`](Self::code) is given.
+    #[inline(always)]
+    pub(crate) fn child(&self, node: Node, code: u32) -> Option<Node> {
+        let child = Node(u64::from_le_bytes(*self.units().get(self.base(node) + code as usize)?));
+        (self.label(child) == code).then_some(child)
+    }
+
+    /// The nodes that `text` leads through from `node`, each with the bytes read so far.
+    #[inline(always)]
+    pub(crate) fn walk(&self, node: Node, text: &str) -> impl Iterator<Item = (Node, usize)> {
+        text.char_indices().scan(node, |node, (at, c)| {
+            *node = self.child(*node, self.code(c))?;
+            Some((*node, at + c.len_utf8()))
         })
     }
 
-    /// The `(id, length)` of each token that `haystack` starts with, shortest first.
-    #[inline(always)]
-    pub(crate) fn prefixes<'a>(&'a self, haystack: &'a [u8]) -> impl Iterator<Item = (u32, usize)> + 'a {
-        self.walk(haystack, u32::MAX).zip(1..).filter(|&(id, _)| id != u32::MAX)
+    /// The `(id, length)` of each token that `text` starts with, shortest first.
+    pub(crate) fn prefixes(&self, text: &str) -> impl Iterator<Item = (u32, usize)> {
+        self.walk(self.root(), text).map(|(node, len)| (node.id(), len)).filter(|&(id, _)| id != NO_TOKEN)
     }
+
+    /// The last of [`prefixes`](Self::prefixes), for a walk that starts at `node`.
+    #[inline(always)]
+    pub(crate) fn longest(&self, node: Node, text: &str) -> Option<(u32, usize)> {
+        let found = self.walk(node, text).fold((NO_TOKEN, 0), |longest, (node, len)| {
+            std::hint::select_unpredictable(node.id() == NO_TOKEN, longest, (node.id(), len))
+        });
+        (found.0 != NO_TOKEN).then_some(found)
+    }
+
+    /// Visits every two characters that are neighbours in some token.
+    pub(crate) fn for_each_pair(&self, mut visit: impl FnMut(char, char)) {
+        let chars = parse(&self.bytes).unwrap_or_default().1;
+        let nodes = self.units().iter().map(|&unit| Node(u64::from_le_bytes(unit)));
+        let mut label_by_base = vec![0; self.units];
+        for node in nodes.clone() {
+            if let Some(label) = label_by_base.get_mut(self.base(node)) {
+                *label = self.label(node);
+            }
+        }
+        let char_of = |label: u32| chars.get((label as usize).wrapping_sub(1)).copied();
+        for (at, node) in nodes.enumerate() {
+            let parent = label_by_base.get(at.wrapping_sub(self.label(node) as usize));
+            if let (Some(before), Some(after)) =
+                (parent.and_then(|&label| char_of(label)), char_of(self.label(node)))
+            {
+                visit(before, after);
+            }
+        }
+    }
+}
+
+/// The number of units, and the characters.
+fn parse(bytes: &[u8]) -> Option<(usize, Vec<char>)> {
+    let (numbers, []) = bytes.as_chunks::<8>() else { return None };
+    let (&count, numbers) = numbers.split_last()?;
+    let count =
+        usize::try_from(u64::from_le_bytes(count)).ok().filter(|&count| count <= char::MAX as usize)?;
+    let units = numbers.len().checked_sub(count).filter(|&units| units > 0)?;
+    let to_char = |&number: &[u8; 8]| char::from_u32(u64::from_le_bytes(number).try_into().ok()?);
+    Some((units, numbers[units..].iter().map(to_char).collect::<Option<_>>()?))
 }
 
 impl fmt::Debug for Trie {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Trie({} bytes)", self.as_bytes().len())
+        write!(f, "Trie({} units)", self.units)
     }
 }

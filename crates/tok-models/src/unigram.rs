@@ -4,10 +4,14 @@
 //! They break ties differently, so both are here.
 
 mod lattice;
+mod parts;
 mod viterbi;
 
+use std::sync::OnceLock;
+
 use self::lattice::Lattice;
-use self::viterbi::Node;
+use self::viterbi::{Place, Sum};
+use crate::junctions::Junctions;
 use crate::sentencepiece::Unmatched;
 use crate::trie::Trie;
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, Vocab};
@@ -25,24 +29,51 @@ pub struct Unigram {
     vocab: Vocab,
     trie: Trie,
     flavor: Flavor,
+    /// Built on first use where the trie was stored, so that such a file loads at once.
+    junctions: OnceLock<Junctions>,
 }
 
 #[derive(Debug)]
 enum Flavor {
     Json { scores: Scores<f64>, unknown: Option<u32>, fallback: Option<Box<[Option<u32>; 256]>> },
-    SentencePiece { scores: Scores<f32>, kinds: Vec<PieceKind>, unmatched: Unmatched, largest: f32 },
+    SentencePiece { scores: Scores<f32>, kinds: Vec<PieceKind>, unmatched: Unmatched },
 }
 
 #[derive(Debug)]
 struct Scores<F> {
+    /// By id, and then one that never wins.
     tokens: Vec<F>,
     unmatched: F,
+    /// The furthest from zero.
+    largest: F,
+}
+
+impl<F: Sum> Scores<F> {
+    fn new(mut tokens: Vec<F>, unmatched: F) -> Self {
+        let zero = F::from(0.0);
+        let sizes =
+            tokens.iter().chain([&unmatched]).map(|&score| if score < zero { zero - score } else { score });
+        let largest = sizes.fold(zero, |largest, size| if size > largest { size } else { largest });
+        tokens.push(F::from(f32::NEG_INFINITY));
+        Self { tokens, unmatched, largest }
+    }
+
+    #[inline(always)]
+    fn ids(&self) -> u32 {
+        (self.tokens.len() - 1) as u32
+    }
+
+    /// Minus infinity for an id that has no token.
+    #[inline(always)]
+    fn of(&self, id: u32) -> F {
+        self.tokens[(id as usize).min(self.tokens.len() - 1)]
+    }
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
-    wide: Vec<Node<f64>>,
-    narrow: Vec<Node<f32>>,
+    wide: Vec<Place<f64>>,
+    narrow: Vec<Place<f32>>,
     path: Vec<Token>,
 }
 
@@ -76,14 +107,16 @@ impl Unigram {
         if let Some(id) = unknown.filter(|&id| vocab.token(id).is_none()) {
             return Err(Error::Invalid(format!("the unknown token's id, {id}, is not in the vocabulary")));
         }
+        let is_stored = known.is_some();
         let trie = known.map_or_else(|| Trie::new(vocab.iter()), Trie::from_bytes)?;
         let unmatched = scores.iter().copied().reduce(f64::min).unwrap_or(0.0) - f64::from(UNKNOWN_PENALTY);
         let fallback = byte_fallback.then(|| vocab.byte_tokens());
-        Ok(Self {
-            vocab,
-            trie,
-            flavor: Flavor::Json { scores: Scores { tokens: scores, unmatched }, unknown, fallback },
-        })
+        let flavor = Flavor::Json { scores: Scores::new(scores, unmatched), unknown, fallback };
+        let unigram = Self { vocab, trie, flavor, junctions: OnceLock::new() };
+        if !is_stored {
+            unigram.junctions();
+        }
+        Ok(unigram)
     }
 
     /// As in SentencePiece. `known` is as for [`new`](Self::new).
@@ -95,68 +128,18 @@ impl Unigram {
             .of_kind(PieceKind::Normal)
             .map(|(id, _)| pieces.scores[id as usize])
             .fold(f32::MAX, f32::min);
-        let mut scores = Scores { tokens: pieces.scores.clone(), unmatched: worst - UNKNOWN_PENALTY };
-        for (id, piece) in pieces.of_kind(PieceKind::UserDefined) {
-            scores.tokens[id as usize] = (0.1 * (piece.len() - 1) as f64) as f32;
+        let Pieces { vocab, kinds, mut scores } = pieces;
+        for (id, piece) in vocab.iter().filter(|&(id, _)| kinds[id as usize] == PieceKind::UserDefined) {
+            scores[id as usize] = (0.1 * (piece.len() - 1) as f64) as f32;
         }
-        let largest =
-            scores.tokens.iter().fold(scores.unmatched.abs(), |largest, score| largest.max(score.abs()));
-        let Pieces { vocab, kinds, .. } = pieces;
-        Ok(Self { vocab, trie, flavor: Flavor::SentencePiece { scores, kinds, unmatched, largest } })
+        let flavor =
+            Flavor::SentencePiece { scores: Scores::new(scores, worst - UNKNOWN_PENALTY), kinds, unmatched };
+        Ok(Self { vocab, trie, flavor, junctions: OnceLock::new() })
     }
 
     /// The trie, as bytes to store and pass back to a constructor.
     pub fn trie(&self) -> &[u8] {
         self.trie.as_bytes()
-    }
-
-    /// Whether ties depend on the text before a piece, as they do in SentencePiece.
-    pub fn has_running_sum(&self) -> bool {
-        matches!(self.flavor, Flavor::SentencePiece { .. })
-    }
-
-    /// Tokenizes a word of a longer text, at whose borders no token crosses. `sum` is the running sum of the
-    /// text so far, and is brought up to date. Returns whether the tokens would be the same after any text.
-    pub fn tokenize_after(
-        &self,
-        word: &str,
-        sum: &mut f32,
-        scratch: &mut crate::Scratch,
-        tokens: &mut Vec<Token>,
-    ) -> Result<bool, Error> {
-        let (haystack, Scratch { wide, narrow, path }) =
-            (Trie::haystack(word, &mut scratch.text), &mut scratch.unigram);
-        let stable = match &self.flavor {
-            Flavor::Json { scores, .. } => {
-                viterbi::best_path(&self.trie, scores, word, haystack, 0.0, wide, path);
-                true
-            }
-            Flavor::SentencePiece { scores, .. } => {
-                let far_from_restart = self.stays_below_restart(*sum, word.len());
-                let (total, margin) =
-                    viterbi::best_path(&self.trie, scores, word, haystack, *sum, narrow, path);
-                *sum = total;
-                // Below 2¹⁷ each addition is off by at most 2⁻⁸. Two paths are compared, here and after any other text.
-                let rounding = word.chars().count() as f32 / 64.0;
-                far_from_restart && margin > rounding && path.iter().all(|token| token.id != UNMATCHED)
-            }
-        };
-        self.finish(word, path, tokens)?;
-        Ok(stable)
-    }
-
-    /// The running sum after a word of `len` bytes for which [`tokenize_after`](Self::tokenize_after) gave `ids`
-    /// and `true`. It is `None` where the sum may restart inside the word, which must then be tokenized again.
-    #[inline]
-    pub fn sum_after(&self, sum: f32, ids: impl Iterator<Item = u32>, len: usize) -> Option<f32> {
-        let Flavor::SentencePiece { scores, .. } = &self.flavor else { return Some(sum) };
-        let add = |sum: f32, id: u32| Some(sum + scores.tokens.get(id as usize)?);
-        self.stays_below_restart(sum, len).then(|| ids.into_iter().try_fold(sum, add))?
-    }
-
-    #[inline]
-    fn stays_below_restart(&self, sum: f32, len: usize) -> bool {
-        matches!(self.flavor, Flavor::SentencePiece { largest, .. } if sum.abs() + len as f32 * largest < RESTART)
     }
 
     /// The `n` best segmentations of `piece` with their scores, best first.

@@ -21,7 +21,7 @@ fn check(model: &dyn Model, piece: &str) {
 fn check_bpe(bpe: Bpe, piece: &str) {
     check(&bpe, piece);
     let (mut cuts, mut whole, mut parts) = (vec![0], Vec::new(), Vec::new());
-    bpe.cuts(piece, &mut cuts);
+    bpe.cuts(piece, 0, &mut cuts);
     cuts.push(piece.len());
     bpe.merge(piece, &mut Scratch::default(), &mut whole);
     cuts.windows(2).for_each(|part| bpe.merge(&piece[part[0]..part[1]], &mut Scratch::default(), &mut parts));
@@ -30,10 +30,37 @@ fn check_bpe(bpe: Bpe, piece: &str) {
     let ranges: Vec<_> =
         cuts.windows(2).map(|part| part[0]..part[1]).chain(std::iter::once(0..piece.len())).collect();
     let mut together = Vec::new();
-    bpe.merge_many(piece, &ranges, &mut Scratch::default(), &mut together, &mut Vec::new());
+    bpe.tokenize_many(piece, &ranges, true, &mut Scratch::default(), &mut together, &mut Vec::new());
     assert_eq!(ids(&together), ids(&whole).repeat(2), "{piece:?} cut at {cuts:?}");
-    assert!(cuts.len() == 2 || bpe.whole_piece(piece).is_none(), "{piece:?} cut at {cuts:?}");
+    assert!(cuts.len() == 2 || tokens(&bpe, piece) == whole, "{piece:?} cut at {cuts:?}");
+    together.clear();
+    bpe.tokenize_many(
+        piece,
+        &vec![0..piece.len(); 70],
+        false,
+        &mut Scratch::default(),
+        &mut together,
+        &mut Vec::new(),
+    );
+    assert_eq!(together, tokens(&bpe, piece).repeat(70), "{piece:?}");
     check(&bpe.portable(), piece);
+}
+
+/// Where every part between the cuts is said to hold, they give the ids of the whole.
+fn check_parts(unigram: &Unigram, piece: &str) {
+    let (mut cuts, mut parts, mut whole) = (vec![0], Vec::new(), Vec::new());
+    unigram.cuts(piece, 0, &mut cuts);
+    cuts.push(piece.len());
+    if cuts
+        .windows(2)
+        .all(|part| unigram.tokenize_part(&piece[part[0]..part[1]], &mut Scratch::default(), &mut parts))
+    {
+        unigram.tokenize_plain(piece, &mut Scratch::default(), &mut whole).unwrap();
+        assert!(
+            parts.iter().map(|token| token.id).eq(whole.iter().map(|token| token.id)),
+            "{piece:?} cut at {cuts:?}"
+        );
+    }
 }
 
 /// Adds tokens by joining two at a time from `tokens[first..]`, and returns the merges.
@@ -127,14 +154,17 @@ proptest! {
     fn unigram(joins in joins(), piece in piece(), draws in prop::collection::vec(any::<u8>(), 70)) {
         let pieces = pieces(&joins, &draws);
         let scores = pieces.scores.iter().map(|&score| score.into()).collect();
+        let untied = draws[..pieces.vocab.len()].iter().map(|&draw| -f64::from(draw).sqrt()).collect();
         let json = Unigram::new(pieces.vocab.clone(), scores, Some(0), false, None).unwrap();
         check(&json, &piece);
+        check_parts(&json, &piece);
+        check_parts(&Unigram::new(pieces.vocab.clone(), untied, Some(0), false, Some(json.trie().to_vec())).unwrap(), &piece);
         prop_assert_eq!(&json.nbest(&piece, 3).unwrap()[0].0, &tokens(&json, &piece));
         check(&Unigram::from_pieces(pieces, None).unwrap(), &piece);
     }
 
     #[test]
     fn wordpiece(tokens in prop::collection::vec("(##)?([abé\0#]{1,6}|a{28,34})", 0..90), word in "[abé\0#]{1,12}|a{25,45}") {
-        check(&WordPiece::new(Vocab::from_tokens(tokens).unwrap(), "##", Some(99), 40), &word);
+        check(&WordPiece::new(Vocab::from_tokens(tokens).unwrap(), "##", Some(99), 40).unwrap(), &word);
     }
 }

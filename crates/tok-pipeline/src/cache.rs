@@ -1,147 +1,214 @@
-//! The word cache: a bounded map from a word's bytes to a short list of numbers.
+//! The word cache: a bounded map from a word's bytes to a short list of numbers, asked a block of words at a time.
 //!
-//! A word of up to 15 bytes is its own 128-bit key, in a 32-byte slot with up to four values. Longer words and
-//! longer lists go to an arena. A match always compares the whole word. The tables start small and grow, so a short
-//! job touches little memory, and a full cache starts over.
+//! [`Cache::look_up`] finds what it can, the caller [fills](Cache::fill) in the rest, and [`Cache::copy`] writes the
+//! block out. Each is a pass with few branches, in which the waits for memory overlap.
+//!
+//! A word of up to 15 bytes is its own key, in a slot with up to four values. Longer words and longer lists go to an
+//! arena. A match always compares the whole word.
 
 mod hits;
-mod long;
+mod table;
 
-use tok_models::pages::Pages;
+use std::ops::Range;
 
-pub(crate) use self::hits::{Key, Keys, pack_span, unpack_span};
-use self::long::LongWords;
+use self::hits::{Keys, Probes};
+use self::table::{Key, Table};
+use crate::engine::Output;
 
 /// The longest word that is cached.
 pub(crate) const MAX_WORD: usize = 128;
 const SHORT: usize = 15;
-const INLINE: usize = 4;
-/// The last value of a slot keeps the count above this bit. Ids and packed spans are smaller.
+
+/// Up to four values, with their count above [`COUNT_SHIFT`] in the last. A larger count is one of the kinds below.
+type Entry = [u32; 4];
+const INLINE: u32 = 4;
+/// The first two numbers are a range of the arena. A long word's own bytes are just before that.
+const SPILLED: u32 = 5;
+/// The first number is an earlier word of the block that is the same, and was missing too.
+const SAME_AS: u32 = 6;
+const MISSING: u32 = 7;
+/// Ids and packed spans are below this bit.
 const COUNT_SHIFT: u32 = 29;
 const LAST_VALUE: u32 = (1 << COUNT_SHIFT) - 1;
-/// The count of a slot whose first two values say where in the arena its list is.
-const SPILLED: u32 = 7;
-const FIRST_SLOTS: usize = 1 << 10;
 
-/// The same bytes mean one thing as a whole word and another as a part of one.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
-    Word = 0,
-    Part = 0x10,
+#[inline(always)]
+fn count_of(entry: &Entry) -> u32 {
+    entry[3] >> COUNT_SHIFT
 }
 
-/// The key in the first four numbers, and the values in the rest. All zeros when empty.
-type Slot = [u32; 8];
+/// Some words of one text.
+#[derive(Clone, Copy)]
+pub(crate) struct Block<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) starts: &'a [usize],
+    pub(crate) ends: &'a [usize],
+}
+
+impl<'a> Block<'a> {
+    #[inline(always)]
+    pub(crate) fn range(&self, at: usize) -> Range<usize> {
+        self.starts[at]..self.ends[at]
+    }
+
+    #[inline(always)]
+    fn bytes(&self, at: usize) -> &'a [u8] {
+        &self.text.as_bytes()[self.range(at)]
+    }
+}
+
+/// A token's place in its word, and whether it starts a piece, as one value. With spans, one follows each id.
+#[inline]
+pub(crate) fn pack_span(span: Range<usize>, starts_word: u32) -> u32 {
+    span.start as u32 | (span.end as u32) << 8 | starts_word << 16
+}
+
+/// The reverse of [`pack_span`], for a word that starts at `base`.
+#[inline(always)]
+pub(crate) fn unpack_span(packed: u32, base: usize) -> (Range<usize>, u32) {
+    (base + (packed & 0xFF) as usize..base + (packed >> 8 & 0xFF) as usize, packed >> 16 & 1)
+}
 
 pub(crate) struct Cache {
-    slots: Pages<Slot>,
-    used: usize,
-    spilled: Vec<u32>,
-    long: LongWords,
-    /// Random, so that no text can be made to collide on purpose.
-    seeds: [u64; 2],
-    bytes: usize,
-}
-
-#[inline(always)]
-fn key_of(slot: &Slot) -> u128 {
-    bytemuck::cast([slot[0], slot[1], slot[2], slot[3]])
-}
-
-#[inline(always)]
-fn hash(seeds: [u64; 2], key: u128) -> usize {
-    let product = u128::from(key as u64 ^ seeds[0]) * u128::from((key >> 64) as u64 ^ seeds[1]);
-    (product as u64 ^ (product >> 64) as u64) as usize
-}
-
-/// Fresh memory costs more than longer probes do, up to about here.
-#[inline]
-fn is_crowded(used: usize, slots: usize) -> bool {
-    used * 16 >= slots * 11
+    table: Table,
+    arena: Vec<u32>,
+    arena_limit: usize,
+    keys: Keys,
+    probes: Probes,
+    /// What is known of each word of the block. It may be longer than the block.
+    found: Vec<Entry>,
+    /// The block's words that weren't in their home slots, with their keys.
+    strays: Vec<(usize, Key)>,
+    /// By some bits of its hash, where the last missing word was in its block.
+    recent: [u16; 1024],
 }
 
 impl Cache {
-    /// Half of `bytes` is for the slots, an eighth for their arena, and the rest for long words.
+    /// Half of `bytes` is for the table, and half for the arena.
     pub(crate) fn new(bytes: usize) -> Self {
-        let random = ahash::RandomState::new();
-        let seeds = [random.hash_one(0), random.hash_one(1)];
-        let long = LongWords::new(bytes / 8 * 3, random);
-        Self { slots: Pages::zeroed(FIRST_SLOTS), used: 0, spilled: Vec::new(), long, seeds, bytes }
+        Self {
+            table: Table::new(bytes / 2),
+            arena: Vec::new(),
+            arena_limit: (bytes / 2 / size_of::<u32>()).max(1 << 12),
+            keys: Keys::new(),
+            probes: Probes::default(),
+            found: Vec::new(),
+            strays: Vec::new(),
+            recent: [0; 1024],
+        }
     }
 
-    /// Finds `word`, whose entry in [`Keys`] is `key`, and passes its values to `found`.
-    #[inline]
-    pub(crate) fn get<T>(
-        &mut self,
-        Key(key, hash): Key,
-        word: &[u8],
-        kind: Kind,
-        found: impl FnOnce(&[u32]) -> T,
-    ) -> Option<T> {
-        if word.len() > SHORT {
-            return self.long.get(hash as u32, word, kind).map(found);
+    /// Starts on a block. `missing` gets one of each word that isn't cached and could be.
+    pub(crate) fn look_up(&mut self, block: Block<'_>, missing: &mut Vec<usize>) {
+        self.make_room();
+        self.found.resize(self.found.len().max(block.starts.len()), [0; 4]);
+        self.strays.clear();
+        for &at in self.probes.at_home(&self.table, &self.keys, block, &mut self.found) {
+            self.found[at] = [0, 0, 0, MISSING << COUNT_SHIFT];
+            if block.range(at).len() <= MAX_WORD {
+                let key = self.keys.of(block.text.as_bytes(), block.range(at));
+                self.table.ways(key).into_iter().step_by(2).for_each(hits::prefetch);
+                self.strays.push((at, key));
+            }
         }
-        let (home, at) = self.probe(key, hash);
-        if key_of(&self.slots[at]) != key {
-            return None;
+        // Only long words that seem to be there, and words that are not, stay on the list.
+        let mut kept = 0;
+        for stray in 0..self.strays.len() {
+            let (at, key) = self.strays[stray];
+            let entry = self.table.get(key, [0, 0, 0, MISSING << COUNT_SHIFT]);
+            hits::prefetch(self.arena.as_ptr().wrapping_add(entry[0].saturating_sub(1) as usize));
+            (self.found[at], self.strays[kept]) = (entry, (at, key));
+            kept += usize::from((count_of(&entry) == MISSING) | (block.range(at).len() > SHORT));
         }
-        // The hot loop looks only at the home slot, so that goes to whichever word was wanted last.
-        // The word that moves out is still found, since no gap lies between the two.
-        self.slots.swap(home, at);
-        let [.., a, b, c, last] = self.slots[home];
-        Some(match last >> COUNT_SHIFT {
-            SPILLED => found(&self.spilled[a as usize..b as usize]),
-            count => found(&[a, b, c, last & LAST_VALUE][..count as usize]),
-        })
+        self.strays.truncate(kept);
+        missing.clear();
+        for &(at, key) in &self.strays {
+            let (word, entry) = (block.bytes(at), self.found[at]);
+            if count_of(&entry) == SPILLED {
+                let stored = &self.arena[entry[0] as usize - word.len().div_ceil(4)..];
+                if bytemuck::cast_slice::<u32, u8>(stored)[..word.len()] == *word {
+                    continue;
+                }
+            }
+            let earlier = usize::from(std::mem::replace(&mut self.recent[key.hash() % 1024], at as u16));
+            let is_missing = |at: usize| count_of(&self.found[at]) == MISSING;
+            if earlier < at && is_missing(earlier) && block.bytes(earlier) == word {
+                self.recent[key.hash() % 1024] = earlier as u16;
+                self.found[at] = [earlier as u32, 0, 0, SAME_AS << COUNT_SHIFT];
+            } else {
+                self.found[at] = [0, 0, 0, MISSING << COUNT_SHIFT];
+                missing.push(at);
+            }
+        }
     }
 
-    /// Adds a word. Adding one twice only wastes a little room.
+    /// Gives the values of one of the block's words, and keeps them for later blocks.
     #[inline]
-    pub(crate) fn insert(&mut self, Key(key, hash): Key, word: &[u8], kind: Kind, values: &[u32]) {
-        if word.len() > SHORT {
-            return self.long.insert(hash as u32, word, kind, values);
-        }
-        if is_crowded(self.used, self.slots.len()) || self.spilled.len() > self.bytes / 32 + FIRST_SLOTS {
-            self.make_room();
-        }
-        let value = |at: usize| values.get(at).copied().unwrap_or(0);
-        let values = if values.len() <= INLINE {
+    pub(crate) fn fill(&mut self, block: Block<'_>, at: usize, values: &[u32]) {
+        let word = block.bytes(at);
+        let entry = if word.len() <= SHORT && (1..=INLINE as usize).contains(&values.len()) {
+            let value = |at: usize| values[at.min(values.len() - 1)];
             [value(0), value(1), value(2), value(3) | (values.len() as u32) << COUNT_SHIFT]
         } else {
-            let start = self.spilled.len() as u32;
-            self.spilled.extend_from_slice(values);
-            [start, self.spilled.len() as u32, 0, SPILLED << COUNT_SHIFT]
+            if word.len() > SHORT {
+                let start = self.arena.len();
+                self.arena.resize(start + word.len().div_ceil(4), 0);
+                bytemuck::cast_slice_mut(&mut self.arena[start..])[..word.len()].copy_from_slice(word);
+            }
+            let start = self.arena.len() as u32;
+            self.arena.extend_from_slice(values);
+            [start, self.arena.len() as u32, 0, SPILLED << COUNT_SHIFT]
         };
-        let (_, at) = self.probe(key, hash);
-        self.used += usize::from(key_of(&self.slots[at]) == 0);
-        self.slots[at] = bytemuck::cast([bytemuck::cast::<u128, [u32; 4]>(key), values]);
+        self.found[at] = entry;
+        self.table.insert(self.keys.of(block.text.as_bytes(), block.range(at)), entry);
     }
 
-    /// The key's home slot, and the slot that holds it or the empty one where it belongs.
+    /// Passes the values of one of the block's words to `take`, unless they are missing.
     #[inline]
-    fn probe(&self, key: u128, hash: usize) -> (usize, usize) {
-        let slots = &*self.slots;
-        let home = hash & (slots.len() - 1);
-        let mut at = home;
-        while key_of(&slots[at]) != key && key_of(&slots[at]) != 0 {
-            at = (at + 1) & (slots.len() - 1);
+    pub(crate) fn values<T>(&self, at: usize, take: impl FnOnce(&[u32]) -> T) -> Option<T> {
+        let mut entry = &self.found[at];
+        if count_of(entry) == SAME_AS {
+            entry = &self.found[entry[0] as usize];
         }
-        (home, at)
+        let &[a, b, c, last] = entry;
+        match count_of(entry) {
+            count @ ..=INLINE => Some(take(&[a, b, c, last & LAST_VALUE][..count as usize])),
+            SPILLED => Some(take(&self.arena[a as usize..b as usize])),
+            _ => None,
+        }
     }
 
-    #[cold]
+    /// Appends the values of one of the block's words, or returns `false` if they are missing.
+    #[inline(always)]
+    pub(crate) fn append(&self, at: usize, values: &mut Vec<u32>) -> bool {
+        let (entry @ [a, b, c, last], len) = (self.found[at], values.len());
+        if count_of(&entry) > INLINE {
+            return self.values(at, |found| values.extend_from_slice(found)).is_some();
+        }
+        values.extend([a, b, c, last & LAST_VALUE]);
+        values.truncate(len + count_of(&entry) as usize);
+        true
+    }
+
+    /// Appends the tokens of the block's words from `at` on. Returns the first that is missing, or their number.
+    #[inline]
+    pub(crate) fn copy<const SPANS: bool>(&self, block: Block<'_>, mut at: usize, out: &mut Output) -> usize {
+        loop {
+            at += hits::copy_inline::<SPANS>(&self.found[at..block.starts.len()], &block.starts[at..], out);
+            let Some(&start) = block.starts.get(at) else { return at };
+            if self.values(at, |values| out.extend_from_values::<SPANS>(values, start)).is_none() {
+                return at;
+            }
+            at += 1;
+        }
+    }
+
+    /// Between blocks only, since a block's entries point into the arena.
+    #[inline]
     fn make_room(&mut self) {
-        let most = 1 << (self.bytes / 2 / size_of::<Slot>()).max(1).ilog2();
-        if self.slots.len() >= most || !is_crowded(self.used, self.slots.len()) {
-            self.slots.fill([0; 8]);
-            self.spilled.clear();
-            self.used = 0;
-            return;
+        if self.arena.len() > self.arena_limit {
+            self.table.retain(|entry| count_of(entry) != SPILLED);
+            self.arena.clear();
         }
-        let larger = Pages::zeroed(most.min(self.slots.len() * 4));
-        for slot in std::mem::replace(&mut self.slots, larger).iter().filter(|slot| key_of(slot) != 0) {
-            let (_, at) = self.probe(key_of(slot), hash(self.seeds, key_of(slot)));
-            self.slots[at] = *slot;
-        }
+        self.table.grow_if_crowded();
     }
 }

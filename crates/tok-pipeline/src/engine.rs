@@ -1,9 +1,11 @@
 //! A spec, compiled: a list of stages that each split or rewrite, and a model behind the last.
 
 mod added;
+mod ascii;
 mod cuts;
 mod misses;
 mod model;
+mod parts;
 mod plan;
 mod run;
 mod stage;
@@ -16,11 +18,13 @@ use tok_models::Token;
 
 use self::added::Added;
 pub(crate) use self::added::Trust;
+use self::ascii::AsciiWords;
 pub(crate) use self::cuts::{Cut, Cuts};
 pub(crate) use self::model::AnyModel;
 pub(crate) use self::run::{Call, Scratch, Visitor};
 use self::stage::Stage;
 pub(crate) use self::stage::{replacer, sentencepiece};
+use crate::cache::unpack_span;
 use crate::spec::{Model, Spec};
 use crate::{Error, Mode, Tables};
 
@@ -36,6 +40,7 @@ pub(crate) struct Engine {
     planned: bool,
     /// The model gets whole texts, and only the cache cuts them into words.
     unsplit: bool,
+    ascii: Option<AsciiWords>,
     /// Some stage needs to know which pieces start at the start of the original text.
     tracks_origin: bool,
     /// The special tokens that the model itself might give, as a bit set.
@@ -75,13 +80,32 @@ impl Output {
             self.ids.push(token.id);
             *specials += usize::from(engine.is_model_special(token.id));
             if SPANS {
-                let start = (0..=token.start).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
-                let end = (token.end..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
-                self.spans.push(start..end);
+                self.spans.push(whole_chars(text, token));
                 self.words.push(0);
             }
         }
     }
+
+    /// Appends the cached tokens of the word at `start`.
+    #[inline]
+    pub(crate) fn extend_from_values<const SPANS: bool>(&mut self, values: &[u32], start: usize) {
+        if !SPANS {
+            return self.ids.extend_from_slice(values);
+        }
+        for token in values.chunks_exact(2) {
+            let (span, starts_word) = unpack_span(token[1], start);
+            self.ids.push(token[0]);
+            self.spans.push(span);
+            self.words.push(starts_word);
+        }
+    }
+}
+
+/// A token's span, widened to whole characters of `text`.
+#[inline]
+fn whole_chars(text: &str, token: &Token) -> Range<usize> {
+    let start = (0..=token.start).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+    start..(token.end..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len())
 }
 
 /// `OnceLock::get_or_init`, for a value whose making can fail.
@@ -114,11 +138,13 @@ impl Engine {
         let normalizers = stage::normalizers(&spec, mode)?;
         let added = Added::new(&spec, &normalizers)?;
         let mut stages = stage::in_file_order(&spec, &normalizers, &added, mode, folded)?;
-        let (mut cuts, mut unsplit) = (None, false);
+        let (mut cuts, mut unsplit, mut ascii) = (None, false, None);
         if planned {
             let plan = plan::choose(&spec, &normalizers, &added, &mut stages, mode)?;
             cuts = Cuts::new(&spec, &normalizers, &added, &plan);
             unsplit = matches!(plan, plan::Plan::SpacedWords(Some(_)));
+            ascii =
+                matches!(plan, plan::Plan::RawWords).then(|| AsciiWords::new(&spec, &normalizers)).flatten();
         }
 
         let vocab = spec.model.vocab();
@@ -140,6 +166,7 @@ impl Engine {
             folded,
             planned,
             unsplit,
+            ascii,
             tracks_origin,
             model_specials,
             cuts,

@@ -67,39 +67,43 @@ impl Tokenizer {
         texts: &[S],
         options: &EncodeOptions,
     ) -> Result<Vec<Vec<u32>>, Error> {
-        let encode = |(index, text): (usize, &S)| {
-            let text = text.as_ref();
-            let mut ids = Vec::with_capacity(text.len() / 4 + 4);
-            let done = match text.len() < 4 * SHARE {
-                true => self.encode_into(text, options, &mut ids),
-                false => self.in_template(options, &mut ids, |ids| self.encode_shared(text, options, ids)),
+        let encode = |buffer: &mut Vec<u32>, (index, text): (usize, &S)| {
+            let (text, mut long) = (text.as_ref(), Vec::new());
+            buffer.clear();
+            let ids = match text.len() < 4 * SHARE {
+                // Fresh memory costs more than a copy does, so each result takes just what it needs.
+                true => self.encode_into(text, options, buffer).map(|()| buffer.clone()),
+                false => self
+                    .in_template(options, &mut long, |ids| self.encode_shared(text, options, ids))
+                    .map(|()| long),
             };
-            done.map(|()| ids).map_err(|error| Error::InBatch { index, error: Box::new(error) })
+            ids.map_err(|error| Error::InBatch { index, error: Box::new(error) })
         };
         if texts.iter().map(|text| text.as_ref().len()).sum::<usize>() < SHARE {
-            return texts.iter().enumerate().map(encode).collect();
+            let mut buffer = Vec::new();
+            return texts.iter().enumerate().map(|text| encode(&mut buffer, text)).collect();
         }
         // Collected in two steps, so that the error is always the first text's.
-        texts.par_iter().enumerate().map(encode).collect::<Vec<_>>().into_iter().collect()
+        texts.par_iter().enumerate().map_init(Vec::new, encode).collect::<Vec<_>>().into_iter().collect()
     }
 
     fn encode_shared(&self, text: &str, options: &EncodeOptions, ids: &mut Vec<u32>) -> Result<(), Error> {
         let parts: Vec<TextPart<'_>> = self.parts(text, options, SHARE).collect();
-        // In rounds, so that the parts' buffers are few and stay warm.
-        let mut buffers = vec![Vec::new(); parts.len().min(16 * rayon::current_num_threads())];
-        for round in parts.chunks(buffers.len().max(1)) {
-            let encode = |(&part, buffer): (&TextPart<'_>, &mut Vec<u32>)| {
-                buffer.clear();
-                self.encode_part(part, options, buffer)
-            };
-            round
-                .par_iter()
-                .zip(&mut buffers)
-                .map(encode)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .collect::<Result<(), _>>()?;
-            buffers[..round.len()].iter().for_each(|buffer| ids.extend_from_slice(buffer));
+        let encode = |(&part, buffer): (&TextPart<'_>, &mut Vec<u32>)| {
+            buffer.clear();
+            self.encode_part(part, options, buffer)
+        };
+        // In rounds, so that the parts' buffers are few and stay warm. One thread appends a round's ids while the
+        // others start on the next.
+        let size = parts.len().clamp(1, 16 * rayon::current_num_threads());
+        let (mut buffers, mut ready, mut count) = (vec![Vec::new(); size], vec![Vec::new(); size], 0);
+        for round in parts.chunks(size).chain([&[][..]]) {
+            let (_, results) = rayon::join(
+                || ready[..count].iter().for_each(|buffer| ids.extend_from_slice(buffer)),
+                || round.par_iter().zip(&mut buffers).with_max_len(1).map(encode).collect::<Vec<_>>(),
+            );
+            results.into_iter().collect::<Result<(), _>>()?;
+            (buffers, ready, count) = (ready, buffers, round.len());
         }
         Ok(())
     }

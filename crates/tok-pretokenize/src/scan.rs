@@ -94,7 +94,7 @@ impl Scanner {
         self.name
     }
 
-    /// Replaces `spans` with the next few hundred spans of `text`, and returns where to go on from.
+    /// Replaces `spans` with the next thousand or so spans of `text`, and returns where to go on from.
     /// `from` is 0 or what an earlier call returned. The text is done when the result is its length.
     pub fn scan(&self, text: &str, from: usize, spans: &mut Spans) -> usize {
         let from = (from..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());

@@ -218,13 +218,12 @@ impl Alphabet {
                 );
             }
             Self::SentencePiece(alphabet) => {
-                let (haystack, mut start) = (Trie::haystack(piece, buffer), 0);
+                let mut start = 0;
                 while let Some(c) = piece[start..].chars().next() {
                     let whole = alphabet
                         .user_defined_trie
                         .as_ref()
-                        .and_then(|trie| trie.prefixes(&haystack[start..]).last());
-                    let whole = whole.filter(|(_, len)| piece.is_char_boundary(start + len));
+                        .and_then(|trie| trie.longest(trie.root(), &piece[start..]));
                     let (id, len) =
                         whole.unwrap_or_else(|| (alphabet.ids.of(c).unwrap_or(NO_ID), c.len_utf8()));
                     units.push(Token { id, start, end: start + len });

@@ -16,9 +16,10 @@ use crate::pages::Pages;
 
 /// The priority of a pair that doesn't merge. Real ones are lower.
 pub(super) const NEVER: u32 = (1 << 24) - 1;
-/// Symbols are below 2²¹, so a pair of them is a 42-bit number.
-const KEY_BITS: u32 = 42;
-const EMPTY: u32 = u32::MAX;
+/// Symbols are below 2²¹, so a pair of them is a 42-bit number. This is an odd number, shifted so that a product
+/// fills the top 42 bits of 64.
+const MIX: u64 = 0x278_DDE6_E5FD << 22;
+const EMPTY: u32 = 0;
 
 /// What a pair becomes. The lowest priority merges first.
 #[derive(Clone, Copy)]
@@ -27,13 +28,11 @@ pub(super) struct Outcome {
     pub(super) id: u32,
 }
 
-/// A pair, and where to look for it.
-#[derive(Clone, Copy, Debug, Default)]
+/// A pair, as where to look for it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Question {
     bucket: u32,
     tag: u32,
-    left: u32,
-    right: u32,
 }
 
 /// One cache line: eight tags, and their values.
@@ -42,16 +41,17 @@ const TAGS: usize = 0;
 const VALUES: usize = 1;
 
 pub(super) struct Pairs {
-    /// The last is always empty.
+    /// The last is always empty, and stands in for a bucket that need not be read.
     buckets: Pages<Bucket>,
-    /// For each bucket, a bit for each of its tags. Most pairs don't merge, and this sends nine in ten of those to
-    /// the empty bucket, which is in the processor's cache when their own would not be.
+    /// For each bucket, a bit for each of its tags. Most pairs don't merge, and this tells nine in ten of those
+    /// from the processor's cache, where their bucket would not be.
     filter: Vec<u32>,
     /// How many entries each bucket has.
     used: Vec<u8>,
-    tag_bits: u32,
+    /// Leaves a mixed pair's bucket, and below that five bits for the filter.
+    shift: u32,
     /// The pairs that found their bucket full.
-    overflow: AHashMap<(u32, u32), u32>,
+    overflow: AHashMap<Question, u32>,
     /// The outcome of each value. It is empty in the usual case, where the value is the priority and
     /// the id is the value plus `first_id`.
     outcomes: Vec<Outcome>,
@@ -62,16 +62,13 @@ pub(super) struct Pairs {
 
 impl Pairs {
     fn with_capacity(pairs: usize, outcomes: Vec<Outcome>, first_id: u32) -> Self {
-        // With 2¹¹ buckets or more, a tag has at most 31 bits and so is never `EMPTY`.
+        // With 2¹¹ buckets or more, a tag needs at most 31 bits.
         let len = (pairs / 4).next_power_of_two().max(1 << 11);
-        let mut buckets = Pages::zeroed(len + 1);
-        buckets.fill([[EMPTY; 8], [0; 8]]);
-        let tag_bits = KEY_BITS - len.ilog2();
         Self {
-            buckets,
+            buckets: Pages::zeroed(len + 1),
             filter: vec![0; len],
             used: vec![0; len],
-            tag_bits,
+            shift: 64 - 5 - len.ilog2(),
             overflow: AHashMap::new(),
             outcomes,
             first_id,
@@ -110,21 +107,21 @@ impl Pairs {
         Self::with_capacity(ids, outcomes.collect(), 0)
     }
 
-    /// The bucket and the tag of a pair. Multiplying by an odd number permutes the 42-bit numbers, and the bucket
-    /// and the tag together hold all 42 bits, so equal tags mean equal pairs.
+    /// Where a pair is, and its bit of the filter. Multiplying by an odd number permutes the 42-bit numbers, and the
+    /// bucket and the tag together hold all 42 bits, so equal tags mean equal pairs.
     #[inline(always)]
-    fn place(&self, left: u32, right: u32) -> (usize, u32) {
-        let key = u64::from(left) << 21 | u64::from(right);
-        let mixed = key.wrapping_mul(0x278_DDE6_E5FD) & ((1 << KEY_BITS) - 1);
-        ((mixed >> self.tag_bits) as usize, (mixed & ((1 << self.tag_bits) - 1)) as u32)
+    fn place(&self, left: u32, right: u32) -> (Question, u32) {
+        let mixed = (u64::from(left) << 21 | u64::from(right)).wrapping_mul(MIX);
+        let top = (mixed >> self.shift) as u32;
+        (Question { bucket: top >> 5, tag: (mixed >> 21) as u32 | 1 }, top % 32)
     }
 
     /// A new pair is only written, with no wait for its bucket to be read, which is most of the time to load.
     #[inline]
     pub(super) fn insert(&mut self, left: u32, right: u32, value: u32) {
-        let (at, tag) = self.place(left, right);
-        let (bucket, used, bit) =
-            (&mut self.buckets[at], &mut self.used[at], 1 << (tag >> (self.tag_bits - 5)));
+        let (question, bit) = self.place(left, right);
+        let (at, tag, bit) = (question.bucket as usize, question.tag, 1 << bit);
+        let (bucket, used) = (&mut self.buckets[at], &mut self.used[at]);
         let earlier = (self.filter[at] & bit != 0)
             .then(|| bucket[TAGS].iter().position(|&found| found == tag))
             .flatten();
@@ -134,7 +131,7 @@ impl Pairs {
                 (bucket[TAGS][slot], bucket[VALUES][slot], *used) =
                     (tag, value, *used + u8::from(earlier.is_none()))
             }
-            _ => drop(self.overflow.insert((left, right), value)),
+            _ => drop(self.overflow.insert(question, value)),
         }
     }
 
@@ -167,44 +164,29 @@ impl Pairs {
         self.outcome(self.byte_pairs[usize::from(left) << 8 | usize::from(right)])
     }
 
+    /// A pair that doesn't exist never merges, whatever its symbols.
     #[inline(always)]
-    pub(super) fn get<S: Simd>(&self, simd: S, left: u32, right: u32) -> Outcome {
-        self.answer(simd, self.ask(left, right))
+    pub(super) fn get<S: Simd>(&self, simd: S, left: u32, right: u32, exists: bool) -> Outcome {
+        let (question, may_merge) = self.ask(left, right);
+        let bucket =
+            std::hint::select_unpredictable(may_merge & exists, question.bucket, self.filter.len() as u32);
+        self.answer(simd, Question { bucket, ..question })
     }
 
-    /// The first half of a lookup, which reads no bucket.
+    /// The first half of a lookup, which reads no bucket. It also tells whether the second half is needed.
     #[inline(always)]
-    pub(super) fn ask(&self, left: u32, right: u32) -> Question {
-        let (bucket, tag) = self.place(left, right);
-        let may_merge = self.filter[bucket] >> (tag >> (self.tag_bits - 5)) & 1 == 1;
-        Question {
-            bucket: std::hint::select_unpredictable(may_merge, bucket, self.filter.len()) as u32,
-            tag,
-            left,
-            right,
-        }
-    }
-
-    /// Reads the buckets of `questions` in a tight loop, so that their waits for memory overlap.
-    #[inline(always)]
-    pub(super) fn fetch<'a>(&self, questions: impl Iterator<Item = &'a Question>) {
-        let buckets = &*self.buckets;
-        std::hint::black_box(
-            questions.fold(0, |all, question| all ^ buckets[question.bucket as usize][TAGS][0]),
-        );
+    pub(super) fn ask(&self, left: u32, right: u32) -> (Question, bool) {
+        let (question, bit) = self.place(left, right);
+        (question, self.filter[question.bucket as usize] >> bit & 1 == 1)
     }
 
     #[inline(always)]
-    pub(super) fn answer<S: Simd>(
-        &self,
-        simd: S,
-        Question { bucket, tag, left, right }: Question,
-    ) -> Outcome {
-        let bucket = &self.buckets[bucket as usize];
-        let found = u32x8::from_slice(simd, &bucket[TAGS]).simd_eq(tag).to_bitmask();
+    pub(super) fn answer<S: Simd>(&self, simd: S, question: Question) -> Outcome {
+        let bucket = &self.buckets[question.bucket as usize];
+        let found = u32x8::from_slice(simd, &bucket[TAGS]).simd_eq(question.tag).to_bitmask();
         // One branch, and a rare one: the bucket is full and doesn't have the pair.
-        if found | u64::from(bucket[TAGS][7] >> 31) == 0 {
-            return self.outcome(self.overflowed(left, right));
+        if found | u64::from(!bucket[TAGS][7] & 1) == 0 {
+            return self.outcome(self.overflowed(question));
         }
         let value = bucket[VALUES][found.trailing_zeros() as usize & 7];
         self.outcome(std::hint::select_unpredictable(found == 0, NEVER, value))
@@ -218,18 +200,18 @@ impl Pairs {
 
     #[inline]
     fn value(&self, left: u32, right: u32) -> u32 {
-        let (bucket, tag) = self.place(left, right);
-        let bucket = &self.buckets[bucket];
+        let (question, _) = self.place(left, right);
+        let (bucket, tag) = (&self.buckets[question.bucket as usize], question.tag);
         match bucket[TAGS].iter().position(|&found| found == tag || found == EMPTY) {
             Some(at) if bucket[TAGS][at] == tag => bucket[VALUES][at],
             Some(_) => NEVER,
-            None => self.overflowed(left, right),
+            None => self.overflowed(question),
         }
     }
 
     #[cold]
-    fn overflowed(&self, left: u32, right: u32) -> u32 {
-        self.overflow.get(&(left, right)).copied().unwrap_or(NEVER)
+    fn overflowed(&self, question: Question) -> u32 {
+        self.overflow.get(&question).copied().unwrap_or(NEVER)
     }
 }
 

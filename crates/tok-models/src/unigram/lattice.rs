@@ -2,7 +2,7 @@
 //! and sampling all work on it.
 
 use super::{Flavor, RESTART, UNMATCHED, Unigram, can_match};
-use crate::trie::Trie;
+
 use crate::{Sampler, Token};
 
 pub(super) struct Lattice {
@@ -13,14 +13,8 @@ pub(super) struct Lattice {
 
 impl Lattice {
     pub(super) fn new(model: &Unigram, piece: &str) -> Self {
-        let mut buffer = Vec::new();
-        let haystack = Trie::haystack(piece, &mut buffer);
         Self::build(model, piece, |at| {
-            model
-                .trie
-                .prefixes(&haystack[at..])
-                .filter(|&(id, _)| (id as usize) < model.vocab.len())
-                .collect()
+            model.trie.prefixes(&piece[at..]).filter(|&(id, _)| (id as usize) < model.vocab.len()).collect()
         })
     }
 
@@ -39,9 +33,15 @@ impl Lattice {
 
     fn build(model: &Unigram, piece: &str, tokens_at: impl Fn(usize) -> Vec<(u32, usize)>) -> Self {
         let score = |id: u32| match &model.flavor {
-            Flavor::Json { scores, .. } => *scores.tokens.get(id as usize).unwrap_or(&scores.unmatched),
+            Flavor::Json { scores, .. } => {
+                if id == UNMATCHED {
+                    scores.unmatched
+                } else {
+                    scores.of(id)
+                }
+            }
             Flavor::SentencePiece { scores, .. } => {
-                (*scores.tokens.get(id as usize).unwrap_or(&scores.unmatched)).into()
+                if id == UNMATCHED { scores.unmatched } else { scores.of(id) }.into()
             }
         };
         let mut edges = Vec::new();

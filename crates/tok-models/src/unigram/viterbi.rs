@@ -9,25 +9,40 @@ use crate::{Token, Vocab};
 
 /// The type that scores are added in.
 pub(super) trait Sum: Copy + PartialOrd + Add<Output = Self> + Sub<Output = Self> + From<f32> {
-    /// SentencePiece's: the sum restarts when it grows large, and the margin of victory is wanted.
-    const RUNNING: bool;
+    /// SentencePiece's: the sum restarts when it grows large.
+    const RESTARTS: bool;
 }
 
 impl Sum for f32 {
-    const RUNNING: bool = true;
+    const RESTARTS: bool = true;
 }
 
 impl Sum for f64 {
-    const RUNNING: bool = false;
+    const RESTARTS: bool = false;
 }
 
-/// The best path that ends at a position, by its last token.
+/// The place after a character, with the best path that ends there.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Node<F> {
+pub(super) struct Place<F> {
+    /// The trie's code for the character.
+    code: u32,
+    width: u32,
     score: F,
     runner_up: F,
-    /// The id above the length.
+    /// The path's last token: its id above its length in characters.
     last: u64,
+}
+
+impl<F: Sum> Place<F> {
+    #[inline(always)]
+    fn offer(&mut self, id: u32, chars: u64, score: F) {
+        // A later path must be strictly better.
+        let better = score > self.score;
+        let loser = if self.score < score { self.score } else { score };
+        self.runner_up = if loser > self.runner_up { loser } else { self.runner_up };
+        self.score = if score > self.score { score } else { self.score };
+        self.last = select_unpredictable(better, u64::from(id) << 32 | chars, self.last);
+    }
 }
 
 /// Replaces `path` with the best one. Returns its score, from `start` on, and its narrowest win over a rival.
@@ -36,62 +51,60 @@ pub(super) fn best_path<F: Sum>(
     trie: &Trie,
     scores: &Scores<F>,
     piece: &str,
-    haystack: &[u8],
     start: F,
-    nodes: &mut Vec<Node<F>>,
+    places: &mut Vec<Place<F>>,
     path: &mut Vec<Token>,
 ) -> (F, F) {
     let unreached = F::from(f32::NEG_INFINITY);
-    nodes.clear();
-    // Should no sum be finite, the way back goes a byte at a time.
-    nodes.resize(
-        piece.len() + 1,
-        Node { score: unreached, runner_up: unreached, last: u64::from(UNMATCHED) << 32 | 1 },
-    );
-    nodes[0].score = start;
-    let (last, penalties) = (scores.tokens.len().saturating_sub(1), [F::from(0.0), unreached]);
+    // Should no sum be finite, the way back goes a character at a time.
+    let blank = Place {
+        code: 0,
+        width: 0,
+        score: unreached,
+        runner_up: unreached,
+        last: u64::from(UNMATCHED) << 32 | 1,
+    };
+    places.clear();
+    places.push(Place { score: start, ..blank });
+    places.extend(piece.chars().map(|c| Place { code: trie.code(c), width: c.len_utf8() as u32, ..blank }));
 
-    for (at, c) in piece.char_indices() {
-        let nodes = &mut nodes[at..];
-        let mut here = nodes[0].score;
-        if F::RUNNING && (here < F::from(-RESTART) || here > F::from(RESTART)) {
-            nodes.iter_mut().take(Vocab::MAX_TOKEN_LEN + 1).for_each(|node| node.score = node.score - here);
+    let (root, ids, mut rest) = (trie.root(), scores.ids(), &mut places[..]);
+    while let [from, later @ ..] = rest
+        && !later.is_empty()
+    {
+        let mut here = from.score;
+        if F::RESTARTS && (here < F::from(-RESTART) || here > F::from(RESTART)) {
+            for place in later.iter_mut().take(Vocab::MAX_TOKEN_LEN) {
+                place.score = place.score - here;
+            }
             here = F::from(0.0);
         }
-        let mut offer = |id: u32, len: usize, score: F| {
-            let (node, score) = (&mut nodes[len], score + here);
-            // A later path must be strictly better.
-            let better = score > node.score;
-            if F::RUNNING {
-                let loser = select_unpredictable(better, node.score, score);
-                node.runner_up = select_unpredictable(loser > node.runner_up, loser, node.runner_up);
-            }
-            node.score = if score > node.score { score } else { node.score };
-            node.last = select_unpredictable(better, u64::from(id) << 32 | len as u64, node.last);
-        };
-        let mut has_own_token = false;
-        for (id, len) in trie.walk(&haystack[at..], UNMATCHED).zip(1..) {
+        let mut node = trie.child(root, later[0].code);
+        match node.map(|node| node.id()).filter(|&id| id < ids) {
+            Some(id) => later[0].offer(id, 1, here + scores.of(id)),
+            None => later[0].offer(UNMATCHED, 1, here + scores.unmatched),
+        }
+        for (place, chars) in later[1..].iter_mut().zip(2..) {
+            node = node.and_then(|node| trie.child(node, place.code));
+            let Some(node) = node else { break };
             // A prefix that is no token is offered too, with a score that never wins. That spares a branch.
-            let score = scores.tokens.get((id as usize).min(last)).copied().unwrap_or(unreached);
-            offer(id, len, score + penalties[usize::from(id as usize > last)]);
-            has_own_token |= (len == c.len_utf8()) & (id as usize <= last);
+            place.offer(node.id(), chars, here + scores.of(node.id()));
         }
-        if !has_own_token {
-            offer(UNMATCHED, c.len_utf8(), scores.unmatched);
-        }
+        rest = later;
     }
 
     path.clear();
-    let (mut end, mut margin) = (piece.len(), F::from(f32::INFINITY));
-    while end > 0 {
-        let node = nodes[end];
-        if F::RUNNING && node.score - node.runner_up < margin {
-            margin = node.score - node.runner_up;
+    let (mut at, mut end, mut margin) = (places.len() - 1, piece.len(), F::from(f32::INFINITY));
+    while at > 0 {
+        let place = places[at];
+        if place.score - place.runner_up < margin {
+            margin = place.score - place.runner_up;
         }
-        let start = end - node.last as u32 as usize;
-        path.push(Token { id: (node.last >> 32) as u32, start, end });
-        end = start;
+        let from = at - place.last as u32 as usize;
+        let start = end - places[from + 1..=at].iter().map(|place| place.width as usize).sum::<usize>();
+        path.push(Token { id: (place.last >> 32) as u32, start, end });
+        (at, end) = (from, start);
     }
     path.reverse();
-    (nodes[piece.len()].score, margin)
+    (places[places.len() - 1].score, margin)
 }

@@ -1,63 +1,75 @@
-//! The hot loop: the keys of a block of words are made and their slots prefetched, and then the hits are copied out.
+//! The loops that every word goes through: making its key, looking in its home slot, and copying its tokens out.
 //!
-//! This is the crate's only `unsafe` code. Every hit writes a whole slot's values and then advances by their true
-//! count, so that the number of tokens in a word costs no branch.
+//! This is the crate's only `unsafe` code. No branch here depends on a word's length, on whether it is cached, or on
+//! how many tokens it has.
 
 #![allow(unsafe_code)]
 
 use std::ops::Range;
 
-use super::{COUNT_SHIFT, Cache, INLINE, Kind, LAST_VALUE, MAX_WORD, SHORT, hash, key_of};
+use super::table::{Key, Slot, Table, entry_of};
+use super::{Block, Entry, INLINE, LAST_VALUE, SHORT, count_of, unpack_span};
 use crate::engine::Output;
 
-/// A word's key and hash.
-#[derive(Clone, Copy)]
-pub(crate) struct Key(pub(super) u128, pub(super) usize);
+/// How many slots are prefetched before the first is read. They all fit the first-level cache.
+const RUN: usize = 128;
 
-/// The keys of a block of words, and room to list the long ones.
-#[derive(Default)]
-pub(crate) struct Keys(Vec<Key>, Vec<usize>);
+/// Makes keys. The top byte of one says what it is: 0x80 plus the length for a short word, and 0xC0 for a long one.
+pub(super) struct Keys {
+    /// By a word's length, the bits of 16 loaded bytes to keep, and the bits to flip.
+    shapes: [[[u64; 2]; 2]; SHORT + 2],
+    hasher: ahash::RandomState,
+}
 
 impl Keys {
-    #[inline]
-    pub(crate) fn get(&self, at: usize) -> Key {
-        self.0[at]
+    pub(super) fn new() -> Self {
+        let hasher = ahash::RandomState::new();
+        let seed = (u128::from(hasher.hash_one(0)) << 64 | u128::from(hasher.hash_one(1))) >> 8;
+        let halves = |bits: u128| [bits as u64, (bits >> 64) as u64];
+        let shapes = std::array::from_fn(|len| match len {
+            ..=SHORT => [halves((1 << (8 * len)) - 1), halves(seed | (0x80 | len as u128) << 120)],
+            _ => [[0; 2], [u64::MAX; 2]],
+        });
+        Self { shapes, hasher }
     }
-}
 
-/// By a word's length, the bits of 16 loaded bytes to keep and the bits to set. A long word gets a key that no slot has.
-const SHAPES: [(u128, u128); SHORT + 2] = {
-    let (mut shapes, mut len) = ([(0, u128::MAX); SHORT + 2], 1);
-    while len <= SHORT {
-        shapes[len] = ((1 << (8 * len)) - 1, (len as u128) << 120);
-        len += 1;
+    /// A long word's key holds its length and its hash.
+    #[inline(always)]
+    pub(super) fn of(&self, text: &[u8], word: Range<usize>) -> Key {
+        match word.len() {
+            len @ ..=SHORT => self.short(sixteen_bytes(text, word.start), len),
+            len => Key([self.hasher.hash_one(&text[word]), 0xC0_9E37_79B9_7F00 << 8 | len as u64]),
+        }
     }
-    shapes
-};
 
-/// A token's place in its word, and whether it starts a piece, as one value.
-#[inline]
-pub(crate) fn pack_span(span: Range<usize>, starts_word: u32) -> u32 {
-    span.start as u32 | (span.end as u32) << 8 | starts_word << 16
-}
-
-/// The reverse of [`pack_span`], for a word that starts at `base`.
-#[inline(always)]
-pub(crate) fn unpack_span(packed: u32, base: usize) -> (Range<usize>, u32) {
-    (base + (packed & 0xFF) as usize..base + (packed >> 8 & 0xFF) as usize, packed >> 16 & 1)
+    /// For a long word, a key that no slot has.
+    #[inline(always)]
+    fn short(&self, bytes: u128, len: usize) -> Key {
+        let [keep, flip] = self.shapes[len.min(SHORT + 1)];
+        Key([bytes as u64 & keep[0] ^ flip[0], (bytes >> 64) as u64 & keep[1] ^ flip[1]])
+    }
 }
 
 #[inline(always)]
 fn sixteen_bytes(text: &[u8], start: usize) -> u128 {
-    match (text.get(start..start + 16), text.last_chunk()) {
-        (Some(bytes), _) => u128::from_le_bytes(bytes.try_into().unwrap_or_default()),
-        (None, Some(&last)) => u128::from_le_bytes(last) >> (8 * (start + 16 - text.len()) % 128),
-        (None, None) => text[start..].iter().rev().fold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
+    if start < text.len().saturating_sub(15) {
+        // SAFETY: the 16 bytes from `start` on are inside `text`.
+        return u128::from_le(unsafe { text.as_ptr().add(start).cast::<u128>().read_unaligned() });
+    }
+    last_bytes(text, start)
+}
+
+#[cold]
+#[inline]
+fn last_bytes(text: &[u8], start: usize) -> u128 {
+    match text.last_chunk() {
+        Some(&last) => u128::from_le_bytes(last) >> (8 * (start + 16 - text.len()) % 128),
+        None => text[start..].iter().rev().fold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
     }
 }
 
 #[inline(always)]
-fn prefetch<T>(address: *const T) {
+pub(super) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of x86-64, and a prefetch is a hint that never faults.
     unsafe {
@@ -66,101 +78,138 @@ fn prefetch<T>(address: *const T) {
     let _ = address;
 }
 
-impl Cache {
-    /// Replaces `keys` with those of the words `text[starts[i]..ends[i]]`, and starts loading their slots.
-    #[inline]
-    pub(crate) fn prepare(&self, text: &[u8], starts: &[usize], ends: &[usize], kind: Kind, keys: &mut Keys) {
-        let (slots, mask, seeds) = (self.slots.as_ptr(), self.slots.len() - 1, self.seeds);
-        let mut longest = 0;
-        keys.0.resize(starts.len(), Key(0, 0));
-        for ((&start, &end), out) in starts.iter().zip(ends).zip(&mut keys.0) {
-            longest = longest.max(end - start);
-            let (keep, set) = SHAPES[(end - start).min(SHORT + 1)];
-            let key = sixteen_bytes(text, start) & keep | set | (kind as u128) << 120;
-            *out = Key(key, hash(seeds, key));
-            prefetch(slots.wrapping_add(out.1 & mask));
-        }
-        if longest > SHORT {
-            self.prepare_long(text, starts, ends, keys);
-        }
-    }
+/// Working memory for looking in home slots.
+pub(super) struct Probes {
+    run: [Probe; RUN],
+    elsewhere: Vec<usize>,
+}
 
-    /// A long word's lookup reads a slot and then a record, so each gets a pass of prefetching.
-    fn prepare_long(&self, text: &[u8], starts: &[usize], ends: &[usize], Keys(keys, long): &mut Keys) {
-        let mut count = 0;
-        long.resize(starts.len() + 1, 0);
-        for (at, (start, end)) in starts.iter().zip(ends).enumerate() {
-            long[count] = at;
-            count += usize::from((SHORT + 1..=MAX_WORD).contains(&(end - start)));
-        }
-        for &at in &long[..count] {
-            keys[at].1 = self.long.hash(&text[starts[at]..ends[at]]) as usize;
-            prefetch(self.long.slot_address(keys[at].1 as u32));
-        }
-        for &at in &long[..count] {
-            prefetch(self.long.record_address(keys[at].1 as u32));
-        }
-    }
+#[derive(Clone, Copy, Default)]
+#[repr(align(16))]
+struct Probe {
+    key: Key,
+    /// Where the key's home slot starts in the table, in bytes.
+    home: usize,
+}
 
-    /// Appends the tokens of the words from `from` on, for as long as each is whole in its home slot.
-    /// Returns the first word that isn't.
+impl Default for Probes {
+    fn default() -> Self {
+        Self { run: [Probe::default(); RUN], elsewhere: Vec::new() }
+    }
+}
+
+impl Probes {
+    /// Puts the entry of each word's home slot in `found`, and returns the words for which that is another's.
     #[inline]
-    pub(crate) fn copy_hits<const SPANS: bool>(
-        &self,
+    pub(super) fn at_home(
+        &mut self,
+        table: &Table,
         keys: &Keys,
-        starts: &[usize],
-        from: usize,
-        out: &mut Output,
-    ) -> usize {
-        let (slots, keys, starts) = (&*self.slots, &keys.0[from..], &starts[from..keys.0.len()]);
-        let mask = slots.len() - 1;
-        let room = keys.len() * INLINE;
-        out.ids.reserve(room);
-        if SPANS {
-            out.spans.reserve(room);
-            out.words.reserve(room);
+        block: Block<'_>,
+        found: &mut [Entry],
+    ) -> &[usize] {
+        let (slots, len, mut count) = (table.slots(), block.starts.len(), 0);
+        assert!(slots.len().is_power_of_two());
+        self.elsewhere.resize(self.elsewhere.len().max(len), 0);
+        for first in (0..len).step_by(RUN) {
+            let (words, run) = (first..len.min(first + RUN), &mut self.run[..RUN.min(len - first)]);
+            let (starts, ends) = (&block.starts[words.clone()], &block.ends[words.clone()]);
+            aim(keys, block.text.as_bytes(), starts, ends, slots, run);
+            // SAFETY: `aim` has just made these probes for these slots, whose number is a power of two.
+            count += unsafe { compare(run, slots, first, &mut found[words], &mut self.elsewhere[count..]) };
         }
-        let ids = out.ids.spare_capacity_mut().as_mut_ptr().cast::<u32>();
-        let spans = out.spans.spare_capacity_mut().as_mut_ptr().cast::<Range<usize>>();
-        let words = out.words.spare_capacity_mut().as_mut_ptr().cast::<u32>();
-
-        let (mut done, mut written) = (0, 0);
-        for (&Key(key, hash), &start) in keys.iter().zip(starts) {
-            // SAFETY: the table is never empty, and `hash & mask` is at most its length minus one.
-            let slot = unsafe { slots.get_unchecked(hash & mask) };
-            let count = (slot[7] >> COUNT_SHIFT) as usize;
-            if key_of(slot) != key || count > INLINE {
-                break;
-            }
-            // SAFETY: each word writes at most `INLINE` items from `written` on and adds at most `INLINE` to it,
-            // so all writes lie within the `room` reserved in each buffer that is written.
-            unsafe {
-                if SPANS {
-                    for (at, (id, packed)) in [(slot[4], slot[5]), (slot[6], slot[7])].into_iter().enumerate()
-                    {
-                        let (span, starts_word) = unpack_span(packed, start);
-                        ids.add(written + at).write(id);
-                        spans.add(written + at).write(span);
-                        words.add(written + at).write(starts_word);
-                    }
-                } else {
-                    let mask = [u32::MAX, u32::MAX, u32::MAX, LAST_VALUE];
-                    ids.add(written)
-                        .cast::<[u32; 4]>()
-                        .write(std::array::from_fn(|at| slot[4 + at] & mask[at]));
-                }
-            }
-            written += if SPANS { count / 2 } else { count };
-            done += 1;
-        }
-        // SAFETY: the first `written` spare items of each buffer were written above.
-        unsafe {
-            out.ids.set_len(out.ids.len() + written);
-            if SPANS {
-                out.spans.set_len(out.spans.len() + written);
-                out.words.set_len(out.words.len() + written);
-            }
-        }
-        from + done
+        &self.elsewhere[..count]
     }
+}
+
+// The next two loops are functions of their own so that each has all the registers.
+
+/// Makes the words' probes, and starts loading their slots.
+#[inline(never)]
+fn aim(keys: &Keys, text: &[u8], starts: &[usize], ends: &[usize], slots: &[Slot], run: &mut [Probe]) {
+    let mask = size_of_val(slots).wrapping_sub(size_of::<Slot>());
+    for ((&start, &end), probe) in starts.iter().zip(ends).zip(run) {
+        let key = keys.short(sixteen_bytes(text, start), end.wrapping_sub(start));
+        *probe = Probe { key, home: key.hash() & mask };
+        prefetch(slots.as_ptr().wrapping_byte_add(probe.home));
+    }
+}
+
+/// Lists the words, counted from `first`, whose key isn't in its home slot. Returns how many they are.
+///
+/// # Safety
+/// Each probe's `home` must be the start of one of `slots`.
+#[inline(never)]
+unsafe fn compare(
+    run: &[Probe],
+    slots: &[Slot],
+    first: usize,
+    found: &mut [Entry],
+    elsewhere: &mut [usize],
+) -> usize {
+    let (elsewhere, mut count) = (&mut elsewhere[..run.len()], 0);
+    for (at, (probe, found)) in run.iter().zip(found).enumerate() {
+        // SAFETY: `count` is at most `at`, and the caller vouches for `home`.
+        let slot = unsafe {
+            *elsewhere.get_unchecked_mut(count) = first + at;
+            &*slots.as_ptr().byte_add(probe.home)
+        };
+        *found = entry_of(slot);
+        count += usize::from(!probe.key.is_in(slot));
+    }
+    count
+}
+
+/// Appends the tokens of `entries` for as long as they are inline and there is room, and returns how many that was.
+/// Each writes all that an entry can hold, and then advances by its true count.
+#[inline]
+pub(super) fn copy_inline<const SPANS: bool>(entries: &[Entry], starts: &[usize], out: &mut Output) -> usize {
+    // A caller's buffer that is large enough for the true count should not be made to grow.
+    let fitting = (out.ids.capacity() - out.ids.len()) / INLINE as usize;
+    let entries = &entries[..entries.len().min(fitting.max(4))];
+    let room = entries.len() * INLINE as usize;
+    out.ids.reserve(room);
+    if SPANS {
+        out.spans.reserve(room);
+        out.words.reserve(room);
+    }
+    let ids = out.ids.spare_capacity_mut().as_mut_ptr().cast::<u32>();
+    let spans = out.spans.spare_capacity_mut().as_mut_ptr().cast::<Range<usize>>();
+    let words = out.words.spare_capacity_mut().as_mut_ptr().cast::<u32>();
+
+    let mut written = 0;
+    let stop = entries.iter().enumerate().position(|(at, entry)| {
+        let count = count_of(entry);
+        if count > INLINE {
+            return true;
+        }
+        let start = if SPANS { starts[at] } else { 0 };
+        // SAFETY: each word writes at most `INLINE` items from `written` on and adds at most `INLINE` to it,
+        // so all writes lie within the `room` reserved in each buffer that is written.
+        unsafe {
+            if SPANS {
+                for (at, (id, packed)) in [(entry[0], entry[1]), (entry[2], entry[3])].into_iter().enumerate()
+                {
+                    let (span, starts_word) = unpack_span(packed, start);
+                    ids.add(written + at).write(id);
+                    spans.add(written + at).write(span);
+                    words.add(written + at).write(starts_word);
+                }
+            } else {
+                ids.add(written).cast::<Entry>().write(*entry);
+                ids.add(written + 3).write(entry[3] & LAST_VALUE);
+            }
+        }
+        written += if SPANS { count / 2 } else { count } as usize;
+        false
+    });
+    // SAFETY: the first `written` spare items of each buffer were written above.
+    unsafe {
+        out.ids.set_len(out.ids.len() + written);
+        if SPANS {
+            out.spans.set_len(out.spans.len() + written);
+            out.words.set_len(out.words.len() + written);
+        }
+    }
+    stop.unwrap_or(entries.len())
 }

@@ -44,7 +44,7 @@ impl AnyModel {
                 Self::Unigram(Box::new(Unigram::from_pieces(pieces.clone(), tables.trie)?))
             }
             spec::Model::WordPiece { prefix, unknown, max_chars, .. } => {
-                Self::Other(Arc::new(WordPiece::new(vocab, prefix, *unknown, *max_chars)))
+                Self::Other(Arc::new(WordPiece::new(vocab, prefix, *unknown, *max_chars)?))
             }
             spec::Model::WordLevel { unknown, .. } => Self::Other(Arc::new(WordLevel::new(vocab, *unknown))),
             spec::Model::Renumbered { model, unknown, .. } => {

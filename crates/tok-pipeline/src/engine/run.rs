@@ -11,18 +11,18 @@ use tok_normalize::{Normalizer, SourceMap};
 use tok_pretokenize::Spans;
 
 use super::added::{self, Matcher, Trust};
+use super::misses::{Misses, Pieces};
 use super::stage::Stage;
-use super::words::Lookups;
+use super::words::{Behind, Caches};
 use super::{AnyModel, Engine, Output};
-use crate::cache::Cache;
+
 use crate::{Error, Mode};
 
 /// Working memory for one call at a time.
 pub(crate) struct Scratch {
     /// One for each stage, and one for the model.
     frames: Vec<Frame>,
-    /// For ids alone, and for ids with spans.
-    caches: [Option<Cache>; 2],
+
     cache_bytes: usize,
     model: ModelScratch,
 }
@@ -34,7 +34,8 @@ pub(super) struct Frame {
     pub(super) pieces: Vec<Range<usize>>,
     pub(super) spans: Option<Box<Spans>>,
     pub(super) cuts: Vec<usize>,
-    pub(super) lookups: Lookups,
+    pub(super) misses: Misses,
+    pub(super) caches: Caches,
 }
 
 #[derive(Default)]
@@ -46,7 +47,7 @@ pub(super) struct ModelScratch {
 
 impl Scratch {
     pub(crate) fn new(cache_bytes: usize) -> Self {
-        Self { frames: Vec::new(), caches: [None, None], cache_bytes, model: ModelScratch::default() }
+        Self { frames: Vec::new(), cache_bytes, model: ModelScratch::default() }
     }
 }
 
@@ -65,7 +66,7 @@ pub(crate) struct Call<'a> {
 pub(super) struct Run<'a, 'c, const SPANS: bool> {
     pub(super) engine: &'a Engine,
     call: Call<'c>,
-    pub(super) cache: &'a mut Cache,
+    pub(super) cache_bytes: usize,
     pub(super) scratch: &'a mut ModelScratch,
     pub(super) out: &'a mut Output,
     /// The caller's text, and the stretch between raw added tokens that is under way.
@@ -75,6 +76,8 @@ pub(super) struct Run<'a, 'c, const SPANS: bool> {
     pub(super) uncacheable: usize,
     /// SentencePiece's running sum, while its text is being encoded word by word.
     pub(super) sum: Option<f32>,
+    /// While this is set, it takes the pieces in place of the model.
+    pub(super) put_off: Option<Pieces>,
 }
 
 /// A frame that a huge text has grown past this many bytes is let go after the call.
@@ -89,31 +92,34 @@ impl Engine {
         scratch: &mut Scratch,
         out: &mut Output,
     ) -> Result<(), Error> {
-        let Scratch { frames, caches, cache_bytes, model } = scratch;
+        let Scratch { frames, cache_bytes, model } = scratch;
         if frames.len() <= self.stages.len() {
             frames.resize_with(self.stages.len() + 1, Frame::default);
         }
-        let cache = caches[usize::from(SPANS)].get_or_insert_with(|| Cache::new(*cache_bytes));
+
         let first = out.ids.len();
         let stages =
             call.visitor.as_ref().and_then(|(_, depth)| self.stages.get(..*depth)).unwrap_or(&self.stages);
         let mut run = Run::<SPANS> {
             engine: self,
             call,
-            cache,
+            cache_bytes: *cache_bytes,
             scratch: model,
             out,
             source: text,
             gap: 0..0,
             uncacheable: 0,
             sum: None,
+            put_off: None,
         };
         let result = run.added(&self.added.raw, stages, frames, text, 1);
         if result.is_err() {
             out.truncate(first);
         }
         if text.len() > LARGE_FRAME {
-            frames.clear();
+            for frame in frames {
+                *frame = Frame { caches: std::mem::take(&mut frame.caches), ..Frame::default() };
+            }
             *model = ModelScratch::default();
         }
         result
@@ -169,7 +175,7 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
                 self.split_cached(splitter, rest, frame, deeper, text)
             }
             [Stage::ScanCached(scanner, border), rest @ ..] => {
-                self.scan_cached(scanner, border, rest, frame, deeper, text)
+                self.scan_cached(scanner, Behind { border, stages: rest }, frame, deeper, text)
             }
         }
     }
@@ -298,6 +304,10 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
     fn model(&mut self, frame: &mut Frame, piece: &str) -> Result<(), Error> {
         if let Some((visitor, _)) = &mut self.call.visitor {
             return visitor(piece, self.out.ids.len());
+        }
+        if let Some(pieces) = &mut self.put_off {
+            pieces.push(piece);
+            return Ok(());
         }
         let (first, uncacheable, sum) = (self.out.ids.len(), self.uncacheable, self.sum);
         match &*self.engine.model {

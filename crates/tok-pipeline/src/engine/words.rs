@@ -1,84 +1,58 @@
 //! The stages that look words up in the cache, and run the rest of the pipeline only on a miss.
 
-use std::ops::Range;
-
-use tok_models::{Bpe, Model};
 use tok_pretokenize::{Scanner, Splitter};
 
 use super::AnyModel;
-use super::misses::{Direct, Misses, wants_cuts};
+use super::misses::Misses;
 use super::plan::Border;
-use super::run::{Frame, ModelScratch, Run};
+use super::run::{Frame, Run};
 use super::stage::Stage;
 use crate::Error;
-use crate::cache::{Key, Keys, Kind, MAX_WORD, pack_span, unpack_span};
+use crate::cache::{Block, Cache, MAX_WORD, pack_span};
 
-/// How many words have their slots prefetched together.
-const BLOCK: usize = 256;
+/// How many words are looked up together. The more there are, the more misses share each wait for memory.
+pub(super) const BLOCK: usize = 1024;
 
-/// A block of words of one text.
-pub(super) struct Block<'a> {
-    pub(super) text: &'a str,
-    pub(super) starts: &'a [usize],
-    pub(super) ends: &'a [usize],
-    pub(super) kind: Kind,
-    border: &'a Border,
-    /// Set where a miss goes all but straight to a BPE model, so that misses can be merged together.
-    pub(super) merges_with: Option<Direct<'a>>,
+/// A stage's caches: for ids alone, and for ids with spans.
+#[derive(Default)]
+pub(super) struct Caches([Option<Box<Cache>>; 2]);
+
+impl Caches {
+    /// A pipeline has two stages with caches at most, for words and for their parts, which share `bytes`.
+    #[inline]
+    pub(super) fn get<const SPANS: bool>(&mut self, bytes: usize) -> &mut Cache {
+        self.0[usize::from(SPANS)].get_or_insert_with(|| Box::new(Cache::new(bytes / 2)))
+    }
 }
 
-/// Working memory for a block.
-#[derive(Default)]
-pub(super) struct Lookups {
-    keys: Keys,
-    misses: Misses,
+/// What comes after a cache.
+#[derive(Clone, Copy)]
+pub(super) struct Behind<'a> {
+    pub(super) border: &'a Border,
+    pub(super) stages: &'a [Stage],
 }
 
 impl<const SPANS: bool> Run<'_, '_, SPANS> {
     pub(super) fn scan_cached(
         &mut self,
         scanner: &Scanner,
-        border: &Border,
-        tail: &[Stage],
+        behind: Behind<'_>,
         frame: &mut Frame,
         deeper: &mut [Frame],
         text: &str,
     ) -> Result<(), Error> {
-        let cuts_one_piece = matches!(border, Border::Marker(_));
+        let cuts_one_piece = matches!(behind.border, Border::Marker(_));
         let has_running_sum =
             matches!(&*self.engine.model, AnyModel::Unigram(unigram) if unigram.has_running_sum());
         self.sum = (cuts_one_piece && has_running_sum).then_some(0.0);
 
-        let merges_with = match (&*self.engine.model, tail) {
-            _ if matches!(border, Border::Graphemes { .. }) => None,
-            (AnyModel::Bpe(bpe), []) => Some(Direct { bpe, rewrite: None }),
-            (AnyModel::Bpe(bpe), [Stage::Rewrite(rewrite)]) if !SPANS => {
-                Some(Direct { bpe, rewrite: Some(rewrite) })
-            }
-            _ => None,
-        };
-        let (spans, first, mut at) = (frame.spans.get_or_insert_default(), self.out.ids.len(), 0);
+        let (spans, cache) =
+            (frame.spans.get_or_insert_default(), frame.caches.get::<SPANS>(self.cache_bytes));
+        let (first, mut at) = (self.out.ids.len(), 0);
         while at < text.len() {
             let scanned = scanner.scan(text, at, spans);
-            let block = Block {
-                text,
-                starts: spans.starts(),
-                ends: spans.ends(),
-                kind: Kind::Word,
-                merges_with,
-                border,
-            };
-            let encoded = self.cached(block, &mut frame.lookups, |run, word| {
-                let word = if border.holds(&text[word.clone()], tail)? {
-                    word
-                } else {
-                    run.uncacheable += 1;
-                    border.stretch(text, word)
-                };
-                run.piece(tail, deeper, text, word.clone(), 0)?;
-                Ok(word.end)
-            })?;
-            at = scanned.max(encoded);
+            let block = Block { text, starts: spans.starts(), ends: spans.ends() };
+            at = scanned.max(self.cached(block, behind, cache, &mut frame.misses, deeper)?);
         }
         if SPANS && cuts_one_piece {
             self.out.words[first..].iter_mut().skip(1).for_each(|starts_word| *starts_word = 0);
@@ -89,152 +63,91 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
     pub(super) fn split_cached(
         &mut self,
         splitter: &Splitter,
-        tail: &[Stage],
+        stages: &[Stage],
         frame: &mut Frame,
         deeper: &mut [Frame],
         text: &str,
     ) -> Result<(), Error> {
         frame.pieces.clear();
         splitter.split_into(text, &mut frame.pieces)?;
+        let (behind, cache) =
+            (Behind { border: &Border::Always, stages }, frame.caches.get::<SPANS>(self.cache_bytes));
         for pieces in frame.pieces.chunks(BLOCK) {
             frame.cuts.clear();
             frame
                 .cuts
                 .extend(pieces.iter().map(|piece| piece.start).chain(pieces.iter().map(|piece| piece.end)));
             let (starts, ends) = frame.cuts.split_at(pieces.len());
-            self.cached(
-                Block { text, starts, ends, kind: Kind::Word, merges_with: None, border: &Border::Always },
-                &mut frame.lookups,
-                |run, word| run.piece(tail, deeper, text, word.clone(), 0).map(|()| word.end),
-            )?;
+            self.cached(Block { text, starts, ends }, behind, cache, &mut frame.misses, deeper)?;
         }
         Ok(())
     }
 
-    /// A run of ideographs seldom comes twice, but the parts between the borders that no merge crosses do.
-    #[inline]
-    pub(super) fn bpe(&mut self, bpe: &Bpe, frame: &mut Frame, piece: &str) -> Result<(), Error> {
-        let cuts = &mut frame.cuts;
-        cuts.clear();
-        // A marker or a quotation mark may lead any word.
-        if wants_cuts(piece.as_bytes().get(3..).unwrap_or_default(), self.engine.unsplit) {
-            cuts.push(0);
-            bpe.cuts(piece, cuts);
-            cuts.push(piece.len());
-        }
-        if cuts.len() <= 2 {
-            let ModelScratch { model, tokens, .. } = self.scratch;
-            tokens.clear();
-            bpe.tokenize(piece, model, tokens)?;
-            self.emit(piece);
-            return Ok(());
-        }
-        for (starts, ends) in cuts[..cuts.len() - 1].chunks(BLOCK).zip(cuts[1..].chunks(BLOCK)) {
-            self.cached(
-                Block {
-                    text: piece,
-                    starts,
-                    ends,
-                    kind: Kind::Part,
-                    merges_with: Some(Direct { bpe, rewrite: None }),
-                    border: &Border::Always,
-                },
-                &mut frame.lookups,
-                |run, part| {
-                    let first = run.out.ids.len();
-                    run.merge(bpe, &piece[part.clone()]);
-                    run.shift(first, part.start);
-                    Ok(part.end)
-                },
-            )?;
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn merge(&mut self, bpe: &Bpe, piece: &str) {
-        let ModelScratch { model, tokens, .. } = self.scratch;
-        tokens.clear();
-        bpe.merge(piece, model, tokens);
-        self.emit(piece);
-    }
-
-    /// Appends the tokens of a block. `miss` encodes a word that isn't cached, and says how far it got,
-    /// which may be past later words. The result is the furthest that it got.
-    #[inline]
+    /// Appends the tokens of a block. A word that can't be encoded on its own takes later text with it, perhaps
+    /// from beyond the block, and the result is how far any such word got.
     fn cached(
         &mut self,
         block: Block<'_>,
-        Lookups { keys, misses }: &mut Lookups,
-        mut miss: impl FnMut(&mut Self, Range<usize>) -> Result<usize, Error>,
+        behind: Behind<'_>,
+        cache: &mut Cache,
+        misses: &mut Misses,
+        deeper: &mut [Frame],
     ) -> Result<usize, Error> {
-        let Block { text, starts, ends, kind, merges_with, border } = block;
-        misses.words.clear();
-        self.cache.prepare(text.as_bytes(), starts, ends, kind, keys);
+        cache.look_up(block, &mut misses.missing);
+        if !misses.missing.is_empty() && self.sum.is_none() {
+            self.fill_words(block, behind, cache, misses, deeper);
+        }
         let (mut at, mut encoded) = (0, 0);
         loop {
-            if self.sum.is_none() {
-                at = self.cache.copy_hits::<SPANS>(keys, starts, at, self.out);
+            at = match self.sum {
+                None => cache.copy::<SPANS>(block, at, self.out),
+                Some(_) => self.copy_adding_up(block, at, cache),
+            };
+            if at == block.starts.len() {
+                return Ok(encoded);
             }
-            let Some(&start) = starts.get(at) else { break };
-            let (key, word) = (keys.get(at), &text.as_bytes()[start..ends[at]]);
-            let found = self.recall(key, word, kind, start);
-            if found.is_none()
-                && merges_with.is_some()
-                && !wants_cuts(word, self.engine.unsplit && kind == Kind::Word)
-                && border.holds(&text[start..ends[at]], &[])?
+            // What is still missing goes through the stages, in its turn.
+            let (word, first, uncacheable) = (block.range(at), self.out.ids.len(), self.uncacheable);
+            let holds = behind.border.holds(&block.text[word.clone()], behind.stages)?;
+            let stretch = if holds { word.clone() } else { behind.border.stretch(block.text, word.clone()) };
+            encoded = stretch.end;
+            self.piece(behind.stages, deeper, block.text, stretch, 0)?;
+            if holds
+                && self.uncacheable == uncacheable
+                && word.len() <= MAX_WORD
+                && cache.values(at, |_| ()).is_none()
             {
-                misses.words.push((at, self.out.ids.len()));
-            } else if found != Some(true) {
-                let (first, uncacheable) = (self.out.ids.len(), self.uncacheable);
-                encoded = miss(self, start..ends[at])?;
-                if found.is_none() && self.uncacheable == uncacheable && word.len() <= MAX_WORD {
-                    self.remember(key, word, kind, start, first);
-                }
+                self.remember(block, at, first, cache);
             }
             at += 1;
-            while starts.get(at).is_some_and(|&start| start < encoded) {
+            while block.starts.get(at).is_some_and(|&start| start < encoded) {
                 at += 1;
             }
         }
-        if let Some(direct) = merges_with {
-            self.merge_misses(direct, &block, keys, misses, &mut miss)?;
-        }
-        Ok(encoded)
     }
 
-    /// Appends a cached word's tokens. It gives `None` if there are none, and `false` if they may not hold here.
-    #[inline]
-    fn recall(&mut self, key: Key, word: &[u8], kind: Kind, start: usize) -> Option<bool> {
-        let (out, sum, model) = (&mut *self.out, &mut self.sum, &*self.engine.model);
-        self.cache.get(key, word, kind, |values| {
-            if let (Some(sum), AnyModel::Unigram(unigram)) = (sum, model) {
-                let ids = values.iter().copied().step_by(1 + usize::from(SPANS));
-                // Escaping makes a word at most three times as long.
-                let Some(after) = unigram.sum_after(*sum, ids, 3 * word.len()) else { return false };
-                *sum = after;
-            }
-            if SPANS {
-                for token in values.chunks_exact(2) {
-                    let (span, starts_word) = unpack_span(token[1], start);
-                    out.ids.push(token[0]);
-                    out.spans.push(span);
-                    out.words.push(starts_word);
-                }
-            } else {
-                out.ids.extend_from_slice(values);
-            }
-            true
-        })
+    /// [`Cache::copy`] that keeps SentencePiece's running sum, and also stops at a word that the sum might change.
+    fn copy_adding_up(&mut self, block: Block<'_>, from: usize, cache: &Cache) -> usize {
+        let (AnyModel::Unigram(unigram), Some(sum)) = (&*self.engine.model, &mut self.sum) else {
+            return from;
+        };
+        let mut copy = |at: usize, values: &[u32]| {
+            let ids = values.iter().copied().step_by(1 + usize::from(SPANS));
+            // Escaping makes a word at most three times as long.
+            *sum = unigram.sum_after(*sum, ids, 3 * block.range(at).len())?;
+            self.out.extend_from_values::<SPANS>(values, block.starts[at]);
+            Some(())
+        };
+        let stops = |&at: &usize| cache.values(at, |values| copy(at, values)).flatten().is_none();
+        (from..block.starts.len()).find(stops).unwrap_or(block.starts.len())
     }
 
-    /// Caches the tokens from `first` on as those of the word at `start`.
-    #[inline]
-    pub(super) fn remember(&mut self, key: Key, word: &[u8], kind: Kind, start: usize, first: usize) {
+    /// Caches the tokens from `first` on as those of one of the block's words.
+    fn remember(&mut self, block: Block<'_>, at: usize, first: usize, cache: &mut Cache) {
         if !SPANS {
-            return self.cache.insert(key, word, kind, &self.out.ids[first..]);
+            return cache.fill(block, at, &self.out.ids[first..]);
         }
-        let values = &mut self.scratch.values;
+        let (values, start) = (&mut self.scratch.values, block.starts[at]);
         values.clear();
         for at in first..self.out.ids.len() {
             let span = &self.out.spans[at];
@@ -243,6 +156,6 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
                 pack_span(span.start - start..span.end - start, self.out.words[at]),
             ]);
         }
-        self.cache.insert(key, word, kind, values);
+        cache.fill(block, at, values);
     }
 }

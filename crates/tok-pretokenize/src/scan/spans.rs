@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-/// A scanner stops once it has this many spans, which keeps a block and its cache slots in the first-level cache.
-const ENOUGH: usize = 256;
+/// A scanner stops once it has this many spans, which keeps a block in the first-level cache.
+const ENOUGH: usize = 1024;
 
 /// Room for one more window of 64 positions, and for the entries that `push_bits` writes past them.
 const ROOM: usize = ENOUGH + 128;

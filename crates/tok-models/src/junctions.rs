@@ -1,0 +1,76 @@
+//! The pairs of characters that a token may join. Between any other two, a piece can be cut into parts that are
+//! tokenized on their own, and parts come again far more often than whole pieces do.
+
+/// A set of pairs that may hold more than were noted, which only costs a cut.
+#[derive(Debug)]
+pub(crate) struct Junctions {
+    /// A Bloom filter of the pairs of characters that are not both ASCII.
+    chars: Box<[u64; 1 << 14]>,
+    /// By pair of bytes: those of ASCII, and the joints where a side holds only part of a character.
+    bytes: Box<[[bool; 256]; 256]>,
+}
+
+impl Junctions {
+    pub(crate) fn new() -> Self {
+        Self { chars: bytemuck::zeroed_box(), bytes: bytemuck::zeroed_box() }
+    }
+
+    #[inline]
+    pub(crate) fn note_chars(&mut self, before: char, after: char) {
+        if before.is_ascii() && after.is_ascii() {
+            return self.note_bytes(before as u8, after as u8);
+        }
+        let (word, bits) = char_bits(before, after);
+        self.chars[word] |= bits;
+    }
+
+    #[inline]
+    pub(crate) fn note_bytes(&mut self, last: u8, first: u8) {
+        self.bytes[usize::from(last)][usize::from(first)] = true;
+    }
+
+    pub(crate) fn note_everything(&mut self) {
+        self.bytes.fill([true; 256]);
+    }
+
+    /// Appends the borders of `piece` that nothing joins, plus `base`. `joins` adds to the pairs beyond ASCII.
+    #[inline]
+    pub(crate) fn cuts(
+        &self,
+        piece: &str,
+        base: usize,
+        joins: impl Fn(char, char) -> bool,
+        cuts: &mut Vec<usize>,
+    ) {
+        let (bytes, mut chars) = (piece.as_bytes(), piece.chars());
+        let Some(mut before) = chars.next() else { return };
+        let joined = |last: u8, first: u8| self.bytes[usize::from(last)][usize::from(first)];
+        // Every border is written, and the count moves on only past the safe ones, which spares a branch.
+        let (first, mut count, mut at) = (cuts.len(), 0, before.len_utf8());
+        cuts.resize(first + piece.len().next_multiple_of(32), 0);
+        let room = &mut cuts[first..];
+        loop {
+            if before.is_ascii() {
+                let mut last = before as u8;
+                while let Some(&next @ ..0x80) = bytes.get(at) {
+                    room[count] = base + at;
+                    (count, at, last) = (count + usize::from(!joined(last, next)), at + 1, next);
+                }
+                (before, chars) = (last.into(), piece[at..].chars());
+            }
+            let Some(after) = chars.next() else { break };
+            let (word, bits) = char_bits(before, after);
+            let apart =
+                (self.chars[word] & bits != bits) & !joined(bytes[at - 1], bytes[at]) & !joins(before, after);
+            room[count] = base + at;
+            (count, at, before) = (count + usize::from(apart), piece.len() - chars.as_str().len(), after);
+        }
+        cuts.truncate(first + count);
+    }
+}
+
+#[inline]
+fn char_bits(before: char, after: char) -> (usize, u64) {
+    let hash = (u64::from(before) << 21 | u64::from(after)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    ((hash >> 50) as usize, 1 << (hash >> 44 & 63) | 1 << (hash >> 38 & 63))
+}

@@ -1,0 +1,116 @@
+//! The cache's hash table. A key has four slots that it may be in, and a new one pushes an old one out when all
+//! are taken. So a lookup reads two neighbouring cache lines at most, and a full table stays as quick as any.
+
+use std::hint::select_unpredictable;
+
+use tok_models::pages::Pages;
+
+use super::Entry;
+
+/// The table starts small, so that a short job touches little memory.
+const FIRST_SLOTS: usize = 1 << 12;
+
+/// Never all zeros, which is what an empty slot has.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Key(pub(super) [u64; 2]);
+
+impl Key {
+    /// Keys have a random number mixed in, so that no text can be made to collide on purpose.
+    #[inline(always)]
+    pub(super) fn hash(self) -> usize {
+        let product = u128::from(self.0[0]) * u128::from(self.0[1]);
+        (product as u64 ^ (product >> 64) as u64) as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn is_in(self, slot: &Slot) -> bool {
+        bytemuck::cast::<_, u128>(self.0) == bytemuck::cast::<_, u128>([slot[0], slot[1]])
+    }
+}
+
+/// A key, and then its entry.
+pub(super) type Slot = [u64; 4];
+
+#[inline(always)]
+pub(super) fn entry_of(slot: &Slot) -> Entry {
+    bytemuck::cast([slot[2], slot[3]])
+}
+
+#[inline(always)]
+fn is_empty(slot: &Slot) -> bool {
+    slot[1] == 0
+}
+
+pub(super) struct Table {
+    /// A power of two of them, and at least four.
+    slots: Pages<Slot>,
+    inserted: usize,
+    most: usize,
+}
+
+impl Table {
+    pub(super) fn new(bytes: usize) -> Self {
+        let most = 1 << (bytes / size_of::<Slot>()).max(256).ilog2();
+        Self { slots: Pages::zeroed(FIRST_SLOTS.min(most)), inserted: 0, most }
+    }
+
+    #[inline(always)]
+    pub(super) fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    /// The key's four slots, and which of them is its home.
+    #[inline(always)]
+    fn set(&mut self, key: Key) -> (&mut [Slot; 4], usize) {
+        let (sets, home) = (self.slots.as_chunks_mut().0, key.hash() / size_of::<Slot>());
+        (&mut sets[(home / 4) & (sets.len() - 1)], home % 4)
+    }
+
+    /// The key's four slots, to prefetch.
+    #[inline(always)]
+    pub(super) fn ways(&mut self, key: Key) -> [*const Slot; 4] {
+        self.set(key).0.each_ref().map(std::ptr::from_ref)
+    }
+
+    /// The hot loop looks only at a key's home slot, so that goes to whichever key was wanted last.
+    #[inline(always)]
+    pub(super) fn get(&mut self, key: Key, otherwise: Entry) -> Entry {
+        let (set, home) = self.set(key);
+        let way = (0..4).fold(home, |found, way| select_unpredictable(key.is_in(&set[way]), way, found));
+        set.swap(home, way);
+        *select_unpredictable(key.is_in(&set[home]), &entry_of(&set[home]), &otherwise)
+    }
+
+    /// Adding a key twice only wastes a slot.
+    #[inline(always)]
+    pub(super) fn insert(&mut self, key: Key, entry: Entry) {
+        let (set, home) = self.set(key);
+        let way = [2, 1, 0]
+            .into_iter()
+            .fold(home ^ 3, |way, step| select_unpredictable(is_empty(&set[home ^ step]), home ^ step, way));
+        set[way % 4] = bytemuck::cast([key.0, bytemuck::cast(entry)]);
+        self.inserted += 1;
+    }
+
+    #[cold]
+    pub(super) fn retain(&mut self, keep: impl Fn(&Entry) -> bool) {
+        self.slots.iter_mut().filter(|slot| !keep(&entry_of(slot))).for_each(|slot| *slot = [0; 4]);
+    }
+
+    #[inline(always)]
+    pub(super) fn grow_if_crowded(&mut self) {
+        let len = self.slots.len();
+        if self.inserted > len / 8 * 3 && len < self.most {
+            self.grow(self.most.min(len * 4));
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, len: usize) {
+        let old = std::mem::replace(&mut self.slots, Pages::zeroed(len));
+        self.inserted = 0;
+        for slot in old.iter().filter(|slot| !is_empty(slot)) {
+            self.insert(Key([slot[0], slot[1]]), entry_of(slot));
+        }
+    }
+}
