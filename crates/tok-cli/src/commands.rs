@@ -13,6 +13,7 @@ mod generate;
 mod info;
 mod mutate;
 mod normalize;
+mod pack;
 mod show;
 mod stats;
 mod train;
@@ -50,6 +51,8 @@ pub enum Command {
     Chunk(chunk::Args),
     /// Render dialogues through a model's chat template
     Chat(chat::Args),
+    /// Pack a corpus into shards of ids for training
+    Pack(pack::Args),
     /// Continue prompts with a language model
     #[cfg(feature = "generate")]
     Generate(generate::Args),
@@ -73,6 +76,7 @@ impl Command {
             Self::Stats(args) => stats::run(args),
             Self::Chunk(args) => chunk::run(args),
             Self::Chat(args) => chat::run(args),
+            Self::Pack(args) => pack::run(args),
             #[cfg(feature = "generate")]
             Self::Generate(args) => generate::run(args),
         }

@@ -1,11 +1,12 @@
 //! The input options that commands share, and the loops over what they name.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
+use tok_corpus::pack::Input;
 use tok_corpus::{Block, Document, Encoding, Layout, Options, Reader};
 
 use crate::output::Output;
@@ -20,10 +21,10 @@ pub struct InputArgs {
     /// Read this string instead
     #[arg(long, value_name = "STRING", conflicts_with = "files", allow_hyphen_values = true)]
     pub text: Option<String>,
-    /// What one document is [default: jsonl for a .jsonl file, otherwise text]
+    /// What one document is [default: jsonl for a .jsonl file, a row of a Parquet file, otherwise text]
     #[arg(long, value_name = "KIND")]
     pub input: Option<Kind>,
-    /// The key that holds a JSON line's text [default: text]
+    /// The key that holds a JSON line's text, or the Parquet column [default: text]
     #[arg(long, value_name = "NAME")]
     pub field: Option<String>,
     /// The encoding of input that has no byte-order mark [default: utf-8]
@@ -35,6 +36,9 @@ pub struct InputArgs {
     /// The longest line to accept
     #[arg(long, value_name = "N", default_value_t = Options::default().max_line_bytes)]
     max_line_bytes: usize,
+    /// The longest input to accept as one document
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_text_bytes)]
+    max_text_bytes: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -103,20 +107,30 @@ impl InputArgs {
             if let Some(text) = text.take() {
                 return Ok(Reader::from_text("--text", text, &options));
             }
-            let name = name(&path);
             if path == Path::new("-") {
-                return Ok(Reader::new(&name, bar.wrap_read(io::stdin()), &options)?);
+                return Ok(Reader::new(&name(&path), bar.wrap_read(io::stdin()), &options)?);
             }
-            let file = File::open(&path).with_context(|| name.clone())?;
-            Ok(Reader::new(&name, bar.wrap_read(file), &options)?)
+            let bar = bar.clone();
+            Ok(Reader::open_with_progress(&path, &options, move |bytes| bar.inc(bytes))?)
         })
+    }
+
+    /// The inputs, for a pack job to open.
+    pub fn for_packing(&self) -> Vec<Input> {
+        let input = |path: PathBuf| match &self.text {
+            // The mark says that it is UTF-8, whatever --encoding is.
+            Some(text) => Input::stream("--text", io::Cursor::new(format!("\u{FEFF}{text}"))),
+            None if path == Path::new("-") => Input::stream(&name(&path), io::stdin()),
+            None => path.into(),
+        };
+        self.paths().into_iter().map(input).collect()
     }
 
     fn paths(&self) -> Vec<PathBuf> {
         if self.files.is_empty() { vec!["-".into()] } else { self.files.clone() }
     }
 
-    fn options(&self) -> Options {
+    pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.layout = match self.input {
             Some(Kind::Text) => Some(Layout::Text),
@@ -128,6 +142,7 @@ impl InputArgs {
         options.encoding = self.encoding.unwrap_or_default();
         options.lossy = self.lossy;
         options.max_line_bytes = self.max_line_bytes;
+        options.max_text_bytes = self.max_text_bytes;
         options
     }
 

@@ -1,6 +1,7 @@
 //! From a block's bytes to its documents: the part of reading that can run on any thread.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::Arc;
 
 use memchr::{memchr2, memrchr2};
@@ -25,6 +26,16 @@ pub struct Block {
     /// 1 if the first byte finishes the CRLF of the block before, and otherwise 0.
     pub(crate) start: usize,
     pub(crate) first_line: u64,
+    /// For Parquet, each row's place in `bytes`, or why it has none.
+    pub(crate) rows: Vec<Row>,
+}
+
+#[derive(Debug)]
+#[cfg_attr(not(feature = "parquet"), expect(dead_code))]
+pub(crate) enum Row {
+    Text(Range<usize>),
+    Null,
+    TooLong,
 }
 
 /// A text, and where it was found.
@@ -33,7 +44,7 @@ pub struct Block {
 pub struct Document<'a> {
     /// The text, borrowed from its block where possible.
     pub text: Cow<'a, str>,
-    /// The line that it starts on, from 1.
+    /// The line that it starts on, or its row in a Parquet file, from 1.
     pub line: u64,
 }
 
@@ -50,30 +61,41 @@ impl Block {
 
     /// The documents, in order. A faulty one gives an error, and those after it still follow.
     pub fn documents(&self) -> impl Iterator<Item = Result<Document<'_>, Error>> {
-        self.records().map(|record| {
-            let Document { text, line } = record?;
-            if self.layout() != Layout::Jsonl {
-                return Ok(Document { text, line });
-            }
-            let Options { field, lossy, .. } = &self.origin.options;
-            let text = match text {
-                Cow::Borrowed(record) => json::field(record, field, *lossy),
-                Cow::Owned(record) => {
-                    json::field(&record, field, *lossy).map(|text| text.into_owned().into())
-                }
-            };
-            let text = text.map_err(|reason| Error::Record { file: self.name().to_owned(), line, reason })?;
-            Ok(Document { text, line })
-        })
+        self.documents_from(0).map(|(line, text)| Ok(Document { text: text?, line }))
     }
 
     /// Like [`documents`](Self::documents), but a JSON line is given whole, for the caller to parse.
     pub fn records(&self) -> impl Iterator<Item = Result<Document<'_>, Error>> {
+        self.unchecked().map(|(line, bytes)| Ok(Document { text: self.check(bytes?, line)?, line }))
+    }
+
+    /// The documents from a line on, each with its line. Those before it aren't parsed.
+    pub(crate) fn documents_from(
+        &self,
+        first: u64,
+    ) -> impl Iterator<Item = (u64, Result<Cow<'_, str>, Error>)> {
+        let wanted = self.unchecked().filter(move |&(line, _)| line >= first);
+        wanted.map(|(line, bytes)| (line, bytes.and_then(|bytes| self.parse(bytes, line))))
+    }
+
+    fn parse<'a>(&self, bytes: &'a [u8], line: u64) -> Result<Cow<'a, str>, Error> {
+        let Options { field, lossy, .. } = &self.origin.options;
+        let text = match self.check(bytes, line)? {
+            text if self.layout() != Layout::Jsonl => Ok(text),
+            Cow::Borrowed(record) => json::field(record, field, *lossy),
+            Cow::Owned(record) => json::field(&record, field, *lossy).map(|text| text.into_owned().into()),
+        };
+        text.map_err(|reason| Error::Record { file: self.name().to_owned(), line, reason })
+    }
+
+    /// Each record's line and bytes.
+    fn unchecked(&self) -> impl Iterator<Item = (u64, Result<&[u8], Error>)> {
         let layout = self.layout();
         let whole = (layout == Layout::Text).then_some(&self.bytes[..]);
-        let lines = lines(if whole.is_some() { &[] } else { &self.bytes[self.start..] });
-        let numbered = whole.into_iter().chain(lines).zip(self.first_line..);
-        numbered.filter_map(move |(mut bytes, line)| {
+        let by_line = matches!(layout, Layout::Lines | Layout::Jsonl);
+        let lines = lines(if by_line { &self.bytes[self.start..] } else { &[] });
+        let numbered = (self.first_line..).zip(whole.into_iter().chain(lines));
+        let texts = numbered.filter_map(move |(line, mut bytes)| {
             if layout == Layout::Jsonl {
                 // Joining files leaves their byte-order marks between the records.
                 bytes = bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes);
@@ -81,12 +103,28 @@ impl Block {
                     return None;
                 }
             }
-            Some(self.check(bytes, line).map(|text| Document { text, line }))
-        })
+            Some((line, Ok(bytes)))
+        });
+        texts.chain((self.first_line..).zip(&self.rows).map(|(line, row)| (line, self.row(row, line))))
+    }
+
+    fn row(&self, row: &Row, line: u64) -> Result<&[u8], Error> {
+        let (file, options) = (|| self.name().to_owned(), &self.origin.options);
+        match row {
+            Row::Text(range) => Ok(&self.bytes[range.clone()]),
+            Row::TooLong => Err(Error::LineTooLong { file: file(), line, limit: options.max_line_bytes }),
+            Row::Null => {
+                let reason = format!("the column {:?} is null in this row", options.field);
+                Err(Error::Record { file: file(), line, reason })
+            }
+        }
     }
 
     /// The whole block as text.
     pub(crate) fn text(&self) -> Result<String, Error> {
+        if self.layout() == Layout::Parquet {
+            return Err(Error::unreadable(self.name(), "this is a Parquet file, where text is expected"));
+        }
         let text = self.check(&self.bytes[self.start..], self.first_line)?;
         Ok(["\n".repeat(self.start).as_str(), &text].concat())
     }
@@ -99,6 +137,9 @@ impl Block {
             Err(error) => error.valid_up_to(),
         };
         let (file, valid) = (self.name().to_owned(), &bytes[..position]);
+        if self.layout() == Layout::Parquet {
+            return Err(Error::NotUtf8 { file, line, byte: position + 1, value: bytes[position] });
+        }
         let line = line + count_line_ends(valid);
         let before = &valid[memrchr2(b'\n', b'\r', valid).map_or(0, |end| end + 1)..];
         let encoding = self.origin.options.encoding;

@@ -66,6 +66,7 @@ impl FromStr for Encoding {
 pub(crate) fn open(stream: Stream, default: Encoding) -> io::Result<(Stream, Encoding)> {
     let mut stream = unpack(stream)?;
     let mut head = read_head(&mut stream)?;
+    refuse_foreign(&mut head, &mut stream)?;
     let (kind, mark) = match head[..] {
         [0xFF, 0xFE, 0, 0] => (Kind::Utf32 { big_endian: false }, 4),
         [0, 0, 0xFE, 0xFF] => (Kind::Utf32 { big_endian: true }, 4),
@@ -100,6 +101,26 @@ fn unpack(mut stream: Stream) -> io::Result<Stream> {
         }
         _ => Box::new(whole),
     })
+}
+
+/// The start of a Parquet file: its mark, and the first byte of a page's header.
+pub(crate) const PARQUET: &[u8] = b"PAR1\x15";
+
+/// How files start that aren't text, and what to say of each.
+const FOREIGN: &[(&[u8], &str)] = &[
+    (PARQUET, "Parquet is read only from a file, and not from a pipe or an archive"),
+    (b"\xFD7zXZ\0", "this is packed with xz; unpack it, or pack it with gzip or zstd"),
+    (b"BZh91AY&SY", "this is packed with bzip2; unpack it, or pack it with gzip or zstd"),
+    (b"\x04\x22\x4D\x18", "this is packed with lz4; unpack it, or pack it with gzip or zstd"),
+    (b"PK\x03\x04", "this is a zip archive or an office document, and not text"),
+    (b"ARROW1\0\0", "this is an Arrow file; write it as Parquet or JSON Lines"),
+];
+
+/// It reads on only after a likely start, since a terminal may have no more to give yet.
+fn refuse_foreign(head: &mut Vec<u8>, stream: &mut Stream) -> io::Result<()> {
+    let Some((mark, reason)) = FOREIGN.iter().find(|(mark, _)| mark[..4] == head[..]) else { return Ok(()) };
+    stream.take(mark.len() as u64 - 4).read_to_end(head)?;
+    if head == mark { Err(io::Error::new(io::ErrorKind::InvalidData, *reason)) } else { Ok(()) }
 }
 
 fn read_head(stream: &mut Stream) -> io::Result<Vec<u8>> {

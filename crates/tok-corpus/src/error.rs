@@ -38,7 +38,7 @@ pub enum Error {
         /// The encoding's name.
         encoding: &'static str,
     },
-    /// A JSON line is malformed or lacks its text.
+    /// A record is malformed, lacks its text, or can't be tokenized.
     #[error("{file}: line {line}: {reason}")]
     Record {
         /// The file's name.
@@ -58,6 +58,39 @@ pub enum Error {
         /// The limit.
         limit: usize,
     },
+    /// An input that is read as one document is longer than
+    /// [`Options::max_text_bytes`](crate::Options::max_text_bytes).
+    #[error(
+        "{file}: as one document, it is longer than the limit of {limit} bytes; read it by lines, or raise the limit"
+    )]
+    TextTooLong {
+        /// The file's name.
+        file: String,
+        /// The limit.
+        limit: usize,
+    },
+    /// The file as a whole is of a kind that can't be read.
+    #[error("{file}: {reason}")]
+    Unreadable {
+        /// The file's name.
+        file: String,
+        /// What it is, and what to do.
+        reason: String,
+    },
+    /// The options of a pack job don't fit each other or the tokenizer.
+    #[error("{0}")]
+    Options(String),
+    /// A pack job's folder is in use, or holds the work of a different job. Nothing in it has been changed.
+    #[error("cannot pack into {folder}: {reason}")]
+    Occupied {
+        /// The folder.
+        folder: String,
+        /// What differs, and what to do.
+        reason: String,
+    },
+    /// A pack job's monitor stopped it.
+    #[error("the job was cancelled")]
+    Cancelled,
     /// No encoding has this name.
     #[error("unknown encoding `{0}`; try a name such as utf-16le, latin-1, windows-1252, shift_jis or gbk")]
     UnknownEncoding(String),
@@ -66,5 +99,9 @@ pub enum Error {
 impl Error {
     pub(crate) fn io(file: impl ToString, error: io::Error) -> Self {
         Self::Io { file: file.to_string(), error }
+    }
+
+    pub(crate) fn unreadable(file: impl ToString, reason: impl ToString) -> Self {
+        Self::Unreadable { file: file.to_string(), reason: reason.to_string() }
     }
 }

@@ -1,4 +1,4 @@
-//! Reads documents from files as people save them, and writes files whole or not at all.
+//! Reads documents from files as people save them, and [packs](pack) them into shards of token ids.
 //!
 //! A [`Reader`] unpacks gzip and zstd, obeys a byte-order mark, and cuts its input into [`Block`]s of whole
 //! lines. That is cheap. Checking and parsing happen in [`Block::documents`], which can run on any thread.
@@ -12,6 +12,9 @@
 //! assert_eq!(documents, ["one", "two"]);
 //! # Ok::<(), tok_corpus::Error>(())
 //! ```
+//!
+//! Memory is bounded by [`Options::max_line_bytes`] and [`Options::max_text_bytes`]. The feature `parquet` adds
+//! Parquet files.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -22,6 +25,9 @@ mod error;
 mod json;
 mod options;
 mod output;
+pub mod pack;
+#[cfg_attr(not(feature = "parquet"), path = "parquet_absent.rs")]
+mod parquet;
 mod reader;
 mod text_reader;
 

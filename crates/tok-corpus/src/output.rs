@@ -10,6 +10,19 @@ use crate::Error;
 
 /// A file that takes its name only on [`commit`](Self::commit). Dropped before that, it leaves no trace, and
 /// any earlier file of that name stays as it was.
+///
+/// ```
+/// use std::io::Write;
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("ids.txt");
+/// let mut file = tok_corpus::OutputFile::create(&path)?;
+/// writeln!(file, "1 2 3")?;
+/// assert!(!path.exists());
+/// file.commit()?;
+/// assert!(path.exists());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug)]
 pub struct OutputFile {
     file: BufWriter<File>,

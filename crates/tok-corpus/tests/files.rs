@@ -164,3 +164,26 @@ fn output_appears_whole_or_not_at_all() {
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }
 }
+
+#[test]
+fn a_whole_text_has_a_limit_even_if_it_never_ends() {
+    let options = options(Layout::Text, |options| options.max_text_bytes = 5);
+    let first = |reader: Reader| reader.documents().next().unwrap().map_err(|error| error.to_string());
+    assert_eq!(first(Reader::new("in", &b"12345"[..], &options).unwrap()).unwrap(), "12345");
+    let endless = first(Reader::new("in", io::repeat(b'a'), &options).unwrap());
+    assert!(endless.unwrap_err().contains("limit of 5 bytes"));
+}
+
+#[test]
+fn what_is_not_text_is_called_what_it_is() {
+    let open = |bytes: &'static [u8]| Reader::new("in", bytes, &Options::default());
+    for (bytes, name) in [
+        (&b"\xFD7zXZ\0\0"[..], "xz"),
+        (b"BZh91AY&SY.", "bzip2"),
+        (b"PK\x03\x04", "zip"),
+        (b"PAR1\x15\x04", "Parquet"),
+    ] {
+        assert!(open(bytes).unwrap_err().to_string().contains(name));
+    }
+    assert_eq!(open(b"PAR1 is a gene").unwrap().documents().next().unwrap().unwrap(), "PAR1 is a gene");
+}

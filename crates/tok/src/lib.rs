@@ -14,13 +14,19 @@
 //! | `builtin` | `o200k_base`, `cl100k_base`, `p50k_base` and `r50k_base` by name, with no network |
 //! | `hub` | tokenizers by hub id, downloaded once into the standard cache |
 //! | `chat` | chat templates and assistant masks |
-//! | `corpus` | reading documents from files |
+//! | `corpus` | reading documents from files, and `packer` to turn them into training shards |
 //! | `lm` | GPT-2 and Llama for the scheduler |
 //! | `mutators` | dialogue formats and mutators |
+//! | `parquet` | `corpus`, with Parquet files as input |
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+#[cfg(feature = "corpus")]
+mod packer;
+
+#[cfg(feature = "corpus")]
+pub use packer::packer;
 #[cfg(feature = "chat")]
 pub use tok_chat as chat;
 #[cfg(feature = "corpus")]

@@ -1,0 +1,61 @@
+//! From a block of documents to the bytes that a shard holds for them: the part of packing that threads share.
+
+use super::inputs::Item;
+use super::journal::Position;
+use super::{Dtype, Format, Packer};
+use crate::Error;
+
+/// One block's documents. Its buffers are used again and again.
+#[derive(Default)]
+pub(super) struct Encoded {
+    pub input: usize,
+    /// The ids of all its documents, in the shards' type.
+    pub bytes: Vec<u8>,
+    /// Each record's line, and its number of tokens or its fault.
+    pub records: Vec<(u64, Result<usize, Box<Error>>)>,
+    ids: Vec<u32>,
+}
+
+impl Encoded {
+    /// Encodes the records of a block that aren't before `start`.
+    pub fn fill(&mut self, packer: &Packer, (input, block): Item, start: Position) {
+        self.input = input;
+        self.records.clear();
+        // One long document must not hold memory for the rest of the job.
+        self.bytes.clear();
+        self.bytes.shrink_to(4 << 20);
+        let first_line = if input == start.input { start.line } else { 0 };
+        match block {
+            Ok(block) => {
+                for (line, text) in block.documents_from(first_line) {
+                    let bad = |reason| Error::Record { file: block.name().to_owned(), line, reason };
+                    let tokens = text.and_then(|text| self.add(packer, &text).map_err(bad));
+                    self.records.push((line, tokens.map_err(Box::new)));
+                }
+            }
+            Err(Error::LineTooLong { line, .. }) if line < first_line && packer.options.skip_bad_lines => {}
+            Err(error) => self.records.push((0, Err(error.into()))),
+        }
+        self.ids.clear();
+        self.ids.shrink_to(1 << 20);
+    }
+
+    fn add(&mut self, Packer { encoder, settings, .. }: &Packer, text: &str) -> Result<usize, String> {
+        let ids = &mut self.ids;
+        ids.clear();
+        encoder.encode(text, settings.split_special_tokens, ids)?;
+        ids.push(settings.eos_id);
+        let largest = ids.iter().fold(0, |largest, &id| id.max(largest));
+        if u64::from(largest) >= settings.vocab_size {
+            return Err(format!("the id {largest} is beyond the vocabulary's {}", settings.vocab_size));
+        }
+        if settings.format == Format::Megatron && i32::try_from(ids.len()).is_err() {
+            return Err(format!("{} tokens are too many for one document in Megatron's files", ids.len()));
+        }
+        match settings.dtype {
+            Dtype::Uint16 => self.bytes.extend(ids.iter().flat_map(|&id| (id as u16).to_le_bytes())),
+            Dtype::Uint32 | Dtype::Int32 => self.bytes.extend(ids.iter().flat_map(|id| id.to_le_bytes())),
+        }
+        Ok(ids.len())
+    }
+}

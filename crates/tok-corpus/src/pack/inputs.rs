@@ -1,0 +1,190 @@
+//! A job's inputs: what each is, and their blocks from a given place on.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::SystemTime;
+
+use super::journal::Position;
+use super::{Counts, InputEntry, Monitor, PackOptions, checksum};
+use crate::{Block, Error, Layout, Options, Reader, options};
+
+/// A file or a stream of documents. Any path converts into one.
+pub struct Input {
+    name: String,
+    source: Source,
+}
+
+enum Source {
+    Path(PathBuf),
+    Stream(Box<dyn Read + Send>),
+}
+
+impl Input {
+    /// A stream such as standard input. It can be read only once, so a job that has one can't be resumed.
+    /// `name` appears in errors and picks the default layout.
+    pub fn stream(name: &str, stream: impl Read + Send + 'static) -> Self {
+        Self { name: name.to_owned(), source: Source::Stream(Box::new(stream)) }
+    }
+}
+
+impl<P: AsRef<Path>> From<P> for Input {
+    fn from(path: P) -> Self {
+        Self { name: path.as_ref().display().to_string(), source: Source::Path(path.as_ref().to_owned()) }
+    }
+}
+
+impl std::fmt::Debug for Input {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Input").field(&self.name).finish()
+    }
+}
+
+/// A regular file as it was before its checksum was taken.
+#[derive(PartialEq)]
+struct Stamp {
+    path: PathBuf,
+    bytes: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Stamp {
+    fn of(path: &Path) -> Result<Option<Self>, Error> {
+        let found = fs::metadata(path).map_err(|error| Error::io(path.display(), error))?;
+        if found.is_dir() {
+            return Err(Error::unreadable(path.display(), "this is a folder; name the files in it"));
+        }
+        let stamp = Self { path: path.to_owned(), bytes: found.len(), modified: found.modified().ok() };
+        Ok(found.is_file().then_some(stamp))
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        match Self::of(&self.path)?.as_ref() == Some(self) {
+            true => Ok(()),
+            false => Err(Error::unreadable(self.path.display(), "it changed while it was being packed")),
+        }
+    }
+}
+
+/// A block or a failure to read one, with the index of its input.
+pub(super) type Item = (usize, Result<Block, Error>);
+
+pub(super) struct Inputs<'a> {
+    options: &'a PackOptions,
+    unopened: std::vec::IntoIter<Input>,
+    stamps: Vec<Option<Stamp>>,
+    /// The input that is being read, or else the next one.
+    index: usize,
+    reader: Option<Reader>,
+    bytes_read: Arc<AtomicU64>,
+}
+
+impl<'a> Inputs<'a> {
+    /// Looks at every input, so that a missing or unreadable one is found before any work is done.
+    pub fn survey(
+        inputs: Vec<Input>,
+        options: &'a PackOptions,
+        monitor: Monitor<'_>,
+    ) -> Result<(Self, Vec<InputEntry>), Error> {
+        let (mut stamps, mut entries) = (Vec::new(), Vec::new());
+        for Input { name, source } in &inputs {
+            let stamp = if let Source::Path(path) = source { Stamp::of(path)? } else { None };
+            let options = reading(name, options);
+            let layout = match &stamp {
+                Some(stamp) => Reader::open(&stamp.path, &options)?.layout(),
+                None => options.layout.unwrap_or_else(|| Layout::for_name(name)),
+            };
+            entries.push(InputEntry {
+                path: name.clone(),
+                layout: format!("{layout:?}").to_lowercase(),
+                bytes: stamp.as_ref().map(|stamp| stamp.bytes),
+                crc32: None,
+                counts: Counts::default(),
+                first_skipped: None,
+            });
+            stamps.push(stamp);
+        }
+        let files: Vec<_> = stamps.iter().flatten().map(|stamp| (&*stamp.path, stamp.bytes)).collect();
+        let of_files = entries.iter_mut().filter(|entry| entry.bytes.is_some());
+        of_files.zip(checksum::of_files(&files, monitor)?).for_each(|(entry, sum)| entry.crc32 = Some(sum));
+        let unopened = inputs.into_iter();
+        Ok((Self { options, unopened, stamps, index: 0, reader: None, bytes_read: Arc::default() }, entries))
+    }
+
+    /// Leaves out the inputs before a place. The lines before it are still read, since packed files can't seek.
+    pub fn skip_to(&mut self, start: Position) {
+        for (_, stamp) in self.unopened.by_ref().take(start.input).zip(&self.stamps) {
+            self.bytes_read.fetch_add(stamp.as_ref().map_or(0, |stamp| stamp.bytes), Ordering::Relaxed);
+            self.index += 1;
+        }
+    }
+
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read.load(Ordering::Relaxed)
+    }
+
+    /// The next blocks, with about `bytes` in all. There are none at the end.
+    pub fn read(&mut self, bytes: usize) -> Vec<Item> {
+        let (mut items, mut held, first) = (Vec::new(), 0, self.index);
+        while held < bytes
+            && let Some(block) = self.next_block()
+        {
+            // An empty file or an error takes some memory too.
+            held += 1024 + block.as_ref().map_or(0, |block| block.bytes.len() + size_of_val(&block.rows[..]));
+            let is_fatal = block.as_ref().is_err_and(|error| !self.options.skips(error));
+            items.push((self.index, block));
+            if is_fatal {
+                (self.reader, self.unopened) = (None, Vec::new().into_iter());
+            }
+        }
+        // Whatever reaches a shard must be what the checksum was taken of.
+        let mut touched = self.stamps.iter().take(self.index + 1).skip(first).flatten();
+        touched.try_for_each(Stamp::check).map_or_else(|error| vec![(first, Err(error))], |()| items)
+    }
+
+    fn next_block(&mut self) -> Option<Result<Block, Error>> {
+        loop {
+            if let Some(reader) = &mut self.reader {
+                if let Some(block) = reader.next() {
+                    return Some(block);
+                }
+                (self.reader, self.index) = (None, self.index + 1);
+            }
+            let input = self.unopened.next()?;
+            match self.open(input) {
+                Ok(reader) => self.reader = Some(reader),
+                Err(error) => return Some(Err(error)),
+            }
+        }
+    }
+
+    fn open(&self, Input { name, source }: Input) -> Result<Reader, Error> {
+        let (options, bytes_read) = (reading(&name, self.options), self.bytes_read.clone());
+        let advance = move |bytes| _ = bytes_read.fetch_add(bytes, Ordering::Relaxed);
+        let mut reader = match source {
+            Source::Path(path) => Reader::open_with_progress(path, &options, advance),
+            Source::Stream(stream) => Reader::new(&name, crate::reader::Counted(stream, advance), &options),
+        }?;
+        reader.passes_long_lines = self.options.skip_bad_lines;
+        Ok(reader)
+    }
+}
+
+impl PackOptions {
+    /// Whether to count this error and go on. One that loses the rest of a file always stops the job.
+    pub(super) fn skips(&self, error: &Error) -> bool {
+        use Error::{LineTooLong, NotUtf8, Record, TextTooLong, Undecodable};
+        self.skip_bad_lines
+            && matches!(
+                error,
+                Record { .. } | NotUtf8 { .. } | Undecodable { .. } | LineTooLong { .. } | TextTooLong { .. }
+            )
+    }
+}
+
+fn reading(name: &str, options: &PackOptions) -> Options {
+    let as_json = (options::extension(name) == "json").then_some(Layout::Jsonl);
+    Options { layout: options.input.layout.or(as_json), ..options.input.clone() }
+}

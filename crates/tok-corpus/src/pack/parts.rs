@@ -1,0 +1,96 @@
+//! One job on many machines: each input is a part that writes its own shards into a folder that all can reach.
+
+use std::fs;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::folder::Folder;
+use super::journal::Journal;
+use super::manifest::{read_json, write_json};
+use super::{Input, Manifest, Monitor, Packer, Settings, job, unwatched};
+use crate::Error;
+
+#[derive(Serialize, Deserialize)]
+struct Plan {
+    #[serde(flatten)]
+    settings: Settings,
+    parts: usize,
+}
+
+impl Packer {
+    /// Readies `out` for a job of `parts` inputs, or checks that what is there comes from the same job.
+    ///
+    /// Then call [`pack_part`](Self::pack_part) for each input, anywhere and in any order, and last
+    /// [`finish_parts`](Self::finish_parts). The documents and ids are those of [`pack`](Self::pack), but no
+    /// shard spans two inputs.
+    pub fn begin_parts(&self, parts: usize, out: impl AsRef<Path>) -> Result<(), Error> {
+        let folder = Folder::whole(out.as_ref());
+        let _lock = Journal::lock(&folder, &mut unwatched)?;
+        if folder.any_shard()?.is_none() && !folder.manifest().exists() {
+            let clear = if folder.parts().exists() { fs::remove_dir_all(folder.parts()) } else { Ok(()) };
+            let made = clear.and_then(|()| fs::create_dir(folder.parts()));
+            made.map_err(|error| Error::io(folder.parts().display(), error))?;
+            return write_json(
+                &Plan { settings: self.settings.clone(), parts },
+                &folder.plan(),
+                &folder.work(),
+            );
+        }
+        if !folder.plan().exists() {
+            return Err(folder.holds("the files of a job that wasn't run in parts"));
+        }
+        match self.planned_parts(&folder)? {
+            planned if planned == parts => Ok(()),
+            planned => {
+                Err(folder.holds(&format!("shards from {planned} inputs, where there are now {parts}")))
+            }
+        }
+    }
+
+    /// Packs the input with the index `part`. It resumes as [`pack`](Self::pack) does, and waits for any other
+    /// attempt at that part, so it is safe to repeat at any time.
+    pub fn pack_part(
+        &self,
+        part: usize,
+        input: impl Into<Input>,
+        out: impl AsRef<Path>,
+        monitor: Monitor<'_>,
+    ) -> Result<(), Error> {
+        let folder = Folder::part(out.as_ref(), part);
+        match self.planned_parts(&folder)? {
+            parts if part < parts => job::run(self, vec![input.into()], &folder, monitor).map(drop),
+            parts => Err(Error::Options(format!("there is no part {part} in a job of {parts}"))),
+        }
+    }
+
+    /// Writes the manifest that covers all parts.
+    pub fn finish_parts(&self, out: impl AsRef<Path>) -> Result<Manifest, Error> {
+        let folder = Folder::whole(out.as_ref());
+        let (parts, mut inputs, mut shards) = (self.planned_parts(&folder)?, Vec::new(), Vec::new());
+        for part in 0..parts {
+            let path = Folder::part(&folder.path, part).manifest();
+            if !path.exists() {
+                return Err(folder.occupied(format!("part {part} isn't finished")));
+            }
+            let finished: Manifest = read_json(&path)?;
+            inputs.extend(finished.inputs);
+            shards.extend(finished.shards);
+        }
+        let _lock = Journal::lock(&folder, &mut unwatched)?;
+        let manifest = Manifest::new(self.settings.clone(), inputs, shards);
+        write_json(&manifest, &folder.manifest(), &folder.work())?;
+        folder.sync();
+        Ok(manifest)
+    }
+
+    fn planned_parts(&self, folder: &Folder) -> Result<usize, Error> {
+        if !folder.plan().exists() {
+            return Err(
+                folder.occupied("no job was begun there; every machine must see the same folder".into())
+            );
+        }
+        let Plan { settings, parts } = read_json(&folder.plan())?;
+        settings.difference(&self.settings).map_or(Ok(parts), |what| Err(folder.holds(&what)))
+    }
+}

@@ -1,0 +1,65 @@
+//! Joins a tokenizer to tok-corpus, which knows no model.
+
+use tok_corpus::Error;
+use tok_corpus::pack::{Encoder, PackOptions, Packer};
+
+use crate::{EncodeOptions, Tokenizer};
+
+/// The usual names of the end token, for a tokenizer whose files don't say which it is.
+const END_TOKENS: [&str; 5] = ["<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "[SEP]"];
+/// A longer document is shared among the threads.
+const LONG: usize = 1 << 20;
+
+/// A [`Packer`], which turns files of documents into shards of this tokenizer's ids.
+///
+/// ```no_run
+/// use tok::corpus::pack::{PackOptions, unwatched};
+///
+/// let packer = tok::packer(&tok::load("tokenizer.json")?, PackOptions::default())?;
+/// let manifest = packer.pack(["a.jsonl.gz", "b.jsonl.gz"], "shards", &mut unwatched)?;
+/// println!("{} tokens in {} shards", manifest.total.tokens, manifest.shards.len());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn packer(tokenizer: &Tokenizer, options: PackOptions) -> Result<Packer, Error> {
+    let fingerprint = tok_formats::fingerprint(tokenizer).map_err(|error| {
+        Error::Options(format!("{error}; implement `Encoder` for it, with a fingerprint of your own"))
+    })?;
+    Packer::new(Fingerprinted { tokenizer: tokenizer.clone(), fingerprint }, options)
+}
+
+struct Fingerprinted {
+    tokenizer: Tokenizer,
+    fingerprint: String,
+}
+
+impl Encoder for Fingerprinted {
+    fn fingerprint(&self) -> String {
+        self.fingerprint.clone()
+    }
+
+    fn vocab_size(&self) -> usize {
+        self.tokenizer.vocab_size()
+    }
+
+    fn eos_id(&self) -> Option<u32> {
+        let tokenizer = &self.tokenizer;
+        let named =
+            tokenizer.spec().metadata.roles.get("eos_token").and_then(|name| tokenizer.token_to_id(name));
+        let special = |name| tokenizer.token_to_id(name).filter(|&id| tokenizer.is_special(id));
+        named.or_else(|| END_TOKENS.into_iter().find_map(special))
+    }
+
+    fn encode(&self, text: &str, split_special_tokens: bool, ids: &mut Vec<u32>) -> Result<(), String> {
+        let options =
+            EncodeOptions::new().add_special_tokens(false).split_special_tokens(split_special_tokens);
+        if text.len() <= LONG {
+            return self.tokenizer.encode_into(text, &options, ids).map_err(|error| error.to_string());
+        }
+        let batch = self.tokenizer.encode_batch(&[text], &options).map_err(|error| match error {
+            crate::Error::InBatch { error, .. } => error.to_string(),
+            error => error.to_string(),
+        })?;
+        batch.into_iter().for_each(|own| if ids.is_empty() { *ids = own } else { ids.extend(own) });
+        Ok(())
+    }
+}
