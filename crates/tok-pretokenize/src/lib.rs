@@ -20,4 +20,7 @@ pub use error::Error;
 pub use pattern::Dialect;
 pub use splitter::{Split, Splitter};
 #[doc(hidden)] // Shared with tok-pipeline, and not for users.
-pub use {class::is_word_char, scan::{Scanner, Spans}};
+pub use {
+    class::is_word_char,
+    scan::{Scanner, Spans},
+};

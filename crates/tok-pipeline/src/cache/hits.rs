@@ -178,8 +178,8 @@ pub(super) fn copy_inline<const SPANS: bool>(entries: &[Entry], starts: &[usize]
     let words = out.words.spare_capacity_mut().as_mut_ptr().cast::<u32>();
 
     let mut written = 0;
-    let stop = entries.iter().enumerate().position(|(at, entry)| {
-        let count = count_of(entry);
+    let stop = entries.iter().enumerate().position(|(at, &entry)| {
+        let count = count_of(&entry);
         if count > INLINE {
             return true;
         }
@@ -196,8 +196,9 @@ pub(super) fn copy_inline<const SPANS: bool>(entries: &[Entry], starts: &[usize]
                     words.add(written + at).write(starts_word);
                 }
             } else {
-                ids.add(written).cast::<Entry>().write(*entry);
-                ids.add(written + 3).write(entry[3] & LAST_VALUE);
+                let keep: [u64; 2] = bytemuck::cast([u32::MAX, u32::MAX, u32::MAX, LAST_VALUE]);
+                let [low, high]: [u64; 2] = bytemuck::cast(entry);
+                ids.add(written).cast::<[u64; 2]>().write_unaligned([low & keep[0], high & keep[1]]);
             }
         }
         written += if SPANS { count / 2 } else { count } as usize;

@@ -18,9 +18,15 @@ const SHORT: usize = 15;
 
 /// Whether a piece that a splitter has made is worth cutting: it is long, or has characters of three bytes or more.
 #[inline]
-fn wants_cuts(piece: &[u8]) -> bool {
-    // A marker or a quotation mark may lead any word.
-    piece.len() > 31 || piece.len() > 11 && piece[3..].iter().fold(0, |most, &byte| most.max(byte)) >= 0xE0
+fn wants_cuts(piece: &str) -> bool {
+    piece.len() > 31
+        || piece.len() > 11 && after_lead(piece).iter().fold(0, |most, &byte| most.max(byte)) >= 0xE0
+}
+
+/// A marker or a quotation mark may lead any word.
+#[inline]
+fn after_lead(piece: &str) -> &[u8] {
+    piece.as_bytes().get(3..).unwrap_or_default()
 }
 
 impl<const SPANS: bool> Run<'_, '_, SPANS> {
@@ -29,12 +35,13 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
     pub(super) fn cut(&self, text: &str, range: Range<usize>, starts: &mut Vec<usize>) -> bool {
         let (piece, first) = (&text[range.clone()], starts.len());
         let has_punctuation = match &*self.engine.model {
-            AnyModel::Bpe(bpe) if self.engine.unsplit || wants_cuts(piece.as_bytes()) => {
+            AnyModel::Bpe(bpe) if self.engine.unsplit || wants_cuts(piece) => {
                 starts.push(range.start);
                 bpe.cuts(piece, range.start, starts);
                 self.engine.unsplit
             }
-            AnyModel::Unigram(unigram) if !unigram.has_running_sum() => {
+            // In other scripts the parts are mostly single characters, or as rare as the piece.
+            AnyModel::Unigram(unigram) if !unigram.has_running_sum() && after_lead(piece).is_ascii() => {
                 starts.push(range.start);
                 unigram.cuts(piece, range.start, starts);
                 true
