@@ -144,3 +144,21 @@ proptest! {
         prop_assert!(reader.take(100).count() <= text.len() + 1);
     }
 }
+
+#[test]
+fn a_failed_download_is_called_what_it_is() {
+    for (file, name) in
+        [("version https://git-lfs.github.com/spec/v1\n", "Git LFS"), ("<!DOCTYPE html>\n", "HTML")]
+    {
+        let message = Reader::new("", file.as_bytes()).next().unwrap().unwrap_err().to_string();
+        assert!(message.contains(name), "{message}");
+    }
+}
+
+/// Found by the fuzzer: it was read, and then written as a file that was refused.
+#[test]
+fn a_bad_role_in_parlai_text_is_refused() {
+    let line = concat!("text:a\t", r#"steps.json:[{"role": "%bot", "content": "b"}]"#);
+    let message = Reader::new("", line.as_bytes()).next().unwrap().unwrap_err().to_string();
+    assert!(message.contains("line 1: the role \"%bot\""), "{message}");
+}

@@ -15,6 +15,7 @@ fn registry() -> Registry {
             }
             Some("sounds") => ";;; a comment\ntwo T UW1\ntoo T UW1\ntea T IY1 # a drink\n",
             Some("menu") => "Tea is free.\n\n{\"text\": \"Mochas have chocolate.\"}\nTea is warm.\n",
+            Some("accents") => "cafe\u{301},bistro\nnaïve,simple\n",
             Some("broken") => "a,b\nlonely\n",
             _ => return Err(io::ErrorKind::NotFound.into()),
         };
@@ -77,6 +78,7 @@ fn words() {
         "She's sure HE gave her book to her, and the hen is his.",
         "He's sure SHE gave his book to him, and the hen is hers.",
     );
+    check_text("substitute(accents)", "A nai\u{308}ve café", "A simple bistro");
     check_text("substitute(words)", "Thank you! A car? I can't.", "Cheers! An automobile? I can't.");
     check_text(
         "synonym(table=words,rate=1)",

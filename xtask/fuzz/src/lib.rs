@@ -1,12 +1,15 @@
 //! What the targets share: generated tokenizers and texts, seeds made from them, and the checks.
 
+mod differential;
 pub mod generate;
 
 use std::path::Path;
 
 use arbitrary::Unstructured;
 use tok::formats::{Format, LoadOptions};
-use tok::{DecodeOptions, EncodeOptions, Mode, Tokenizer};
+use tok::{EncodeOptions, Tokenizer};
+
+pub use self::differential::differential;
 
 /// Writes a target's first inputs where cargo-fuzz looks for them.
 pub fn sow(target: &str, seeds: impl IntoIterator<Item = impl AsRef<[u8]>>) {
@@ -60,71 +63,4 @@ pub fn use_it(tokenizer: &Tokenizer) {
         let loaded = tok::formats::from_bytes(&saved, &LoadOptions::new()).expect("a saved .tok is refused");
         assert_eq!(loaded.tokenizer.encode(&text).ok(), ids, "a saved .tok gives other ids");
     }
-}
-
-/// Holds fast and portable mode to reference mode on a generated tokenizer. Later texts meet warm caches.
-pub fn differential(input: &mut Unstructured<'_>) -> arbitrary::Result<()> {
-    let spec = generate::spec(input)?;
-    let Ok(fast) = Tokenizer::new(spec.clone()) else { return Ok(()) };
-    let [portable, reference] = [Mode::Portable, Mode::Reference].map(|mode| fast.with_mode(mode).unwrap());
-    let shortcuts = [("fast", fast), ("portable", portable.with_cache_bytes(1 << 12))];
-
-    for _ in 0..8 {
-        let text = generate::text(input)?;
-        let options = EncodeOptions::new().split_special_tokens(input.ratio(1, 4)?);
-        let decoding = DecodeOptions::new().skip_special_tokens(input.arbitrary()?);
-        let decode = |tokenizer: &Tokenizer, ids: &[u32]| {
-            let mut text = String::new();
-            tokenizer.decode_into(ids, &decoding, &mut text).ok().map(|()| text)
-        };
-        let full = |tokenizer: &Tokenizer| {
-            let found = tokenizer.encode_full(&text, &options).ok()?;
-            Some((found.ids().to_vec(), found.offsets().to_vec(), found.word_indices().to_vec()))
-        };
-        let expected = full(&reference);
-        let expected_ids = expected.as_ref().map(|(ids, ..)| ids.clone());
-        let mut any_ids = expected_ids.clone().unwrap_or_default();
-        for _ in 0..input.int_in_range(0..=40)? {
-            let id = input.int_in_range(0..=reference.vocab_size() as u32)?;
-            any_ids.extend(reference.id_to_token(id).map(|_| id));
-        }
-        let expected_text = decode(&reference, &any_ids);
-
-        for (mode, tokenizer) in &shortcuts {
-            let case = || {
-                format!("{mode} ({}) on {text:?}, {options:?}\n{}", tokenizer.fast_path(), show(tokenizer))
-            };
-            let mut ids = Vec::new();
-            let ids = tokenizer.encode_into(&text, &options, &mut ids).ok().map(|()| ids);
-            assert_eq!(ids, expected_ids, "ids: {}", case());
-            assert_eq!(full(tokenizer), expected, "offsets: {}", case());
-            assert_eq!(decode(tokenizer, &any_ids), expected_text, "decoding {any_ids:?}: {}", case());
-
-            // These cut the text where the pipeline allows it.
-            let Some(ids) = ids else { continue };
-            assert_eq!(tokenizer.count(&text, &options).ok(), Some(ids.len()), "count: {}", case());
-            let mut bare = Vec::new();
-            tokenizer.encode_into(&text, &options.clone().add_special_tokens(false), &mut bare).unwrap();
-            let mut appender = tokenizer.appender(&options);
-            let parts = text.split_inclusive([' ', '-']).collect::<Vec<_>>();
-            if parts.chunks(parts.len() / 4 + 1).all(|part| appender.push(&part.concat()).is_ok())
-                && !text.is_empty()
-            {
-                assert_eq!(appender.ids(), bare, "appending: {}", case());
-            }
-        }
-    }
-    Ok(())
-}
-
-/// A tokenizer in full, for the report of a failure.
-fn show(tokenizer: &Tokenizer) -> String {
-    let tokens =
-        tokenizer.spec().model.vocab().iter().map(|(id, token)| (id, String::from_utf8_lossy(token)));
-    let is_byte = |id: u32, token: &str| token.starts_with("<0x") || id < 256 && tokenizer.vocab_size() > 256;
-    format!(
-        "{:?}\n{:?}",
-        tokenizer.spec(),
-        tokens.filter(|(id, token)| !is_byte(*id, token)).collect::<Vec<_>>()
-    )
 }

@@ -17,9 +17,12 @@ pub fn spans(line: &str) -> Vec<Range<usize>> {
     spans
 }
 
-/// The form in which words are looked up.
+/// The form in which words are looked up. It is composed, since files differ in how they write `é`.
 pub fn key(text: &str) -> String {
-    text.to_lowercase().replace('’', "'")
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    unicode_normalization::UnicodeNormalization::nfc(&*text.to_lowercase().replace('’', "'")).collect()
 }
 
 /// Offers `choose` the phrases of up to `longest` words, longest first, each as its [`key`] and with the text

@@ -10,7 +10,7 @@
 use std::borrow::Cow;
 
 use super::escape::{escape, unescape};
-use super::{Notes, openai, record};
+use super::{Notes, openai, record, roles};
 use crate::example::{Message, SILENCE, header_of};
 use crate::registry::parse_flag;
 use crate::{Episode, Example, Value};
@@ -87,6 +87,7 @@ fn read_other(key: &str, raw: &str, example: &mut Example, first: bool) -> Resul
         None => (key, text.into()),
     };
     let messages = matches!(key, "system" | "before" | "steps").then(|| openai::read(&value).ok()).flatten();
+    roles::check(messages.as_deref().unwrap_or_default(), true)?;
     match (key, key.split_once('.'), messages) {
         ("system", _, Some(messages)) if first => example.header_mut().system = messages,
         ("system", ..) if first && value.as_str().is_some() => example.set_system(&value.to_string()),

@@ -100,7 +100,7 @@ impl<R: BufRead> Reader<R> {
         }
         if self.format.is_none() && self.state == State::Lines && !text.trim_start().starts_with('{') {
             if !parlai::recognizes(text) {
-                return Err("neither a JSON object nor ParlAI text with a text: field".to_owned());
+                return Err(unknown_format(text).to_owned());
             }
             self.format = Some(Format::Parlai);
         }
@@ -126,6 +126,18 @@ impl<R: BufRead> Reader<R> {
 
     fn bad_line(&self, reason: String) -> Error {
         Error::BadLine { file: self.name.clone(), line: self.frames.line, reason }
+    }
+}
+
+/// What a first line that is in no format is likely to be.
+fn unknown_format(line: &str) -> &'static str {
+    let line = line.to_ascii_lowercase();
+    if line.starts_with("version https://git-lfs") {
+        "it is a Git LFS pointer, and not the file itself; run `git lfs pull`"
+    } else if line.starts_with("<!doctype html") || line.starts_with("<html") {
+        "it is an HTML page, and not the file itself; download the raw file"
+    } else {
+        "neither a JSON object nor ParlAI text with a text: field"
     }
 }
 

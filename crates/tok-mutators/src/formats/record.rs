@@ -18,7 +18,7 @@ pub fn read(format: Format, mut fields: Fields) -> Result<Episode, String> {
         Format::OpenAi | Format::Parlai => openai::read(&list),
     }
     .map_err(|reason| format!("{key}: {reason}"))?;
-    roles::check(&all)?;
+    roles::check(&all, all.iter().any(|message| message.role == "user"))?;
     header.system = all.drain(..all.iter().take_while(|message| message.is_system()).count()).collect();
     let (mut episode, header) = (messages::to_episode(all), Arc::new(header));
     episode.iter_mut().for_each(|example| example.header = Some(header.clone()));

@@ -18,8 +18,7 @@ pub fn usual_name(name: &str) -> Option<&'static str> {
 
 /// Other roles, such as `ipython`, are passed through. One that is more likely a speaker whom no mutator would
 /// ever see is an error.
-pub fn check(messages: &[Message]) -> Result<(), String> {
-    let has_user = messages.iter().any(|message| message.role == "user");
+pub fn check(messages: &[Message], has_user: bool) -> Result<(), String> {
     let is_plain = |role: &str| role.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
     let mut others =
         messages.iter().filter(|message| usual_name(&message.role).is_none() && !message.is_system());

@@ -73,7 +73,10 @@ impl Chain {
         out: &mut String,
     ) -> bool {
         let Some(token) = Source::of(tokenizer, id) else { return false };
-        if !(token.special && options.skip_special) {
+        // SentencePiece's own decoder writes nothing for a control piece, but ends a run of bytes at it.
+        let is_control =
+            token.kind == PieceKind::Control && !matches!(steps, [Step::SentencePiece { .. }, ..]);
+        if !((token.special || is_control) && options.skip_special) {
             Rest { steps, states: &mut self.states, literal: token.literal, error: &mut self.error, out }
                 .start(&token);
         }
