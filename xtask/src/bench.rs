@@ -5,6 +5,7 @@ mod chunk;
 mod encode;
 mod generate;
 mod mutate;
+mod scaling;
 mod train;
 mod words;
 
@@ -21,6 +22,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("batch", batch::run),
     ("mutate", mutate::run),
     ("chunk", chunk::run),
+    ("scaling", scaling::run),
 ];
 
 /// Runs the benchmark that the first argument names, or else `encode`.

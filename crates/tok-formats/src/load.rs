@@ -87,7 +87,7 @@ pub fn load_with(source: impl AsRef<Path>, options: &LoadOptions) -> Result<Load
 /// let loaded = tok_formats::from_bytes(b"[UNK]\ntoken\n##ize\n", &LoadOptions::new())?;
 /// assert_eq!(loaded.format, Format::VocabTxt);
 /// assert_eq!(loaded.tokenizer.encode("Tokenize")?, [1, 2]);
-/// # Ok::<(), tok_formats::Error>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Loaded, Error> {
     let path = Path::new("the tokenizer's bytes");

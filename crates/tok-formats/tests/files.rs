@@ -213,3 +213,24 @@ fn version_1_files_open() {
     assert_eq!(unigram.encode(" ab  a c").unwrap(), [2, 6, 5, 2, 0]);
     assert_eq!(unigram.decode(&[2, 6, 5, 2, 0]).unwrap(), "ab a ?");
 }
+
+#[test]
+fn a_json_with_sentencepieces_stages_converts_to_a_model() {
+    let json = json!({
+        "normalizer": {"type": "Sequence", "normalizers": [
+            {"type": "Prepend", "prepend": "▁"},
+            {"type": "Replace", "pattern": {"String": " "}, "content": "▁"},
+        ]},
+        "model": {
+            "vocab": {"<unk>": 0, "▁a": 1, "▁ab": 2, "▁": 3, "a": 4, "b": 5},
+            "merges": ["▁ a", "▁a b"],
+            "unk_token": "<unk>",
+            "fuse_unk": true,
+        },
+    });
+    let folder = Folder::with(&[]);
+    save(&read(json.to_string()).unwrap(), folder.path("out.model")).unwrap();
+    let loaded = load_with(folder.path("out.model"), &LoadOptions::new()).unwrap();
+    assert_eq!(loaded.format, Format::SentencePiece);
+    assert_eq!(loaded.tokenizer.encode("ab ba a").unwrap(), [2, 3, 5, 4, 1]);
+}

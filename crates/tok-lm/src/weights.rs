@@ -13,7 +13,9 @@ use serde::de::DeserializeOwned;
 use crate::Error;
 
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    let bytes = std::fs::read(path).map_err(|error| Error::file(path, error))?;
+    let mut bytes = Vec::new();
+    let read = |mut file| refuse_stand_ins(&mut file).and_then(|()| file.read_to_end(&mut bytes));
+    File::open(path).and_then(read).map_err(|error| Error::file(path, error))?;
     serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|error| Error::file(path, error))
 }
 
@@ -77,12 +79,27 @@ impl Weights {
     }
 }
 
+/// Refuses what a failed download leaves behind.
+fn refuse_stand_ins(file: &mut File) -> io::Result<()> {
+    let mut start = Vec::new();
+    file.take(64).read_to_end(&mut start)?;
+    let start = start.trim_ascii_start().to_ascii_lowercase();
+    if start.starts_with(b"version https://git-lfs") {
+        Err(io::Error::other("it is a Git LFS pointer, and not the file itself; run `git lfs pull`"))
+    } else if start.starts_with(b"<!doctype html") || start.starts_with(b"<html") {
+        Err(io::Error::other("it is an HTML page, and not the file itself; download the raw file"))
+    } else {
+        file.rewind()
+    }
+}
+
 fn read_header(path: &Path) -> io::Result<(u64, Metadata)> {
     let mut file = File::open(path)?;
+    refuse_stand_ins(&mut file)?;
     let (size, mut prefix) = (file.metadata()?.len(), [0; 8]);
     let length = file.read_exact(&mut prefix).map_or(u64::MAX, |()| u64::from_le_bytes(prefix));
     if length > size.saturating_sub(8) {
-        return Err(io::Error::other("not a safetensors file (is it a Git LFS pointer, or cut short?)"));
+        return Err(io::Error::other("not a safetensors file, or cut short"));
     }
     let header: Metadata = serde_json::from_reader(io::BufReader::new(file.take(length)))
         .map_err(|error| io::Error::other(format!("bad safetensors header: {error}")))?;

@@ -57,7 +57,12 @@ fn a_bad_folder_gets_an_error_that_names_the_cause() {
         (load_with("n_layer", json!(3)), "h.2.ln_1.bias is missing"),
         (load_with("vocab_size", json!(25)), "wte.weight has shape [24, 20]"),
         (load_edited("model.safetensors", |bytes| bytes[..bytes.len() - 1].to_vec()), "cut short"),
-        (load_edited("model.safetensors", |_| b"version 1, oid sha256".to_vec()), "not a safetensors file"),
+        (
+            load_edited("model.safetensors", |_| b"version https://git-lfs.github.com".to_vec()),
+            "Git LFS pointer",
+        ),
+        (load_edited("model.safetensors", |_| b"<!DOCTYPE html>".to_vec()), "HTML page"),
+        (load_edited("config.json", |_| b"\n<html>".to_vec()), "HTML page"),
         (load_edited("model.safetensors", |_| Vec::new()), "not a safetensors file"),
     ] {
         let message = result.unwrap_err().to_string();

@@ -16,7 +16,8 @@ struct Hub {
 }
 
 impl Hub {
-    /// It has `owner/whole`, `owner/cut`, whose download breaks off, and `owner/gated`.
+    /// It has `owner/whole`, `owner/cut`, whose download breaks off, `owner/gated`, and `owner/page`, whose file is
+    /// a web page.
     fn start() -> Self {
         let (listener, requests) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(AtomicUsize::new(0)));
         let (address, count) = (format!("http://{}", listener.local_addr().unwrap()), Arc::clone(&requests));
@@ -32,6 +33,7 @@ impl Hub {
                     [_, _, _, "gated", ..] => (403, ""),
                     [_, _, _, "whole", _, _, "tokenizer_config.json", ..] => (200, "{}"),
                     [_, _, _, "whole" | "cut", _, _, "vocab.txt", ..] => (200, VOCAB),
+                    [_, _, _, "page", _, _, "vocab.txt", ..] => (200, "<!DOCTYPE html>"),
                     _ => (404, ""),
                 };
                 let sent = if lines[0].starts_with("HEAD") {
@@ -86,4 +88,5 @@ fn each_failure_is_named() {
     assert!(hub.encode("owner/gated", "0").contains("HF_TOKEN"));
     assert!(hub.encode("owner/cut", "0").contains("cut short"));
     assert!(hub.encode("owner/cut", "1").contains("not in the cache"));
+    assert!(hub.encode("owner/page", "0").contains("HTML page"));
 }

@@ -83,7 +83,7 @@ fn a_huge_file_is_not_read() {
         400,
         &["words", "--rules", "spacy", "--rule-file", &folder.path("huge")],
         "",
-        "limit of 64 MiB",
+        "limit of 67108864 bytes",
     );
 }
 
