@@ -10,7 +10,7 @@ fn main() -> Result<(), Error> {
         100,
     )?;
     let vocab = Vocab::from_tokens(["<unk>", "un", "unb", "bear", "ear", "able"])?;
-    let unigram = Unigram::new(vocab, vec![0.0, -2.0, -9.0, -5.0, -5.0, -3.0], Some(0), false, None)?;
+    let unigram = Unigram::new(vocab, vec![0.0, -2.0, -9.0, -5.0, -5.0, -3.0], Some(0), false)?;
 
     for (name, model) in [("WordPiece", &wordpiece as &dyn Model), ("Unigram", &unigram)] {
         let mut tokens = Vec::new();

@@ -107,10 +107,19 @@ impl Bpe {
     }
 
     /// From byte strings whose ids are their ranks, as in tiktoken.
-    ///
-    /// Working out the merges takes most of the time. To skip that, pass what [`merges`](Self::merges) gave
-    /// for the same vocabulary as `known`.
-    pub fn from_ranks(vocab: Vocab, known: Option<Vec<Merge>>) -> Result<Self, Error> {
+    pub fn from_ranks(vocab: Vocab) -> Result<Self, Error> {
+        Self::from_ranks_with(vocab, None)
+    }
+
+    /// From SentencePiece's scored pieces.
+    pub fn from_pieces(pieces: Pieces) -> Result<Self, Error> {
+        Self::from_pieces_with(pieces, None)
+    }
+
+    /// Working out the merges takes most of the time. `known` is what [`merges`](Self::merges) gave for the same
+    /// vocabulary, and skips that.
+    #[doc(hidden)]
+    pub fn from_ranks_with(vocab: Vocab, known: Option<Vec<Merge>>) -> Result<Self, Error> {
         let alphabet = Alphabet::new(&vocab, &BpeOptions { bytes: true, ..BpeOptions::default() });
         if let Some(byte) = alphabet.missing_byte() {
             return Err(Error::Invalid(format!(
@@ -122,8 +131,9 @@ impl Bpe {
         Ok(Self::new(vocab, Rule::Ranked, merges, alphabet, pairs, true).prepared(!is_stored))
     }
 
-    /// From SentencePiece's scored pieces. `known` is as for [`from_ranks`](Self::from_ranks).
-    pub fn from_pieces(pieces: Pieces, known: Option<Vec<Merge>>) -> Result<Self, Error> {
+    /// `known` is as for [`from_ranks_with`](Self::from_ranks_with).
+    #[doc(hidden)]
+    pub fn from_pieces_with(pieces: Pieces, known: Option<Vec<Merge>>) -> Result<Self, Error> {
         let mut alphabet = Alphabet::for_pieces(&pieces)?;
         let (mut pairs, is_stored) =
             (Pairs::by_result(pieces.vocab.len(), Some(&pieces.scores)), known.is_some());
@@ -171,6 +181,7 @@ impl Bpe {
     }
 
     /// The same model, held to the instructions that every processor of this architecture has.
+    #[doc(hidden)]
     #[must_use]
     pub fn portable(self) -> Self {
         Self { level: Level::baseline(), ..self }

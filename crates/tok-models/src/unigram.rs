@@ -24,6 +24,18 @@ const UNMATCHED: u32 = u32::MAX;
 const RESTART: f32 = 1e5;
 
 /// A unigram language model.
+///
+/// ```
+/// use tok_models::{Model, Scratch, Unigram, Vocab};
+///
+/// let vocab = Vocab::from_tokens(["un", "unb", "bear", "ear"])?;
+/// let model = Unigram::new(vocab, vec![-2.0, -9.0, -5.0, -5.0], None, false)?;
+/// let mut tokens = Vec::new();
+/// model.tokenize("unbear", &mut Scratch::default(), &mut tokens)?;
+/// // un + bear scores -7, and unb + ear scores -14.
+/// assert_eq!(tokens.iter().map(|token| token.id).collect::<Vec<_>>(), [0, 2]);
+/// # Ok::<(), tok_models::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Unigram {
     vocab: Vocab,
@@ -84,10 +96,24 @@ fn can_match(kind: PieceKind) -> bool {
 impl Unigram {
     /// As in tokenizer.json. Text with no token is spelled with `<0x00>` to `<0xFF>` if `byte_fallback` is on,
     /// or else becomes `unknown`.
-    ///
-    /// Building the trie takes most of the time. To skip that, pass what [`trie`](Self::trie) gave for the same
-    /// vocabulary as `known`.
     pub fn new(
+        vocab: Vocab,
+        scores: Vec<f64>,
+        unknown: Option<u32>,
+        byte_fallback: bool,
+    ) -> Result<Self, Error> {
+        Self::new_with(vocab, scores, unknown, byte_fallback, None)
+    }
+
+    /// As in SentencePiece.
+    pub fn from_pieces(pieces: Pieces) -> Result<Self, Error> {
+        Self::from_pieces_with(pieces, None)
+    }
+
+    /// Building the trie takes most of the time. `known` is what [`trie`](Self::trie) gave for the same vocabulary,
+    /// and skips that.
+    #[doc(hidden)]
+    pub fn new_with(
         vocab: Vocab,
         scores: Vec<f64>,
         unknown: Option<u32>,
@@ -119,8 +145,9 @@ impl Unigram {
         Ok(unigram)
     }
 
-    /// As in SentencePiece. `known` is as for [`new`](Self::new).
-    pub fn from_pieces(pieces: Pieces, known: Option<Vec<u8>>) -> Result<Self, Error> {
+    /// `known` is as for [`new_with`](Self::new_with).
+    #[doc(hidden)]
+    pub fn from_pieces_with(pieces: Pieces, known: Option<Vec<u8>>) -> Result<Self, Error> {
         let unmatched = pieces.check()?;
         let matching = pieces.vocab.iter().filter(|&(id, _)| can_match(pieces.kinds[id as usize]));
         let trie = known.map_or_else(|| Trie::new(matching), Trie::from_bytes)?;
@@ -138,6 +165,7 @@ impl Unigram {
     }
 
     /// The trie, as bytes to store and pass back to a constructor.
+    #[doc(hidden)]
     pub fn trie(&self) -> &[u8] {
         self.trie.as_bytes()
     }

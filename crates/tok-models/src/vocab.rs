@@ -12,6 +12,12 @@ const ID_BITS: u32 = 21;
 const ID_MASK: u32 = (1 << ID_BITS) - 1;
 
 /// Tokens by id. Ids may have holes. Cloning is cheap.
+///
+/// ```
+/// let vocab = tok_models::Vocab::new([("a", 0), ("b", 2)])?;
+/// assert_eq!((vocab.id("b"), vocab.token(1), vocab.len()), (Some(2), None, 3));
+/// # Ok::<(), tok_models::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Vocab(Arc<Inner>);
 
@@ -70,6 +76,7 @@ impl Vocab {
     }
 
     /// From all the tokens joined, and the length of each, with `None` for an id that has no token.
+    #[doc(hidden)]
     pub fn from_joined(
         bytes: Vec<u8>,
         lengths: impl IntoIterator<Item = Option<usize>>,

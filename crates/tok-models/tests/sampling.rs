@@ -20,7 +20,7 @@ fn assert_share(draws: &[usize], tokens: usize, expected: f64) {
 /// `ab` has probability 0.1 as one token, and 0.5 × 0.4 as two.
 fn unigram() -> Unigram {
     let scores = [0.5f64, 0.4, 0.1].map(f64::ln).to_vec();
-    Unigram::new(Vocab::from_tokens(["a", "b", "ab"]).unwrap(), scores, None, false, None).unwrap()
+    Unigram::new(Vocab::from_tokens(["a", "b", "ab"]).unwrap(), scores, None, false).unwrap()
 }
 
 #[test]

@@ -140,14 +140,14 @@ proptest! {
             tokens.reverse();
         }
         let vocab = Vocab::from_tokens(tokens).unwrap();
-        let bpe = Bpe::from_ranks(vocab.clone(), None).unwrap();
-        check(&Bpe::from_ranks(vocab, Some(bpe.merges().to_vec())).unwrap(), &piece);
+        let bpe = Bpe::from_ranks(vocab.clone()).unwrap();
+        check(&Bpe::from_ranks_with(vocab, Some(bpe.merges().to_vec())).unwrap(), &piece);
         check_bpe(bpe, &piece);
     }
 
     #[test]
     fn bpe_from_pieces(joins in joins(), piece in piece(), draws in prop::collection::vec(any::<u8>(), 70)) {
-        check_bpe(Bpe::from_pieces(pieces(&joins, &draws), None).unwrap(), &piece);
+        check_bpe(Bpe::from_pieces(pieces(&joins, &draws)).unwrap(), &piece);
     }
 
     #[test]
@@ -155,12 +155,12 @@ proptest! {
         let pieces = pieces(&joins, &draws);
         let scores = pieces.scores.iter().map(|&score| score.into()).collect();
         let untied = draws[..pieces.vocab.len()].iter().map(|&draw| -f64::from(draw).sqrt()).collect();
-        let json = Unigram::new(pieces.vocab.clone(), scores, Some(0), false, None).unwrap();
+        let json = Unigram::new(pieces.vocab.clone(), scores, Some(0), false).unwrap();
         check(&json, &piece);
         check_parts(&json, &piece);
-        check_parts(&Unigram::new(pieces.vocab.clone(), untied, Some(0), false, Some(json.trie().to_vec())).unwrap(), &piece);
+        check_parts(&Unigram::new_with(pieces.vocab.clone(), untied, Some(0), false, Some(json.trie().to_vec())).unwrap(), &piece);
         prop_assert_eq!(&json.nbest(&piece, 3).unwrap()[0].0, &tokens(&json, &piece));
-        check(&Unigram::from_pieces(pieces, None).unwrap(), &piece);
+        check(&Unigram::from_pieces(pieces).unwrap(), &piece);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 //! The bytes that print in Latin-1 stand for themselves. The other 68 take U+0100 onwards, in order.
 
 /// The character that stands for a byte.
-pub fn to_char(byte: u8) -> char {
+pub(crate) fn to_char(byte: u8) -> char {
     let nth_unprintable = match byte {
         0..=0x20 => byte,
         0x7F..=0xA0 => byte - 0x7F + 33,
@@ -14,7 +14,7 @@ pub fn to_char(byte: u8) -> char {
 }
 
 /// The byte that a character stands for, if it is in the alphabet.
-pub fn to_byte(c: char) -> Option<u8> {
+fn to_byte(c: char) -> Option<u8> {
     match u32::from(c) {
         code @ (0x21..=0x7E | 0xA1..=0xAC | 0xAE..=0xFF) => Some(code as u8),
         code @ 0x100..=0x120 => Some((code - 0x100) as u8),

@@ -102,6 +102,7 @@ impl Cache {
         self.make_room();
         self.found.resize(self.found.len().max(block.starts.len()), [0; 4]);
         self.strays.clear();
+        missing.clear();
         for &at in self.probes.at_home(&self.table, &self.keys, block, &mut self.found) {
             self.found[at] = [0, 0, 0, MISSING << COUNT_SHIFT];
             if block.range(at).len() <= MAX_WORD {
@@ -119,9 +120,7 @@ impl Cache {
             (self.found[at], self.strays[kept]) = (entry, (at, key));
             kept += usize::from((count_of(&entry) == MISSING) | (block.range(at).len() > SHORT));
         }
-        self.strays.truncate(kept);
-        missing.clear();
-        for &(at, key) in &self.strays {
+        for &(at, key) in &self.strays[..kept] {
             let (word, entry) = (block.bytes(at), self.found[at]);
             if count_of(&entry) == SPILLED {
                 let stored = &self.arena[entry[0] as usize - word.len().div_ceil(4)..];

@@ -13,6 +13,21 @@ use crate::{Error, byte_level};
 const DEFAULT_CACHE_BYTES: usize = 32 << 20;
 
 /// Turns text into ids and back. It is immutable and cheap to clone, and threads can share it.
+///
+/// ```
+/// use tok_pipeline::spec::{Model, Spec, Splitter, Vocab};
+/// use tok_pipeline::{EncodeOptions, Tokenizer};
+///
+/// let mut spec = Spec::new(Model::WordLevel { vocab: Vocab::from_tokens(["to", "be", "or"])?, unknown: None });
+/// spec.splitters.push(Splitter::Whitespace);
+/// let (tokenizer, options) = (Tokenizer::new(spec)?, EncodeOptions::new());
+///
+/// assert_eq!(tokenizer.encode_batch(&["to be", "or"], &options)?, [vec![0, 1], vec![2]]);
+/// assert_eq!(tokenizer.count("to be or", &options)?, 3);
+/// assert_eq!(tokenizer.encode_first("to be or", 2, &options)?, [0, 1]);
+/// assert_eq!(tokenizer.decode(&[1, 2])?, "be or");
+/// # Ok::<(), tok_pipeline::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Tokenizer {
     pub(crate) inner: Arc<Inner>,
@@ -40,6 +55,7 @@ pub enum Mode {
 }
 
 /// Tables that are slow to work out from a spec. A file can store them to load faster, and can do without.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Tables {
@@ -56,6 +72,7 @@ impl Tokenizer {
     }
 
     /// The same, given what [`tables`](Self::tables) gave for this spec.
+    #[doc(hidden)]
     pub fn with_tables(spec: Spec, tables: Tables) -> Result<Self, Error> {
         Self::build(Arc::new(spec), Mode::Fast, tables, DEFAULT_CACHE_BYTES)
     }
@@ -97,6 +114,7 @@ impl Tokenizer {
     }
 
     /// The tables to pass to [`with_tables`](Self::with_tables).
+    #[doc(hidden)]
     pub fn tables(&self) -> Tables {
         match (&*self.inner.engine.model, &self.spec().model) {
             (AnyModel::Bpe(_), Model::Bpe { .. }) | (AnyModel::Other(_), _) => Tables::default(),

@@ -74,7 +74,7 @@ fn cutting_a_long_text_changes_no_count() {
     let mut words = tok_models::train::WordCounts::new();
     trained.tokenizer.for_each_piece(&text, |word| words.add(word, 1)).unwrap();
     let mut options = Config::new(Kind::ByteBpe).options;
-    options.initial_alphabet = (0..=255).map(tok_pipeline::byte_level::to_char).collect();
+    options.initial_alphabet = tok_pipeline::byte_level::encode(&Vec::from_iter(0..=255)).chars().collect();
     let (vocab, _) = tok_models::train::bpe(&words, &Default::default(), &options, &mut unwatched).unwrap();
     assert!(trained.tokenizer.spec().model.vocab() == &vocab);
 }

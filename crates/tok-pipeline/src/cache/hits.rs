@@ -59,13 +59,17 @@ fn sixteen_bytes(text: &[u8], start: usize) -> u128 {
     last_bytes(text, start)
 }
 
-#[cold]
-#[inline]
+#[inline(always)]
 fn last_bytes(text: &[u8], start: usize) -> u128 {
     match text.last_chunk() {
         Some(&last) => u128::from_le_bytes(last) >> (8 * (start + 16 - text.len()) % 128),
-        None => text[start..].iter().rev().fold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
+        None => few_bytes(&text[start..]),
     }
+}
+
+#[cold]
+fn few_bytes(text: &[u8]) -> u128 {
+    text.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u128::from(byte))
 }
 
 #[inline(always)]

@@ -45,6 +45,8 @@ pub(crate) struct Added {
 
 pub(super) struct Matcher {
     automaton: Option<AhoCorasick>,
+    /// The byte that every token starts with, if they share one.
+    first_byte: Option<u8>,
     pub(super) tokens: Vec<AddedToken>,
 }
 
@@ -94,11 +96,24 @@ impl Matcher {
         let patterns = tokens.iter().map(|token| &token.content).filter(|content| !content.is_empty());
         let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
         let automaton = (!tokens.is_empty()).then(build).transpose();
+        let starts = |token: &AddedToken| token.content.bytes().next();
+        let first_byte = tokens
+            .first()
+            .and_then(starts)
+            .filter(|&byte| tokens.iter().all(|token| starts(token) == Some(byte)));
         Ok(Self {
+            first_byte,
             automaton: automaton
                 .map_err(|error| Error::Spec(format!("the added tokens are too many: {error}")))?,
             tokens,
         })
+    }
+
+    /// Whether `text` surely has no token. On a short text, this is much quicker than starting a search.
+    #[inline]
+    pub(super) fn is_absent(&self, text: &str) -> bool {
+        self.automaton.is_none()
+            || self.first_byte.is_some_and(|byte| memchr::memchr(byte, text.as_bytes()).is_none())
     }
 
     /// A token that normalizes to nothing matches wherever no other does, as in the reference.

@@ -35,13 +35,15 @@ impl AnyModel {
                 bpe(Bpe::from_merges(bytes, &merges, &options)?)
             }
             spec::Model::Bpe { merges, options, .. } => bpe(Bpe::from_merges(vocab, merges, options)?),
-            spec::Model::Ranks(_) => bpe(Bpe::from_ranks(vocab, tables.merges)?),
-            spec::Model::SentencePieceBpe(pieces) => bpe(Bpe::from_pieces(pieces.clone(), tables.merges)?),
+            spec::Model::Ranks(_) => bpe(Bpe::from_ranks_with(vocab, tables.merges)?),
+            spec::Model::SentencePieceBpe(pieces) => {
+                bpe(Bpe::from_pieces_with(pieces.clone(), tables.merges)?)
+            }
             spec::Model::Unigram { scores, unknown, byte_fallback, .. } => Self::Unigram(Box::new(
-                Unigram::new(vocab, scores.clone(), *unknown, *byte_fallback, tables.trie)?,
+                Unigram::new_with(vocab, scores.clone(), *unknown, *byte_fallback, tables.trie)?,
             )),
             spec::Model::SentencePieceUnigram(pieces) => {
-                Self::Unigram(Box::new(Unigram::from_pieces(pieces.clone(), tables.trie)?))
+                Self::Unigram(Box::new(Unigram::from_pieces_with(pieces.clone(), tables.trie)?))
             }
             spec::Model::WordPiece { prefix, unknown, max_chars, .. } => {
                 Self::Other(Arc::new(WordPiece::new(vocab, prefix, *unknown, *max_chars)?))

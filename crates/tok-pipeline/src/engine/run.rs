@@ -107,7 +107,7 @@ impl Engine {
             scratch: model,
             out,
             source: text,
-            gap: 0..0,
+            gap: 0..text.len(),
             uncacheable: 0,
             sum: None,
             put_off: None,
@@ -238,7 +238,22 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
     }
 
     /// Emits the added tokens that `matcher` finds, and runs what lies between them through `stages`.
+    #[inline(always)]
     fn added(
+        &mut self,
+        matcher: &Matcher,
+        stages: &[Stage],
+        frames: &mut [Frame],
+        text: &str,
+        origin: usize,
+    ) -> Result<(), Error> {
+        match matcher.is_absent(text) {
+            true => self.stages(stages, frames, text, origin),
+            false => self.around_matches(matcher, stages, frames, text, origin),
+        }
+    }
+
+    fn around_matches(
         &mut self,
         matcher: &Matcher,
         stages: &[Stage],
