@@ -1,0 +1,50 @@
+//! The compiled part of the Python package: conversion of arguments and results, and nothing else.
+//!
+//! The signatures are in python/tok/_tok.pyi.
+
+#![forbid(unsafe_code)]
+// Python's keyword arguments are Rust's positional ones.
+#![allow(clippy::too_many_arguments)]
+
+mod batch;
+mod chat;
+mod convert;
+mod error;
+mod example;
+mod mutators;
+mod pack;
+mod rows;
+mod stream;
+mod tokenizer;
+mod train;
+mod words;
+mod work;
+
+use pyo3::prelude::*;
+
+// The thread pools rely on the GIL to be safe across `fork`.
+#[pymodule(gil_used = true)]
+mod _tok {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        batch::BatchEncoder,
+        chat::Chat,
+        example::{Origin, from_messages, to_messages},
+        mutators::{Episodes, Pipeline, read, write},
+        pack::Packer,
+        stream::DecodeStream,
+        tokenizer::{Tokenizer, load},
+        train::train,
+        words::{WordTokenizer, detokenize},
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // The numpy crate sets itself up on first use, and panics if Ctrl-C comes just then.
+        module.py().import("numpy")?;
+        numpy::PyArray1::<u32>::from_vec(module.py(), Vec::new());
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
+}

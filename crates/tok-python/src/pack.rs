@@ -1,0 +1,174 @@
+//! `tok.Packer`.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use tok::corpus::pack::{self, Monitor, PackOptions, Phase, Progress};
+use tok::corpus::{Error, Layout};
+
+use crate::convert::{Threads, choose, from_json};
+use crate::error::of_corpus;
+use crate::tokenizer::Tokenizer;
+use crate::work::{self, Task};
+
+/// Turns files of documents into shards of ids for training.
+#[pyclass(frozen, module = "tok")]
+pub struct Packer {
+    packer: Arc<pack::Packer>,
+    arguments: ((Py<Tokenizer>,), Keywords),
+}
+
+#[derive(IntoPyObjectRef)]
+struct Keywords {
+    format: String,
+    shard_tokens: u64,
+    eos_id: Option<u32>,
+    split_special_tokens: bool,
+    skip_bad_lines: bool,
+    input: Option<String>,
+    field: Option<String>,
+    encoding: String,
+    lossy: bool,
+    max_line_bytes: Option<usize>,
+    max_text_bytes: Option<usize>,
+}
+
+impl Keywords {
+    fn options(&self) -> PyResult<PackOptions> {
+        let mut options = PackOptions::default();
+        options.format = self.format.parse().map_err(of_corpus)?;
+        (options.shard_tokens, options.eos_id) = (self.shard_tokens, self.eos_id);
+        (options.split_special_tokens, options.skip_bad_lines) =
+            (self.split_special_tokens, self.skip_bad_lines);
+        let input = &mut options.input;
+        let layouts = [("text", Layout::Text), ("lines", Layout::Lines), ("jsonl", Layout::Jsonl)];
+        let layout = self.input.as_ref().map(|name| choose("input", name, layouts)).transpose()?;
+        input.layout = layout.or(self.field.is_some().then_some(Layout::Jsonl));
+        input.field = self.field.as_ref().unwrap_or(&input.field).clone();
+        (input.encoding, input.lossy) = (self.encoding.parse().map_err(of_corpus)?, self.lossy);
+        input.max_line_bytes = self.max_line_bytes.unwrap_or(input.max_line_bytes);
+        input.max_text_bytes = self.max_text_bytes.unwrap_or(input.max_text_bytes);
+        Ok(options)
+    }
+}
+
+#[pymethods]
+impl Packer {
+    #[new]
+    #[pyo3(signature = (
+        tokenizer, *, format="npy", shard_tokens=100_000_000, eos_id=None, split_special_tokens=true,
+        skip_bad_lines=false, input=None, field=None, encoding="utf-8", lossy=false, max_line_bytes=None,
+        max_text_bytes=None,
+    ))]
+    fn new(
+        py: Python<'_>,
+        tokenizer: Py<Tokenizer>,
+        format: &str,
+        shard_tokens: u64,
+        eos_id: Option<u32>,
+        split_special_tokens: bool,
+        skip_bad_lines: bool,
+        input: Option<String>,
+        field: Option<String>,
+        encoding: &str,
+        lossy: bool,
+        max_line_bytes: Option<usize>,
+        max_text_bytes: Option<usize>,
+    ) -> PyResult<Self> {
+        let keywords = Keywords {
+            format: format.into(),
+            shard_tokens,
+            eos_id,
+            split_special_tokens,
+            skip_bad_lines,
+            input,
+            field,
+            encoding: encoding.into(),
+            lossy,
+            max_line_bytes,
+            max_text_bytes,
+        };
+        let packer =
+            work::detached(py, || tok::packer(&tokenizer.get().0, keywords.options()?).map_err(of_corpus))?;
+        Ok(Self { packer: Arc::new(packer), arguments: ((tokenizer,), keywords) })
+    }
+
+    /// Packs files into the folder `out`, or finishes an earlier run's work there. Returns the manifest.
+    #[pyo3(signature = (inputs, out, *, progress=None, threads=None))]
+    fn pack<'py>(
+        &self,
+        inputs: &Bound<'py, PyAny>,
+        out: PathBuf,
+        progress: Option<Bound<'py, PyAny>>,
+        threads: Threads,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let py = inputs.py();
+        let paths: Vec<PathBuf> = crate::convert::class(py, "paths")?.call1((inputs,))?.extract()?;
+        let manifest = self.run(py, threads, progress, |packer, monitor| packer.pack(paths, out, monitor))?;
+        from_json(py, &manifest.to_string())
+    }
+
+    /// Readies `out` for a job of so many inputs, to be packed by `pack_part` on any machines.
+    fn begin_parts(&self, py: Python<'_>, parts: usize, out: PathBuf) -> PyResult<()> {
+        work::detached(py, || self.packer.begin_parts(parts, out).map_err(of_corpus))
+    }
+
+    /// Packs the input with the index `part`. It is safe to repeat at any time.
+    #[pyo3(signature = (part, input, out, *, threads=None))]
+    fn pack_part(
+        &self,
+        py: Python<'_>,
+        part: usize,
+        input: PathBuf,
+        out: PathBuf,
+        threads: Threads,
+    ) -> PyResult<()> {
+        self.run(py, threads, None, move |packer, monitor| packer.pack_part(part, input, out, monitor))
+    }
+
+    /// Writes the manifest that covers all parts, and returns it.
+    fn finish_parts<'py>(&self, py: Python<'py>, out: PathBuf) -> PyResult<Bound<'py, PyAny>> {
+        from_json(py, &work::detached(py, || self.packer.finish_parts(out).map_err(of_corpus))?.to_string())
+    }
+
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        (&self.arguments.0, &self.arguments.1).into_pyobject(py)
+    }
+}
+
+impl Packer {
+    fn run<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        threads: Threads,
+        progress: Option<Bound<'_, PyAny>>,
+        job: impl FnOnce(&pack::Packer, Monitor<'_>) -> Result<T, Error> + Send + 'static,
+    ) -> PyResult<T> {
+        let (pool, packer) = (work::new_pool(threads)?, self.packer.clone());
+        let latest = Arc::new(Mutex::new(None::<Progress>));
+        let told = latest.clone();
+        let mut task = Task::spawn(&pool, move |stop| {
+            let mut monitor = |progress: Progress| {
+                if progress.phase == Phase::Packing {
+                    *told.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress);
+                }
+                stop.flow()
+            };
+            job(&packer, &mut monitor).map_err(of_corpus)
+        });
+        let report = || {
+            let news = latest.lock().unwrap_or_else(PoisonError::into_inner).take();
+            progress
+                .iter()
+                .zip(news)
+                .try_for_each(|(call, news)| call.call1((news.done, news.total)).map(drop))
+        };
+        match task.wait(py, &report) {
+            Ok(result) => result.and_then(|value| report().map(|()| value)),
+            // Once the job has stopped its folder is free for the next run. A second Ctrl-C doesn't wait for that.
+            Err(interruption) => task.wait(py, || Ok(())).and(Err(interruption)),
+        }
+    }
+}

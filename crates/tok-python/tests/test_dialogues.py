@@ -1,0 +1,92 @@
+"""Chat templates and mutators."""
+
+import dataclasses
+import itertools
+import pickle
+
+import pytest
+
+import tok
+from tok.mutators import EpisodeMutator, Example, Pipeline, from_messages, read, to_messages, write
+
+TEMPLATE = (
+    "{% for m in messages %}{{ m.role }}:\n{{ m.content }}{{ end }}{% endfor %}"
+    "{% if add_generation_prompt %}assistant:\n{% endif %}"
+)
+MESSAGES = [{"role": "user", "content": "Hi<|endoftext|>"}, {"role": "assistant", "content": "Hello"}]
+CALL = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}}
+WITH_TOOLS = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": "one", "name": "a", "rank": [1, 2]},
+    {"role": "assistant", "content": None, "tool_calls": [CALL]},
+    {"role": "tool", "content": "42", "tool_call_id": "1"},
+    {"role": "assistant", "content": "two", "weight": 0},
+    {"role": "user", "content": "three"},
+]
+
+
+def test_chat_masks_the_assistant_and_distrusts_messages(gpt2):
+    chat = tok.Chat(gpt2, template=TEMPLATE, variables={"end": "<|endoftext|>"})
+    assert chat.render(MESSAGES) == "user:\nHi<|endoftext|><|endoftext|>assistant:\nHello<|endoftext|>"
+    encoded = chat.encode(MESSAGES)
+    assert encoded.ids.count(50256) == 2
+    assert list(itertools.compress(encoded.ids, encoded.assistant_mask)) == [15496, 50256]
+    assert chat.encode({"messages": MESSAGES}) == chat.encode(from_messages(MESSAGES)) == encoded
+
+    batch = chat.encode_batch([MESSAGES, MESSAGES[:1]], pad_id=7, pad_side="left")
+    assert batch.input_ids[0].tolist() == encoded.ids and batch.input_ids[1, 0] == 7
+    assert batch.assistant_mask.sum(axis=1).tolist() == [2, 0]
+    with pytest.raises(tok.Error, match="role"):
+        chat.encode([{"content": "whose?"}])
+
+
+def shout(example, rng):
+    return dataclasses.replace(example, text=example.text.upper())
+
+
+def test_functions_and_names_apply_from_left_to_right():
+    episode = [Example("a", ["b"]), Example("c", ["d"])]
+    only_long = EpisodeMutator(lambda episode, rng: episode if "\n" in episode[0].text else [])
+    assert list(Pipeline(shout, "flatten", only_long).apply([episode])) == [[Example("A\nb\nC", ["d"])]]
+    assert episode[0].text == "a"
+
+
+def test_the_seed_and_the_epoch_decide():
+    def number(example, rng):
+        example.fields["number"] = rng.random()
+        return example
+
+    pipeline, episodes = Pipeline("word_shuffle", number), [[Example("a b c d e f g h")]] * 2
+    first, again, later = (list(pipeline.apply(episodes, seed=1, epoch=epoch)) for epoch in [0, 0, 1])
+    assert first == again != later and first[0][0].fields != first[1][0].fields
+
+
+def test_an_endless_source_is_read_lazily():
+    endless = ([Example(f"n{number}")] for number in itertools.count())
+    assert next(Pipeline(shout).apply(endless)) == [Example("N0")]
+
+
+def test_what_python_does_not_see_survives_mutators_pickles_and_files(tmp_path):
+    episode = from_messages(WITH_TOOLS)
+    assert episode[0] == Example("one", ["two"], fields={"name": "a", "rank": [1, 2]}, system="Be brief.")
+    write(Pipeline(shout).apply([pickle.loads(pickle.dumps(episode))]), tmp_path / "out.jsonl")
+    expected = [{**m, "content": m["content"].upper()} if m["role"] == "user" else m for m in WITH_TOOLS]
+    assert [to_messages(found) for found in read(tmp_path / "out.jsonl")] == [expected]
+
+
+def test_failures_come_out_as_they_went_in(tmp_path):
+    episodes = [[Example("a")]]
+    with pytest.raises(ZeroDivisionError):
+        write(Pipeline(lambda example, rng: 1 / 0, "flatten").apply(episodes), tmp_path / "out.jsonl")
+    assert not list(tmp_path.iterdir())
+    with pytest.raises(RuntimeError, match="StopIteration"):
+        list(Pipeline(lambda example, rng: next(iter([]))).apply(episodes))
+    with pytest.raises(TypeError, match="Example, and not NoneType"):
+        list(Pipeline(lambda example, rng: None).apply(episodes))
+    with pytest.raises(tok.Error, match="did you mean flatten"):
+        Pipeline("flaten")
+    with pytest.raises(FileNotFoundError):
+        read(tmp_path / "missing.jsonl")
+    (tmp_path / "bad.jsonl").write_text('{"messages": []}\n{"messages": 5}\n')
+    with pytest.raises(tok.Error, match="line 2"):
+        list(read(tmp_path / "bad.jsonl"))
