@@ -21,7 +21,9 @@ pub(crate) fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<
             let message = error.to_string();
             let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
             let kind = if error.is_data() { "" } else { "invalid JSON: " };
-            Err(format!("{kind}{cause} (byte {})", error.column().max(1)))
+            let is_plain_json = record.trim() == "{" || record.trim_start().starts_with('[');
+            let advice = if is_plain_json { "; JSON Lines has one whole object on each line" } else { "" };
+            Err(format!("{kind}{cause} (byte {}){advice}", error.column().max(1)))
         }
     }
 }

@@ -12,12 +12,18 @@ const LONG: usize = 1 << 20;
 
 /// A [`Packer`], which turns files of documents into shards of this tokenizer's ids.
 ///
-/// ```no_run
+/// ```
 /// use tok::corpus::pack::{PackOptions, unwatched};
 ///
-/// let packer = tok::packer(&tok::load("tokenizer.json")?, PackOptions::default())?;
-/// let manifest = packer.pack(["a.jsonl.gz", "b.jsonl.gz"], "shards", &mut unwatched)?;
-/// println!("{} tokens in {} shards", manifest.total.tokens, manifest.shards.len());
+/// # #[cfg(feature = "builtin")] {
+/// # let folder = tempfile::tempdir()?;
+/// # let (corpus, out) = (folder.path().join("corpus.jsonl"), folder.path().join("shards"));
+/// std::fs::write(&corpus, r#"{"text": "Hello, world"}"#)?;
+/// let packer = tok::packer(&tok::load("o200k_base")?, PackOptions::default())?;
+/// let manifest = packer.pack([&corpus], &out, &mut unwatched)?;
+/// assert_eq!(manifest.total.tokens, 4); // with the end id
+/// assert!(out.join("00000.tokens.npy").exists());
+/// # }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn packer(tokenizer: &Tokenizer, options: PackOptions) -> Result<Packer, Error> {
