@@ -163,6 +163,15 @@ proptest! {
         check(&Unigram::from_pieces(pieces).unwrap(), &piece);
     }
 
+    /// Many characters, and nodes with few and with many children, crowd the trie's array.
+    #[test]
+    fn every_token_of_a_wide_vocabulary_is_found(tokens in prop::collection::btree_set("[a-d]{0,3}[a-z一-俿🦀]{1,3}", 1..400)) {
+        let model = WordPiece::new(Vocab::from_tokens(&tokens).unwrap(), "", None, 40).unwrap();
+        for (id, token) in (0..).zip(&tokens) {
+            prop_assert_eq!(self::tokens(&model, token), [Token { id, start: 0, end: token.len() }]);
+        }
+    }
+
     #[test]
     fn wordpiece(tokens in prop::collection::vec("(##)?([abé\0#]{1,6}|a{28,34})", 0..90), word in "[abé\0#]{1,12}|a{25,45}") {
         check(&WordPiece::new(Vocab::from_tokens(tokens).unwrap(), "##", Some(99), 40).unwrap(), &word);

@@ -211,3 +211,58 @@ impl Cache {
         self.table.grow_if_crowded();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A word's values: none to eight of them, and different for any two words.
+    fn values_of(word: &str) -> Vec<u32> {
+        let number: u32 = word.trim_start_matches('-').parse().unwrap();
+        (0..number % 9).map(|at| (number * 200 + word.len() as u32) * 9 + at).collect()
+    }
+
+    /// Returns how many words were missing in each block.
+    fn run(cache: &mut Cache, blocks: impl Iterator<Item = Vec<u32>>) -> Vec<usize> {
+        let check = |numbers: Vec<u32>| {
+            let (mut text, mut bounds, mut missing, mut out) =
+                (String::new(), vec![0], Vec::new(), Output::default());
+            for number in &numbers {
+                text += &format!("{}{number}", "-".repeat([0, 0, 10, 11, 12, 100][*number as usize % 6]));
+                bounds.push(text.len());
+            }
+            let block = Block { text: &text, starts: &bounds[..numbers.len()], ends: &bounds[1..] };
+            let expected = |at: usize| values_of(&text[block.range(at)]);
+            cache.look_up(block, &mut missing);
+            let mut at = cache.copy::<false>(block, 0, &mut out);
+            while at < numbers.len() {
+                assert!(missing.contains(&at));
+                cache.fill(block, at, &expected(at));
+                at = cache.copy::<false>(block, at, &mut out);
+            }
+            assert_eq!(out.ids, (0..numbers.len()).flat_map(expected).collect::<Vec<_>>());
+            missing.len()
+        };
+        blocks.map(check).collect()
+    }
+
+    #[test]
+    fn a_word_misses_once() {
+        let blocks = [vec![1, 5, 1, 5, 1], vec![5, 1, 8], vec![8, 5]];
+        let missing = run(&mut Cache::new(1 << 20), blocks.into_iter());
+        // Two words can share a place in `recent`, by chance, and then the first block reports each of theirs.
+        assert!(matches!(missing[..], [2 | 5, 1, 0]), "{missing:?}");
+    }
+
+    #[test]
+    fn growing_and_filling_up_never_give_another_words_values() {
+        for bytes in [0, 1 << 16, 1 << 22] {
+            let mut cache = Cache::new(bytes);
+            run(
+                &mut cache,
+                (0..60).map(|block| (0..700).map(|at| (block * 700 + at * at * 7) % 20_011).collect()),
+            );
+            assert!(cache.arena.len() <= cache.arena_limit + 700 * 40);
+        }
+    }
+}

@@ -88,6 +88,10 @@ fn specs() -> Vec<Spec> {
     let char_bpe = bpe(over_chars(), options);
     let scores = pieces(false).scores.iter().map(|&score| score.into()).collect();
     let unigram = Model::Unigram { vocab: over_chars().0, scores, unknown: Some(0), byte_fallback: false };
+    // These tie only where tokens swap places, so most parts of a word hold after any other.
+    let scores = (0..over_chars().0.len()).map(|id| -(id as f64).ln_1p()).collect();
+    let fallback_unigram =
+        Model::Unigram { vocab: over_chars().0, scores, unknown: Some(0), byte_fallback: true };
     let words = Vocab::from_tokens(
         "[UNK] <s> </s> the ##n cat hen ##hen e ##e 中 文 мир 1 ##2 ##3 - . > < s ' =".split(' '),
     )
@@ -175,6 +179,13 @@ fn specs() -> Vec<Spec> {
         spec(&Model::SentencePieceBpe(pieces(true)), &sentencepiece(Vec::new()), &[], &unpiece),
         spec(&Model::SentencePieceBpe(pieces(false)), &sentencepiece(charsmap()), &[], &unpiece),
         spec(&Model::SentencePieceUnigram(pieces(false)), &sentencepiece(charsmap()), &[], &unpiece),
+        spec(
+            &fallback_unigram,
+            &[Normalizer::Replace(Pattern::Literal("t-".into()), "1".into()), Normalizer::Lowercase],
+            &[Splitter::Whitespace, meta(Prepend::Always, false)],
+            &llama,
+        ),
+        spec(&char_bpe, &[Normalizer::Lowercase], &[Splitter::WordsAndSymbols], &llama),
     ]
 }
 
@@ -224,6 +235,20 @@ proptest! {
             prop_assert!(offsets.iter().all(|span| text.get(span.clone()).is_some()), "tokenizer {}", at);
             prop_assert!(offsets.is_sorted_by_key(|span| span.start), "tokenizer {}: {:?}", at, offsets);
             prop_assert!(!untrusted || ids[1..ids.len() - 1].iter().all(|&id| !fast.is_special(id)), "tokenizer {}", at);
+        }
+    }
+
+    /// Words come again within a block and in later ones, long ones too.
+    #[test]
+    fn repeated_words_equal_reference(words in prop::collection::vec(text(14), 1..5), order in prop::collection::vec(any::<u8>(), 2..14)) {
+        let text = order.iter().map(|&at| words[usize::from(at) % words.len()].as_str()).collect::<Vec<_>>().join(" ");
+        for (at, (fast, reference)) in TWINS.iter().enumerate() {
+            let expected = reference.encode_full(&text, &EncodeOptions::new())?;
+            for _ in 0..2 {
+                prop_assert_eq!(fast.encode(&text)?, expected.ids(), "tokenizer {}", at);
+                let found = fast.encode_full(&text, &EncodeOptions::new())?;
+                prop_assert_eq!((found.ids(), found.offsets()), (expected.ids(), expected.offsets()), "tokenizer {}", at);
+            }
         }
     }
 

@@ -7,6 +7,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! With the feature `builtin`, this needs no file:
+//!
+//! ```
+//! # #[cfg(feature = "builtin")] {
+//! let tokenizer = tok::load("o200k_base")?;
+//! let encoding = tokenizer.encode_full("Hello, world", &tok::EncodeOptions::new())?;
+//! assert_eq!(encoding.ids(), [13225, 11, 2375]);
+//! assert_eq!(encoding.offsets(), [0..5, 5..6, 6..12]);
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! Start at [`load`] and [`Tokenizer`]. Each module here is also a crate that can be used alone.
 //!
 //! | feature | adds |
