@@ -89,6 +89,8 @@ pub(crate) fn detect(bytes: &[u8]) -> Result<Content<'_>, Fault> {
         [b'G', b'G', b'U', b'F', ..] | [_, _, _, _, 0, 0, 0, 0, b'{', ..] => {
             return Err("it holds a model's weights, and not a tokenizer".into());
         }
+        // Or with its settings, as Gemma 4's does. No text starts with these control characters.
+        [0x12 | 0x1A, ..] => return Ok(Content::SentencePiece),
         _ => {}
     }
     let text = text::decode(bytes)
@@ -154,11 +156,9 @@ fn json_kind(text: Cow<'_, str>) -> Result<Content<'_>, Fault> {
                     return Ok(());
                 }
                 let value = map.next_value::<&serde_json::value::RawValue>()?.get();
-                numbers = if value.starts_with(|c: char| c.is_ascii_digit()) && numbers >= 0 {
-                    numbers + 1
-                } else {
-                    -1
-                };
+                // Some tokenizer_config.json files hold nothing but this one number.
+                let is_id = value.starts_with(|c: char| c.is_ascii_digit()) && key != "model_max_length";
+                numbers = if is_id && numbers >= 0 { numbers + 1 } else { -1 };
                 *self.0 = match key.as_str() {
                     "model" if value.starts_with('{') => Some(Kind::Json),
                     "config" if value.contains("\"pattern\"") => Some(Kind::Tekken),

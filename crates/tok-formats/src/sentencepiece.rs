@@ -121,13 +121,18 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Spec, Fault> {
     }
     let proto = ModelProto::decode(bytes)
         .map_err(|error| format!("the SentencePiece model is damaged or cut short: {error}"))?;
-    // The settings follow the pieces, so a file that is cut between two pieces still parses.
+    // The settings usually follow the pieces, so a file that is cut between two pieces still parses.
     let (Some(trainer), Some(normalizer)) = (&proto.trainer, &proto.normalizer) else {
         return Err(format!(
             "the SentencePiece model is cut short: it ends after {} pieces, without its settings",
             proto.pieces.len()
         ));
     };
+    // Where the settings come first, only their count of the pieces shows such a cut.
+    if !bytes.starts_with(b"\n") && (proto.pieces.len() as i32) < trainer.vocab_size() {
+        let (found, stated) = (proto.pieces.len(), trainer.vocab_size());
+        return Err(format!("the SentencePiece model is cut short: it has {found} of its {stated} pieces"));
+    }
 
     let pieces = Pieces {
         vocab: Vocab::from_tokens(proto.pieces.iter().map(Piece::piece))

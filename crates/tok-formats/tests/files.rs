@@ -144,6 +144,7 @@ fn what_is_not_a_tokenizer_is_called_what_it_is() {
     assert_refused(read("version https://git-lfs.github.com/spec/v1\noid sha256:0\n"), &["Git LFS pointer"]);
     assert_refused(read("<!DOCTYPE html><html>"), &["HTML page"]);
     assert_refused(read(r#"{"model_type": "bert"}"#), &["not a tokenizer"]);
+    assert_refused(read(r#"{"model_max_length": 1024}"#), &["not a tokenizer"]);
     assert_refused(read(r#"{"version": "2.0", "model": {}}"#), &["2.0", "not supported"]);
     assert_refused(read(r#"{"model": {"vocab": {"a": 4000000000}}}"#), &["4000000000", "limit"]);
     assert_refused(
@@ -233,4 +234,14 @@ fn a_json_with_sentencepieces_stages_converts_to_a_model() {
     let loaded = load_with(folder.path("out.model"), &LoadOptions::new()).unwrap();
     assert_eq!(loaded.format, Format::SentencePiece);
     assert_eq!(loaded.tokenizer.encode("ab ba a").unwrap(), [2, 3, 5, 4, 1]);
+}
+
+#[test]
+fn a_sentencepiece_model_may_start_with_its_settings() {
+    let bytes = to_bytes(&sentencepiece(), Format::SentencePiece).unwrap();
+    // Each field is a tag, a length of one byte, and its content. The seven pieces come first.
+    let end_of = |pieces| (0..pieces).fold(0, |at, _| at + 2 + usize::from(bytes[at + 1]));
+    let with_pieces = |pieces| read([&bytes[end_of(7)..], &bytes[..end_of(pieces)]].concat());
+    assert_eq!(with_pieces(7).unwrap().encode("ab a").unwrap(), [2, 6, 5]);
+    assert_refused(with_pieces(6), &["cut short", "6 of its 7"]);
 }

@@ -36,7 +36,9 @@ libfuzzer_sys::fuzz_target!(init: sow("dialogues", seeds()), |data: &[u8]| {
     episodes.iter().for_each(|episode| drop(tok::chat::Dialogue::from_episode(episode)));
     for format in FORMATS {
         let written = write(&episodes, format, data.len().is_multiple_of(2));
-        if let Some(error) = Reader::new("", &written[..]).expecting(format).find_map(Result::err) {
+        // ParlAI text may hold other roles and no user, which the chat formats refuse.
+        let mut errors = Reader::new("", &written[..]).expecting(format).filter_map(Result::err);
+        if let Some(error) = errors.find(|error| !error.to_string().contains("the role")) {
             panic!("{error}, in what was written as {format}: {:?}", String::from_utf8_lossy(&written));
         }
     }

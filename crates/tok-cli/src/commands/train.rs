@@ -13,7 +13,7 @@ use tok_corpus::{Block, Layout, Reader};
 
 use self::args::Settings;
 use crate::exit::Usage;
-use crate::input::{InputArgs, Kind};
+use crate::input::InputArgs;
 use crate::{parallel, progress, terminal};
 
 mod args;
@@ -66,12 +66,9 @@ enum Item {
 }
 
 fn count(input: &InputArgs, trainer: &mut Trainer, bar: ProgressBar) -> Result<()> {
-    let (kind, has_field) = (input.input, input.field.is_some());
-    let items = input.readers(bar.clone()).zip(input.names()).flat_map(move |(reader, name)| {
-        let is_whole =
-            kind.map_or(!has_field && Layout::for_name(&name) == Layout::Text, |it| it == Kind::Text);
+    let items = input.readers(bar.clone()).flat_map(|reader| {
         let items: Box<dyn Iterator<Item = Result<Item>> + Send> = match reader {
-            Ok(reader) if is_whole => Box::new(stretches(reader)),
+            Ok(reader) if reader.layout() == Layout::Text => Box::new(stretches(reader)),
             Ok(reader) => Box::new(reader.map(|block| Ok(Item::Block(block?)))),
             Err(error) => Box::new(std::iter::once(Err(error))),
         };
