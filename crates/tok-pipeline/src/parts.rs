@@ -8,6 +8,8 @@ use crate::{EncodeOptions, Error, Tokenizer};
 
 /// Bytes of text that one thread takes at a time. Less than this in all is not worth waking a thread for.
 const SHARE: usize = 64 << 10;
+/// A text from this length on is shared among threads.
+const LONG: usize = 4 * SHARE;
 
 /// A part of a text, after `context` bytes that are encoded with it and whose tokens are dropped.
 #[derive(Clone, Copy)]
@@ -24,7 +26,7 @@ impl Tokenizer {
             ids.clear();
             self.encode_part(part, options, ids).map(|()| ids.len())
         };
-        let count = if text.len() < 4 * SHARE {
+        let count = if text.len() < LONG {
             count_part(&mut Vec::with_capacity(text.len() / 3), TextPart { text, context: 0 })?
         } else {
             let parts: Vec<TextPart<'_>> = self.parts(text, options, SHARE).collect();
@@ -70,12 +72,10 @@ impl Tokenizer {
         let encode = |buffer: &mut Vec<u32>, (index, text): (usize, &S)| {
             let (text, mut long) = (text.as_ref(), Vec::new());
             buffer.clear();
-            let ids = match text.len() < 4 * SHARE {
+            let ids = match text.len() < LONG {
                 // Fresh memory costs more than a copy does, so each result takes just what it needs.
                 true => self.encode_into(text, options, buffer).map(|()| buffer.clone()),
-                false => self
-                    .in_template(options, &mut long, |ids| self.encode_shared(text, options, ids))
-                    .map(|()| long),
+                false => self.encode_parallel_into(text, options, &mut long).map(|()| long),
             };
             ids.map_err(|error| Error::InBatch { index, error: Box::new(error) })
         };
@@ -85,6 +85,19 @@ impl Tokenizer {
         }
         // Collected in two steps, so that the error is always the first text's.
         texts.par_iter().enumerate().map_init(Vec::new, encode).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// [`encode_into`](Self::encode_into), which shares a long text among the threads of rayon's current pool.
+    pub fn encode_parallel_into(
+        &self,
+        text: &str,
+        options: &EncodeOptions,
+        ids: &mut Vec<u32>,
+    ) -> Result<(), Error> {
+        match text.len() < LONG {
+            true => self.encode_into(text, options, ids),
+            false => self.in_template(options, ids, |ids| self.encode_shared(text, options, ids)),
+        }
     }
 
     fn encode_shared(&self, text: &str, options: &EncodeOptions, ids: &mut Vec<u32>) -> Result<(), Error> {
