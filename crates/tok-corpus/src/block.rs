@@ -61,7 +61,7 @@ impl Block {
 
     /// The documents, in order. A faulty one gives an error, and those after it still follow.
     pub fn documents(&self) -> impl Iterator<Item = Result<Document<'_>, Error>> {
-        self.documents_from(0).map(|(line, text)| Ok(Document { text: text?, line }))
+        self.unchecked().map(|(line, bytes)| Ok(Document { text: self.parse(bytes?, line)?, line }))
     }
 
     /// Like [`documents`](Self::documents), but a JSON line is given whole, for the caller to parse.
@@ -69,13 +69,19 @@ impl Block {
         self.unchecked().map(|(line, bytes)| Ok(Document { text: self.check(bytes?, line)?, line }))
     }
 
-    /// The documents from a line on, each with its line. Those before it aren't parsed.
-    pub(crate) fn documents_from(
-        &self,
-        first: u64,
-    ) -> impl Iterator<Item = (u64, Result<Cow<'_, str>, Error>)> {
-        let wanted = self.unchecked().filter(move |&(line, _)| line >= first);
-        wanted.map(|(line, bytes)| (line, bytes.and_then(|bytes| self.parse(bytes, line))))
+    /// Lends `visit` each document from a line on, with its line. Those before it aren't parsed.
+    pub(crate) fn visit_from(&self, first: u64, mut visit: impl FnMut(u64, Result<&str, Error>)) {
+        let mut quick = (self.layout() == Layout::Jsonl).then(json::Quick::default);
+        for (line, bytes) in self.unchecked().filter(|&(line, _)| line >= first) {
+            let both = quick.as_mut().zip(bytes.as_ref().ok());
+            match both.and_then(|(quick, bytes)| quick.field(bytes, &self.origin.options.field)) {
+                Some(text) => visit(line, Ok(text)),
+                None => match bytes.and_then(|bytes| self.parse(bytes, line)) {
+                    Ok(text) => visit(line, Ok(&text)),
+                    Err(error) => visit(line, Err(error)),
+                },
+            }
+        }
     }
 
     fn parse<'a>(&self, bytes: &'a [u8], line: u64) -> Result<Cow<'a, str>, Error> {

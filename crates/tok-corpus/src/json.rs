@@ -1,10 +1,14 @@
 //! Takes one string out of a JSON object, without building the rest.
 
+mod quick;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+
+pub(crate) use self::quick::Quick;
 
 /// The string under `name`, or why there is none.
 pub(crate) fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<'a, str>, String> {

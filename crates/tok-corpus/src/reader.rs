@@ -24,7 +24,7 @@ pub struct Reader {
     /// A Parquet file, in place of the stream.
     table: Option<Table>,
     /// The input's length if that is known, and otherwise 0.
-    length: u64,
+    pub(crate) length: u64,
     /// Whether blocks end at line ends. If not, the whole stream is one.
     by_line: bool,
     buffer: Vec<u8>,
@@ -173,19 +173,24 @@ impl Reader {
     }
 
     fn read_whole(&mut self, stream: Stream) -> Result<Block, Error> {
+        self.check_length(self.length)?;
         let (name, limit) = (&self.origin.name, self.origin.options.max_text_bytes);
-        let too_long = || Error::TextTooLong { file: name.clone(), limit };
-        if self.length > limit as u64 {
-            return Err(too_long());
-        }
         let (mut bytes, mut stream) = (Vec::new(), stream.take(limit as u64));
         bytes.try_reserve_exact(self.length as usize).map_err(|error| Error::io(name, error.into()))?;
         stream.read_to_end(&mut bytes).map_err(|error| Error::io(name, error))?;
         stream.set_limit(1);
-        match io::copy(&mut stream, &mut io::sink()).map_err(|error| Error::io(name, error))? {
-            0 => Ok(self.block(bytes, 1)),
-            _ => Err(too_long()),
+        let more = io::copy(&mut stream, &mut io::sink()).map_err(|error| Error::io(name, error))?;
+        self.check_length(bytes.len() as u64 + more)?;
+        Ok(self.block(bytes, 1))
+    }
+
+    /// Refuses an input of this length if it is one document and over the limit.
+    pub(crate) fn check_length(&self, length: u64) -> Result<(), Error> {
+        let limit = self.origin.options.max_text_bytes;
+        if !self.by_line && length > limit as u64 {
+            return Err(Error::TextTooLong { file: self.origin.name.clone(), limit });
         }
+        Ok(())
     }
 
     fn read_rows(&mut self, mut table: Table) -> Result<Option<Block>, Error> {

@@ -27,11 +27,11 @@ impl Encoded {
         let first_line = if input == start.input { start.line } else { 0 };
         match block {
             Ok(block) => {
-                for (line, text) in block.documents_from(first_line) {
+                block.visit_from(first_line, |line, text| {
                     let bad = |reason| Error::Record { file: block.name().to_owned(), line, reason };
-                    let tokens = text.and_then(|text| self.add(packer, &text).map_err(bad));
+                    let tokens = text.and_then(|text| self.add(packer, text).map_err(bad));
                     self.records.push((line, tokens.map_err(Box::new)));
-                }
+                });
             }
             Err(Error::LineTooLong { line, .. }) if line < first_line && packer.options.skip_bad_lines => {}
             Err(error) => self.records.push((0, Err(error.into()))),
@@ -45,17 +45,24 @@ impl Encoded {
         ids.clear();
         encoder.encode(text, settings.split_special_tokens, ids)?;
         ids.push(settings.eos_id);
-        let largest = ids.iter().fold(0, |largest, &id| id.max(largest));
-        if u64::from(largest) >= settings.vocab_size {
-            return Err(format!("the id {largest} is beyond the vocabulary's {}", settings.vocab_size));
+        // Unlike a maximum, this is one instruction for many ids on any processor.
+        let bits = ids.iter().fold(0, |bits, id| bits | id);
+        if u64::from(bits) >= settings.vocab_size.next_power_of_two() {
+            return Err(format!("it has an id beyond the vocabulary's {}", settings.vocab_size));
         }
         if settings.format == Format::Megatron && i32::try_from(ids.len()).is_err() {
             return Err(format!("{} tokens are too many for one document in Megatron's files", ids.len()));
         }
         match settings.dtype {
-            Dtype::Uint16 => self.bytes.extend(ids.iter().flat_map(|&id| (id as u16).to_le_bytes())),
-            Dtype::Uint32 | Dtype::Int32 => self.bytes.extend(ids.iter().flat_map(|id| id.to_le_bytes())),
+            Dtype::Uint16 => append(&mut self.bytes, ids, |id| (id as u16).to_le_bytes()),
+            Dtype::Uint32 | Dtype::Int32 => append(&mut self.bytes, ids, u32::to_le_bytes),
         }
         Ok(ids.len())
     }
+}
+
+fn append<const N: usize>(bytes: &mut Vec<u8>, ids: &[u32], to_bytes: impl Fn(u32) -> [u8; N]) {
+    let start = bytes.len();
+    bytes.resize(start + N * ids.len(), 0);
+    bytes[start..].as_chunks_mut().0.iter_mut().zip(ids).for_each(|(cell, &id)| *cell = to_bytes(id));
 }

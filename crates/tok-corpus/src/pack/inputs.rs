@@ -91,9 +91,13 @@ impl<'a> Inputs<'a> {
         let (mut stamps, mut entries) = (Vec::new(), Vec::new());
         for Input { name, source } in &inputs {
             let stamp = if let Source::Path(path) = source { Stamp::of(path)? } else { None };
-            let options = reading(name, options);
+            let (skips, options) = (options.skip_bad_lines, reading(name, options));
             let layout = match &stamp {
-                Some(stamp) => Reader::open(&stamp.path, &options)?.layout(),
+                Some(stamp) => {
+                    let reader = Reader::open(&stamp.path, &options)?;
+                    reader.check_length(if skips { 0 } else { reader.length })?;
+                    reader.layout()
+                }
                 None => options.layout.unwrap_or_else(|| Layout::for_name(name)),
             };
             entries.push(InputEntry {

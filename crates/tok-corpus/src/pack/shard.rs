@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 use crc32fast::Hasher;
 use tempfile::TempPath;
@@ -13,6 +14,8 @@ use crate::Error;
 
 const NPY_HEADER: usize = 128;
 const MEGATRON_HEADER: usize = 34;
+/// The disk is set to work after every so many bytes, so that little is left to wait for at a file's end.
+const SYNC_BYTES: u64 = 16 << 20;
 
 /// A shard that is being written. Dropped before [`commit`](Self::commit), it leaves no trace.
 pub(super) struct OpenShard {
@@ -112,6 +115,7 @@ struct Draft {
     path: PathBuf,
     body: Hasher,
     bytes: u64,
+    syncing: Option<JoinHandle<io::Result<()>>>,
 }
 
 impl Draft {
@@ -120,7 +124,7 @@ impl Draft {
         let made = tempfile::Builder::new().make_in(work, |path| File::create_new(path));
         let (file, temporary) = made.map_err(|error| Error::io(path.display(), error))?.into_parts();
         let file = BufWriter::with_capacity(32 << 10, file);
-        let mut draft = Self { file, temporary, path, body: Hasher::new(), bytes: 0 };
+        let mut draft = Self { file, temporary, path, body: Hasher::new(), bytes: 0, syncing: None };
         draft.write(&vec![0; header])?;
         draft.body.reset();
         Ok(draft)
@@ -128,8 +132,27 @@ impl Draft {
 
     fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
         self.body.update(bytes);
+        self.file.write_all(bytes).map_err(|error| self.failure(error))?;
         self.bytes += bytes.len() as u64;
-        self.file.write_all(bytes).map_err(|error| self.failure(error))
+        let is_due = self.bytes % SYNC_BYTES < bytes.len() as u64;
+        if is_due && self.syncing.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.start_sync().map_err(|error| self.failure(error))?;
+        }
+        Ok(())
+    }
+
+    fn start_sync(&mut self) -> io::Result<()> {
+        self.end_sync()?;
+        let file = self.file.get_ref().try_clone()?;
+        self.syncing = Some(thread::Builder::new().spawn(move || file.sync_data())?);
+        Ok(())
+    }
+
+    /// The system tells of a failed write only once, so no sync's result may be lost.
+    fn end_sync(&mut self) -> io::Result<()> {
+        self.syncing
+            .take()
+            .map_or(Ok(()), |sync| sync.join().unwrap_or_else(|_| Err(io::Error::other("sync failed"))))
     }
 
     /// What has been written so far, from `start`.
@@ -141,6 +164,7 @@ impl Draft {
 
     fn seal(&mut self, header: &[u8]) -> Result<ShardFile, Error> {
         let mut finish = || {
+            self.end_sync()?;
             self.file.rewind()?;
             self.file.get_ref().write_all(header)?;
             self.file.get_ref().sync_all()
