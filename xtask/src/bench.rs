@@ -5,6 +5,8 @@ mod chunk;
 mod encode;
 mod generate;
 mod mutate;
+mod pack;
+mod python;
 mod scaling;
 mod train;
 mod words;
@@ -23,6 +25,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("mutate", mutate::run),
     ("chunk", chunk::run),
     ("scaling", scaling::run),
+    ("pack", pack::run),
+    ("python", python::run),
 ];
 
 /// Runs the benchmark that the first argument names, or else `encode`.

@@ -8,6 +8,7 @@ mod compare;
 mod generation;
 mod mutators;
 mod normalization;
+mod pack;
 mod tokenizers;
 mod training;
 mod words;
@@ -32,6 +33,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("training", training::run),
     ("words", words::run),
     ("batching", batching::run),
+    ("pack", pack::run),
     ("mutators", mutators::run),
     ("chat", chat::run),
     ("generation", generation::run),

@@ -41,7 +41,7 @@ pub fn run(args: &[String]) -> Result<()> {
 }
 
 /// The `tok` command, in release mode.
-fn build() -> Result<PathBuf> {
+pub fn build() -> Result<PathBuf> {
     let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     cargo.current_dir(cache::workspace()).args(["build", "--release", "--package", "tok-cli"]);
     let messages = process::output(cargo.arg("--message-format=json"))?;
