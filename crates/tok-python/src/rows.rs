@@ -14,8 +14,6 @@ use crate::work::Stop;
 const SHARE: usize = 32 << 10;
 /// The shares in a round, for each thread.
 const ROUND: usize = 32;
-/// A longer text is itself shared among the threads.
-const LONG: usize = 256 << 10;
 
 #[derive(Default)]
 pub struct Rows {
@@ -28,7 +26,7 @@ pub struct Rows {
 pub fn encode(tokenizer: &Tokenizer, texts: &Texts, options: &EncodeOptions, stop: &Stop) -> PyResult<Rows> {
     let fill = |rows: &mut Rows, share: &Range<usize>| {
         for index in share.clone() {
-            let outcome = append(tokenizer, &texts.texts[index], options, &mut rows.ids);
+            let outcome = tokenizer.encode_parallel_into(&texts.texts[index], options, &mut rows.ids);
             outcome.map_err(|error| invalid(Error::InBatch { index, error: error.into() }))?;
             rows.boundaries.push(rows.ids.len() as i64);
         }
@@ -74,24 +72,4 @@ fn shares(texts: &[Text]) -> Vec<Range<usize>> {
         }
     }
     shares
-}
-
-/// Appends the ids of one text.
-pub fn append(
-    tokenizer: &Tokenizer,
-    text: &str,
-    options: &EncodeOptions,
-    ids: &mut Vec<u32>,
-) -> Result<(), Error> {
-    if text.len() < LONG {
-        return tokenizer.encode_into(text, options, ids);
-    }
-    match tokenizer.encode_batch(&[text], options) {
-        Ok(batch) => {
-            batch.into_iter().for_each(|own| if ids.is_empty() { *ids = own } else { ids.extend(own) })
-        }
-        Err(Error::InBatch { error, .. }) => return Err(*error),
-        Err(error) => return Err(error),
-    }
-    Ok(())
 }

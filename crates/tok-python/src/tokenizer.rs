@@ -91,7 +91,7 @@ impl Tokenizer {
         let (tokenizer, options) = (self.0.clone(), encode_options(add_special_tokens, split_special_tokens));
         work::run(py, None, text.len(), text, move |text, _| {
             let mut ids = Vec::with_capacity(text.len() / 3 + 8);
-            rows::append(&tokenizer, text, &options, &mut ids).map(|()| ids).map_err(invalid)
+            tokenizer.encode_parallel_into(text, &options, &mut ids).map(|()| ids).map_err(invalid)
         })
     }
 

@@ -7,8 +7,6 @@ use crate::{EncodeOptions, Tokenizer};
 
 /// The usual names of the end token, for a tokenizer whose files don't say which it is.
 const END_TOKENS: [&str; 5] = ["<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "[SEP]"];
-/// A longer document is shared among the threads.
-const LONG: usize = 1 << 20;
 
 /// A [`Packer`], which turns files of documents into shards of this tokenizer's ids.
 ///
@@ -58,14 +56,6 @@ impl Encoder for Fingerprinted {
     fn encode(&self, text: &str, split_special_tokens: bool, ids: &mut Vec<u32>) -> Result<(), String> {
         let options =
             EncodeOptions::new().add_special_tokens(false).split_special_tokens(split_special_tokens);
-        if text.len() <= LONG {
-            return self.tokenizer.encode_into(text, &options, ids).map_err(|error| error.to_string());
-        }
-        let batch = self.tokenizer.encode_batch(&[text], &options).map_err(|error| match error {
-            crate::Error::InBatch { error, .. } => error.to_string(),
-            error => error.to_string(),
-        })?;
-        batch.into_iter().for_each(|own| if ids.is_empty() { *ids = own } else { ids.extend(own) });
-        Ok(())
+        self.tokenizer.encode_parallel_into(text, &options, ids).map_err(|error| error.to_string())
     }
 }

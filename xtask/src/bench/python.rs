@@ -70,7 +70,7 @@ pub fn figures(printed: &str) -> Result<(f64, u64)> {
     Ok((seconds.parse()?, number.parse()?))
 }
 
-/// Builds the wheel in release mode, and installs it in `site`.
+/// Builds the wheel in release mode, and unpacks it in `site`.
 fn install(folder: &Path, site: &Path) -> Result<()> {
     let (mut maturin, wheels) = (MATURIN.python()?, folder.join("wheels"));
     // As in `process::cargo`, so that nothing is rebuilt for no reason.
@@ -78,8 +78,6 @@ fn install(folder: &Path, site: &Path) -> Result<()> {
     maturin.current_dir(cache::workspace().join("crates/tok-python"));
     process::output(maturin.args(["-m", "maturin", "build", "--release", "--out"]).arg(&wheels))?;
     let wheel = fs::read_dir(wheels)?.next().context("no wheel was built")??.path();
-    process::output(
-        PEERS.python()?.args(["-m", "pip", "install", "--no-deps", "--target"]).arg(site).arg(wheel),
-    )?;
+    process::output(PEERS.python()?.args(["-m", "zipfile", "--extract"]).arg(wheel).arg(site))?;
     Ok(())
 }
