@@ -20,6 +20,9 @@ const ROUNDS: usize = 3;
 /// The documents in a batch whose ids are dropped: about 4 MB.
 const BATCH: usize = 1000;
 
+/// Its name, the texts that it gets, and one run.
+type Contestant<'a> = (&'a str, &'a [&'a str], &'a dyn Fn() -> Result<Outcome>);
+
 #[derive(Clone, Copy)]
 struct Outcome {
     seconds: f64,
@@ -38,7 +41,7 @@ pub fn run(args: &[String]) -> Result<()> {
     let [large, small, out] = ["large.jsonl", "small.jsonl", "out"].map(|name| folder.path().join(name));
     let (many, few) = (write(&large, &documents, 1_000_000_000)?, write(&small, &documents, 100_000_000)?);
 
-    let contestants: [(&str, &[&str], &dyn Fn() -> Result<Outcome>); 5] = [
+    let contestants: [Contestant<'_>; 5] = [
         ("tok in memory, 4 MB a call, ids dropped", &many, &|| in_memory(&file, &many, BATCH)),
         ("tok in memory, one call", &many, &|| in_memory(&file, &many, many.len())),
         ("`tok pack`, 1 GB", &many, &|| pack(&tok, &file, &large, &out)),
