@@ -57,6 +57,7 @@ pub struct Options {
 
 impl Options {
     /// Reports the options that no corpus could satisfy. Each trainer starts with this.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), Error> {
         let limit = Vocab::MAX_ID as usize + 1;
         let mut seen = ahash::AHashSet::new();
@@ -107,6 +108,7 @@ pub enum Phase {
 
 /// How far training has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Progress {
     /// What is under way.
     pub phase: Phase,
@@ -114,6 +116,13 @@ pub struct Progress {
     pub done: u64,
     /// How much there is at most, if that is known.
     pub total: Option<u64>,
+}
+
+impl Progress {
+    #[doc(hidden)] // For tok-pipeline, which does the counting.
+    pub fn counting(done: u64, total: Option<u64>) -> Self {
+        Self { phase: Phase::Counting, done, total }
+    }
 }
 
 /// Is told of progress, on the caller's thread. `Break` ends training with [`Error::Cancelled`].

@@ -7,11 +7,15 @@
 //! arena. A match always compares the whole word.
 
 mod hits;
+mod news;
 mod table;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use self::hits::{Keys, Probes};
+pub(crate) use self::news::Board;
+use self::news::News;
 use self::table::{Key, Table};
 use crate::engine::Output;
 
@@ -74,6 +78,7 @@ pub(crate) struct Cache {
     arena_limit: usize,
     keys: Keys,
     probes: Probes,
+    news: News,
     /// What is known of each word of the block. It may be longer than the block.
     found: Vec<Entry>,
     /// The block's words that weren't in their home slots, with their keys.
@@ -84,12 +89,13 @@ pub(crate) struct Cache {
 
 impl Cache {
     /// Half of `bytes` is for the table, and half for the arena.
-    pub(crate) fn new(bytes: usize) -> Self {
+    pub(crate) fn new(bytes: usize, board: Arc<Board>) -> Self {
         Self {
             table: Table::new(bytes / 2),
             arena: Vec::new(),
             arena_limit: (bytes / 2 / size_of::<u32>()).max(1 << 12),
-            keys: Keys::new(),
+            keys: board.keys.clone(),
+            news: News::new(board),
             probes: Probes::default(),
             found: Vec::new(),
             strays: Vec::new(),
@@ -100,6 +106,7 @@ impl Cache {
     /// Starts on a block. `missing` gets one of each word that isn't cached and could be.
     pub(crate) fn look_up(&mut self, block: Block<'_>, missing: &mut Vec<usize>) {
         self.make_room();
+        self.news.exchange(&mut self.table);
         self.found.resize(self.found.len().max(block.starts.len()), [0; 4]);
         self.strays.clear();
         missing.clear();
@@ -158,7 +165,11 @@ impl Cache {
             [start, self.arena.len() as u32, 0, SPILLED << COUNT_SHIFT]
         };
         self.found[at] = entry;
-        self.table.insert(self.keys.of(block.text.as_bytes(), block.range(at)), entry);
+        let key = self.keys.of(block.text.as_bytes(), block.range(at));
+        self.table.insert(key, entry);
+        if count_of(&entry) <= INLINE {
+            self.news.give(key, entry);
+        }
     }
 
     /// Passes the values of one of the block's words to `take`, unless they are missing.
@@ -249,15 +260,25 @@ mod tests {
     #[test]
     fn a_word_misses_once() {
         let blocks = [vec![1, 5, 1, 5, 1], vec![5, 1, 8], vec![8, 5]];
-        let missing = run(&mut Cache::new(1 << 20), blocks.into_iter());
+        let missing = run(&mut Cache::new(1 << 20, Arc::default()), blocks.into_iter());
         // Two words can share a place in `recent`, by chance, and then the first block reports each of theirs.
         assert!(matches!(missing[..], [2 | 5, 1, 0]), "{missing:?}");
     }
 
     #[test]
+    fn caches_on_one_board_learn_from_each_other() {
+        let board = Arc::<Board>::default();
+        let [mut first, mut second] = [(); 2].map(|()| Cache::new(1 << 20, board.clone()));
+        // Short words with one value each.
+        let words = |from: u32| (from..from + 20).map(|number| number * 18 + 1).collect::<Vec<_>>();
+        run(&mut first, [words(0), words(0)].into_iter());
+        assert_eq!(run(&mut second, [words(100), words(0)].into_iter()), [20, 0]);
+    }
+
+    #[test]
     fn growing_and_filling_up_never_give_another_words_values() {
         for bytes in [0, 1 << 16, 1 << 22] {
-            let mut cache = Cache::new(bytes);
+            let mut cache = Cache::new(bytes, Arc::default());
             run(
                 &mut cache,
                 (0..60).map(|block| (0..700).map(|at| (block * 700 + at * at * 7) % 20_011).collect()),

@@ -24,6 +24,7 @@ pub(crate) use self::model::AnyModel;
 pub(crate) use self::run::{Call, Scratch, Visitor};
 use self::stage::Stage;
 pub(crate) use self::stage::{replacer, sentencepiece};
+pub(crate) use self::words::Shared;
 use crate::cache::unpack_span;
 use crate::spec::{Model, Spec};
 use crate::{Error, Mode, Tables};

@@ -36,6 +36,7 @@ mod options;
 mod parts;
 mod pool;
 pub mod spec;
+mod threads;
 mod tokenizer;
 pub mod train;
 mod trim;

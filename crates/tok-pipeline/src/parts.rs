@@ -1,4 +1,4 @@
-//! Encoding a long text a part at a time: to count it, to stop early, or to share it among threads.
+//! Encoding a long text a part at a time: to count it, or to stop early.
 
 use rayon::prelude::*;
 
@@ -7,9 +7,9 @@ use crate::spec::Part;
 use crate::{EncodeOptions, Error, Tokenizer};
 
 /// Bytes of text that one thread takes at a time. Less than this in all is not worth waking a thread for.
-const SHARE: usize = 64 << 10;
+pub(crate) const SHARE: usize = 64 << 10;
 /// A text from this length on is shared among threads.
-const LONG: usize = 4 * SHARE;
+pub(crate) const LONG: usize = 4 * SHARE;
 
 /// A part of a text, after `context` bytes that are encoded with it and whose tokens are dropped.
 #[derive(Clone, Copy)]
@@ -60,65 +60,6 @@ impl Tokenizer {
             Ok(())
         })?;
         Ok(ids)
-    }
-
-    /// The ids of each text, worked out on rayon's current thread pool. A long text is shared among threads too.
-    /// The result is the same at any thread count.
-    pub fn encode_batch<S: AsRef<str> + Sync>(
-        &self,
-        texts: &[S],
-        options: &EncodeOptions,
-    ) -> Result<Vec<Vec<u32>>, Error> {
-        let encode = |buffer: &mut Vec<u32>, (index, text): (usize, &S)| {
-            let (text, mut long) = (text.as_ref(), Vec::new());
-            buffer.clear();
-            let ids = match text.len() < LONG {
-                // Fresh memory costs more than a copy does, so each result takes just what it needs.
-                true => self.encode_into(text, options, buffer).map(|()| buffer.clone()),
-                false => self.encode_parallel_into(text, options, &mut long).map(|()| long),
-            };
-            ids.map_err(|error| Error::InBatch { index, error: Box::new(error) })
-        };
-        if texts.iter().map(|text| text.as_ref().len()).sum::<usize>() < SHARE {
-            let mut buffer = Vec::new();
-            return texts.iter().enumerate().map(|text| encode(&mut buffer, text)).collect();
-        }
-        // Collected in two steps, so that the error is always the first text's.
-        texts.par_iter().enumerate().map_init(Vec::new, encode).collect::<Vec<_>>().into_iter().collect()
-    }
-
-    /// [`encode_into`](Self::encode_into), which shares a long text among the threads of rayon's current pool.
-    pub fn encode_parallel_into(
-        &self,
-        text: &str,
-        options: &EncodeOptions,
-        ids: &mut Vec<u32>,
-    ) -> Result<(), Error> {
-        match text.len() < LONG {
-            true => self.encode_into(text, options, ids),
-            false => self.in_template(options, ids, |ids| self.encode_shared(text, options, ids)),
-        }
-    }
-
-    fn encode_shared(&self, text: &str, options: &EncodeOptions, ids: &mut Vec<u32>) -> Result<(), Error> {
-        let parts: Vec<TextPart<'_>> = self.parts(text, options, SHARE).collect();
-        let encode = |(&part, buffer): (&TextPart<'_>, &mut Vec<u32>)| {
-            buffer.clear();
-            self.encode_part(part, options, buffer)
-        };
-        // In rounds, so that the parts' buffers are few and stay warm. One thread appends a round's ids while the
-        // others start on the next.
-        let size = parts.len().clamp(1, 16 * rayon::current_num_threads());
-        let (mut buffers, mut ready, mut count) = (vec![Vec::new(); size], vec![Vec::new(); size], 0);
-        for round in parts.chunks(size).chain([&[][..]]) {
-            let (_, results) = rayon::join(
-                || ready[..count].iter().for_each(|buffer| ids.extend_from_slice(buffer)),
-                || round.par_iter().zip(&mut buffers).with_max_len(1).map(encode).collect::<Vec<_>>(),
-            );
-            results.into_iter().collect::<Result<(), _>>()?;
-            (buffers, ready, count) = (ready, buffers, round.len());
-        }
-        Ok(())
     }
 
     /// How many special tokens the template adds, and how many times it holds the text.

@@ -1,9 +1,9 @@
 //! Lends each running call a scratch, with its word caches.
 
 use std::cell::Cell;
-use std::sync::{Mutex, TryLockError};
+use std::sync::{Arc, Mutex, TryLockError};
 
-use crate::engine::Scratch;
+use crate::engine::{Scratch, Shared};
 
 /// More calls than this at once work without a lasting cache.
 const SLOTS: usize = 256;
@@ -11,7 +11,7 @@ const SLOTS: usize = 256;
 /// A slot fills when it is first needed, so there are only as many caches as there have been calls at once.
 pub(crate) struct Pool {
     slots: Box<[Slot]>,
-    pub(crate) cache_bytes: usize,
+    pub(crate) shared: Arc<Shared>,
 }
 
 /// Aligned so that no two threads' locks share a cache line.
@@ -26,7 +26,10 @@ thread_local! {
 
 impl Pool {
     pub(crate) fn new(cache_bytes: usize) -> Self {
-        Self { slots: (0..SLOTS).map(|_| Slot::default()).collect(), cache_bytes }
+        Self {
+            slots: (0..SLOTS).map(|_| Slot::default()).collect(),
+            shared: Arc::new(Shared::new(cache_bytes)),
+        }
     }
 
     /// Never waits, so a lock held by a thread that `fork` left behind does no harm.
@@ -43,8 +46,8 @@ impl Pool {
             Some(slot)
         });
         match free {
-            Some(mut slot) => work(slot.get_or_insert_with(|| Box::new(Scratch::new(self.cache_bytes)))),
-            None => work(&mut Scratch::new(0)),
+            Some(mut slot) => work(slot.get_or_insert_with(|| Box::new(Scratch::new(self.shared.clone())))),
+            None => work(&mut Scratch::new(Arc::default())),
         }
     }
 }

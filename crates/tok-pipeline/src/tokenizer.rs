@@ -98,11 +98,11 @@ impl Tokenizer {
 
     /// The same tokenizer on other code, with caches of its own.
     pub fn with_mode(&self, mode: Mode) -> Result<Self, Error> {
-        Self::build(Arc::clone(&self.inner.engine.spec), mode, self.tables(), self.pool.cache_bytes)
+        Self::build(Arc::clone(&self.inner.engine.spec), mode, self.tables(), self.pool.shared.cache_bytes)
     }
 
-    /// The same tokenizer with new, empty word caches that each grow to about `bytes`. The default is 32 MiB.
-    /// There is one for each call that runs at once, and a second for each that asks for offsets.
+    /// The same tokenizer with new, empty word caches, which grow to about `bytes` for each call that runs at once,
+    /// and as much again for each that asks for offsets. The default is 32 MiB.
     #[must_use]
     pub fn with_cache_bytes(&self, bytes: usize) -> Self {
         Self { inner: Arc::clone(&self.inner), pool: Arc::new(Pool::new(bytes.min(1 << 30))) }

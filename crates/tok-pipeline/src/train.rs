@@ -173,7 +173,7 @@ impl Trainer {
 }
 
 fn tell(monitor: Monitor<'_>, done: u64, total: Option<u64>) -> Result<(), Error> {
-    let flow = monitor(Progress { phase: Phase::Counting, done, total });
+    let flow = monitor(Progress::counting(done, total));
     Ok(flow.continue_value().ok_or(tok_models::Error::Cancelled)?)
 }
 

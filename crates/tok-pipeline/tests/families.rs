@@ -357,6 +357,13 @@ fn threads_and_counting_agree_on_a_long_text() {
     for (at, (fast, reference)) in TWINS.iter().enumerate() {
         let expected = texts.map(|text| fast.encode(text).unwrap());
         assert!(fast.encode_batch(&texts, &options).unwrap() == expected, "tokenizer {at}");
+        let documents: Vec<&str> = text.split_inclusive("🦀\n").chain(texts).collect();
+        let rows: Vec<Vec<u32>> = documents.iter().map(|text| fast.encode(text).unwrap()).collect();
+        // With new caches, so that the threads have words to tell each other.
+        let (cold, mut ids, mut ends) = (fast.with_cache_bytes(1 << 22), vec![7], vec![1]);
+        cold.encode_batch_into(&documents, &options, &mut ids, &mut ends).unwrap();
+        assert!(ends.windows(2).map(|ends| &ids[ends[0]..ends[1]]).eq(&rows), "tokenizer {at}");
+        assert!(cold.encode_batch(&documents, &options).unwrap() == rows, "tokenizer {at}");
         assert_eq!(fast.count(&text, &options).unwrap(), expected[0].len(), "tokenizer {at}");
         let start = text
             .chars()

@@ -50,7 +50,8 @@ impl Contestant for Tok {
         Ok(self.encoding.len())
     }
     fn batch(&mut self, texts: &[&str]) -> Result<usize> {
-        Ok(self.tokenizer.encode_batch(texts, &self.options)?.len())
+        self.tokenizer.encode_batch_into(texts, &self.options, &mut self.ids, &mut Vec::new())?;
+        Ok(self.ids.len())
     }
     fn decode(&mut self, ids: &[u32]) -> Result<usize> {
         self.text.clear();

@@ -102,12 +102,14 @@ impl WordCounts {
     }
 
     /// The bytes that the words take: their text, and 28 more for each.
+    #[doc(hidden)]
     pub fn memory(&self) -> usize {
         self.text.len() + OVERHEAD * self.items.len()
     }
 
     /// Forgets the rarest words until [`memory`](Self::memory) is at most `bytes`, the latest first among equals.
     /// Each is added to `dropped` and shown to `farewell`.
+    #[doc(hidden)]
     pub fn shrink_to(&mut self, bytes: usize, dropped: &mut Dropped, mut farewell: impl FnMut(&str)) {
         let mut by_count = BTreeMap::<u64, usize>::new();
         self.iter().for_each(|(word, count)| *by_count.entry(count).or_default() += word.len() + OVERHEAD);

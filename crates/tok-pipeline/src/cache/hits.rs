@@ -15,6 +15,7 @@ use crate::engine::Output;
 const RUN: usize = 128;
 
 /// Makes keys. The top byte of one says what it is: 0x80 plus the length for a short word, and 0xC0 for a long one.
+#[derive(Clone)]
 pub(super) struct Keys {
     /// By a word's length, the bits of 16 loaded bytes to keep, and the bits to flip.
     shapes: [[[u64; 2]; 2]; SHORT + 2],

@@ -92,6 +92,10 @@ impl Table {
         self.inserted += 1;
     }
 
+    pub(super) fn has_been_full(&self) -> bool {
+        self.inserted > self.most
+    }
+
     #[cold]
     pub(super) fn retain(&mut self, keep: impl Fn(&Entry) -> bool) {
         self.slots.iter_mut().filter(|slot| !keep(&entry_of(slot))).for_each(|slot| *slot = [0; 4]);

@@ -9,7 +9,7 @@ use std::ops::Range;
 use tok_models::Token;
 
 use super::run::{Frame, Run};
-use super::words::Behind;
+use super::words::{Behind, Level};
 use super::{AnyModel, Engine, whole_chars};
 use crate::cache::{Block, Cache, pack_span, unpack_span};
 
@@ -138,7 +138,7 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
         }
         uncut.fill(&self.engine.model, text, false, &mut self.scratch.model);
         let part_cache = (!part_starts.is_empty()).then(|| {
-            let cache = caches.get::<SPANS>(self.cache_bytes);
+            let cache = caches.get::<SPANS>(self.shared, Level::Parts);
             self.look_up_parts(Block { text, starts: part_starts, ends: part_ends }, cache, part_misses);
             &*cache
         });
@@ -155,11 +155,11 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
                         .is_some_and(|tokens| to_values::<SPANS>(self.engine, text, tokens, base, values));
                     next_uncut += 1;
                 }
-                for part in parts_of[piece].clone() {
+                for (part, start) in parts_of[piece].clone().zip(&part_starts[parts_of[piece].clone()]) {
                     let first = values.len();
                     complete &= part_cache.is_some_and(|cache| cache.append(part, values));
                     if SPANS {
-                        move_spans(&mut values[first..], part_starts[part] - base, 0);
+                        move_spans(&mut values[first..], start - base, 0);
                     }
                 }
             }

@@ -9,7 +9,7 @@ use tok_models::{Bpe, Model};
 use super::AnyModel;
 use super::misses::{Misses, to_values};
 use super::run::{Frame, ModelScratch, Run};
-use super::words::BLOCK;
+use super::words::{BLOCK, Level};
 use crate::Error;
 use crate::cache::{Block, Cache};
 
@@ -93,7 +93,7 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
             return Ok(());
         }
         cuts.push(piece.len());
-        let cache = caches.get::<SPANS>(self.cache_bytes);
+        let cache = caches.get::<SPANS>(self.shared, Level::Parts);
         for (starts, ends) in cuts[..cuts.len() - 1].chunks(BLOCK).zip(cuts[1..].chunks(BLOCK)) {
             let block = Block { text: piece, starts, ends };
             self.look_up_parts(block, cache, misses);

@@ -5,6 +5,7 @@
 //! is compiled out.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use tok_models::{Sampler, Token};
 use tok_normalize::{Normalizer, SourceMap};
@@ -13,7 +14,7 @@ use tok_pretokenize::Spans;
 use super::added::{self, Matcher, Trust};
 use super::misses::{Misses, Pieces};
 use super::stage::Stage;
-use super::words::{Behind, Caches};
+use super::words::{Behind, Caches, Shared};
 use super::{AnyModel, Engine, Output};
 
 use crate::{Error, Mode};
@@ -23,7 +24,7 @@ pub(crate) struct Scratch {
     /// One for each stage, and one for the model.
     frames: Vec<Frame>,
 
-    cache_bytes: usize,
+    shared: Arc<Shared>,
     model: ModelScratch,
 }
 
@@ -46,8 +47,8 @@ pub(super) struct ModelScratch {
 }
 
 impl Scratch {
-    pub(crate) fn new(cache_bytes: usize) -> Self {
-        Self { frames: Vec::new(), cache_bytes, model: ModelScratch::default() }
+    pub(crate) fn new(shared: Arc<Shared>) -> Self {
+        Self { frames: Vec::new(), shared, model: ModelScratch::default() }
     }
 }
 
@@ -66,7 +67,7 @@ pub(crate) struct Call<'a> {
 pub(super) struct Run<'a, 'c, const SPANS: bool> {
     pub(super) engine: &'a Engine,
     call: Call<'c>,
-    pub(super) cache_bytes: usize,
+    pub(super) shared: &'a Shared,
     pub(super) scratch: &'a mut ModelScratch,
     pub(super) out: &'a mut Output,
     /// The caller's text, and the stretch between raw added tokens that is under way.
@@ -92,7 +93,7 @@ impl Engine {
         scratch: &mut Scratch,
         out: &mut Output,
     ) -> Result<(), Error> {
-        let Scratch { frames, cache_bytes, model } = scratch;
+        let Scratch { frames, shared, model } = scratch;
         if frames.len() <= self.stages.len() {
             frames.resize_with(self.stages.len() + 1, Frame::default);
         }
@@ -103,7 +104,7 @@ impl Engine {
         let mut run = Run::<SPANS> {
             engine: self,
             call,
-            cache_bytes: *cache_bytes,
+            shared,
             scratch: model,
             out,
             source: text,

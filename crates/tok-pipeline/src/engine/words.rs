@@ -1,5 +1,7 @@
 //! The stages that look words up in the cache, and run the rest of the pipeline only on a miss.
 
+use std::sync::Arc;
+
 use tok_pretokenize::{Scanner, Splitter};
 
 use super::AnyModel;
@@ -8,7 +10,7 @@ use super::plan::Border;
 use super::run::{Frame, Run};
 use super::stage::Stage;
 use crate::Error;
-use crate::cache::{Block, Cache, MAX_WORD, pack_span};
+use crate::cache::{Block, Board, Cache, MAX_WORD, pack_span};
 
 /// How many words are looked up together. The more there are, the more misses share each wait for memory.
 pub(super) const BLOCK: usize = 1024;
@@ -18,10 +20,36 @@ pub(super) const BLOCK: usize = 1024;
 pub(super) struct Caches([Option<Box<Cache>>; 2]);
 
 impl Caches {
-    /// A pipeline has two stages with caches at most, for words and for their parts, which share `bytes`.
     #[inline]
-    pub(super) fn get<const SPANS: bool>(&mut self, bytes: usize) -> &mut Cache {
-        self.0[usize::from(SPANS)].get_or_insert_with(|| Box::new(Cache::new(bytes / 2)))
+    pub(super) fn get<const SPANS: bool>(&mut self, shared: &Shared, level: Level) -> &mut Cache {
+        self.0[usize::from(SPANS)].get_or_insert_with(|| {
+            Box::new(Cache::new(
+                shared.cache_bytes / 2,
+                shared.boards[level as usize][usize::from(SPANS)].clone(),
+            ))
+        })
+    }
+}
+
+/// A pipeline has two stages with caches at most.
+#[derive(Clone, Copy)]
+pub(super) enum Level {
+    Words,
+    Parts,
+}
+
+/// What all of a tokenizer's caches have in common.
+#[derive(Default)]
+pub(crate) struct Shared {
+    /// For the two levels together.
+    pub(crate) cache_bytes: usize,
+    /// By level, and by whether there are spans.
+    boards: [[Arc<Board>; 2]; 2],
+}
+
+impl Shared {
+    pub(crate) fn new(cache_bytes: usize) -> Self {
+        Self { cache_bytes, ..Self::default() }
     }
 }
 
@@ -47,7 +75,7 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
         self.sum = (cuts_one_piece && has_running_sum).then_some(0.0);
 
         let (spans, cache) =
-            (frame.spans.get_or_insert_default(), frame.caches.get::<SPANS>(self.cache_bytes));
+            (frame.spans.get_or_insert_default(), frame.caches.get::<SPANS>(self.shared, Level::Words));
         let (first, mut at) = (self.out.ids.len(), 0);
         while at < text.len() {
             let scanned = scanner.scan(text, at, spans);
@@ -70,8 +98,10 @@ impl<const SPANS: bool> Run<'_, '_, SPANS> {
     ) -> Result<(), Error> {
         frame.pieces.clear();
         splitter.split_into(text, &mut frame.pieces)?;
-        let (behind, cache) =
-            (Behind { border: &Border::Always, stages }, frame.caches.get::<SPANS>(self.cache_bytes));
+        let (behind, cache) = (
+            Behind { border: &Border::Always, stages },
+            frame.caches.get::<SPANS>(self.shared, Level::Words),
+        );
         for pieces in frame.pieces.chunks(BLOCK) {
             frame.cuts.clear();
             frame

@@ -1,0 +1,83 @@
+//! Lets the caches of threads that run at once tell each other the words that they have just encoded.
+//!
+//! Adding a word to a table costs far less than encoding it, and while the caches are cold the threads miss many of
+//! the same words.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use super::Entry;
+use super::hits::{self, Keys};
+use super::table::{Key, Table};
+
+/// How many words a board keeps.
+const KEPT: usize = 1 << 10;
+/// A cache takes at most this many words for each that it gives, so that many threads don't swamp it.
+const TAKEN_PER_GIVEN: usize = 3;
+/// It waits until it has this many to give, so that the lock is seldom wanted.
+const FEWEST: usize = 16;
+
+/// What the caches of one tokenizer share.
+pub(crate) struct Board {
+    /// The same keys mean the same words only if they are made alike.
+    pub(super) keys: Keys,
+    /// The latest words, and how many there have been.
+    posts: Mutex<(VecDeque<(Key, Entry)>, usize)>,
+}
+
+impl Default for Board {
+    fn default() -> Self {
+        Self { keys: Keys::new(), posts: Mutex::default() }
+    }
+}
+
+/// One cache's side of a board.
+pub(super) struct News {
+    board: Arc<Board>,
+    /// How many of the board's words it has been past.
+    seen: usize,
+    to_give: Vec<(Key, Entry)>,
+    taken: Vec<(Key, Entry)>,
+}
+
+impl News {
+    pub(super) fn new(board: Arc<Board>) -> Self {
+        Self { board, seen: 0, to_give: Vec::new(), taken: Vec::new() }
+    }
+
+    /// The entry must be inline: an arena belongs to its cache.
+    #[inline]
+    pub(super) fn give(&mut self, key: Key, entry: Entry) {
+        self.to_give.push((key, entry));
+    }
+
+    #[inline]
+    pub(super) fn exchange(&mut self, table: &mut Table) {
+        if self.to_give.len() >= FEWEST {
+            // The pool holds the board too. A table that has been filled has the common words, and wants no more.
+            if Arc::strong_count(&self.board) > 2 && !table.has_been_full() {
+                self.trade(table);
+            }
+            self.to_give.clear();
+        }
+    }
+
+    fn trade(&mut self, table: &mut Table) {
+        // It never waits: the words are not worth it, and `fork` may have left the lock held.
+        let Ok(mut guard) = self.board.posts.try_lock() else { return };
+        let (posts, count) = &mut *guard;
+        let fresh = (*count - self.seen).min(posts.len()).min(TAKEN_PER_GIVEN * self.to_give.len());
+        self.taken.clear();
+        self.taken.extend(posts.range(posts.len() - fresh..));
+        posts.extend(&self.to_give);
+        posts.drain(..posts.len().saturating_sub(KEPT));
+        *count += self.to_give.len();
+        self.seen = *count;
+        drop(guard);
+
+        for &(key, _) in &self.taken {
+            table.ways(key).into_iter().step_by(2).for_each(hits::prefetch);
+        }
+        self.taken.iter().for_each(|&(key, entry)| table.insert(key, entry));
+    }
+}

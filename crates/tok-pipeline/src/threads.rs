@@ -1,0 +1,150 @@
+//! Encoding on the threads of rayon's current pool. The result is the same at any thread count.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use crate::parts::{LONG, SHARE, TextPart};
+use crate::{EncodeOptions, Error, Tokenizer};
+
+/// How many shares a round has for each thread.
+const ROUND: usize = 16;
+
+/// Some ids, and where each text ends among them.
+type Flat = (Vec<u32>, Vec<usize>);
+
+impl Tokenizer {
+    /// The ids of each text, worked out on rayon's current thread pool. A long text is shared among threads too.
+    /// The result is the same at any thread count.
+    pub fn encode_batch<S: AsRef<str> + Sync>(
+        &self,
+        texts: &[S],
+        options: &EncodeOptions,
+    ) -> Result<Vec<Vec<u32>>, Error> {
+        let encode = |share: &Range<usize>| {
+            let (mut ids, mut ends) = Flat::default();
+            self.encode_in_turn(texts, share, options, &mut ids, &mut ends)?;
+            // Fresh memory costs more than a copy does, so each result takes just what it needs.
+            let rows =
+                ends.iter().scan(0, |start, &end| Some(ids[std::mem::replace(start, end)..end].to_vec()));
+            Ok(if share.len() == 1 { vec![ids] } else { rows.collect() })
+        };
+        let shares = shares(texts);
+        // Collected in two steps, so that the error is always the first text's.
+        let results: Vec<Result<_, Error>> = match shares.len() {
+            ..2 => shares.iter().map(encode).collect(),
+            _ => shares.par_iter().map(encode).collect(),
+        };
+        Ok(results.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+    }
+
+    /// [`encode_batch`](Self::encode_batch) into one buffer, which is quicker. It appends the ids of all the texts to
+    /// `ids`, and to `ends` the length of `ids` after each text. After an error both are as they were.
+    pub fn encode_batch_into<S: AsRef<str> + Sync>(
+        &self,
+        texts: &[S],
+        options: &EncodeOptions,
+        ids: &mut Vec<u32>,
+        ends: &mut Vec<usize>,
+    ) -> Result<(), Error> {
+        let (first_id, first_end) = (ids.len(), ends.len());
+        let result = match &shares(texts)[..] {
+            [] => Ok(()),
+            [share] => self.encode_in_turn(texts, share, options, ids, ends),
+            shares => in_rounds(
+                shares,
+                |share, (ids, ends)| self.encode_in_turn(texts, share, options, ids, ends),
+                |(more_ids, more_ends)| {
+                    ends.extend(more_ends.iter().map(|end| ids.len() + end));
+                    ids.extend_from_slice(more_ids);
+                },
+            ),
+        };
+        result.inspect_err(|_| {
+            ids.truncate(first_id);
+            ends.truncate(first_end);
+        })
+    }
+
+    /// [`encode_into`](Self::encode_into), which shares a long text among the threads of rayon's current pool.
+    pub fn encode_parallel_into(
+        &self,
+        text: &str,
+        options: &EncodeOptions,
+        ids: &mut Vec<u32>,
+    ) -> Result<(), Error> {
+        if text.len() < LONG {
+            return self.encode_into(text, options, ids);
+        }
+        let parts: Vec<TextPart<'_>> = self.parts(text, options, SHARE).collect();
+        self.in_template(options, ids, |ids| {
+            in_rounds(
+                &parts,
+                |&part, (ids, _)| self.encode_part(part, options, ids),
+                |(more, _)| ids.extend_from_slice(more),
+            )
+        })
+    }
+
+    fn encode_in_turn(
+        &self,
+        texts: &[impl AsRef<str>],
+        share: &Range<usize>,
+        options: &EncodeOptions,
+        ids: &mut Vec<u32>,
+        ends: &mut Vec<usize>,
+    ) -> Result<(), Error> {
+        for index in share.clone() {
+            let encoded = self.encode_parallel_into(texts[index].as_ref(), options, ids);
+            encoded.map_err(|error| Error::InBatch { index, error: Box::new(error) })?;
+            ends.push(ids.len());
+        }
+        Ok(())
+    }
+}
+
+/// Runs of texts, each enough for a thread to take at a time.
+fn shares(texts: &[impl AsRef<str>]) -> Vec<Range<usize>> {
+    let (mut shares, mut start, mut bytes) = (Vec::new(), 0, 0);
+    for (end, text) in (1..).zip(texts) {
+        bytes += text.as_ref().len() + 1;
+        if bytes >= SHARE || end == texts.len() {
+            shares.push(start..end);
+            (start, bytes) = (end, 0);
+        }
+    }
+    shares
+}
+
+/// Encodes each share into a buffer, and appends the buffers in order. It works in rounds, so that the buffers are few
+/// and stay warm. One thread appends a round while the others start on the next.
+fn in_rounds<T: Sync>(
+    shares: &[T],
+    encode: impl Fn(&T, &mut Flat) -> Result<(), Error> + Sync,
+    mut append: impl FnMut(&Flat) + Send,
+) -> Result<(), Error> {
+    let encode = |(share, buffer): (&T, &mut Flat)| {
+        buffer.0.clear();
+        buffer.1.clear();
+        encode(share, buffer)
+    };
+    // The scope keeps all rounds inside the pool, where a thread that waits helps out.
+    rayon::scope(|_| {
+        let (mut buffers, mut ready, mut rest) = (Vec::new(), Vec::new(), shares);
+        while !(rest.is_empty() && ready.is_empty()) {
+            // The rounds shrink at the end, since nothing runs beside the appending of the last.
+            let threads = rayon::current_num_threads();
+            let round = rest
+                .split_off(..(rest.len() / 2).clamp(threads, ROUND * threads).min(rest.len()))
+                .unwrap_or_default();
+            buffers.resize_with(round.len(), Flat::default);
+            let (_, results) = rayon::join(
+                || ready.iter().for_each(&mut append),
+                || round.par_iter().zip(&mut buffers).with_max_len(1).map(encode).collect::<Vec<_>>(),
+            );
+            results.into_iter().collect::<Result<(), _>>()?;
+            std::mem::swap(&mut buffers, &mut ready);
+        }
+        Ok(())
+    })
+}
