@@ -6,6 +6,7 @@ mod chat;
 mod combinations;
 mod compare;
 mod generation;
+mod manual;
 mod mutators;
 mod normalization;
 mod pack;
@@ -37,6 +38,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("mutators", mutators::run),
     ("chat", chat::run),
     ("generation", generation::run),
+    ("manual", manual::run),
 ];
 
 /// What a suite is asked to do, and how its checks went.

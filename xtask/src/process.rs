@@ -1,6 +1,6 @@
 //! Running other programs.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -25,6 +25,17 @@ pub fn cargo(folder: &Path) -> Command {
     }
     cargo.current_dir(folder);
     cargo
+}
+
+/// Builds the `tok` command in a profile, and returns where it is.
+pub fn build_tok(profile: &str) -> Result<PathBuf> {
+    let mut build = cargo(crate::cache::workspace());
+    let messages =
+        output(build.args(["build", "--package", "tok-cli", "--message-format=json", "--profile", profile]))?;
+    let executable = |line: &str| {
+        Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
+    };
+    messages.lines().rev().find_map(executable).context("cargo built no executable")
 }
 
 /// The names of the packages in crates/, sorted.

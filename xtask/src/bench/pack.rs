@@ -33,7 +33,7 @@ struct Outcome {
 
 pub fn run(args: &[String]) -> Result<()> {
     let (tok, file, folder) =
-        (super::train::build()?, catalog::fetch("gpt2/tokenizer.json")?, tempfile::tempdir()?);
+        (crate::process::build_tok("release")?, catalog::fetch("gpt2/tokenizer.json")?, tempfile::tempdir()?);
     let mut corpora = corpora::benchmark()?;
     corpora.retain(|corpus| args.is_empty() || args.contains(&corpus.name));
     ensure!(!corpora.is_empty(), "the arguments are english, code and multi");

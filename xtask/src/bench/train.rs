@@ -14,7 +14,7 @@ use tok::pretokenize::patterns;
 
 use crate::corpora::{self, Corpus};
 use crate::python::{self, Environment};
-use crate::{cache, process};
+use crate::process;
 
 const TRAINERS: Environment =
     Environment { name: "trainers", packages: &["rustbpe==0.1.0", "sentencepiece==0.2.3"] };
@@ -26,7 +26,7 @@ pub fn run(args: &[String]) -> Result<()> {
     let corpora = corpora::benchmark()?;
     let named = |name: &str| corpora.iter().find(|corpus| corpus.name == name).context("a corpus is missing");
     let (english, multi) = (named("english")?, named("multi")?);
-    let bench = Bench { tok: build()?, folder: tempfile::tempdir()? };
+    let bench = Bench { tok: process::build_tok("release")?, folder: tempfile::tempdir()? };
     for table in if args.is_empty() { &default } else { args } {
         match table.as_str() {
             "small" => bench.compare(english, 3_000_000, [6000, 6000])?,
@@ -38,17 +38,6 @@ pub fn run(args: &[String]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// The `tok` command, in release mode.
-pub fn build() -> Result<PathBuf> {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.current_dir(cache::workspace()).args(["build", "--release", "--package", "tok-cli"]);
-    let messages = process::output(cargo.arg("--message-format=json"))?;
-    let executable = |line: &str| {
-        Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
-    };
-    messages.lines().rev().find_map(executable).context("cargo built no executable")
 }
 
 struct Bench {
