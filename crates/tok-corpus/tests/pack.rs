@@ -293,3 +293,15 @@ fn parts_give_the_same_documents_however_often_they_run() {
     assert_eq!(same.finish_parts(&out).unwrap().inputs, whole.inputs);
     assert!(text(&out) == text(&scratch.path("whole")));
 }
+
+/// Version 1 wrote this for "Hello, world" with r50k_base. It stands for the manifests that users have, so it must
+/// never be written again.
+#[test]
+fn a_version_1_manifest_opens() {
+    let manifest = Manifest::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data")).unwrap();
+    assert_eq!((manifest.settings.format, manifest.settings.eos_id), (Format::Npy, 50256));
+    assert_eq!((manifest.total.documents, manifest.total.tokens), (1, 4));
+    assert_eq!((&*manifest.inputs[0].path, manifest.inputs[0].bytes), ("hello.jsonl", Some(25)));
+    // numpy's header of 128 bytes, and four ids of two.
+    assert_eq!((&*manifest.shards[0].data.name, manifest.shards[0].data.bytes), ("00000.tokens.npy", 136));
+}

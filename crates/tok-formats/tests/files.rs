@@ -210,9 +210,14 @@ fn version_1_files_open() {
         read(include_bytes!("data/wordpiece-v1.tok")).unwrap().encode("Tokenize text").unwrap(),
         [4, 1, 2, 3, 5]
     );
-    let unigram = read(include_bytes!("data/sentencepiece-v1.tok")).unwrap();
-    assert_eq!(unigram.encode(" ab  a c").unwrap(), [2, 6, 5, 2, 0]);
-    assert_eq!(unigram.decode(&[2, 6, 5, 2, 0]).unwrap(), "ab a ?");
+    // The first has tables of a version that is no longer read, and the second those of version 2.
+    for file in
+        [&include_bytes!("data/sentencepiece-v1.tok")[..], include_bytes!("data/sentencepiece-v1-trie.tok")]
+    {
+        let unigram = read(file).unwrap();
+        assert_eq!(unigram.encode(" ab  a c").unwrap(), [2, 6, 5, 2, 0]);
+        assert_eq!(unigram.decode(&[2, 6, 5, 2, 0]).unwrap(), "ab a ?");
+    }
 }
 
 #[test]

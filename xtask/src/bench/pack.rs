@@ -95,12 +95,14 @@ fn write<'a>(path: &Path, documents: &[&'a str], bytes: usize) -> Result<Vec<&'a
 fn in_memory(file: &Path, texts: &[&str], batch: usize) -> Result<Outcome> {
     let (tokenizer, pool) = (tok::load(file)?, rayon::ThreadPoolBuilder::new().num_threads(THREADS).build()?);
     let options = EncodeOptions::new().add_special_tokens(false).split_special_tokens(true);
-    let (mut seconds, mut tokens) = (0.0, 0);
+    let (mut seconds, mut tokens, mut ids, mut ends) = (0.0, 0, Vec::new(), Vec::new());
     for texts in texts.chunks(batch) {
         let start = Instant::now();
-        let rows = pool.install(|| tokenizer.encode_batch(texts, &options))?;
+        ids.clear();
+        ends.clear();
+        pool.install(|| tokenizer.encode_batch_into(texts, &options, &mut ids, &mut ends))?;
         seconds += start.elapsed().as_secs_f64();
-        tokens += rows.iter().map(|ids| ids.len() as u64 + 1).sum::<u64>();
+        tokens += (ids.len() + ends.len()) as u64;
     }
     Ok(Outcome { seconds, tokens, peak_bytes: None })
 }

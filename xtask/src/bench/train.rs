@@ -13,8 +13,8 @@ use tok::formats::LoadOptions;
 use tok::pretokenize::patterns;
 
 use crate::corpora::{self, Corpus};
-use crate::python::{self, Environment};
 use crate::process;
+use crate::python::{self, Environment};
 
 const TRAINERS: Environment =
     Environment { name: "trainers", packages: &["rustbpe==0.1.0", "sentencepiece==0.2.3"] };
