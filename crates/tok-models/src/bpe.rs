@@ -22,6 +22,7 @@ use fearless_simd::{Level, dispatch};
 use self::alphabet::Alphabet;
 use self::borders::Borders;
 use self::pairs::Pairs;
+use crate::junctions::Deferred;
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, Vocab};
 
 /// A rule that replaces two adjacent tokens by a third.
@@ -67,8 +68,7 @@ pub struct Bpe {
     pairs: Pairs,
     whole_piece_first: bool,
     level: Level,
-    /// Built on first use where the merges were stored, so that such a file loads at once.
-    borders: OnceLock<Borders>,
+    borders: Deferred<Borders>,
 }
 
 /// Which pairs merge, as the file states it. The plain twin works from this.
@@ -159,20 +159,13 @@ impl Bpe {
         if let Some(ids) = alphabet.byte_ids() {
             pairs.index_bytes(ids, &merges);
         }
-        let (level, borders) = (Level::new(), OnceLock::new());
+        let (level, borders) = (Level::new(), Deferred::later());
         Self { vocab, rule, merges, alphabet, pairs, whole_piece_first: whole, level, borders }
     }
 
     /// Finds the borders `now`, so that no text has to wait for that.
     fn prepared(self, now: bool) -> Self {
-        if now {
-            self.borders();
-        }
-        self
-    }
-
-    fn borders(&self) -> &Borders {
-        self.borders.get_or_init(|| Borders::new(self))
+        if now { Self { borders: Deferred::now(Borders::new(&self)), ..self } } else { self }
     }
 
     /// The merges, best first. For ranks and pieces, each token has the one merge that can ever make it.
@@ -199,7 +192,9 @@ impl Bpe {
     /// A piece that has a cut is never a token as a whole.
     #[doc(hidden)]
     pub fn cuts(&self, piece: &str, base: usize, cuts: &mut Vec<usize>) {
-        self.borders().cuts(piece, base, &self.alphabet, cuts);
+        if let Some(borders) = self.borders.for_piece(piece, || Borders::new(self)) {
+            borders.cuts(piece, base, &self.alphabet, cuts);
+        }
     }
 
     /// Appends the tokens that merging gives, without looking for the piece as a whole.

@@ -1,6 +1,39 @@
 //! The pairs of characters that a token may join. Between any other two, a piece can be cut into parts that are
 //! tokenized on their own, and parts come again far more often than whole pieces do.
 
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Finding a model's junctions takes some milliseconds. A model that was stored so as to load at once does without
+/// them until it has been given enough text to pay for that.
+#[derive(Debug)]
+pub(crate) struct Deferred<T> {
+    value: OnceLock<T>,
+    bytes: AtomicUsize,
+}
+
+impl<T> Deferred<T> {
+    const WORTH_IT: usize = 32 << 10;
+
+    pub(crate) fn later() -> Self {
+        Self { value: OnceLock::new(), bytes: AtomicUsize::new(0) }
+    }
+
+    pub(crate) fn now(value: T) -> Self {
+        Self { value: value.into(), ..Self::later() }
+    }
+
+    #[inline]
+    pub(crate) fn for_piece(&self, piece: &str, make: impl FnOnce() -> T) -> Option<&T> {
+        self.value.get().or_else(|| {
+            let bytes = self.bytes.fetch_add(piece.len(), Ordering::Relaxed);
+            // Only the call that passes the mark makes it, so no other waits, even after `fork`.
+            (bytes < Self::WORTH_IT && bytes + piece.len() >= Self::WORTH_IT)
+                .then(|| self.value.get_or_init(make))
+        })
+    }
+}
+
 /// A set of pairs that may hold more than were noted, which only costs a cut.
 #[derive(Debug)]
 pub(crate) struct Junctions {

@@ -7,11 +7,9 @@ mod lattice;
 mod parts;
 mod viterbi;
 
-use std::sync::OnceLock;
-
 use self::lattice::Lattice;
 use self::viterbi::{Place, Sum};
-use crate::junctions::Junctions;
+use crate::junctions::{Deferred, Junctions};
 use crate::sentencepiece::Unmatched;
 use crate::trie::Trie;
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, Vocab};
@@ -41,8 +39,7 @@ pub struct Unigram {
     vocab: Vocab,
     trie: Trie,
     flavor: Flavor,
-    /// Built on first use where the trie was stored, so that such a file loads at once.
-    junctions: OnceLock<Junctions>,
+    junctions: Deferred<Junctions>,
 }
 
 #[derive(Debug)]
@@ -138,11 +135,8 @@ impl Unigram {
         let unmatched = scores.iter().copied().reduce(f64::min).unwrap_or(0.0) - f64::from(UNKNOWN_PENALTY);
         let fallback = byte_fallback.then(|| vocab.byte_tokens());
         let flavor = Flavor::Json { scores: Scores::new(scores, unmatched), unknown, fallback };
-        let unigram = Self { vocab, trie, flavor, junctions: OnceLock::new() };
-        if !is_stored {
-            unigram.junctions();
-        }
-        Ok(unigram)
+        let junctions = if is_stored { Deferred::later() } else { Deferred::now(parts::junctions(&trie)) };
+        Ok(Self { vocab, trie, flavor, junctions })
     }
 
     /// `known` is as for [`new_with`](Self::new_with).
@@ -161,7 +155,7 @@ impl Unigram {
         }
         let flavor =
             Flavor::SentencePiece { scores: Scores::new(scores, worst - UNKNOWN_PENALTY), kinds, unmatched };
-        Ok(Self { vocab, trie, flavor, junctions: OnceLock::new() })
+        Ok(Self { vocab, trie, flavor, junctions: Deferred::later() })
     }
 
     /// The trie, as bytes to store and pass back to a constructor.

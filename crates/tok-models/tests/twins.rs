@@ -158,7 +158,17 @@ proptest! {
         let json = Unigram::new(pieces.vocab.clone(), scores, Some(0), false).unwrap();
         check(&json, &piece);
         check_parts(&json, &piece);
-        check_parts(&Unigram::new_with(pieces.vocab.clone(), untied, Some(0), false, Some(json.trie().to_vec())).unwrap(), &piece);
+        let stored = Unigram::new_with(pieces.vocab.clone(), untied, Some(0), false, Some(json.trie().to_vec())).unwrap();
+        check_parts(&stored, &piece);
+        // A stored model starts to cut once it has seen enough text.
+        (0..40).for_each(|_| stored.cuts(&"a".repeat(1000), 0, &mut Vec::new()));
+        let [late, eager] = [&stored, &json].map(|model| {
+            let mut cuts = Vec::new();
+            model.cuts(&piece, 0, &mut cuts);
+            cuts
+        });
+        prop_assert_eq!(late, eager);
+        check_parts(&stored, &piece);
         prop_assert_eq!(&json.nbest(&piece, 3).unwrap()[0].0, &tokens(&json, &piece));
         check(&Unigram::from_pieces(pieces).unwrap(), &piece);
     }

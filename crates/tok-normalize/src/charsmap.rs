@@ -78,8 +78,7 @@ impl Charsmap {
     }
 
     /// Whether any key longer than one byte contains `byte`.
-    #[doc(hidden)] // For tok-pipeline's shortcuts.
-    pub fn joins(&self, byte: u8) -> bool {
+    pub(crate) fn joins(&self, byte: u8) -> bool {
         self.0.leads[usize::from(byte)] || self.follows(byte)
     }
 

@@ -106,6 +106,18 @@ impl Normalizer {
         Self::of(Stage::Charsmap(charsmap))
     }
 
+    /// Whether some charsmap here has a key longer than one byte that contains `byte`.
+    #[doc(hidden)] // For tok-pipeline's shortcuts.
+    pub fn charsmap_joins(&self, byte: u8) -> bool {
+        self.stages.iter().any(|stage| match stage {
+            Stage::Charsmap(map) | Stage::PlainCharsmap(map) => map.joins(byte),
+            Stage::SentencePiece(stage) | Stage::PlainSentencePiece(stage) => {
+                stage.charsmap().is_some_and(|map| map.joins(byte))
+            }
+            _ => false,
+        })
+    }
+
     /// The whole normalizer of a SentencePiece model. The space that it adds maps back to an empty range.
     pub fn sentencepiece(options: SentencePieceOptions) -> Self {
         Self::of(Stage::SentencePiece(Arc::new(SentencePiece::new(options))))

@@ -51,6 +51,10 @@ pub(crate) struct SentencePiece {
 }
 
 impl SentencePiece {
+    pub(crate) fn charsmap(&self) -> Option<&Charsmap> {
+        self.options.charsmap.as_ref()
+    }
+
     pub(crate) fn new(mut options: SentencePieceOptions) -> Self {
         options.user_defined.sort_unstable();
         options.user_defined.dedup();

@@ -156,7 +156,10 @@ fn sentencepiece_options() {
 #[test]
 fn a_charsmap_knows_which_bytes_join() {
     let map = charsmap(&[("\t", " "), ("e\u{301}", "é"), ("a b", "c")]);
-    assert_eq!((0..128).filter(|&byte| map.joins(byte)).collect::<Vec<_>>(), b" abe");
+    assert_eq!(
+        (0..128).filter(|&byte| Normalizer::charsmap(map.clone()).charsmap_joins(byte)).collect::<Vec<_>>(),
+        b" abe"
+    );
 }
 
 #[test]

@@ -41,9 +41,14 @@ fn check(tok: &Path, commands: &[(&str, &str)]) -> Result<String> {
         shell.args(["-o", "pipefail", "-c", command]).current_dir(&folder).env("PATH", &path);
         let printed = process::output(shell.env("HF_HUB_CACHE", cache::root()?.join("manual")))?;
         ensure!(
-            printed.trim_end() == shown.trim_end(),
+            lines(&printed) == lines(shown),
             "`{command}` printed\n{printed}\nand the page shows\n{shown}"
         );
     }
     Ok(format!("{} commands", commands.len()))
+}
+
+/// A page can't show the blanks at a line's end.
+fn lines(text: &str) -> Vec<&str> {
+    text.trim_end().lines().map(str::trim_end).collect()
 }

@@ -5,10 +5,22 @@
 
 use super::{Flavor, RESTART, Scratch, UNMATCHED, Unigram, viterbi};
 use crate::junctions::Junctions;
+use crate::trie::Trie;
 use crate::{Error, Token};
 
 /// The longest piece that is cut. It bounds the sums, and so their rounding.
 const MAX_CUT: usize = 1 << 10;
+
+pub(super) fn junctions(trie: &Trie) -> Junctions {
+    let mut junctions = Junctions::new();
+    trie.for_each_pair(|before, after| junctions.note_chars(before, after));
+    // A run of characters that no token has is one unknown token.
+    let strangers = ('\0'..='\x7F').filter(|&c| trie.code(c) == 0);
+    for before in strangers.clone() {
+        strangers.clone().for_each(|after| junctions.note_chars(before, after));
+    }
+    junctions
+}
 
 #[doc(hidden)]
 impl Unigram {
@@ -21,27 +33,16 @@ impl Unigram {
     /// If [`tokenize_part`](Self::tokenize_part) succeeds on
     /// each part between them, it gives the tokens of the whole.
     pub fn cuts(&self, piece: &str, base: usize, cuts: &mut Vec<usize>) {
-        if piece.len() <= MAX_CUT {
-            self.junctions().cuts(
+        if piece.len() <= MAX_CUT
+            && let Some(junctions) = self.junctions.for_piece(piece, || junctions(&self.trie))
+        {
+            junctions.cuts(
                 piece,
                 base,
                 |before, after| self.trie.code(before) | self.trie.code(after) == 0,
                 cuts,
             );
         }
-    }
-
-    pub(super) fn junctions(&self) -> &Junctions {
-        self.junctions.get_or_init(|| {
-            let mut junctions = Junctions::new();
-            self.trie.for_each_pair(|before, after| junctions.note_chars(before, after));
-            // A run of characters that no token has is one unknown token.
-            let strangers = ('\0'..='\x7F').filter(|&c| self.trie.code(c) == 0);
-            for before in strangers.clone() {
-                strangers.clone().for_each(|after| junctions.note_chars(before, after));
-            }
-            junctions
-        })
     }
 
     /// Appends the tokens of a part between [`cuts`](Self::cuts), unless they might depend on the other parts.

@@ -7,7 +7,7 @@
 use std::sync::Arc;
 
 use ahash::AHashSet;
-use tok_normalize::{Charsmap, Normalizer};
+use tok_normalize::Normalizer;
 use tok_pretokenize::{Behavior, Dialect, Scanner};
 
 use super::added::Added;
@@ -49,9 +49,7 @@ impl Cuts {
                     if to == " " && [" {2,}", r"\s+"].contains(&runs.as_str()) => {}
                 Replace(Pattern::Literal(_), _) if escapes => {}
                 SentencePiece(options) if escapes && options.charsmap.is_empty() => {}
-                SentencePiece(options)
-                    if escapes && !self::Charsmap::new(&options.charsmap).ok()?.joins(b' ') =>
-                {
+                SentencePiece(_) if escapes && !normalizer.charsmap_joins(b' ') => {
                     by_letter.push(normalizer.clone());
                 }
                 // What a replacement gives cannot be told from one letter.

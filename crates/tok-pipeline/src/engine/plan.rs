@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ahash::AHashSet;
-use tok_normalize::{Charsmap, Edits, Normalize, Normalizer};
+use tok_normalize::{Edits, Normalize, Normalizer};
 use tok_pretokenize::Scanner;
 use unicode_segmentation::UnicodeSegmentation;
 
@@ -94,10 +94,10 @@ pub(super) fn keeps_whitespace(spec: &spec::Normalizer, normalizer: &Normalizer)
         Replace(Pattern::Literal(from), to) => {
             !from.is_empty() && !from.contains(char::is_whitespace) && !to.is_empty() && to.is_ascii()
         }
-        Charsmap(bytes) => {
+        Charsmap(_) => {
             [" ", "\t", "\n", "\r", "\r\n"].into_iter().all(stays_blank)
                 && normalizer.normalize(" \u{301}").is_ok_and(|text| text.starts_with(' '))
-                && self::Charsmap::new(bytes).is_ok_and(|map| !b" \t\n\r".iter().any(|&byte| map.joins(byte)))
+                && !b" \t\n\r".iter().any(|&byte| normalizer.charsmap_joins(byte))
         }
         _ => false,
     }
