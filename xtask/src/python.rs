@@ -16,6 +16,10 @@ pub struct Environment {
 /// Python and pip alone.
 pub const TOOLS: Environment = Environment { name: "tools", packages: &[] };
 
+/// The wheels that the benchmarks race.
+pub const PEERS: Environment =
+    Environment { name: "peers", packages: &["gigatoken==0.10.0", "tokenizers==1.0.0", "numpy"] };
+
 /// The libraries whose ids we promise to match.
 pub const REFERENCES: Environment = Environment {
     name: "references",

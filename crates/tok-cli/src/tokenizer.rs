@@ -66,10 +66,7 @@ pub fn unbatched(error: tok::Error) -> tok::Error {
 
 /// The ids of one document. A long one is shared among the threads.
 pub fn ids(tokenizer: &Tokenizer, text: &str, options: &EncodeOptions) -> Result<Vec<u32>> {
-    if text.len() > 1 << 20 {
-        return Ok(tokenizer.encode_batch(&[text], options).map_err(unbatched)?.pop().unwrap_or_default());
-    }
     let mut ids = Vec::with_capacity(text.len() / 3);
-    tokenizer.encode_into(text, options, &mut ids)?;
+    tokenizer.encode_parallel_into(text, options, &mut ids)?;
     Ok(ids)
 }

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use tok::EncodeOptions;
 use tok::corpus::pack::Manifest;
 
-use super::python::{PEERS, figures};
+use super::python::figures;
 use crate::{catalog, corpora, process, python};
 
 const THREADS: usize = 2;
@@ -118,7 +118,7 @@ fn pack(tok: &Path, file: &Path, corpus: &Path, out: &Path) -> Result<Outcome> {
 }
 
 fn gigatoken(file: &Path, corpus: &Path) -> Result<Outcome> {
-    let printed = measure(PEERS.script("wheel_speed.py")?.arg("encode_files").args([file, corpus]))?;
+    let printed = measure(python::PEERS.script("wheel_speed.py")?.arg("encode_files").args([file, corpus]))?;
     let (_, peak_bytes) = figures(printed.lines().last().context("no figures")?)?;
     figures(&printed).map(|(seconds, tokens)| Outcome { seconds, tokens, peak_bytes: Some(peak_bytes) })
 }

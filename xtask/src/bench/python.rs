@@ -5,11 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::python::Environment;
+use crate::python::{Environment, PEERS};
 use crate::{cache, catalog, corpora, process};
 
-pub const PEERS: Environment =
-    Environment { name: "peers", packages: &["gigatoken==0.10.0", "tokenizers==1.0.0", "numpy"] };
 const MATURIN: Environment = Environment { name: "maturin", packages: &["maturin==1.16.0"] };
 const BYTES: usize = 16_000_000;
 const ROUNDS: usize = 5;

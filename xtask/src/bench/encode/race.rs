@@ -7,11 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
-use crate::python::{self, Environment};
-use crate::{cache, process};
-
-const NEW_PEERS: Environment =
-    Environment { name: "peers", packages: &["gigatoken==0.10.0", "tokenizers==1.0.0", "numpy"] };
+use crate::{cache, process, python};
 
 /// The references are ten times slower than the rest and keep no cache that would grow, so they get less text.
 const REFERENCES: [&str; 3] = ["tokenizers 0.23", "tiktoken", "sentencepiece"];
@@ -218,7 +214,7 @@ impl Arena {
         let (who, is_reference) =
             (entrant.name.split(',').next().unwrap_or_default(), REFERENCES.contains(&entrant.name));
         let program = match who {
-            "gigatoken" | "tokenizers 1.0" => NEW_PEERS.script("contestant.py")?,
+            "gigatoken" | "tokenizers 1.0" => python::PEERS.script("contestant.py")?,
             _ if is_reference => python::REFERENCES.script("contestant.py")?,
             _ => Command::new(&self.contestant),
         };
