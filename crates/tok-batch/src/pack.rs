@@ -56,7 +56,13 @@ pub struct Packed<T = i64> {
     pub placements: Vec<Option<Placement>>,
 }
 
-/// Packs whole rows into as few fixed-length rows as it can. A row longer than the width is an error.
+/// Packs whole rows into as few fixed-length rows as it can.
+///
+/// # Errors
+///
+/// If the width is 0 or less than a row's length, a value doesn't fit in `T`, or the result is too large to allocate.
+///
+/// # Examples
 ///
 /// ```
 /// use tok_batch::{Packed, Packing, pack};

@@ -131,6 +131,13 @@ impl<T> Batch<T> {
 /// With `order`, row `i` of the batch is row `order[start + i]` of `rows`. A window with no tokens
 /// still has one column, masked off.
 ///
+/// # Errors
+///
+/// If the window or `order` reaches past the rows, the [`Width`] is 0 or too narrow for a row, a row's type ids and
+/// ids differ in number, a value doesn't fit in `T`, or the result is too large to allocate.
+///
+/// # Examples
+///
 /// ```
 /// use tok_batch::{Batch, Padding, pad};
 ///
@@ -153,7 +160,11 @@ pub fn pad<T: Element>(
     Ok(batch)
 }
 
-/// [`pad`] that overwrites `batch` and reuses its buffers. After an error, `batch` is as it was.
+/// [`pad`] that overwrites `batch` and reuses its buffers.
+///
+/// # Errors
+///
+/// As for [`pad`]. `batch` is then as it was.
 pub fn pad_into<T: Element>(
     rows: &(impl RowSource + ?Sized),
     start: usize,

@@ -38,6 +38,11 @@ impl Planner {
         Self { max_tokens: Some(cells), ..self }
     }
 
+    /// Both limits, as a user gave them. With neither, a window has at most 32 rows.
+    pub fn limits(self, batch_size: Option<usize>, max_tokens: Option<usize>) -> Self {
+        Self { batch_size: batch_size.or(max_tokens.is_none().then_some(32)), max_tokens, ..self }
+    }
+
     /// Whether to sort the rows by length, shortest first. Equally long rows keep their order.
     pub fn group_by_length(self, group_by_length: bool) -> Self {
         Self { group_by_length, ..self }
@@ -49,12 +54,20 @@ impl Planner {
     }
 
     /// Plans the windows of `rows`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`plan_lengths`](Self::plan_lengths).
     pub fn plan(&self, rows: &(impl RowSource + ?Sized)) -> Result<Plan, Error> {
         let lengths: Vec<usize> = (0..rows.row_count()).map(|row| rows.ids(row).len()).collect();
         self.plan_lengths(&lengths)
     }
 
     /// Plans the windows of rows with these lengths.
+    ///
+    /// # Errors
+    ///
+    /// If a limit or the width is 0, or a row alone is over the token budget or a fixed width.
     pub fn plan_lengths(&self, lengths: &[usize]) -> Result<Plan, Error> {
         self.validate()?;
         let mut order: Vec<usize> = (0..lengths.len()).collect();
@@ -130,6 +143,10 @@ impl Plan {
     }
 
     /// Takes one result for each row, window after window, and returns them in input order.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::ResultCount`] if there are more or fewer.
     pub fn restore<T>(&self, mut results: Vec<T>) -> Result<Vec<T>, Error> {
         if results.len() != self.order.len() {
             return Err(Error::ResultCount { results: results.len(), rows: self.order.len() });

@@ -12,6 +12,12 @@ impl Planner {
     /// A window lists its rows, each with its index in the stream. A row that fits no window
     /// yields an error, and the stream goes on without it.
     ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidOption`] if `look_ahead`, a limit or the width is 0.
+    ///
+    /// # Examples
+    ///
     /// ```
     /// let rows = [vec![1, 2, 3], vec![4], vec![5, 6, 7], vec![8]];
     /// let planner = tok_batch::Planner::new().batch_size(2).group_by_length(true);

@@ -42,6 +42,10 @@ fn special(id: u32) -> Part {
 
 impl Template {
     /// Any layout in which `single` has the first sequence once and `pair` has each sequence once.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidOption`] for any other layout.
     pub fn new(single: Vec<Part>, pair: Vec<Part>) -> Result<Self, Error> {
         let uses = |parts: &[Part]| {
             let first = parts.iter().filter(|part| matches!(part, Part::First { .. })).count();
@@ -78,7 +82,12 @@ impl Template {
     }
 
     /// Adds one input to `rows`: one row, or several with [`Overflow::Windows`].
-    /// After an error, `rows` is as it was.
+    ///
+    ///
+    /// # Errors
+    ///
+    /// If the input can't be made to fit: the maximum length is less than the special tokens, the stride fills a
+    /// window, truncation is refused, or the sequence that may be cut is too short. `rows` is then as it was.
     pub fn apply(
         &self,
         first: &[u32],

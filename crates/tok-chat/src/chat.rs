@@ -39,6 +39,11 @@ pub struct Chat {
 
 impl Chat {
     /// Compiles the template.
+    ///
+    /// # Errors
+    ///
+    /// If the tokenizer has no template or none by the name, the template isn't valid Jinja, or a variable isn't
+    /// JSON.
     pub fn new(tokenizer: &Tokenizer, options: ChatOptions) -> Result<Self, Error> {
         let (spec, own) = (tokenizer.spec(), &tokenizer.spec().metadata.chat_templates);
         let roles = spec.metadata.roles.iter().map(|(role, token)| Ok((role.clone(), token.as_str().into())));
@@ -79,11 +84,20 @@ impl Chat {
 
     /// The text that transformers' `apply_chat_template` gives. Encoding it would trust the messages: for ids,
     /// call [`encode`](Self::encode).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Template`] if the template refuses the dialogue, fails on it, or goes over a limit.
     pub fn render(&self, dialogue: &Dialogue) -> Result<String, Error> {
         self.prepare(dialogue).map(|(_, _, text)| text)
     }
 
     /// The ids of that text, except that no control token comes from the dialogue, and the assistant mask.
+    ///
+    /// # Errors
+    ///
+    /// As for [`render`](Self::render). [`Error::Untraceable`] if the messages can't be told from the template's
+    /// text, and [`Error::Encode`] if the tokenizer fails.
     pub fn encode(&self, dialogue: &Dialogue) -> Result<Encoded, Error> {
         let (template, dialogue, text) = self.prepare(dialogue)?;
         let (mut segments, mut done) = (Vec::new(), 0);

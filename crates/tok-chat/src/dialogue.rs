@@ -16,6 +16,10 @@ pub struct Dialogue {
 
 impl Dialogue {
     /// An episode of tok-mutators, from any of its formats.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Json`] if its messages can't be read as JSON, as when they are nested too deeply.
     pub fn from_episode(episode: &[Example]) -> Result<Self, Error> {
         let mut json = Vec::new();
         Writer::new(Format::OpenAi).write(episode, &mut json);
@@ -23,6 +27,10 @@ impl Dialogue {
     }
 
     /// A list of messages, or an object with `messages` and perhaps `tools` and `documents`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Json`] for anything else.
     pub fn from_json(json: &str) -> Result<Self, Error> {
         let record = parse("the dialogue", json)?;
         let list = if record.kind() == ValueKind::Map { field(&record, "messages") } else { record.clone() };

@@ -22,6 +22,15 @@ impl Encoded {
         &self.assistant_mask
     }
 
+    /// Whether [`truncate`](Self::truncate) would take every token of the assistant's, and so leave nothing to
+    /// learn from. A dialogue with no such token has none to lose.
+    pub fn would_lose_answer(&self, max_length: usize, side: Side) -> bool {
+        let mut mask = self.assistant_mask.iter();
+        let first_kept =
+            if side == Side::Left { mask.rev().position(|&on| on) } else { mask.position(|&on| on) };
+        first_kept.is_some_and(|distance| distance >= max_length)
+    }
+
     /// Drops tokens from one side until `max_length` are left.
     pub fn truncate(&mut self, max_length: usize, side: Side) {
         let excess = self.ids.len().saturating_sub(max_length);
@@ -56,6 +65,10 @@ impl Window {
 }
 
 /// Pads rows and their masks alike.
+///
+/// # Errors
+///
+/// [`Error::Pad`] where [`tok_batch::pad`] fails, as for a row that is wider than a fixed width.
 pub fn pad<'a>(rows: impl IntoIterator<Item = &'a Encoded>, padding: &Padding) -> Result<Window, Error> {
     let rows: Vec<&Encoded> = rows.into_iter().collect();
     let batch: Batch<i64> = tok_batch::pad(&rows, 0, rows.len(), None, padding)?;

@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
-#![warn(missing_docs)]
+#![warn(missing_docs, clippy::missing_errors_doc)]
 
 mod budget;
 mod chat;
@@ -19,3 +19,6 @@ pub use dialogue::Dialogue;
 pub use encoded::{Encoded, Window, pad};
 pub use error::Error;
 pub use options::ChatOptions;
+
+/// The longest rendering.
+const MAX_BYTES: usize = 256 << 20;

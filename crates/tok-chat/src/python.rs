@@ -3,8 +3,8 @@
 use minijinja::value::{Kwargs, ValueKind};
 use minijinja::{Error, ErrorKind, Value};
 
+use crate::MAX_BYTES;
 use crate::dialogue::{entries, items};
-use crate::template::MAX_BYTES;
 
 const MAX_DEPTH: usize = 128;
 

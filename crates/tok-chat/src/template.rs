@@ -6,10 +6,8 @@ use std::io;
 
 use minijinja::{Environment, ErrorKind, State, Value};
 
-use crate::{Dialogue, Error, budget, guard, python};
+use crate::{Dialogue, Error, MAX_BYTES, budget, guard, python};
 
-/// The longest rendering.
-pub const MAX_BYTES: usize = 256 << 20;
 const NAME: &str = "template";
 /// The variable that, if set, is put on both sides of each `{% generation %}` block.
 const FENCE: &str = "__generation_fence";

@@ -165,6 +165,11 @@ fn a_template_for_strings_gets_strings() {
 fn the_mask_survives_truncation_and_padding() {
     let options = ChatOptions::new().template("{% for m in messages %}{{ m.content }}<|end|>{% endfor %}");
     let mut rows = [(); 2].map(|()| encode(options.clone(), &turns(&["a", "bc", "d"])).unwrap());
+    // The tokens are a ⟩ «b c ⟩» d ⟩.
+    for side in [Side::Left, Side::Right] {
+        assert!(rows[0].would_lose_answer(2, side) && !rows[0].would_lose_answer(3, side));
+    }
+    assert!(!encode(options, &turns(&["a"])).unwrap().would_lose_answer(0, Side::Right));
     rows[0].truncate(3, Side::Right);
     rows[1].truncate(4, Side::Left);
     assert_eq!([show(&rows[0]), show(&rows[1])], ["a⟩«b»", "«c⟩»d⟩"]);

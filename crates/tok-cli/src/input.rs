@@ -132,13 +132,12 @@ impl InputArgs {
 
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        options.layout = match self.input {
-            Some(Kind::Text) => Some(Layout::Text),
-            Some(Kind::Lines) => Some(Layout::Lines),
-            Some(Kind::Jsonl) => Some(Layout::Jsonl),
-            None => self.field.is_some().then_some(Layout::Jsonl),
-        };
-        options.field = self.field.clone().unwrap_or(options.field);
+        let layout = self.input.map(|kind| match kind {
+            Kind::Text => Layout::Text,
+            Kind::Lines => Layout::Lines,
+            Kind::Jsonl => Layout::Jsonl,
+        });
+        options.choose(layout, self.field.as_deref());
         options.encoding = self.encoding.unwrap_or_default();
         options.lossy = self.lossy;
         options.max_line_bytes = self.max_line_bytes;

@@ -4,11 +4,11 @@
 
 mod commands;
 mod exit;
+mod flags;
 mod input;
 mod output;
 mod parallel;
 mod progress;
-mod settings;
 mod terminal;
 mod tokenizer;
 

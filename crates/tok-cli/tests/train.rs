@@ -108,7 +108,10 @@ fn faults_are_named_and_write_nothing() {
         ("-o o.model in.txt --model wordpiece", 2, "only Unigram"),
         ("-o o.json in.txt --model unigram", 2, "--vocab-size"),
         ("-o o.json in.txt --model bpe --separate-end-of-word", 2, ".tok"),
-        ("-o o.json in.txt --criterion ratio", 2, "wordpiece"),
+        ("-o o.json in.txt --criterion ratio", 2, "--criterion is only for --model wordpiece"),
+        ("-o o.json in.txt --no-byte-fallback", 2, "--no-byte-fallback is only for --model unigram or"),
+        ("-o o.json in.txt --model wordlevel --merges 3", 2, "--merges is only for"),
+        ("-o o.json in.txt --word-start _", 2, "--word-start is only for --model bpe"),
         ("-o o.json in.txt --max-memory lots", 2, "number of bytes"),
     ] {
         let (found, printed) = tok(folder.path(), &format!("train {args}"));

@@ -33,7 +33,9 @@ fn bad_usage_names_the_option() {
     for (args, expected) in [
         (&["--rules", "regex"][..], "needs --pattern"),
         (&["--pattern", "a[b"], "at character 2"),
-        (&["--rules", "spacy", "--gaps"], "--gaps belongs to --rules regex"),
+        (&["--rules", "nltk", "--exception", "a b"], "--exception: it is for --rules spacy"),
+        (&["--lowercase", "--detokenize"], "--detokenize: it is for --rules nltk or treebank, not tweet"),
+        (&["--rules", "spacy", "--gaps"], "--gaps: it is for --rules regex, not spacy"),
         (&["--mwe", "alone"], "two or more"),
     ] {
         let (code, printed) = words(&[args, &["--text", "a"]].concat());

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use memchr::{memchr2, memrchr2};
+use memchr::{memchr_iter, memchr2, memrchr2};
 
-use crate::reader::count_line_ends;
 use crate::{Encoding, Error, Layout, Options, json};
+
+/// Large enough to be worth a hand-over between threads, small enough to stay in cache.
+pub(crate) const BLOCK_BYTES: usize = 256 << 10;
 
 /// The input that a block came from.
 #[derive(Debug)]
@@ -168,4 +170,9 @@ fn lines(mut rest: &[u8]) -> impl Iterator<Item = &[u8]> {
         rest = ending.strip_prefix(b"\r\n").or(ending.get(1..)).unwrap_or_default();
         Some(line)
     })
+}
+
+pub(crate) fn count_line_ends(bytes: &[u8]) -> u64 {
+    let lone_returns = memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
+    (memchr_iter(b'\n', bytes).count() + lone_returns.count()) as u64
 }

@@ -17,7 +17,7 @@
 //! Parquet files.
 
 #![forbid(unsafe_code)]
-#![warn(missing_docs)]
+#![warn(missing_docs, clippy::missing_errors_doc)]
 
 mod block;
 mod decode;
@@ -29,6 +29,7 @@ pub mod pack;
 #[cfg_attr(not(feature = "parquet"), path = "parquet_absent.rs")]
 mod parquet;
 mod reader;
+mod small_file;
 mod text_reader;
 
 pub use block::{Block, Document};
@@ -37,3 +38,4 @@ pub use error::Error;
 pub use options::{Layout, Options};
 pub use output::OutputFile;
 pub use reader::Reader;
+pub use small_file::read_small_file;

@@ -65,6 +65,14 @@ pub struct Options {
     pub max_text_bytes: usize,
 }
 
+impl Options {
+    /// Sets the layout and the field as a user gave them. A field with no layout asks for JSON Lines.
+    pub fn choose(&mut self, layout: Option<Layout>, field: Option<&str>) {
+        self.layout = layout.or(field.map(|_| Layout::Jsonl));
+        field.into_iter().for_each(|field| field.clone_into(&mut self.field));
+    }
+}
+
 impl Default for Options {
     fn default() -> Self {
         Self {

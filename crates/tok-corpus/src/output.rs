@@ -33,6 +33,10 @@ pub struct OutputFile {
 
 impl OutputFile {
     /// Starts a file beside `path`. A symbolic link is followed, and an earlier file's permissions are kept.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`] if no file can be made there.
     pub fn create(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         Self::start(path).map_err(|error| Error::io(path.display(), error))
@@ -59,6 +63,10 @@ impl OutputFile {
     }
 
     /// Writes everything to the disk and gives the file its name.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`] if writing or renaming fails.
     pub fn commit(mut self) -> Result<(), Error> {
         let mut finish = || {
             self.file.flush()?;

@@ -9,8 +9,7 @@ use parquet::data_type::ByteArrayType;
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use crate::block::Row;
-use crate::reader::BLOCK_BYTES;
+use crate::block::{BLOCK_BYTES, Row};
 use crate::{Block, Error, Options};
 
 /// Rows to ask for at once. Each keeps its page in memory, and a long text may have a page to itself.

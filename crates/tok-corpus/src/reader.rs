@@ -5,16 +5,13 @@ use std::io::{self, BufRead, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-use memchr::{memchr_iter, memchr2, memrchr2};
+use memchr::{memchr2, memrchr2};
 
-use crate::block::Origin;
+use crate::block::{BLOCK_BYTES, Origin, count_line_ends};
 use crate::decode::{self, Stream};
 use crate::parquet::Table;
 use crate::text_reader::TextReader;
 use crate::{Block, Encoding, Error, Layout, Options};
-
-/// Large enough to be worth a hand-over between threads, small enough to stay in cache.
-pub(crate) const BLOCK_BYTES: usize = 256 << 10;
 
 /// One input, as an iterator of [`Block`]s. It ends after its first error.
 pub struct Reader {
@@ -51,11 +48,20 @@ impl<R: Read, F: FnMut(u64)> Read for Counted<R, F> {
 
 impl Reader {
     /// Opens a file.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`] if it can't be opened or its start can't be read, and [`Error::Unreadable`] for Parquet that
+    /// this build can't read or that lacks the column.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
         Self::open_with_progress(path, options, |_| {})
     }
 
     /// Opens a file, and tells `advance` of each step through it, in the bytes that it has on the disk.
+    ///
+    /// # Errors
+    ///
+    /// As for [`open`](Self::open).
     pub fn open_with_progress(
         path: impl AsRef<Path>,
         options: &Options,
@@ -76,6 +82,10 @@ impl Reader {
     }
 
     /// Reads any stream, such as standard input. `name` appears in errors and picks the default layout.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`] if its start can't be read, and [`Error::Unreadable`] for Parquet, which needs a file.
     pub fn new(name: &str, stream: impl Read + Send + 'static, options: &Options) -> Result<Self, Error> {
         let (stream, encoding) =
             decode::open(Box::new(stream), options.encoding).map_err(|error| Error::io(name, error))?;
@@ -240,9 +250,4 @@ impl std::fmt::Debug for Reader {
             .field("line", &self.line)
             .finish_non_exhaustive()
     }
-}
-
-pub(crate) fn count_line_ends(bytes: &[u8]) -> u64 {
-    let lone_returns = memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) != Some(&b'\n'));
-    (memchr_iter(b'\n', bytes).count() + lone_returns.count()) as u64
 }

@@ -1,21 +1,21 @@
-//! A [`Reader`]'s blocks as one stream of checked text.
+//! Blocks as one stream of checked text.
 
 use std::io::{self, BufRead, Cursor, Read};
 
-use crate::Reader;
+use crate::{Block, Error};
 
-pub(crate) struct TextReader {
-    blocks: Reader,
+pub(crate) struct TextReader<B> {
+    blocks: B,
     current: Cursor<String>,
 }
 
-impl TextReader {
-    pub(crate) fn new(blocks: Reader) -> Self {
+impl<B> TextReader<B> {
+    pub(crate) fn new(blocks: B) -> Self {
         Self { blocks, current: Cursor::default() }
     }
 }
 
-impl BufRead for TextReader {
+impl<B: Iterator<Item = Result<Block, Error>>> BufRead for TextReader<B> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.current.fill_buf()?.is_empty()
             && let Some(block) = self.blocks.next()
@@ -30,7 +30,7 @@ impl BufRead for TextReader {
     }
 }
 
-impl Read for TextReader {
+impl<B: Iterator<Item = Result<Block, Error>>> Read for TextReader<B> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.fill_buf()?;
         self.current.read(buffer)

@@ -4,8 +4,9 @@ mod asr;
 mod control;
 mod inflect;
 mod order;
-pub mod paraphrase;
+mod paraphrase;
 mod retrieve;
+mod scope;
 mod stream;
 mod substitute;
 mod synonym;
@@ -14,7 +15,7 @@ mod typos;
 mod wordnet;
 mod words;
 
-use crate::{Arguments, Entry, Episode, Error, Example, Mutator, Rng};
+use crate::Entry;
 
 pub fn entries() -> Vec<Entry> {
     let lexical = [
@@ -27,64 +28,4 @@ pub fn entries() -> Vec<Entry> {
         paraphrase::entry(),
     ];
     stream::entries().into_iter().chain(order::entries()).chain(lexical).collect()
-}
-
-const PRESERVE_CONTEXT: &str = "preserve_context";
-
-/// Which strings of an episode a mutator of words changes.
-#[derive(Clone, Copy)]
-struct Scope {
-    text: bool,
-    labels: bool,
-    preserve_context: bool,
-}
-
-impl Scope {
-    fn declare(entry: Entry, on: &'static str, preserve_context: &'static str) -> Entry {
-        entry
-            .parameter("on", Some(on), "what to change: text, labels (with their candidates) or both")
-            .parameter(PRESERVE_CONTEXT, Some(preserve_context), "leave the context as it is")
-    }
-
-    fn new(arguments: &Arguments<'_>) -> Result<Self, Error> {
-        let on = arguments.choice("on", &["text", "labels", "both"])?;
-        Ok(Self {
-            text: on != "labels",
-            labels: on != "text",
-            preserve_context: arguments.flag(PRESERVE_CONTEXT)?,
-        })
-    }
-
-    /// Replaces each line in scope that isn't blank. A candidate that is a label stays equal to it.
-    fn change_lines(self, episode: &mut [Example], mut change: impl FnMut(&str) -> String) {
-        let mut change = |text: &str| {
-            let lines = text.split('\n').map(|line| match line.trim() {
-                "" | crate::example::SILENCE => line.to_owned(),
-                _ => change(line),
-            });
-            lines.collect::<Vec<_>>().join("\n")
-        };
-        for (index, example) in episode.iter_mut().enumerate() {
-            if self.text {
-                let start = if index == 0 && self.preserve_context { example.last_line_start() } else { 0 };
-                let changed = change(&example.text[start..]);
-                example.text.replace_range(start.., &changed);
-            }
-            if self.labels {
-                let changed: Vec<String> = example.labels.iter().map(|label| change(label)).collect();
-                for candidate in &mut example.candidates {
-                    let label = example.labels.iter().position(|label| label == candidate);
-                    *candidate = label.map_or_else(|| change(candidate), |at| changed[at].clone());
-                }
-                example.labels = changed;
-            }
-        }
-    }
-
-    fn mutator(self, change: impl Fn(&str, &mut Rng) -> String + Send + Sync + 'static) -> Mutator {
-        Mutator::episode(move |mut episode: Episode, rng: &mut Rng| {
-            self.change_lines(&mut episode, |line| change(line, rng));
-            Ok(episode)
-        })
-    }
 }

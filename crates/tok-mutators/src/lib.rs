@@ -1,8 +1,9 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
-#![warn(missing_docs)]
+#![warn(missing_docs, clippy::missing_errors_doc)]
 
 mod builtin;
+mod entry;
 mod error;
 mod example;
 mod fields;
@@ -12,9 +13,10 @@ mod mutator;
 mod pipeline;
 mod random;
 mod registry;
+mod rewriter;
 mod syntax;
 
-pub use builtin::paraphrase::{Draft, Rewriter};
+pub use entry::{Arguments, Entry};
 pub use error::Error;
 pub use example::{Episode, Example};
 pub use fields::{Fields, Value};
@@ -23,7 +25,8 @@ pub use mix::Mix;
 pub use mutator::{EpisodeMutator, ExampleMutator, Examples, Mutator, Stage, TeacherMutator, episodes};
 pub use pipeline::{Episodes, Pipeline};
 pub use random::{Rng, Seed};
-pub use registry::{Arguments, Entry, Registry};
+pub use registry::Registry;
+pub use rewriter::{Draft, Rewriter};
 
 /// The longest record or lexicon.
 const MAX_BYTES: usize = 256 << 20;

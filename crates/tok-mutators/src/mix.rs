@@ -17,6 +17,10 @@ impl<'a> Mix<'a> {
     }
 
     /// Adds a teacher. Its share of the episodes is its share of the weights.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Invalid`] if the weight is negative or not finite.
     pub fn with(mut self, teacher: Episodes<'a>, weight: f64) -> Result<Self, Error> {
         if !(0.0..1e300).contains(&weight) {
             return Err(Error::Invalid(format!("the weight {weight} is not a finite number of 0 or more")));

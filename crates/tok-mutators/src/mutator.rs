@@ -7,12 +7,20 @@ use crate::{Episode, Error, Example, Rng, Seed};
 /// Turns one example into one. A closure with the same signature is one too.
 pub trait ExampleMutator: Send + Sync {
     /// The changed example. `rng` belongs to its episode.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the mutator fails with, which the pipeline passes on.
     fn mutate(&self, example: Example, rng: &mut Rng) -> Result<Example, Error>;
 }
 
 /// Turns one episode into one. A closure with the same signature is one too.
 pub trait EpisodeMutator: Send + Sync {
     /// The changed episode. The one given is never empty, and an empty result is dropped.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the mutator fails with, which the pipeline passes on.
     fn mutate(&self, episode: Episode, rng: &mut Rng) -> Result<Episode, Error>;
 }
 

@@ -55,3 +55,8 @@ fn until<'a>(text: &'a str, stops: &[char]) -> (&'a str, &'a str) {
     let (before, after) = text.split_at(text.find(stops).unwrap_or(text.len()));
     (before.trim(), after)
 }
+
+pub fn parse_flag(text: &str) -> Option<bool> {
+    let among = |words: [&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    if among(["true", "1", "yes"]) { Some(true) } else { among(["false", "0", "no"]).then_some(false) }
+}

@@ -50,25 +50,32 @@ impl Encoding {
             else {
                 continue;
             };
-            // Offsets move forwards but for small steps back, so counting on from the last is linear.
-            let chars_in = |range| {
-                text.as_bytes()
-                    .get(range)
-                    .map_or(0, |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count())
-            };
-            let (mut byte, mut chars) = (0, 0usize);
-            let mut convert = |to: usize| {
-                chars = if to >= byte {
-                    chars + chars_in(byte..to)
-                } else {
-                    chars.saturating_sub(chars_in(to..byte))
-                };
-                byte = to;
-                chars
-            };
+            let mut convert = Self::chars_before(text);
             offsets[tokens].iter_mut().for_each(|span| *span = convert(span.start)..convert(span.end));
         }
         offsets
+    }
+
+    /// A function from a byte's position in `text` to the number of characters before it. It counts on from the
+    /// last position, so it is linear in all for positions that go forwards but for small steps back.
+    ///
+    /// ```
+    /// let positions = [2, 3, 7, 0].map(tok_pipeline::Encoding::chars_before("é 🦀"));
+    /// assert_eq!(positions, [1, 2, 3, 0]);
+    /// ```
+    pub fn chars_before(text: &str) -> impl FnMut(usize) -> usize + '_ {
+        let chars_in = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
+        let (bytes, mut last, mut chars) = (text.as_bytes(), 0, 0);
+        move |position| {
+            let at = position.min(bytes.len());
+            chars = if at >= last {
+                chars + chars_in(&bytes[last..at])
+            } else {
+                chars - chars_in(&bytes[at..last])
+            };
+            last = at;
+            chars
+        }
     }
 
     /// For each token, which word of its text it is from, counting the pieces that gave tokens.

@@ -12,7 +12,11 @@
 //!
 //! The work runs on rayon's current thread pool, and the result is the same at any thread count.
 
+#![warn(clippy::missing_errors_doc)]
+
+mod choices;
 mod config;
+mod copies;
 mod count;
 mod extend;
 mod recipe;
@@ -20,7 +24,9 @@ mod words;
 
 pub use tok_models::train::{Criterion, Dropped, Monitor, Options, Phase, Progress, Ties, unwatched};
 
+pub use self::choices::Choices;
 pub use self::config::{Config, Kind, WordBoundary};
+use self::copies::Parts;
 use self::count::Counter;
 use self::words::Words;
 use crate::engine::Cut;
@@ -34,6 +40,10 @@ const SMALL: usize = 64 << 10;
 const MAX_SAMPLE: usize = 1 << 20;
 
 /// Trains on `texts`, each of which is a document.
+///
+/// # Errors
+///
+/// Those of [`Trainer`]'s methods.
 pub fn train<S: AsRef<str>>(
     config: Config,
     texts: impl IntoIterator<Item = S>,
@@ -91,6 +101,11 @@ pub struct Trainer {
 
 impl Trainer {
     /// Checks a configuration, before any text is read.
+    ///
+    /// # Errors
+    ///
+    /// If an option is out of range or doesn't fit the kind, a pattern isn't valid, or the tokenizer to extend is not
+    /// BPE.
     pub fn new(config: Config) -> Result<Self, Error> {
         let config = config.resolved()?;
         let words = match &config.kind {
@@ -103,6 +118,10 @@ impl Trainer {
     }
 
     /// Adds a whole text, or the end of one that [`feed_partial`](Self::feed_partial) began.
+    ///
+    /// # Errors
+    ///
+    /// If a normalizer or splitter fails on this text or an earlier one, or the monitor cancels.
     pub fn feed(&mut self, text: &str, monitor: Monitor<'_>) -> Result<(), Error> {
         let (begun, context) = (std::mem::take(&mut self.pending), std::mem::take(&mut self.context));
         self.retry_at = 0;
@@ -112,6 +131,10 @@ impl Trainer {
     }
 
     /// Adds a stretch of a text that goes on. The result is as if the text had come whole.
+    ///
+    /// # Errors
+    ///
+    /// As for [`feed`](Self::feed).
     pub fn feed_partial(&mut self, text: &str, monitor: Monitor<'_>) -> Result<(), Error> {
         self.pending.push_str(text);
         if self.pending.len() >= self.retry_at {
@@ -125,6 +148,11 @@ impl Trainer {
     }
 
     /// Learns the model from all that was fed.
+    ///
+    /// # Errors
+    ///
+    /// As for [`feed`](Self::feed), and if the vocabulary size is below the alphabet's, or more than the corpus can
+    /// fill while no smaller one is allowed.
     pub fn finish(mut self, monitor: Monitor<'_>) -> Result<Trained, Error> {
         self.feed("", monitor)?;
         let (counts, dropped) = self.counter.finish(&self.held_out)?;
@@ -175,27 +203,4 @@ impl Trainer {
 fn tell(monitor: Monitor<'_>, done: u64, total: Option<u64>) -> Result<(), Error> {
     let flow = monitor(Progress::counting(done, total));
     Ok(flow.continue_value().ok_or(tok_models::Error::Cancelled)?)
-}
-
-/// Copies of parts of texts, in one buffer.
-#[derive(Default)]
-struct Parts {
-    text: String,
-    /// Each part's end, and the length of its context.
-    ends: Vec<(usize, usize)>,
-}
-
-impl Parts {
-    fn push(&mut self, part: TextPart<'_>) {
-        if !part.text.is_empty() {
-            self.text.push_str(part.text);
-            self.ends.push((self.text.len(), part.context));
-        }
-    }
-
-    fn iter(&self) -> impl Iterator<Item = TextPart<'_>> {
-        self.ends.iter().scan(0, |start, &(end, context)| {
-            Some(TextPart { text: &self.text[std::mem::replace(start, end)..end], context })
-        })
-    }
 }

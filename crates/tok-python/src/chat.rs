@@ -9,7 +9,7 @@ use tok::batch::Padding;
 use tok::chat::{self, ChatOptions, Dialogue};
 
 use crate::convert::{Text, Threads, class, iterate, side, to_json};
-use crate::error::invalid;
+use crate::error::{invalid, warn};
 use crate::tokenizer::Tokenizer;
 use crate::{batch, example, work};
 
@@ -95,21 +95,27 @@ impl Chat {
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, chat) = (dialogues.py(), self.chat.clone());
         let padding = Padding::new(pad_id).side(side("pad_side", pad_side)?);
-        let end = side("truncate_side", truncate_side)?;
+        let (end, max_length) = (side("truncate_side", truncate_side)?, max_length.unwrap_or(usize::MAX));
         let dialogues: Vec<_> =
             iterate(dialogues)?.map(|given| dialogue(&given?)).collect::<PyResult<_>>()?;
-        let window = work::run(py, threads, usize::MAX, dialogues, move |dialogues, stop| {
+        let (window, emptied) = work::run(py, threads, usize::MAX, dialogues, move |dialogues, stop| {
             let encode = |(index, dialogue)| {
                 stop.check()?;
                 let mut row =
                     chat.encode(dialogue).map_err(|error| invalid(format!("dialogue {index}: {error}")))?;
-                row.truncate(max_length.unwrap_or(usize::MAX), end);
-                Ok(row)
+                let loses_answer = row.would_lose_answer(max_length, end);
+                row.truncate(max_length, end);
+                Ok((row, loses_answer))
             };
             // Collected in two steps, so that the error is always the first dialogue's.
             let rows: Vec<PyResult<_>> = dialogues.par_iter().enumerate().map(encode).collect();
-            chat::pad(&rows.into_iter().collect::<PyResult<Vec<_>>>()?, &padding).map_err(invalid)
+            let rows = rows.into_iter().collect::<PyResult<Vec<_>>>()?;
+            let window = chat::pad(rows.iter().map(|(row, _)| row), &padding).map_err(invalid)?;
+            Ok((window, rows.iter().filter(|(_, loses_answer)| *loses_answer).count()))
         })?;
+        if emptied > 0 {
+            warn(py, &format!("max_length left no token of the assistant's (dialogues: {emptied})"))?;
+        }
         let rows = (0..window.batch.rows as i64).collect();
         batch::to_python(py, (rows, window.batch), Some(window.assistant_mask))
     }

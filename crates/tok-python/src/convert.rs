@@ -10,8 +10,6 @@ use pyo3::types::{PyBytes, PyIterator, PyString};
 use tok::EncodeOptions;
 use tok::batch::Side;
 
-use crate::error::{of_corpus, os_error};
-
 /// `None` is all cores.
 pub type Threads = Option<NonZeroU16>;
 
@@ -143,30 +141,15 @@ pub fn open_text(path: &Path) -> Result<impl std::io::BufRead + Send + use<>, to
     tok::corpus::Reader::open(path, &tok::corpus::Options::default()).map(tok::corpus::Reader::into_buf_read)
 }
 
-pub fn read_text(path: &Path) -> PyResult<String> {
-    let text = std::io::read_to_string(open_text(path).map_err(of_corpus)?);
-    text.map_err(|error| error.downcast().map_or_else(|error| os_error(path, error), of_corpus))
-}
-
-/// Counts the characters before places in a text. That is linear while each place is near the last.
-pub struct Characters<'a> {
-    text: &'a str,
-    byte: usize,
-    count: usize,
-}
+/// Counts the characters before places in a text.
+pub struct Characters<'a>(Box<dyn FnMut(usize) -> usize + 'a>);
 
 impl<'a> Characters<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, byte: 0, count: 0 }
+        Self(Box::new(tok::Encoding::chars_before(text)))
     }
 
     pub fn before(&mut self, byte: usize) -> usize {
-        if byte >= self.byte {
-            self.count += self.text[self.byte..byte].chars().count();
-        } else {
-            self.count -= self.text[byte..self.byte].chars().count();
-        }
-        self.byte = byte;
-        self.count
+        self.0(byte)
     }
 }

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use tok::spec::{Form, Normalizer};
-use tok::train::{Config, Criterion, Kind, Trainer, WordBoundary};
+use tok::models::Error::VocabTooLarge;
+use tok::train::{Choices, Config, Trainer};
 
-use crate::convert::{Text, Texts, Threads, choose, iterate};
-use crate::error::invalid;
+use crate::convert::{Text, Texts, Threads, iterate};
+use crate::error::{invalid, warn};
 use crate::tokenizer::Tokenizer;
 use crate::work::{self, Task};
 
@@ -25,7 +25,7 @@ const HANDFUL: usize = 4 << 20;
 ))]
 pub fn train(
     texts: &Bound<'_, PyAny>,
-    model: Option<&str>,
+    model: Option<String>,
     extend: Option<Py<Tokenizer>>,
     vocab_size: Option<usize>,
     allow_smaller: bool,
@@ -36,61 +36,28 @@ pub fn train(
     initial_alphabet: &str,
     character_coverage: Option<f64>,
     byte_fallback: bool,
-    criterion: Option<&str>,
+    criterion: Option<String>,
     pattern: Option<String>,
-    form: Option<&str>,
+    form: Option<String>,
     lowercase: bool,
     strip_accents: bool,
     sentencepiece: bool,
     max_memory: Option<usize>,
     threads: Threads,
 ) -> PyResult<Tokenizer> {
-    let mut config = Config::new(kind(model, extend, criterion)?);
-    // Nothing is measured, so nothing is held out.
-    (config.held_out, config.max_memory, config.pattern) = (0.0, max_memory, pattern);
-    (config.byte_fallback, config.sentencepiece) = (byte_fallback, sentencepiece);
-    config.normalizers = normalizers(form, lowercase, strip_accents)?;
-    let options = &mut config.options;
-    if let Some(more) = special_tokens {
-        options.reserved.retain(|usual| !more.contains(usual));
-        options.reserved.extend(more);
-    }
-    (options.vocab_size, options.allow_smaller, options.max_merges) = (vocab_size, allow_smaller, merges);
-    (options.min_frequency, options.max_token_length) = (min_frequency, max_token_length);
-    (options.initial_alphabet, options.coverage) = (initial_alphabet.chars().collect(), character_coverage);
+    let mut choices = Choices::default();
+    (choices.model, choices.extend) = (model, extend.map(|base| base.get().0.clone()));
+    (choices.vocab_size, choices.allow_smaller, choices.merges) = (vocab_size, allow_smaller, merges);
+    choices.special_tokens = special_tokens.unwrap_or_default();
+    (choices.min_frequency, choices.max_token_length) = (min_frequency, max_token_length);
+    (choices.initial_alphabet, choices.character_coverage) = (initial_alphabet.into(), character_coverage);
+    (choices.byte_fallback, choices.criterion, choices.pattern) = (Some(byte_fallback), criterion, pattern);
+    (choices.form, choices.lowercase, choices.strip_accents) = (form, lowercase, strip_accents);
+    (choices.sentencepiece, choices.max_memory) = (sentencepiece, max_memory);
+    let config = choices.config().map_err(invalid)?;
+    // Programs pass one set of arguments for every model, so this is no error.
+    choices.ignored().map_or(Ok(()), |ignored| warn(texts.py(), &ignored))?;
     run(config, texts, threads)
-}
-
-fn kind(model: Option<&str>, extend: Option<Py<Tokenizer>>, criterion: Option<&str>) -> PyResult<Kind> {
-    if criterion.is_some() && model != Some("wordpiece") {
-        return Err(invalid("criterion is only for the model wordpiece"));
-    }
-    let criteria = [
-        ("frequency", Criterion::Frequency),
-        ("likelihood", Criterion::Likelihood),
-        ("ratio", Criterion::Ratio),
-    ];
-    let kinds = [
-        ("bpe", Kind::Bpe(WordBoundary::Suffix("</w>".into()))),
-        ("byte-bpe", Kind::ByteBpe),
-        ("wordpiece", Kind::WordPiece(choose("criterion", criterion.unwrap_or("frequency"), criteria)?)),
-        ("unigram", Kind::Unigram),
-        ("sentencepiece-bpe", Kind::SentencePieceBpe),
-        ("wordlevel", Kind::WordLevel),
-    ];
-    match (model, extend) {
-        (Some(_), Some(_)) => Err(invalid("give model or extend, and not both")),
-        (None, Some(base)) => Ok(Kind::Extend(base.get().0.clone())),
-        (model, None) => choose("model", model.unwrap_or("byte-bpe"), kinds),
-    }
-}
-
-fn normalizers(form: Option<&str>, lowercase: bool, strip_accents: bool) -> PyResult<Vec<Normalizer>> {
-    let forms = [("nfc", Form::Nfc), ("nfd", Form::Nfd), ("nfkc", Form::Nfkc), ("nfkd", Form::Nfkd)];
-    let form = form.map(|form| choose("form", form, forms)).transpose()?;
-    let accents = strip_accents.then_some([Normalizer::Form(Form::Nfd), Normalizer::StripMarks]);
-    let rest = [form.map(Normalizer::Form), lowercase.then_some(Normalizer::Lowercase)];
-    Ok(accents.into_iter().flatten().chain(rest.into_iter().flatten()).collect())
 }
 
 /// The iterator runs on the calling thread, and the trainer on a pool, in turns.
@@ -118,6 +85,10 @@ fn run(config: Config, texts: &Bound<'_, PyAny>, threads: Threads) -> PyResult<T
         });
         trainer = task.wait(py, || Ok(()))??;
     }
-    let mut task = Task::spawn(&pool, move |stop| trainer.finish(&mut |_| stop.flow()).map_err(invalid));
+    let explain = |error| match error {
+        tok::Error::Model(VocabTooLarge { .. }) => invalid(format!("{error} (`allow_smaller` accepts that)")),
+        error => invalid(error),
+    };
+    let mut task = Task::spawn(&pool, move |stop| trainer.finish(&mut |_| stop.flow()).map_err(explain));
     Ok(Tokenizer(task.wait(py, || Ok(()))??.tokenizer))
 }

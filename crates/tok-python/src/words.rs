@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use tok::pretokenize::words::{self, Brackets, Expressions, Spacy, TweetOptions};
+use tok::pretokenize::words::{self, Brackets, Choices, Spacy};
 
-use crate::convert::{Characters, Text, Texts, choose, read_text};
-use crate::error::invalid;
+use crate::convert::{Text, Texts};
+use crate::error::{invalid, of_corpus};
 use crate::work;
 
 /// Splits text into words by rules.
@@ -33,74 +33,22 @@ struct Keywords {
     mwe_separator: String,
 }
 
-fn brackets(convert_parentheses: bool) -> Brackets {
-    if convert_parentheses { Brackets::Named } else { Brackets::Kept }
-}
-
 impl Keywords {
     fn build(&self) -> PyResult<words::WordTokenizer> {
-        use words::WordTokenizer as Words;
-        type Build = fn(&Keywords) -> PyResult<Words>;
-        let builders: [(&str, Build); 11] = [
-            ("whitespace", |_| Ok(Words::whitespace())),
-            ("blankline", |_| Ok(Words::blankline())),
-            ("wordpunct", |_| Ok(Words::wordpunct())),
-            ("regex", Self::regex),
-            ("treebank", |it| Ok(Words::treebank_with(brackets(it.convert_parentheses)))),
-            ("nltk", |it| Ok(Words::nltk_with(brackets(it.convert_parentheses)))),
-            ("tweet", |it| Ok(Words::tweet(it.tweet()))),
-            ("spacy", |it| it.spacy().map(Words::spacy)),
-            ("chars", |_| Ok(Words::chars())),
-            ("graphemes", |_| Ok(Words::graphemes())),
-            ("sentences", |_| Ok(Words::sentences())),
-        ];
-        let build = choose("rules", &self.rules, builders)?;
-        self.refuse_unused()?;
-        let join = |mwe: &Vec<_>| Expressions::new(mwe).separator(&self.mwe_separator);
-        Ok(self.mwe.iter().map(join).fold(build(self)?, Words::merging))
-    }
-
-    fn refuse_unused(&self) -> PyResult<()> {
-        let for_tweets = self.lowercase || self.reduce_len || self.strip_handles || !self.phone_numbers;
-        let groups = [
-            ("pattern and gaps", self.pattern.is_some() || self.gaps, &["regex"][..]),
-            ("convert_parentheses", self.convert_parentheses, &["nltk", "treebank"]),
-            ("lowercase, reduce_len, strip_handles and phone_numbers", for_tweets, &["tweet"]),
-            ("rule_file and exceptions", self.rule_file.is_some() || self.exceptions.is_some(), &["spacy"]),
-        ];
-        match groups.into_iter().find(|(_, given, owners)| *given && !owners.contains(&self.rules.as_str())) {
-            Some((names, _, owners)) => {
-                Err(invalid(format!("only the rules {} take {names}", owners.join(" and "))))
-            }
-            None => Ok(()),
+        let mut choices = Choices::default();
+        choices.rules = Some(self.rules.clone());
+        (choices.pattern, choices.gaps) = (self.pattern.clone(), self.gaps);
+        choices.convert_parentheses = self.convert_parentheses;
+        (choices.lowercase, choices.reduce_len) = (self.lowercase, self.reduce_len);
+        (choices.strip_handles, choices.phone_numbers) = (self.strip_handles, Some(self.phone_numbers));
+        if let Some(path) = &self.rule_file {
+            let rules = Spacy::from_json(&tok::corpus::read_small_file(path).map_err(of_corpus)?);
+            choices.rule_file = Some(rules.map_err(|error| invalid(format!("{}: {error}", path.display())))?);
         }
-    }
-
-    fn regex(&self) -> PyResult<words::WordTokenizer> {
-        let pattern = self.pattern.as_ref().ok_or_else(|| invalid("the rules regex need a pattern"))?;
-        let build = if self.gaps { words::WordTokenizer::regex_gaps } else { words::WordTokenizer::regex };
-        build(pattern).map_err(invalid)
-    }
-
-    fn tweet(&self) -> TweetOptions {
-        let mut options = TweetOptions::default();
-        (options.preserve_case, options.reduce_len) = (!self.lowercase, self.reduce_len);
-        (options.strip_handles, options.match_phone_numbers) = (self.strip_handles, self.phone_numbers);
-        options
-    }
-
-    fn spacy(&self) -> PyResult<Spacy> {
-        let mut spacy = match &self.rule_file {
-            Some(path) => Spacy::from_json(&read_text(path)?)
-                .map_err(|error| invalid(format!("{}: {error}", path.display())))?,
-            None => Spacy::english(),
-        };
-        self.exceptions
-            .iter()
-            .flatten()
-            .try_for_each(|tokens| spacy.add_exception(tokens))
-            .map_err(invalid)?;
-        Ok(spacy)
+        choices.exceptions = self.exceptions.clone().unwrap_or_default();
+        choices.mwe = self.mwe.clone().unwrap_or_default();
+        choices.mwe_separator = Some(self.mwe_separator.clone());
+        choices.tokenizer().map_err(invalid)
     }
 }
 
@@ -160,11 +108,9 @@ impl WordTokenizer {
     fn offsets(&self, py: Python<'_>, text: Text) -> PyResult<Vec<(usize, usize)>> {
         let tokenizer = self.tokenizer.clone();
         work::run(py, None, text.len(), text, move |text, _| {
-            let (words, mut characters) = (tokenizer.tokenize(text).map_err(invalid)?, Characters::new(text));
-            Ok(words
-                .iter()
-                .map(|it| (characters.before(it.range.start), characters.before(it.range.end)))
-                .collect())
+            let (words, mut before) =
+                (tokenizer.tokenize(text).map_err(invalid)?, tok::Encoding::chars_before(text));
+            Ok(words.iter().map(|it| (before(it.range.start), before(it.range.end))).collect())
         })
     }
 
@@ -177,6 +123,6 @@ impl WordTokenizer {
 #[pyfunction]
 #[pyo3(signature = (tokens, *, convert_parentheses=false))]
 pub fn detokenize(py: Python<'_>, tokens: Texts, convert_parentheses: bool) -> PyResult<String> {
-    let brackets = brackets(convert_parentheses);
+    let brackets = Brackets::converted(convert_parentheses);
     work::run(py, None, tokens.size, tokens, move |tokens, _| Ok(words::detokenize(&tokens.texts, brackets)))
 }

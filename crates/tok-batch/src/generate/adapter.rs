@@ -13,8 +13,11 @@ pub trait LmAdapter {
     /// The model's sizes. The scheduler asks once.
     fn info(&self) -> LmInfo;
 
-    /// Runs the new columns of a batch. After an error, the scheduler runs each request alone to
-    /// find those at fault.
+    /// Runs the new columns of a batch.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the model fails with. The scheduler then runs each request alone, to find those at fault.
     fn forward(&mut self, input: &LmInput<'_, Self::Tensor>) -> Result<LmOutput<Self::Tensor>, ModelError>;
 }
 

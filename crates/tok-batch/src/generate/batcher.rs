@@ -55,6 +55,10 @@ impl<T: BatchTensor> Default for SeqBatcher<T> {
 
 impl<T: BatchTensor> SeqBatcher<T> {
     /// A batch of prompts, each with its uid. It has no cache yet.
+    ///
+    /// # Errors
+    ///
+    /// If a prompt is empty, or a uid comes twice.
     pub fn new(requests: &[(u64, Request)]) -> Result<Self, Error> {
         check_unique(requests.iter().map(|(uid, _)| *uid))?;
         let prompts: Vec<&[u32]> = requests.iter().map(|(_, request)| &request.prompt[..]).collect();
@@ -113,6 +117,10 @@ impl<T: BatchTensor> SeqBatcher<T> {
     }
 
     /// Sets the keys and values of all columns, after the model has run the prompts.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Shape`] if a tensor doesn't have the batch's rows and columns.
     pub fn set_cache(&mut self, cache: Vec<T>) -> Result<(), Error> {
         check_like(&cache, &cache, self.len(), self.width)?;
         self.state.cache = cache;
@@ -120,6 +128,10 @@ impl<T: BatchTensor> SeqBatcher<T> {
     }
 
     /// Adds a column after the model has run it: a token for each row, with its keys and values.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Shape`] unless there is one id for each row, and the tensors are one column of the batch's own.
     pub fn push_column(&mut self, ids: &[u32], cache: Vec<T>) -> Result<(), Error> {
         require_shape("the column of ids", &[ids.len()], &[self.len()])?;
         check_like(&cache, &self.state.cache, self.len(), 1)?;
@@ -136,6 +148,10 @@ impl<T: BatchTensor> SeqBatcher<T> {
 
     /// Moves the rows of `other` below ours, padding the narrower batch on the left.
     /// After an error, both are as they were.
+    ///
+    /// # Errors
+    ///
+    /// If the two share a uid, or their caches or search states have different shapes.
     pub fn add_batch(&mut self, other: &mut Self) -> Result<(), Error> {
         if self.is_empty() {
             std::mem::swap(self, other);

@@ -27,19 +27,22 @@
 mod adapter;
 mod batcher;
 mod config;
+mod output;
 mod pass;
 mod policy;
 mod request;
 mod scheduler;
 mod search;
+mod searcher;
 mod state;
 mod tensor;
 
 pub use adapter::{LmAdapter, LmInfo, LmInput, LmOutput, ModelError};
 pub use batcher::SeqBatcher;
 pub use config::{Config, Stats};
+pub use output::{Finish, Output, Token};
 pub use policy::{Policy, length_groups};
-pub use request::{Finish, Output, Request, Token};
+pub use request::Request;
 pub use scheduler::SeqBatchScheduler;
 pub use search::{Beam, Contrastive, EarlyStopping, HiddenLayer, Sampling, Search};
 pub use state::SearchState;

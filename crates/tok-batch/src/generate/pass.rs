@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::iter::repeat_n;
 use std::time::Instant;
 
-use super::search::{Feed, Searcher, unit};
+use super::search::{Feed, unit};
+use super::searcher::Searcher;
 use super::state::check_like;
 use super::{
     BatchTensor, HiddenLayer, LmAdapter, LmInfo, LmInput, LmOutput, Output, SeqBatcher, Stats, Tensor, Token,

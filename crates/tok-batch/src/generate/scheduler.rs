@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::pass::Runner;
 use super::policy::Member;
-use super::search::Searcher;
+use super::searcher::Searcher;
 use super::{Config, Finish, LmAdapter, Output, Request, SeqBatcher, Stats, Token};
 use crate::Error;
 
@@ -25,6 +25,10 @@ type Pass<M> = fn(&mut Runner<M>, &mut SeqBatcher<<M as LmAdapter>::Tensor>) -> 
 
 impl<M: LmAdapter> SeqBatchScheduler<M> {
     /// A scheduler with no requests.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidOption`] if a limit of `config` is 0, or its policy is out of range.
     pub fn new(model: M, config: Config) -> Result<Self, Error> {
         config.validate()?;
         let (info, searchers, stats) = (model.info(), HashMap::new(), Stats::default());
@@ -32,9 +36,13 @@ impl<M: LmAdapter> SeqBatchScheduler<M> {
         Ok(Self { runner, config, queue: VecDeque::new(), batches: Vec::new(), uids: HashSet::new() })
     }
 
-    /// Queues a request. The only error is a uid whose result hasn't been collected yet.
+    /// Queues a request.
     ///
     /// Every accepted uid gets exactly one [`Output`]. An invalid request gets [`Finish::Failed`] at once.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::DuplicateUid`] for a uid whose result hasn't been collected yet.
     pub fn add_request(&mut self, uid: u64, request: Request) -> Result<(), Error> {
         if !self.uids.insert(uid) {
             return Err(Error::DuplicateUid { uid });

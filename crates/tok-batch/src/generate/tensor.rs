@@ -45,6 +45,11 @@ impl<T: Copy> Tensor<T> {
     /// Builds a tensor from its cells, row after row, with `None` for padding.
     ///
     /// For `[batch, heads, seq, features]`, a cell is one token's `heads × features` values.
+    ///
+    /// # Errors
+    ///
+    /// If the shape has no axes, the sequence axis is not one after the batch's, or the number or size of the cells
+    /// doesn't fit the shape.
     pub fn from_cells<'a>(
         shape: &[usize],
         seq_axis: Option<usize>,

@@ -17,7 +17,6 @@ use super::mutate::source::{DialogueArgs, warn};
 use crate::exit::Usage;
 use crate::input::InputArgs;
 use crate::output::{Format, OutputArgs, json_line};
-use crate::settings::read;
 use crate::tokenizer::TokenizerArgs;
 
 #[derive(clap::Args)]
@@ -105,10 +104,10 @@ impl Args {
         options = self.template_name.iter().fold(options, ChatOptions::template_name);
         options = self.fuel.into_iter().fold(options, ChatOptions::fuel);
         if let Some(path) = &self.template {
-            options = options.template(read(path)?);
+            options = options.template(tok_corpus::read_small_file(path)?);
         }
         if let Some(path) = &self.tools {
-            let tools = read(path)?;
+            let tools = tok_corpus::read_small_file(path)?;
             let list = serde_json::from_str::<Vec<serde::de::IgnoredAny>>(&tools);
             list.with_context(|| format!("{}: not a JSON list of tools", path.display()))?;
             options = options.variable("tools", tools);
@@ -141,12 +140,13 @@ impl Args {
             return Ok((out, false));
         }
         let mut encoded = chat.encode(&dialogue)?;
-        let had_answer = encoded.assistant_mask().contains(&true);
         let side = if self.truncate_side == "left" { Side::Left } else { Side::Right };
-        encoded.truncate(self.max_length.map_or(usize::MAX, NonZeroUsize::get), side);
+        let max_length = self.max_length.map_or(usize::MAX, NonZeroUsize::get);
+        let loses_answer = encoded.would_lose_answer(max_length, side);
+        encoded.truncate(max_length, side);
         let assistant_mask = encoded.assistant_mask().iter().map(|&on| on.into()).collect();
         let text = self.with_text.then(|| chat.render(&dialogue)).transpose()?;
         json_line(&mut out, &Line { ids: encoded.ids(), assistant_mask, text })?;
-        Ok((out, had_answer && !encoded.assistant_mask().contains(&true)))
+        Ok((out, loses_answer))
     }
 }

@@ -32,7 +32,7 @@ pub struct Args {
 pub fn run(Args { out, settings, input }: Args) -> Result<()> {
     let format = Format::for_output(&out)
         .ok_or_else(|| Usage(format!("{} must end in .json, .model, .tiktoken or .tok", out.display())))?;
-    let mut trainer = Trainer::new(settings.config(format)?).map_err(|error| Usage(error.to_string()))?;
+    let mut trainer = settings.trainer(format)?;
     // Found now, these faults don't cost a pass over the corpus.
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     ensure!(folder.is_dir(), "{}: there is no folder {}", out.display(), folder.display());

@@ -6,14 +6,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-use tok::pretokenize::words::{Brackets, Expressions, Spacy, TweetOptions, Word, WordTokenizer, detokenize};
+use tok::pretokenize::words::{Brackets, Choices, Spacy, Word, detokenize};
 use tok_corpus::Layout;
 
 use crate::exit::Usage;
 use crate::input::InputArgs;
 use crate::output::{Format, OutputArgs, TextLine, json_line};
-use crate::settings::read;
-use crate::terminal;
+use crate::{flags, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,7 +67,7 @@ pub struct Args {
     output: OutputArgs,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, clap::ValueEnum)]
 enum Rules {
     Whitespace,
     Blankline,
@@ -101,9 +100,13 @@ struct Line<'a> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (rules, format, unit) = (args.rules()?, args.output.output, args.offsets);
+    let (choices, format, unit) = (args.choices()?, args.output.output, args.offsets);
+    let rules = choices.rules().map_err(flags::usage::<Args>)?;
+    let misfit = |flag, owners| Usage(format!("{flag}: it is for --rules {owners}, not {rules}"));
+    ensure!(!args.explain || rules == "spacy", misfit("--explain", "spacy"));
     if args.detokenize {
-        let brackets = args.brackets();
+        ensure!(matches!(rules, "nltk" | "treebank"), misfit("--detokenize", "nltk or treebank"));
+        let brackets = Brackets::converted(args.convert_parentheses);
         return args.input.print_documents(args.output.open()?, move |tokens, _, out| {
             let text = &detokenize(tokens.split_whitespace(), brackets);
             if format == Format::Jsonl {
@@ -113,9 +116,9 @@ pub fn run(args: Args) -> Result<()> {
             }
         });
     }
-    let tokenizer = args.tokenizer(rules)?;
-    let explainer = args.explain.then(|| args.spacy()).transpose()?;
-    let keeps_spaces = matches!(rules, Rules::Blankline | Rules::Sentences | Rules::Chars | Rules::Graphemes);
+    let tokenizer = choices.tokenizer().map_err(flags::usage::<Args>)?;
+    let explainer = args.explain.then(|| choices.spacy()).transpose()?;
+    let keeps_spaces = matches!(rules, "blankline" | "sentences" | "chars" | "graphemes");
     let as_rows = keeps_spaces || unit.is_some() || args.explain;
     args.input.print_documents(args.output.open()?, move |text, layout, out| {
         let line = match &explainer {
@@ -140,96 +143,35 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 impl Args {
-    /// The rules asked for. An option that they would ignore is an error.
-    fn rules(&self) -> Result<Rules> {
-        let treebank = &[Rules::Nltk, Rules::Treebank][..];
-        let options = [
-            ("--pattern", self.pattern.is_some(), &[Rules::Regex][..]),
-            ("--gaps", self.gaps, &[Rules::Regex]),
-            ("--convert-parentheses", self.convert_parentheses, treebank),
-            ("--detokenize", self.detokenize, treebank),
-            ("--lowercase", self.lowercase, &[Rules::Tweet]),
-            ("--reduce-len", self.reduce_len, &[Rules::Tweet]),
-            ("--strip-handles", self.strip_handles, &[Rules::Tweet]),
-            ("--no-phone-numbers", self.no_phone_numbers, &[Rules::Tweet]),
-            ("--rule-file", self.rule_file.is_some(), &[Rules::Spacy]),
-            ("--exception", !self.exception.is_empty(), &[Rules::Spacy]),
-            ("--explain", self.explain, &[Rules::Spacy]),
-        ];
-        let given = || options.iter().filter(|(_, given, _)| *given);
-        let rules = self.rules.or(given().next().map(|(_, _, owners)| owners[0])).unwrap_or(Rules::Nltk);
-        for (name, _, owners) in given() {
-            let message = format!("{name} belongs to --rules {:?}, not {rules:?}", owners[0]);
-            ensure!(owners.contains(&rules), Usage(message.to_lowercase()));
-        }
-        Ok(rules)
-    }
-
-    fn brackets(&self) -> Brackets {
-        if self.convert_parentheses { Brackets::Named } else { Brackets::Kept }
-    }
-
-    fn tokenizer(&self, rules: Rules) -> Result<WordTokenizer> {
-        let tokenizer = match rules {
-            Rules::Whitespace => WordTokenizer::whitespace(),
-            Rules::Blankline => WordTokenizer::blankline(),
-            Rules::Wordpunct => WordTokenizer::wordpunct(),
-            Rules::Regex => {
-                let pattern = self.pattern.as_ref().ok_or(Usage("--rules regex needs --pattern".into()))?;
-                let build = if self.gaps { WordTokenizer::regex_gaps } else { WordTokenizer::regex };
-                build(pattern).map_err(|error| Usage(error.to_string()))?
-            }
-            Rules::Treebank => WordTokenizer::treebank_with(self.brackets()),
-            Rules::Nltk => WordTokenizer::nltk_with(self.brackets()),
-            Rules::Tweet => {
-                let mut options = TweetOptions::default();
-                options.preserve_case = !self.lowercase;
-                options.reduce_len = self.reduce_len;
-                options.strip_handles = self.strip_handles;
-                options.match_phone_numbers = !self.no_phone_numbers;
-                WordTokenizer::tweet(options)
-            }
-            Rules::Spacy => WordTokenizer::spacy(self.spacy()?),
-            Rules::Chars => WordTokenizer::chars(),
-            Rules::Graphemes => WordTokenizer::graphemes(),
-            Rules::Sentences => WordTokenizer::sentences(),
+    fn choices(&self) -> Result<Choices> {
+        let tokens = |lists: &[String]| {
+            lists.iter().map(|it| it.split_whitespace().map(String::from).collect()).collect()
         };
-        if self.mwe.is_empty() {
-            return Ok(tokenizer);
-        }
         if let Some(short) = self.mwe.iter().find(|words| words.split_whitespace().count() < 2) {
             return Err(
                 Usage(format!("--mwe {short:?} needs two or more tokens, separated by spaces")).into()
             );
         }
-        let expressions = Expressions::new(self.mwe.iter().map(|words| words.split_whitespace()));
-        Ok(tokenizer.merging(expressions.separator(&self.mwe_separator)))
-    }
-
-    fn spacy(&self) -> Result<Spacy> {
-        let mut spacy = match &self.rule_file {
-            Some(path) => Spacy::from_json(&read(path)?).with_context(|| path.display().to_string())?,
-            None => Spacy::english(),
-        };
-        for tokens in &self.exception {
-            let tokens: Vec<&str> = tokens.split_whitespace().collect();
-            spacy.add_exception(&tokens).map_err(|error| Usage(error.to_string()))?;
+        let mut choices = Choices::default();
+        choices.rules = self.rules.or(self.explain.then_some(Rules::Spacy)).map(flags::name);
+        (choices.pattern, choices.gaps) = (self.pattern.clone(), self.gaps);
+        choices.convert_parentheses = self.convert_parentheses;
+        (choices.lowercase, choices.reduce_len) = (self.lowercase, self.reduce_len);
+        (choices.strip_handles, choices.phone_numbers) = (self.strip_handles, Some(!self.no_phone_numbers));
+        if let Some(path) = &self.rule_file {
+            let rules = Spacy::from_json(&tok_corpus::read_small_file(path)?);
+            choices.rule_file = Some(rules.with_context(|| path.display().to_string())?);
         }
-        Ok(spacy)
+        (choices.exceptions, choices.mwe) = (tokens(&self.exception), tokens(&self.mwe));
+        choices.mwe_separator = Some(self.mwe_separator.clone());
+        Ok(choices)
     }
 }
 
 impl<'a> Line<'a> {
     fn new(text: &str, words: Vec<Word<'a>>, unit: Option<Unit>) -> Self {
-        // Ranges are in order, so one walk through the text counts the characters before each.
-        let (mut bytes, mut chars) = (0, 0);
-        let mut convert = |at: usize| {
-            if unit == Some(Unit::Bytes) {
-                return at;
-            }
-            (bytes, chars) = (at, chars + text[bytes..at].chars().count());
-            chars
-        };
+        let mut chars_before = tok::Encoding::chars_before(text);
+        let mut convert = |at| if unit == Some(Unit::Chars) { chars_before(at) } else { at };
         let offsets = unit
             .map(|_| words.iter().map(|word| [convert(word.range.start), convert(word.range.end)]).collect());
         Self { tokens: words.into_iter().map(|word| word.text).collect(), offsets, steps: None, rules: None }

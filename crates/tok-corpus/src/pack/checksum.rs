@@ -8,7 +8,7 @@ use std::path::Path;
 use crc32fast::Hasher;
 use rayon::prelude::*;
 
-use super::{Monitor, Phase, tell};
+use super::progress::{Monitor, Phase, tell};
 use crate::Error;
 
 const PIECE: u64 = 16 << 20;

@@ -1,6 +1,7 @@
 //! One run of a job: see what is in the folder, pack the rest, and write the manifest.
 
 use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -10,13 +11,38 @@ use super::folder::Folder;
 use super::inputs::{Input, Inputs};
 use super::journal::{Checkpoint, Journal, Position};
 use super::manifest::{read_json, write_json};
+use super::progress::tell;
 use super::writer::Writer;
-use super::{Manifest, Monitor, Packer, Phase, Shard, checksum, tell};
+use super::{Manifest, Monitor, Packer, Phase, Shard, checksum};
 use crate::Error;
-use crate::reader::BLOCK_BYTES;
+use crate::block::BLOCK_BYTES;
 
 /// How many blocks a round has for each thread. More cost memory, and with fewer the threads wait for each other.
 const BLOCKS: usize = 8;
+
+impl Packer {
+    /// Packs `inputs` into the folder `out`, which is made if need be, or finishes an earlier run's work there.
+    ///
+    /// Inputs are compared by their content, so they may have been moved or copied.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Occupied`] if the folder is in use, or that run had another tokenizer, other options or other inputs.
+    /// [`Error::Cancelled`] if the monitor stops it. Any error of reading the inputs or writing the folder, and the
+    /// first bad record unless those are skipped. The shards that were whole by then stay.
+    pub fn pack(
+        &self,
+        inputs: impl IntoIterator<Item = impl Into<Input>>,
+        out: impl AsRef<Path>,
+        monitor: Monitor<'_>,
+    ) -> Result<Manifest, Error> {
+        let folder = Folder::whole(out.as_ref());
+        if folder.plan().exists() {
+            return Err(folder.holds("a job that was run in parts"));
+        }
+        run(self, inputs.into_iter().map(Into::into).collect(), &folder, monitor)
+    }
+}
 
 pub(super) fn run(
     packer: &Packer,

@@ -12,7 +12,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
-use super::{Counts, Manifest, Monitor, Phase, Shard, tell};
+use super::progress::tell;
+use super::{Counts, Manifest, Monitor, Phase, Shard};
 use crate::Error;
 
 const NAME: &str = "journal";

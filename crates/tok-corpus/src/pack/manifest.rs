@@ -2,59 +2,17 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::str::FromStr;
 use std::{fmt, fs};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Encoder, PackOptions};
+use super::folder::Folder;
+use super::{Dtype, Encoder, Format, PackOptions};
 use crate::{Error, OutputFile};
 
 /// It goes up when a reader of the old format would misread the new.
 const VERSION: u32 = 1;
-
-/// The files that a shard is made of. It parses from its name in lowercase.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Format {
-    /// `00000.tokens.npy` and `00000.boundaries.npy`, for numpy.
-    Npy,
-    /// `00000.bin` and `00000.idx`, for Megatron's `IndexedDataset`.
-    Megatron,
-}
-
-impl FromStr for Format {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        match name {
-            "npy" => Ok(Self::Npy),
-            "megatron" => Ok(Self::Megatron),
-            _ => Err(Error::Options(format!("no format is called {name:?}; choose npy or megatron"))),
-        }
-    }
-}
-
-/// How an id is stored, always little-endian.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Dtype {
-    /// For a vocabulary of up to 65,536 ids.
-    Uint16,
-    /// For a larger one, in numpy's files.
-    Uint32,
-    /// For a larger one in Megatron's, which have no `uint32`.
-    Int32,
-}
-
-impl Dtype {
-    pub(super) fn bytes(self) -> usize {
-        if self == Self::Uint16 { 2 } else { 4 }
-    }
-}
 
 /// Everything but the inputs that decides the shards' bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -89,7 +47,7 @@ impl Settings {
         let &PackOptions { format, shard_tokens, split_special_tokens, ref input, .. } = options;
         let vocab_size = encoder.vocab_size() as u64;
         let eos_id = options.eos_id.or(encoder.eos_id());
-        let eos_id = eos_id.ok_or("the tokenizer has no end token: choose an id (eos_id, or --eos-id)")?;
+        let eos_id = eos_id.ok_or("the tokenizer has no end token: choose one with `eos_id`")?;
         if u64::from(eos_id) >= vocab_size {
             return Err(format!(
                 "the end id {eos_id} is not in the vocabulary, whose ids are below {vocab_size}"
@@ -212,8 +170,12 @@ pub struct Manifest {
 
 impl Manifest {
     /// Reads the manifest.json in a job's folder.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`] if it can't be read, and [`Error::Unreadable`] if it is not a manifest, or has a later version.
     pub fn read(folder: impl AsRef<Path>) -> Result<Self, Error> {
-        read_json(&super::Folder::whole(folder.as_ref()).manifest())
+        read_json(&Folder::whole(folder.as_ref()).manifest())
     }
 
     pub(super) fn new(settings: Settings, inputs: Vec<InputEntry>, shards: Vec<Shard>) -> Self {

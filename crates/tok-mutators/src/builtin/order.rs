@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::PRESERVE_CONTEXT;
+use super::scope::PRESERVE_CONTEXT;
 use crate::example::{SILENCE, header_of};
 use crate::{Entry, Episode, Error, Example, Mutator, Rng};
 

@@ -1,33 +1,16 @@
 //! `paraphrase`: says the same in other words, through a [`Rewriter`].
 
+use super::scope::Scope;
 use super::table::Table;
-use super::{Scope, words};
+use super::words;
 use crate::mutator::flagged;
-use crate::{Arguments, Entry, Episode, Error, Examples, Mutator, Rng, Stage, TeacherMutator, episodes};
+use crate::{
+    Arguments, Draft, Entry, Episode, Error, Examples, Mutator, Rewriter, Rng, Stage, TeacherMutator,
+    episodes,
+};
 
 /// The most episodes to hold back while a batch fills.
 const LOOK_AHEAD: usize = 1024;
-
-/// A line to rewrite.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Draft {
-    /// The line.
-    pub text: String,
-    /// The seed for any random choice about it.
-    pub seed: u64,
-}
-
-/// What `paraphrase` rewrites with. See [`Registry::load_models_with`](crate::Registry::load_models_with).
-pub trait Rewriter: Send + Sync {
-    /// Changes each draft's text in place. One draft's result must not depend on the others.
-    fn rewrite(&self, drafts: &mut [Draft]) -> Result<(), Error>;
-
-    /// How many drafts are worth gathering for one call.
-    fn batch_size(&self) -> usize {
-        1
-    }
-}
 
 impl Rewriter for Table {
     fn rewrite(&self, drafts: &mut [Draft]) -> Result<(), Error> {

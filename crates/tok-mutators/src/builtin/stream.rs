@@ -1,6 +1,6 @@
 //! The mutators that change the number of episodes.
 
-use super::PRESERVE_CONTEXT;
+use super::scope::PRESERVE_CONTEXT;
 use crate::example::header_of;
 use crate::mutator::flagged;
 use crate::{Entry, Examples, Mutator, Stage, TeacherMutator, episodes};

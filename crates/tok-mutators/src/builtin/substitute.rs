@@ -1,7 +1,8 @@
 //! `substitute`: replaces every word that a table lists.
 
+use super::scope::Scope;
 use super::table::Table;
-use super::{Scope, words};
+use super::words;
 use crate::{Arguments, Entry, Error, Mutator};
 
 /// A third column is the form before a noun: `I saw her` becomes `I saw him`, and `her book` becomes `his book`.

@@ -1,9 +1,10 @@
 //! `synonym`: replaces some words by others with the same meaning.
 
 use super::inflect::analyses;
+use super::scope::Scope;
 use super::table::Table;
 use super::wordnet::WordNet;
-use super::{Scope, words};
+use super::words;
 use crate::{Arguments, Entry, Error, Mutator};
 
 pub fn entry() -> Entry {

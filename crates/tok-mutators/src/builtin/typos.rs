@@ -1,6 +1,7 @@
 //! `typos`: slips of the fingers on a QWERTY keyboard.
 
-use super::{Scope, words};
+use super::scope::Scope;
+use super::words;
 use crate::{Entry, Rng};
 
 const KEYBOARD: [&str; 3] = ["qwertyuiop", "asdfghjkl", "zxcvbnm"];

@@ -2,7 +2,7 @@
 
 use serde_json::value::RawValue;
 
-use super::{Notes, messages, record};
+use super::{Notes, objects};
 use crate::example::{Header, Message};
 use crate::{Fields, Value};
 
@@ -38,7 +38,7 @@ impl Speakers {
         }
         self.advance(&role);
         let message = Message { role, content: fields.remove("text"), fields };
-        if message.content.is_none() && !messages::calls_tools(&message) {
+        if message.content.is_none() && !objects::calls_tools(&message) {
             return Err(format!("a turn of {id:?} has no \"text\""));
         }
         Ok(message)
@@ -47,7 +47,7 @@ impl Speakers {
     fn write(&mut self, mut message: Message, usual: Option<&str>, notes: &mut Notes) -> Fields {
         let id = message.fields.remove("id").unwrap_or_else(|| default_id(&message.role).into());
         let in_turn = message.is_system() || message.role == self.guess("");
-        if !in_turn || messages::calls_tools(&message) {
+        if !in_turn || objects::calls_tools(&message) {
             notes.insert(
                 "ParlAI expects two speakers who take turns, and will misread tool calls and extra turns",
             );
@@ -56,7 +56,7 @@ impl Speakers {
             message.fields.set(ROLE, message.role.as_str());
         }
         self.advance(&message.role);
-        let mut turn = record::write_message(message, ["id", "text"], notes);
+        let mut turn = objects::write_message(message, ["id", "text"], notes);
         turn.set("id", id);
         turn
     }
@@ -68,7 +68,7 @@ fn default_id(role: &str) -> &str {
 
 pub fn read(list: &Value, header: &mut Header) -> Result<Vec<Message>, String> {
     let (mut all, mut speakers) = (Vec::new(), Speakers::default());
-    let context = header.fields.get("context").and_then(|context| record::objects(context).ok());
+    let context = header.fields.get("context").and_then(|context| objects::list(context).ok());
     if let Some(context) = context.filter(|turns| turns.iter().all(|turn| turn.get("text").is_some())) {
         header.shape.system_apart = Some(context.len());
         for turn in context {
@@ -77,7 +77,7 @@ pub fn read(list: &Value, header: &mut Header) -> Result<Vec<Message>, String> {
         header.fields.remove("context");
     }
     for group in list.parse::<Vec<&RawValue>>().ok_or("expected a list of lists of turns")? {
-        let turns = record::objects(&Value::json(group.get().to_owned()))?;
+        let turns = objects::list(&Value::json(group.get().to_owned()))?;
         header.shape.groups.push(turns.len());
         for turn in turns {
             all.push(speakers.read(turn, None)?);
@@ -91,7 +91,7 @@ pub fn write(mut turns: Vec<Vec<Message>>, header: &mut Header, notes: &mut Note
     let apart = if shape.format.is_some() { shape.system_apart.unwrap_or(0) } else { usize::MAX };
     let inline = header.system.split_off(apart.min(header.system.len()));
     if shape.system_apart.is_some() || !header.system.is_empty() {
-        record::rename_clashes(&mut header.fields, &["context"], notes);
+        objects::rename_clashes(&mut header.fields, &["context"], notes);
         let context = header.system.drain(..).map(|message| speakers.write(message, Some("system"), notes));
         header.fields.set("context", Value::array(context));
     }

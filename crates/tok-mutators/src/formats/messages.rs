@@ -2,7 +2,7 @@
 //!
 //! A user's message is a text, and the reply that ends the turn is its label. Whatever comes between is a step.
 
-use super::{Notes, record};
+use super::{Notes, objects};
 use crate::example::{Extras, Message};
 use crate::{Episode, Example, Fields, Value};
 
@@ -33,7 +33,8 @@ pub fn to_episode(messages: Vec<Message>) -> Episode {
             if turn.is_silent() {
                 turn.extras_mut().spoken = true;
             }
-        } else if message.role == "assistant" && message.content.is_some() && !calls_tools(&message) {
+        } else if message.role == "assistant" && message.content.is_some() && !objects::calls_tools(&message)
+        {
             let (label, mut fields) = take_text(message);
             turn.labels = std::iter::once(label).chain(fields.remove_list(OTHER_LABELS)).collect();
             if !fields.is_empty() {
@@ -72,11 +73,6 @@ pub fn of_example(example: &Example, notes: &mut Notes) -> Vec<Message> {
     messages
 }
 
-pub fn calls_tools(message: &Message) -> bool {
-    let mut calls = ["tool_calls", "function_call"].into_iter().filter_map(|key| message.fields.get(key));
-    calls.any(|calls| !matches!(calls.as_json(), Some("null" | "[]")))
-}
-
 fn take_text(Message { content, mut fields, .. }: Message) -> (String, Fields) {
     let text = content.map_or(Ok(String::new()), Value::into_string).unwrap_or_else(|parts| {
         let text = text_of(&parts);
@@ -87,13 +83,13 @@ fn take_text(Message { content, mut fields, .. }: Message) -> (String, Fields) {
 }
 
 fn text_of(parts: &Value) -> String {
-    let parts = record::objects(parts).unwrap_or_default();
+    let parts = objects::list(parts).unwrap_or_default();
     parts.iter().filter_map(|part| part.get("text")?.as_str()).collect::<Vec<_>>().join("\n")
 }
 
 /// A changed text takes the place of all the text parts, where the first of them was.
 fn with_text(role: &str, text: &str, mut fields: Fields) -> Message {
-    let content = match fields.remove(PARTS).map(|original| (record::objects(&original), original)) {
+    let content = match fields.remove(PARTS).map(|original| (objects::list(&original), original)) {
         Some((_, original)) if text_of(&original) == text => original,
         Some((Ok(mut parts), _)) => {
             let first = parts.iter().position(|part| part.get("text").is_some());

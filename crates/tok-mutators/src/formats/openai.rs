@@ -1,6 +1,6 @@
 //! OpenAI messages.
 
-use super::{Notes, record, roles};
+use super::{Notes, objects, roles};
 use crate::example::{Header, Message};
 use crate::fields::Object;
 use crate::{Fields, Value};
@@ -8,7 +8,7 @@ use crate::{Fields, Value};
 pub const KEYS: [&str; 2] = ["role", "content"];
 
 pub fn read(list: &Value) -> Result<Vec<Message>, String> {
-    let mut all = record::read_messages(list, KEYS)?;
+    let mut all = objects::read_messages(list, KEYS)?;
     for message in &mut all {
         if let Some(role) = roles::usual_name(&message.role) {
             role.clone_into(&mut message.role);
@@ -24,7 +24,7 @@ pub fn write(turns: Vec<Vec<Message>>, header: &mut Header, notes: &mut Notes) -
         header.fields.set("tools", tools);
     }
     let messages = header.system.drain(..).chain(turns.into_iter().flatten());
-    Value::array(messages.map(|message| record::write_message(with_tool_calls(message), KEYS, notes)))
+    Value::array(messages.map(|message| objects::write_message(with_tool_calls(message), KEYS, notes)))
 }
 
 /// Turns ShareGPT's `function_call` message, whose text is one call or a list of them, into OpenAI's form.
@@ -32,7 +32,7 @@ fn with_tool_calls(message: Message) -> Message {
     let text = message.content.as_ref().and_then(Value::as_str).filter(|_| message.role == "function_call");
     let Some(value) = text.and_then(Value::from_json) else { return message };
     let one = value.parse().map(|Object(function)| vec![function]);
-    let Some(functions) = one.or_else(|| record::objects(&value).ok()) else { return message };
+    let Some(functions) = one.or_else(|| objects::list(&value).ok()) else { return message };
     let call = |function: Fields| {
         Fields(vec![("type".into(), "function".into()), ("function".into(), function.into())])
     };

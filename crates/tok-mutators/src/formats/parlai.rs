@@ -10,9 +10,9 @@
 use std::borrow::Cow;
 
 use super::escape::{escape, unescape};
-use super::{Notes, openai, record, roles};
+use super::{Notes, objects, openai, roles};
 use crate::example::{Message, SILENCE, header_of};
-use crate::registry::parse_flag;
+use crate::syntax::parse_flag;
 use crate::{Episode, Example, Value};
 
 /// The other fields that ParlAI reads as lists.
@@ -179,7 +179,7 @@ impl Line<'_> {
         }
         if key.contains([':', '\t', '\n', '\r']) || RESERVED.contains(&&*key) {
             key = format!("_{}", key.replace([':', '\t', '\n', '\r'], "_")).into();
-            self.notes.insert(record::RENAMED);
+            self.notes.insert(objects::RENAMED);
         }
         let list = LISTS.contains(&&*key).then(|| value.parse::<Vec<String>>()).flatten();
         match (value.as_str(), list) {
@@ -194,7 +194,7 @@ impl Line<'_> {
         if !messages.is_empty() {
             let objects = messages
                 .iter()
-                .map(|message| record::write_message(message.clone(), openai::KEYS, self.notes));
+                .map(|message| objects::write_message(message.clone(), openai::KEYS, self.notes));
             let list = Value::array(objects);
             self.value("", key, &list);
         }

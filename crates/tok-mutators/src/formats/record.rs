@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+pub use super::objects::cause;
+use super::objects::rename_clashes;
 use super::{Format, Notes, conversations, messages, openai, roles, sharegpt};
-use crate::example::{Header, Message, Shape, header_of};
-use crate::fields::Object;
+use crate::example::{Header, Shape, header_of};
 use crate::{Episode, Example, Fields, Value};
 
 pub fn read(format: Format, mut fields: Fields) -> Result<Episode, String> {
@@ -40,50 +41,4 @@ pub fn write(format: Format, episode: &[Example], notes: &mut Notes) -> Value {
     let position = header.shape.position.unwrap_or(usize::MAX).min(header.fields.0.len());
     header.fields.0.insert(position, (format.list_key().to_owned(), list));
     header.fields.into()
-}
-
-/// The objects of a JSON list.
-pub fn objects(list: &Value) -> Result<Vec<Fields>, String> {
-    let json = list.as_json().ok_or("expected a list, and found a string")?;
-    let objects: Vec<Object> = serde_json::from_str(json).map_err(|error| cause(&error))?;
-    Ok(objects.into_iter().map(|Object(fields)| fields).collect())
-}
-
-/// A list's messages, given the keys of the role and the content.
-pub fn read_messages(list: &Value, [role, content]: [&str; 2]) -> Result<Vec<Message>, String> {
-    let read = |(mut fields, number): (Fields, usize)| {
-        let name = fields.remove(role).and_then(|name| name.into_string().ok());
-        let name = name.ok_or_else(|| format!("message {number} has no {role:?} string"))?;
-        let message = Message { role: name, content: fields.remove(content), fields };
-        if message.content.is_none() && !messages::calls_tools(&message) {
-            return Err(format!("message {number} has no {content:?}"));
-        }
-        Ok(message)
-    };
-    objects(list)?.into_iter().zip(1..).map(read).collect()
-}
-
-/// A message as an object, given the keys of the role and the content.
-pub fn write_message(mut message: Message, keys: [&str; 2], notes: &mut Notes) -> Fields {
-    rename_clashes(&mut message.fields, &keys, notes);
-    let mut object = Fields(vec![(keys[0].to_owned(), message.role.into())]);
-    object.0.extend(message.content.map(|content| (keys[1].to_owned(), content)));
-    object.0.append(&mut message.fields.0);
-    object
-}
-
-pub const RENAMED: &str =
-    "a field's name is reserved or not allowed in this format, so it is written with a _";
-
-pub fn rename_clashes(fields: &mut Fields, reserved: &[&str], notes: &mut Notes) {
-    for (key, _) in fields.0.iter_mut().filter(|(key, _)| reserved.contains(&key.as_str())) {
-        key.insert(0, '_');
-        notes.insert(RENAMED);
-    }
-}
-
-/// A JSON error without its place, which counts from the start of a fragment.
-pub fn cause(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause).to_owned()
 }

@@ -1,13 +1,13 @@
 //! ShareGPT: OpenAI's messages under other names.
 
-use super::{Notes, messages, record, roles};
+use super::{Notes, objects, roles};
 use crate::Value;
 use crate::example::{Header, Message};
 
 const KEYS: [&str; 2] = ["from", "value"];
 
 pub fn read(list: &Value, header: &mut Header) -> Result<Vec<Message>, String> {
-    let mut all = record::read_messages(list, KEYS)?;
+    let mut all = objects::read_messages(list, KEYS)?;
     for message in &mut all {
         if let Some(role) = roles::usual_name(&message.role) {
             let name = std::mem::replace(&mut message.role, role.to_owned());
@@ -30,7 +30,7 @@ pub fn write(turns: Vec<Vec<Message>>, header: &mut Header, notes: &mut Notes) -
         header.system.remove(0);
     }
     Value::array(header.system.drain(..).chain(turns.into_iter().flatten()).map(|mut message| {
-        if messages::calls_tools(&message) {
+        if objects::calls_tools(&message) {
             notes.insert("ShareGPT has no standard for tool calls, so they stay in OpenAI's fields");
         }
         let as_read = header.shape.names.iter().map(|(role, name)| (role.as_str(), name.as_str()));
@@ -38,6 +38,6 @@ pub fn write(turns: Vec<Vec<Message>>, header: &mut Header, notes: &mut Notes) -
         if let Some((_, name)) = names.find(|&(role, _)| role == message.role) {
             message.role = name.to_owned();
         }
-        record::write_message(message, KEYS, notes)
+        objects::write_message(message, KEYS, notes)
     }))
 }

@@ -134,7 +134,7 @@ impl Config {
             ));
         }
         let fault = match self.kind {
-            Kind::Unigram if vocab_size.is_none() => "Unigram needs a vocabulary size",
+            Kind::Unigram if vocab_size.is_none() => "Unigram needs `vocab_size`",
             Kind::Extend(_) if sets_alphabet || sets_stages || !reserved.is_empty() => {
                 "an extended tokenizer keeps its own normalizers, splitter, alphabet and special tokens"
             }
@@ -167,9 +167,13 @@ impl Config {
             Kind::Bpe(WordBoundary::Marker(marker)) => token.chars().eq([*marker]),
             Kind::Bpe(WordBoundary::Symbol(symbol)) => token == symbol,
             _ if self.is_on_raw_text() => {
-                token == "▁" || self.byte_fallback && super::recipe::byte_pieces().any(|piece| piece == token)
+                token == "▁" || self.byte_fallback && byte_pieces().any(|piece| piece == token)
             }
             _ => false,
         }
     }
+}
+
+pub(super) fn byte_pieces() -> impl Iterator<Item = String> {
+    (0..=255).map(|byte: u8| format!("<0x{byte:02X}>"))
 }

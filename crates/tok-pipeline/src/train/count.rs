@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use tok_models::train::{Dropped, WordCounts};
 
-use super::Parts;
+use super::copies::Parts;
 use super::words::Words;
 use crate::Error;
 use crate::parts::TextPart;

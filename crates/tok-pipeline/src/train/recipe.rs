@@ -3,6 +3,7 @@
 use tok_models::train::{self, Monitor, Options, WordCounts};
 use tok_pretokenize::patterns;
 
+use super::config::byte_pieces;
 use super::words::{MARKER, Words};
 use super::{Config, Kind, WordBoundary};
 use crate::spec::*;
@@ -18,10 +19,6 @@ const ROLES: [(&str, &[&str]); 7] = [
     ("sep_token", &["[SEP]"]),
     ("mask_token", &["<mask>", "[MASK]"]),
 ];
-
-pub(super) fn byte_pieces() -> impl Iterator<Item = String> {
-    (0..=255).map(|byte: u8| format!("<0x{byte:02X}>"))
-}
 
 /// How a kind's text is cut into words. Byte-level words stay raw until they have been counted.
 pub(super) fn words(config: &Config) -> Result<Words, Error> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tok_models::train::WordCounts;
 use tok_pretokenize::Splitter;
 
-use super::Parts;
+use super::copies::Parts;
 use crate::engine::Cut;
 use crate::{Error, Tokenizer};
 

@@ -5,40 +5,16 @@
 
 mod detokenize;
 mod passes;
+mod spelling;
 
 use std::ops::Range;
 
 pub use self::detokenize::detokenize;
 use self::passes::Passes;
+pub use self::spelling::Brackets;
+use self::spelling::{BRACKET_NAMES, CONTRACTIONS, is_closer, periods};
 use super::Word;
 use super::chars::{is_digit, is_re_space};
-
-/// How Treebank tokens spell brackets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Brackets {
-    /// As in the text.
-    Kept,
-    /// By the Treebank's names, such as `-LRB-` for `(`.
-    Named,
-}
-
-const BRACKET_NAMES: [(&str, &str); 6] =
-    [("(", "-LRB-"), (")", "-RRB-"), ("[", "-LSB-"), ("]", "-RSB-"), ("{", "-LCB-"), ("}", "-RCB-")];
-
-/// Words that are written as one and count as two.
-const CONTRACTIONS: [(&str, &str); 10] = [
-    ("can", "not"),
-    ("d", "'ye"),
-    ("gim", "me"),
-    ("gon", "na"),
-    ("got", "ta"),
-    ("lem", "me"),
-    ("more", "'n"),
-    ("wan", "na"),
-    ("'t", "is"),
-    ("'t", "was"),
-];
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Treebank {
@@ -137,20 +113,6 @@ fn is_contraction(letters: &[u8]) -> bool {
             let (start, end) = letters.split_at(left.len());
             start.eq_ignore_ascii_case(left.as_bytes()) && end.eq_ignore_ascii_case(right.as_bytes())
         })
-}
-
-/// The length of the ellipsis that `text` starts with.
-fn periods(text: &str, improved: bool) -> Option<usize> {
-    if improved {
-        Some(text.len() - text.trim_start_matches('.').len()).filter(|&len| len > 1)
-    } else {
-        text.starts_with("...").then_some(3)
-    }
-}
-
-/// Whether `c` may follow the sentence's last period.
-fn is_closer(c: char, improved: bool) -> bool {
-    matches!(c, ']' | ')' | '}' | '>' | '"' | '\'') || improved && matches!(c, '»' | '”' | '’' | ' ')
 }
 
 /// The start of the chunk that may hold the last period, or else the end of the text.

@@ -1,9 +1,10 @@
 //! Beam search, with the finished set, length penalty and stopping rules of transformers.
 
-use super::{Feed, Search, logits, require_fan_out};
+use super::feed::{Feed, require_fan_out};
+use super::logits;
 use crate::Error;
 use crate::error::require;
-use crate::generate::{Finish, Request};
+use crate::generate::Finish;
 
 /// When beam search stops, once it has as many finished sequences as beams.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -55,12 +56,6 @@ impl Beam {
     }
 }
 
-impl From<Beam> for Search {
-    fn from(beam: Beam) -> Self {
-        Self::Beam(beam)
-    }
-}
-
 #[derive(Default)]
 struct Hypothesis {
     tokens: Vec<u32>,
@@ -71,7 +66,7 @@ struct Hypothesis {
 }
 
 /// A beam search in progress. Both lists are sorted best first.
-pub(super) struct Beams {
+pub(in crate::generate) struct Beams {
     options: Beam,
     end_tokens: Vec<u32>,
     max_new_tokens: usize,
@@ -80,11 +75,11 @@ pub(super) struct Beams {
 }
 
 impl Beams {
-    pub fn new(options: Beam, request: &Request) -> Self {
+    pub fn new(options: Beam, end_tokens: Vec<u32>, max_new_tokens: usize) -> Self {
         Self {
             options,
-            end_tokens: request.end_tokens.clone().unwrap_or_default(),
-            max_new_tokens: request.limit() - request.prompt.len(),
+            end_tokens,
+            max_new_tokens,
             running: vec![Hypothesis::default()],
             finished: Vec::new(),
         }

@@ -1,6 +1,7 @@
 //! Contrastive search: among the likeliest tokens, prefer one whose hidden state is new.
 
-use super::{Search, logits, require_fan_out};
+use super::feed::require_fan_out;
+use super::logits;
 use crate::Error;
 use crate::error::require;
 use crate::generate::Tensor;
@@ -22,7 +23,7 @@ pub enum HiddenLayer {
 pub struct Contrastive {
     top_k: usize,
     alpha: f32,
-    pub(super) layer: HiddenLayer,
+    pub(in crate::generate) layer: HiddenLayer,
 }
 
 impl Contrastive {
@@ -43,13 +44,19 @@ impl Contrastive {
     }
 
     /// The likeliest tokens, with their probabilities.
-    pub(super) fn candidates(&self, logits: &[f32]) -> Vec<(u32, f32)> {
+    pub(in crate::generate) fn candidates(&self, logits: &[f32]) -> Vec<(u32, f32)> {
         let best = logits::top_log_probabilities(logits, self.top_k);
         best.into_iter().map(|(id, log_probability)| (id, log_probability.exp())).collect()
     }
 
     /// The index of the best candidate. `past` holds unit vectors, and no cell for padding.
-    pub(super) fn pick(&self, candidates: &[(u32, f32)], states: &[f32], past: &Tensor, row: usize) -> usize {
+    pub(in crate::generate) fn pick(
+        &self,
+        candidates: &[(u32, f32)],
+        states: &[f32],
+        past: &Tensor,
+        row: usize,
+    ) -> usize {
         let size = states.len() / candidates.len();
         let mut best = (0, f32::NEG_INFINITY);
         for (index, &(_, probability)) in candidates.iter().enumerate() {
@@ -61,12 +68,6 @@ impl Contrastive {
             }
         }
         best.0
-    }
-}
-
-impl From<Contrastive> for Search {
-    fn from(contrastive: Contrastive) -> Self {
-        Self::Contrastive(contrastive)
     }
 }
 

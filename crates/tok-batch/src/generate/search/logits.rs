@@ -1,14 +1,14 @@
 //! Arithmetic on one row of logits.
 
 /// Whether a row defines probabilities. −∞ bans a token; NaN, +∞ or banning all tokens is a fault.
-pub(super) fn usable(logits: &[f32]) -> bool {
+pub fn usable(logits: &[f32]) -> bool {
     // A fold rather than `all`, so that it vectorizes.
     let below_infinity = logits.iter().fold(true, |all, &logit| all & (logit < f32::INFINITY));
     below_infinity && logits.iter().any(|logit| logit.is_finite())
 }
 
 /// The `k` likeliest tokens that aren't banned, with their logits: best first, the lower id on a tie.
-pub(super) fn top(logits: &[f32], k: usize) -> Vec<(u32, f32)> {
+pub fn top(logits: &[f32], k: usize) -> Vec<(u32, f32)> {
     let keep_best = |best: &mut Vec<(u32, f32)>| {
         best.sort_by(|a, b| b.1.total_cmp(&a.1));
         best.truncate(k);
@@ -29,7 +29,7 @@ pub(super) fn top(logits: &[f32], k: usize) -> Vec<(u32, f32)> {
 }
 
 /// [`top`], with log-probabilities in place of logits.
-pub(super) fn top_log_probabilities(logits: &[f32], k: usize) -> Vec<(u32, f32)> {
+pub fn top_log_probabilities(logits: &[f32], k: usize) -> Vec<(u32, f32)> {
     let best = top(logits, k);
     let max = best.first().map_or(0.0, |&(_, logit)| logit);
     let log_sum = logits.iter().map(|&logit| f64::from((logit - max).exp())).sum::<f64>().ln() as f32;

@@ -3,7 +3,7 @@
 use rand_xoshiro::Xoshiro256PlusPlus;
 use rand_xoshiro::rand_core::{RngCore, SeedableRng};
 
-use super::{Search, logits};
+use super::logits;
 use crate::Error;
 use crate::error::require;
 
@@ -45,13 +45,7 @@ impl Sampling {
     }
 }
 
-impl From<Sampling> for Search {
-    fn from(sampling: Sampling) -> Self {
-        Self::Sample(sampling)
-    }
-}
-
-pub(super) struct Sampler {
+pub(in crate::generate) struct Sampler {
     options: Sampling,
     random: Xoshiro256PlusPlus,
 }

@@ -1,14 +1,13 @@
-//! The options of `tok train`, and the configuration that they stand for.
+//! The options of `tok train`, which the library interprets.
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use tok::formats::Format;
-use tok::pretokenize::patterns;
-use tok::spec::{Form, Normalizer};
-use tok::train::{self, Config, Kind, WordBoundary};
+use tok::train::{Choices, Trainer};
 
 use crate::exit::Usage;
+use crate::flags;
 
 #[derive(clap::Args)]
 pub struct Settings {
@@ -126,112 +125,43 @@ enum UnicodeForm {
 }
 
 impl Settings {
-    pub fn config(self, format: Format) -> Result<Config> {
-        let usual = if format == Format::SentencePiece { Model::Unigram } else { Model::ByteBpe };
-        let model = self.extend.is_none().then_some(self.model.unwrap_or(usual));
-        self.check(model, format)?;
-        let mut config = Config::new(self.kind(model)?);
-        config.sentencepiece = format == Format::SentencePiece && model.is_some();
-        config.byte_fallback = !self.no_byte_fallback;
-        (config.max_memory, config.held_out) = (self.max_memory, self.held_out);
-        config.pattern = self.pattern.as_deref().map(|name| named_pattern(name).to_owned());
-        if self.strip_accents {
-            config.normalizers.extend([Normalizer::Form(Form::Nfd), Normalizer::StripMarks]);
+    /// The trainer for a file in `format`. An option that the model would ignore is an error.
+    pub fn trainer(self, format: Format) -> Result<Trainer> {
+        self.check_that_it_fits(format)?;
+        let mut choices = Choices::default();
+        choices.model = self.model.map(flags::name);
+        choices.extend = self.extend.map(tok::load).transpose()?;
+        choices.sentencepiece = format == Format::SentencePiece;
+        (choices.vocab_size, choices.allow_smaller) = (self.vocab_size, self.allow_smaller);
+        (choices.merges, choices.min_frequency) = (self.merges, self.min_frequency);
+        choices.special_tokens = self.special_token;
+        choices.no_default_special_tokens = self.no_default_special_tokens || format == Format::Ranks;
+        (choices.max_token_length, choices.character_coverage) =
+            (self.max_token_length, self.character_coverage);
+        choices.initial_alphabet = self.initial_alphabet.unwrap_or_default();
+        choices.byte_fallback = Some(!self.no_byte_fallback);
+        (choices.criterion, choices.ties) = (self.criterion.map(flags::name), self.ties.map(flags::name));
+        (choices.end_of_word, choices.separate_end_of_word) = (self.end_of_word, self.separate_end_of_word);
+        (choices.word_start, choices.pattern) = (self.word_start, self.pattern);
+        choices.form = self.form.map(flags::name);
+        (choices.lowercase, choices.strip_accents) = (self.lowercase, self.strip_accents);
+        (choices.max_memory, choices.held_out) = (self.max_memory, self.held_out);
+        if let Some(ignored) = choices.ignored() {
+            return Err(flags::usage::<Self>(ignored).into());
         }
-        config.normalizers.extend(self.form.map(|form| {
-            Normalizer::Form(match form {
-                UnicodeForm::Nfc => Form::Nfc,
-                UnicodeForm::Nfd => Form::Nfd,
-                UnicodeForm::Nfkc => Form::Nfkc,
-                UnicodeForm::Nfkd => Form::Nfkd,
-            })
-        }));
-        config.normalizers.extend(self.lowercase.then_some(Normalizer::Lowercase));
-
-        let options = &mut config.options;
-        let keeps_usual = !self.no_default_special_tokens && format != Format::Ranks;
-        options.reserved.retain(|token| keeps_usual && !self.special_token.contains(token));
-        options.reserved.extend(self.special_token);
-        (options.vocab_size, options.allow_smaller) = (self.vocab_size, self.allow_smaller);
-        (options.max_merges, options.min_frequency) = (self.merges, self.min_frequency);
-        (options.max_token_length, options.coverage) = (self.max_token_length, self.character_coverage);
-        options.initial_alphabet = self.initial_alphabet.unwrap_or_default().chars().collect();
-        if let Some(Ties::LowestIds) = self.ties {
-            options.ties = train::Ties::LowestIds;
-        }
-        Ok(config)
+        Ok(choices.config().and_then(Trainer::new).map_err(flags::usage::<Self>)?)
     }
 
-    fn kind(&self, model: Option<Model>) -> Result<Kind> {
-        let suffix = self.end_of_word.clone().unwrap_or_else(|| "</w>".into());
-        Ok(match model {
-            None => Kind::Extend(tok::load(self.extend.clone().unwrap_or_default())?),
-            Some(Model::Bpe) => Kind::Bpe(match self.word_start {
-                Some(marker) => WordBoundary::Marker(marker),
-                None if self.separate_end_of_word => WordBoundary::Symbol(suffix),
-                None => WordBoundary::Suffix(suffix),
-            }),
-            Some(Model::ByteBpe) => Kind::ByteBpe,
-            Some(Model::Wordpiece) => Kind::WordPiece(match self.criterion {
-                None => train::Criterion::default(),
-                Some(Criterion::Likelihood) => train::Criterion::Likelihood,
-                Some(Criterion::Ratio) => train::Criterion::Ratio,
-                Some(Criterion::Frequency) => train::Criterion::Frequency,
-            }),
-            Some(Model::Unigram) => Kind::Unigram,
-            Some(Model::SentencepieceBpe) => Kind::SentencePieceBpe,
-            Some(Model::Wordlevel) => Kind::WordLevel,
-        })
-    }
-
-    /// Refuses an option that the model would ignore, or that the file couldn't hold.
-    fn check(&self, model: Option<Model>, format: Format) -> Result<()> {
-        let is = |models: &[Model]| model.is_some_and(|model| models.contains(&model));
-        let marks_words =
-            self.end_of_word.is_some() || self.separate_end_of_word || self.word_start.is_some();
+    /// Saving would find these out too, but only after the training.
+    fn check_that_it_fits(&self, format: Format) -> Result<()> {
+        let only_native = "only a .tok file can hold --separate-end-of-word";
+        ensure!(format == Format::Native || !self.separate_end_of_word, Usage(only_native.into()));
         let adds_stages =
             self.form.is_some() || self.lowercase || self.strip_accents || !self.special_token.is_empty();
-        let faults = [
-            (self.vocab_size.is_none() && is(&[Model::Unigram]), "--model unigram needs --vocab-size"),
-            (
-                self.criterion.is_some() && !is(&[Model::Wordpiece]),
-                "--criterion is only for --model wordpiece",
-            ),
-            (marks_words && !is(&[Model::Bpe]), "a word suffix or marker is only for --model bpe"),
-            (
-                (self.merges.is_some() || self.ties.is_some()) && is(&[Model::Unigram, Model::Wordlevel]),
-                "--merges and --ties are only for models that merge",
-            ),
-            (
-                self.no_byte_fallback && !is(&[Model::Unigram, Model::SentencepieceBpe]),
-                "--no-byte-fallback is only for --model unigram and sentencepiece-bpe",
-            ),
-            (
-                self.separate_end_of_word && format != Format::Native,
-                "only a .tok file can hold --separate-end-of-word",
-            ),
-            (
-                format == Format::Ranks && (adds_stages || model.is_some() && !is(&[Model::ByteBpe])),
-                "a .tiktoken file holds only --model byte-bpe, with no normalizer or special token",
-            ),
-        ];
-        match faults.into_iter().find(|&(found, _)| found) {
-            Some((_, fault)) => bail!(Usage(fault.into())),
-            None => Ok(()),
-        }
-    }
-}
-
-/// In the dialect of tokenizer.json.
-fn named_pattern(name: &str) -> &str {
-    match name {
-        "gpt2" => patterns::GPT2,
-        "cl100k" => patterns::CL100K_PORTABLE,
-        "llama3" => patterns::LLAMA3,
-        "qwen" => patterns::QWEN,
-        "o200k" => patterns::O200K,
-        "tekken" => patterns::TEKKEN,
-        pattern => pattern,
+        let only_ranks = "a .tiktoken file holds only --model byte-bpe, with no normalizer or special token";
+        let is_ranks = !adds_stages && self.model.is_none_or(|model| model == Model::ByteBpe);
+        ensure!(format != Format::Ranks || is_ranks, Usage(only_ranks.into()));
+        Ok(())
     }
 }
 

@@ -4,7 +4,8 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::{Explanation, Spacy, Step, Urls, url};
+use super::rules::Urls;
+use super::{Explanation, Spacy, Step, url};
 use crate::Error;
 use crate::words::Word;
 use crate::words::chars::{ascii_letters, is_re_space};

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Spacy, Urls, english};
+use super::rules::Urls;
+use super::{Spacy, english};
 use crate::Error;
 use crate::words::python::{Module, Regex};
 

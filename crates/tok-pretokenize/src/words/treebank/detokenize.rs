@@ -1,7 +1,7 @@
 //! From Treebank tokens back to text: join them with spaces, then take spaces out, rule by rule.
 
 use self::Part::{Ahead, Behind, Caseless, Closers, Gap, Gaps, NoneOf, OneOf, Space, Text};
-use super::{BRACKET_NAMES, Brackets, CONTRACTIONS, is_closer};
+use super::spelling::{BRACKET_NAMES, Brackets, CONTRACTIONS, is_closer};
 use crate::words::chars::{fold, is_re_space, is_word, strip_folded};
 
 /// Joins Treebank tokens into a sentence, as NLTK's `TreebankWordDetokenizer` does.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::mem;
 use std::ops::Range;
 
-use super::{CONTRACTIONS, is_closer, periods};
+use super::spelling::{CONTRACTIONS, is_closer, periods};
 use crate::words::Word;
 use crate::words::chars::{fold, is_digit, is_re_space, is_re_word, is_word, strip_folded};
 

@@ -24,6 +24,10 @@ impl Packer {
     /// Then call [`pack_part`](Self::pack_part) for each input, anywhere and in any order, and last
     /// [`finish_parts`](Self::finish_parts). The documents and ids are those of [`pack`](Self::pack), but no
     /// shard spans two inputs.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Occupied`] if the folder is in use or holds another job, and [`Error::Io`] if it can't be written.
     pub fn begin_parts(&self, parts: usize, out: impl AsRef<Path>) -> Result<(), Error> {
         let folder = Folder::whole(out.as_ref());
         let _lock = Journal::lock(&folder, &mut unwatched)?;
@@ -50,6 +54,10 @@ impl Packer {
 
     /// Packs the input with the index `part`. It resumes as [`pack`](Self::pack) does, and waits for any other
     /// attempt at that part, so it is safe to repeat at any time.
+    ///
+    /// # Errors
+    ///
+    /// As for [`pack`](Self::pack), and if no such job was begun in `out` or it has no such part.
     pub fn pack_part(
         &self,
         part: usize,
@@ -65,6 +73,11 @@ impl Packer {
     }
 
     /// Writes the manifest that covers all parts.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Occupied`] if no such job was begun in `out` or a part isn't finished, and [`Error::Io`] if the
+    /// folder can't be read or written.
     pub fn finish_parts(&self, out: impl AsRef<Path>) -> Result<Manifest, Error> {
         let folder = Folder::whole(out.as_ref());
         let (parts, mut inputs, mut shards) = (self.planned_parts(&folder)?, Vec::new(), Vec::new());

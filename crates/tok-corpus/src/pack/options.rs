@@ -1,0 +1,55 @@
+//! What a job is given besides its inputs.
+
+use super::Format;
+use crate::Options;
+
+/// A tokenizer, as far as packing needs one.
+pub trait Encoder: Send + Sync {
+    /// A text that differs between any two encoders that give different ids.
+    fn fingerprint(&self) -> String;
+
+    /// One more than the largest id.
+    fn vocab_size(&self) -> usize;
+
+    /// The id that usually ends a document, if there is one.
+    fn eos_id(&self) -> Option<u32>;
+
+    /// Appends the ids of one document, with no template.
+    ///
+    /// # Errors
+    ///
+    /// Why the text has no ids. That makes it a bad record.
+    fn encode(&self, text: &str, split_special_tokens: bool, ids: &mut Vec<u32>) -> Result<(), String>;
+}
+
+/// The settings of a [`Packer`](super::Packer).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PackOptions {
+    /// The files to write: numpy's by default.
+    pub format: Format,
+    /// The most tokens in a shard: 100 million by default. A longer document gets a shard to itself.
+    pub shard_tokens: u64,
+    /// The id after each document. The default, `None`, is the tokenizer's end token.
+    pub eos_id: Option<u32>,
+    /// Whether a special token's text in a document is plain text, as it is by default.
+    pub split_special_tokens: bool,
+    /// Whether to count a bad record and go on, instead of stopping.
+    pub skip_bad_lines: bool,
+    /// How to read the inputs. With no layout, a `.json` file is taken for JSON Lines too, since corpora are
+    /// often named so.
+    pub input: Options,
+}
+
+impl Default for PackOptions {
+    fn default() -> Self {
+        Self {
+            format: Format::Npy,
+            shard_tokens: 100_000_000,
+            eos_id: None,
+            split_special_tokens: true,
+            skip_bad_lines: false,
+            input: Options::default(),
+        }
+    }
+}

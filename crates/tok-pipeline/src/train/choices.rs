@@ -1,0 +1,189 @@
+//! From options as a user gives them, by name, to a [`Config`].
+
+use tok_pretokenize::patterns;
+
+use super::{Config, Criterion, Kind, Ties, WordBoundary};
+use crate::spec::{Form, Normalizer};
+use crate::{Error, Tokenizer};
+
+/// In the dialect of tokenizer.json.
+const PATTERNS: [(&str, &str); 8] = [
+    ("gpt2", patterns::GPT2),
+    ("r50k", patterns::GPT2),
+    ("p50k", patterns::GPT2),
+    ("cl100k", patterns::CL100K_PORTABLE),
+    ("llama3", patterns::LLAMA3),
+    ("qwen", patterns::QWEN),
+    ("o200k", patterns::O200K),
+    ("tekken", patterns::TEKKEN),
+];
+
+/// What a user asked for, in a command line or a configuration. What is left unset gets the model's default, and
+/// a message names a field in backticks.
+///
+/// ```
+/// let mut choices = tok_pipeline::train::Choices::default();
+/// (choices.pattern, choices.vocab_size) = (Some("gpt2".into()), Some(300));
+/// assert_eq!(choices.config()?.pattern.as_deref(), Some(tok_pretokenize::patterns::GPT2));
+/// # Ok::<(), tok_pipeline::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Choices {
+    /// `bpe`, `byte-bpe`, `wordpiece`, `unigram`, `sentencepiece-bpe` or `wordlevel`. The default is `byte-bpe`,
+    /// or `unigram` with `sentencepiece`.
+    pub model: Option<String>,
+    /// A tokenizer to add merges to, in place of a model.
+    pub extend: Option<Tokenizer>,
+    /// Whether the result is for a SentencePiece model file. An extended tokenizer keeps its own stages.
+    pub sentencepiece: bool,
+    /// The number of ids, special tokens included.
+    pub vocab_size: Option<usize>,
+    /// Whether to accept fewer if the corpus can't fill that size.
+    pub allow_smaller: bool,
+    /// The most merges.
+    pub merges: Option<usize>,
+    /// Special tokens, after the model's usual ones.
+    pub special_tokens: Vec<String>,
+    /// Whether to leave out the usual ones, except an unknown token that the model needs.
+    pub no_default_special_tokens: bool,
+    /// The fewest occurrences that make a token.
+    pub min_frequency: Option<u64>,
+    /// The most characters in a token, or bytes for `byte-bpe`.
+    pub max_token_length: Option<usize>,
+    /// Characters that get a token even if the corpus lacks them.
+    pub initial_alphabet: String,
+    /// The share of the corpus that the alphabet covers.
+    pub character_coverage: Option<f64>,
+    /// For `unigram` and `sentencepiece-bpe`: see [`Config::byte_fallback`].
+    pub byte_fallback: Option<bool>,
+    /// For `wordpiece`: `frequency`, `likelihood` or `ratio`.
+    pub criterion: Option<String>,
+    /// For the models that merge: `first-seen` or `lowest-ids`.
+    pub ties: Option<String>,
+    /// For `bpe`: the suffix of each word, in place of `</w>`.
+    pub end_of_word: Option<String>,
+    /// For `bpe`: whether that suffix starts as a symbol of its own.
+    pub separate_end_of_word: bool,
+    /// For `bpe`: a character before each word, in place of a suffix.
+    pub word_start: Option<char>,
+    /// What a word is: `gpt2`, `r50k`, `p50k`, `cl100k`, `llama3`, `qwen`, `o200k`, `tekken`, or else a regular
+    /// expression.
+    pub pattern: Option<String>,
+    /// `nfc`, `nfd`, `nfkc` or `nfkd`.
+    pub form: Option<String>,
+    /// Whether to lowercase the text, after the form.
+    pub lowercase: bool,
+    /// Whether to drop accents, before the form.
+    pub strip_accents: bool,
+    /// See [`Config::max_memory`].
+    pub max_memory: Option<usize>,
+    /// See [`Config::held_out`]. By default nothing is held out.
+    pub held_out: f64,
+}
+
+impl Choices {
+    /// The configuration, which [`Trainer::new`](super::Trainer::new) checks further.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Options`] for an unknown name, for both `model` and `extend`, and for a `criterion` with any model
+    /// but `wordpiece`.
+    pub fn config(&self) -> Result<Config, Error> {
+        let mut config = Config::new(self.kind()?);
+        config.sentencepiece = self.sentencepiece && self.extend.is_none();
+        config.byte_fallback = self.byte_fallback.unwrap_or(config.byte_fallback);
+        (config.max_memory, config.held_out) = (self.max_memory, self.held_out);
+        config.pattern = self.pattern.as_deref().map(|given| {
+            PATTERNS
+                .into_iter()
+                .find(|&(name, _)| name == given)
+                .map_or(given, |(_, pattern)| pattern)
+                .to_owned()
+        });
+        if self.strip_accents {
+            config.normalizers.extend([Normalizer::Form(Form::Nfd), Normalizer::StripMarks]);
+        }
+        let forms = [("nfc", Form::Nfc), ("nfd", Form::Nfd), ("nfkc", Form::Nfkc), ("nfkd", Form::Nfkd)];
+        config.normalizers.extend(choose("form", self.form.as_deref(), forms)?.map(Normalizer::Form));
+        config.normalizers.extend(self.lowercase.then_some(Normalizer::Lowercase));
+
+        let options = &mut config.options;
+        options
+            .reserved
+            .retain(|usual| !self.no_default_special_tokens && !self.special_tokens.contains(usual));
+        options.reserved.extend_from_slice(&self.special_tokens);
+        (options.vocab_size, options.allow_smaller) = (self.vocab_size, self.allow_smaller);
+        (options.max_merges, options.min_frequency) = (self.merges, self.min_frequency);
+        (options.max_token_length, options.coverage) = (self.max_token_length, self.character_coverage);
+        options.initial_alphabet = self.initial_alphabet.chars().collect();
+        let ties = [("first-seen", Ties::FirstSeen), ("lowest-ids", Ties::LowestIds)];
+        options.ties = choose("ties", self.ties.as_deref(), ties)?.unwrap_or_default();
+        Ok(config)
+    }
+
+    /// If an option is set that the model has no use for, a message that says so.
+    pub fn ignored(&self) -> Option<String> {
+        let (bpe, on_raw_text) = (&["bpe"][..], &["unigram", "sentencepiece-bpe"][..]);
+        let merging = &["bpe", "byte-bpe", "wordpiece", "sentencepiece-bpe"][..];
+        let options = [
+            ("end_of_word", self.end_of_word.is_some(), bpe),
+            ("separate_end_of_word", self.separate_end_of_word, bpe),
+            ("word_start", self.word_start.is_some(), bpe),
+            ("merges", self.merges.is_some() && self.extend.is_none(), merging),
+            ("ties", self.ties.is_some() && self.extend.is_none(), merging),
+            ("byte_fallback", self.byte_fallback == Some(false), on_raw_text),
+        ];
+        let is_used = |models: &[&str]| self.model_name().is_some_and(|model| models.contains(&model));
+        let (field, _, models) =
+            options.into_iter().find(|&(_, is_given, models)| is_given && !is_used(models))?;
+        Some(format!("`{field}` is only for `model` {}", models.join(" or ")))
+    }
+
+    fn model_name(&self) -> Option<&str> {
+        let usual = if self.sentencepiece { "unigram" } else { "byte-bpe" };
+        self.model.as_deref().or(self.extend.is_none().then_some(usual))
+    }
+
+    fn kind(&self) -> Result<Kind, Error> {
+        if self.criterion.is_some() && self.model_name() != Some("wordpiece") {
+            return Err(Error::Options("`criterion` is only for `model` wordpiece".into()));
+        }
+        let suffix = self.end_of_word.clone().unwrap_or_else(|| "</w>".into());
+        let boundary = match self.word_start {
+            Some(marker) => WordBoundary::Marker(marker),
+            None if self.separate_end_of_word => WordBoundary::Symbol(suffix),
+            None => WordBoundary::Suffix(suffix),
+        };
+        let criteria = [
+            ("frequency", Criterion::Frequency),
+            ("likelihood", Criterion::Likelihood),
+            ("ratio", Criterion::Ratio),
+        ];
+        let criterion = choose("criterion", self.criterion.as_deref(), criteria)?.unwrap_or_default();
+        let kinds = [
+            ("bpe", Kind::Bpe(boundary)),
+            ("byte-bpe", Kind::ByteBpe),
+            ("wordpiece", Kind::WordPiece(criterion)),
+            ("unigram", Kind::Unigram),
+            ("sentencepiece-bpe", Kind::SentencePieceBpe),
+            ("wordlevel", Kind::WordLevel),
+        ];
+        let kind = choose("model", self.model_name(), kinds)?.xor(self.extend.clone().map(Kind::Extend));
+        kind.ok_or_else(|| Error::Options("give `model` or `extend`, and not both".into()))
+    }
+}
+
+/// What the name in `field` stands for, if one was given.
+fn choose<T, const N: usize>(
+    field: &str,
+    given: Option<&str>,
+    known: [(&str, T); N],
+) -> Result<Option<T>, Error> {
+    let Some(given) = given else { return Ok(None) };
+    let names = known.each_ref().map(|&(name, _)| name);
+    match known.into_iter().find(|&(name, _)| name == given) {
+        Some((_, value)) => Ok(Some(value)),
+        None => Err(Error::Options(format!("`{field}` is {given:?}; choose from {}", names.join(", ")))),
+    }
+}

@@ -1,0 +1,140 @@
+//! A word tokenizer by name, with its options as a user gives them.
+
+use super::{Brackets, Expressions, Spacy, TweetOptions, WordTokenizer};
+use crate::Error;
+
+type Build = fn(&Choices) -> Result<WordTokenizer, Error>;
+
+const RULES: [(&str, Build); 11] = [
+    ("whitespace", |_| Ok(WordTokenizer::whitespace())),
+    ("blankline", |_| Ok(WordTokenizer::blankline())),
+    ("wordpunct", |_| Ok(WordTokenizer::wordpunct())),
+    ("regex", Choices::regex),
+    ("treebank", |it| Ok(WordTokenizer::treebank_with(Brackets::converted(it.convert_parentheses)))),
+    ("nltk", |it| Ok(WordTokenizer::nltk_with(Brackets::converted(it.convert_parentheses)))),
+    ("tweet", |it| Ok(WordTokenizer::tweet(it.tweet()))),
+    ("spacy", |it| it.spacy().map(WordTokenizer::spacy)),
+    ("chars", |_| Ok(WordTokenizer::chars())),
+    ("graphemes", |_| Ok(WordTokenizer::graphemes())),
+    ("sentences", |_| Ok(WordTokenizer::sentences())),
+];
+
+/// What a user asked for, in a command line or a configuration. An error names a field in backticks.
+///
+/// ```
+/// let mut choices = tok_pretokenize::words::Choices::default();
+/// choices.strip_handles = true;
+/// assert_eq!(choices.rules()?, "tweet");
+/// assert_eq!(choices.tokenizer()?.tokenize("@you hi")?[0].text, "hi");
+/// # Ok::<(), tok_pretokenize::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Choices {
+    /// The name of one of [`WordTokenizer`]'s constructors, such as `treebank`. By default it is the one that the
+    /// other options are for, or else `nltk`.
+    pub rules: Option<String>,
+    /// For `regex`: the pattern.
+    pub pattern: Option<String>,
+    /// For `regex`: the pattern matches what lies between tokens.
+    pub gaps: bool,
+    /// For `nltk` and `treebank`: write brackets by [their names](Brackets::Named).
+    pub convert_parentheses: bool,
+    /// For `tweet`: lowercase all but emoticons.
+    pub lowercase: bool,
+    /// For `tweet`: shorten runs of one character to three.
+    pub reduce_len: bool,
+    /// For `tweet`: drop handles.
+    pub strip_handles: bool,
+    /// For `tweet`: whether to keep phone numbers whole, as it does by default.
+    pub phone_numbers: Option<bool>,
+    /// For `spacy`: the rules [from a file](Spacy::from_json), in place of English.
+    pub rule_file: Option<Spacy>,
+    /// For `spacy`: the tokens of each further [exception](Spacy::add_exception).
+    pub exceptions: Vec<Vec<String>>,
+    /// The tokens of each expression to join into one.
+    pub mwe: Vec<Vec<String>>,
+    /// What joins them, in place of `_`.
+    pub mwe_separator: Option<String>,
+}
+
+fn fault(field: &str, reason: String) -> Error {
+    Error::Rule { place: format!("`{field}`"), reason }
+}
+
+impl Choices {
+    /// The name of the rules that apply.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rule`] for an option that those rules would ignore.
+    pub fn rules(&self) -> Result<&str, Error> {
+        let options = [
+            ("pattern", self.pattern.is_some(), &["regex"][..]),
+            ("gaps", self.gaps, &["regex"]),
+            ("convert_parentheses", self.convert_parentheses, &["nltk", "treebank"]),
+            ("lowercase", self.lowercase, &["tweet"]),
+            ("reduce_len", self.reduce_len, &["tweet"]),
+            ("strip_handles", self.strip_handles, &["tweet"]),
+            ("phone_numbers", self.phone_numbers == Some(false), &["tweet"]),
+            ("rule_file", self.rule_file.is_some(), &["spacy"]),
+            ("exceptions", !self.exceptions.is_empty(), &["spacy"]),
+        ];
+        let mut given = options.into_iter().filter(|&(_, is_given, _)| is_given).peekable();
+        let rules = self.rules.as_deref().or(given.peek().map(|(_, _, owners)| owners[0])).unwrap_or("nltk");
+        match given.find(|(_, _, owners)| !owners.contains(&rules)) {
+            Some((field, _, owners)) => {
+                Err(fault(field, format!("it is for `rules` {}, not {rules}", owners.join(" or "))))
+            }
+            None => Ok(rules),
+        }
+    }
+
+    /// The tokenizer.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Rule`] if the rules are unknown, lack their pattern or would ignore an option, or if an exception is
+    /// empty. [`Error::Pattern`] if the pattern isn't valid.
+    pub fn tokenizer(&self) -> Result<WordTokenizer, Error> {
+        let rules = self.rules()?;
+        let (_, build) = RULES.iter().find(|(name, _)| *name == rules).ok_or_else(|| {
+            fault(
+                "rules",
+                format!("there are no {rules:?}; choose from {}", RULES.map(|(name, _)| name).join(", ")),
+            )
+        })?;
+        let expressions = (!self.mwe.is_empty()).then(|| {
+            self.mwe_separator
+                .as_deref()
+                .into_iter()
+                .fold(Expressions::new(&self.mwe), Expressions::separator)
+        });
+        Ok(expressions.into_iter().fold(build(self)?, WordTokenizer::merging))
+    }
+
+    /// The rules that `spacy` runs, to have them [explain](Spacy::explain) a text.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Spacy::add_exception`].
+    pub fn spacy(&self) -> Result<Spacy, Error> {
+        let mut spacy = self.rule_file.clone().unwrap_or_else(Spacy::english);
+        self.exceptions.iter().try_for_each(|tokens| spacy.add_exception(tokens))?;
+        Ok(spacy)
+    }
+
+    fn regex(&self) -> Result<WordTokenizer, Error> {
+        let pattern = self.pattern.as_ref().ok_or_else(|| fault("rules", "regex needs `pattern`".into()))?;
+        if self.gaps { WordTokenizer::regex_gaps(pattern) } else { WordTokenizer::regex(pattern) }
+    }
+
+    fn tweet(&self) -> TweetOptions {
+        TweetOptions {
+            preserve_case: !self.lowercase,
+            reduce_len: self.reduce_len,
+            strip_handles: self.strip_handles,
+            match_phone_numbers: self.phone_numbers != Some(false),
+        }
+    }
+}

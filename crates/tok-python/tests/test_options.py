@@ -1,0 +1,48 @@
+"""Options mean what they mean to the command, and a complaint names the argument."""
+
+import pytest
+import tokenizers
+
+import tok
+
+
+def test_a_pattern_can_be_a_name(texts, tmp_path):
+    tok.train(texts, vocab_size=300, pattern="gpt2").save(tmp_path / "trained.json")
+    ours = tokenizers.Tokenizer.from_file(str(tmp_path / "trained.json")).pre_tokenizer
+    gpt2 = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
+    assert ours.pre_tokenize_str("It's 12345 gpt2.") == gpt2.pre_tokenize_str("It's 12345 gpt2.")
+
+
+def test_unigram_is_the_default_for_sentencepiece(texts):
+    options = {"vocab_size": 320, "sentencepiece": True}
+    assert tok.train(texts, **options).fingerprint == tok.train(texts, model="unigram", **options).fingerprint
+
+
+def test_an_option_that_the_model_ignores_gives_a_warning(texts):
+    with pytest.warns(UserWarning, match="`byte_fallback` is only for `model` unigram"):
+        assert tok.train(texts, vocab_size=300, byte_fallback=False).vocab_size == 300
+
+
+def test_losing_an_answer_gives_a_warning(gpt2):
+    chat = tok.Chat(gpt2, template="{% for m in messages %}{{ m.content }}<|endoftext|>{% endfor %}")
+    messages = [{"role": "user", "content": "one two three"}, {"role": "assistant", "content": "four"}]
+    with pytest.warns(UserWarning, match="max_length left no token .*dialogues: 1"):
+        assert not chat.encode_batch([messages], pad_id=0, max_length=2).assistant_mask.any()
+
+
+@pytest.mark.parametrize(
+    ("call", "argument"),
+    [
+        (lambda: tok.train(["a"], model="unigram"), "vocab_size"),
+        (lambda: tok.train(["a"], vocab_size=5000), "allow_smaller"),
+        (lambda: tok.train(["a"], criterion="ratio"), "criterion"),
+        (lambda: tok.train(["a"], form="nfx"), "form"),
+        (lambda: tok.WordTokenizer("regex"), "pattern"),
+        (lambda: tok.WordTokenizer("spacy", phone_numbers=False), "phone_numbers"),
+        (lambda: tok.Packer(tok.train(["a"], model="wordlevel")), "eos_id"),
+    ],
+)
+def test_an_error_names_the_argument(call, argument):
+    with pytest.raises(tok.Error, match=f"`{argument}`") as raised:
+        call()
+    assert "--" not in str(raised.value)
