@@ -73,13 +73,15 @@ fn charsmap() -> Vec<u8> {
     [&(trie.len() as u32).to_le_bytes()[..], &trie, b" \0x\0"].concat()
 }
 
-fn specs() -> Vec<Spec> {
-    let spec = |model: &Model, normalizers: &[Normalizer], splitters: &[Splitter], decoders: &[Decoder]| {
-        let mut spec = Spec::new(model.clone());
-        (spec.normalizers, spec.splitters, spec.decoders) =
-            (normalizers.to_vec(), splitters.to_vec(), Some(decoders.to_vec()));
-        spec
-    };
+/// Each family's name, which is mostly that of a model with such stages, and its spec.
+fn families() -> Vec<(&'static str, Spec)> {
+    let family =
+        |name, model: &Model, normalizers: &[Normalizer], splitters: &[Splitter], decoders: &[Decoder]| {
+            let mut spec = Spec::new(model.clone());
+            (spec.normalizers, spec.splitters, spec.decoders) =
+                (normalizers.to_vec(), splitters.to_vec(), Some(decoders.to_vec()));
+            (name, spec)
+        };
     let bpe = |(vocab, merges), options| Model::Bpe { vocab, merges, options, dropout: 0.0 };
     let byte_bpe = bpe(over_bytes(|byte| byte_level::encode(&[byte]).into()), BpeOptions::default());
     let ranks = Model::Ranks(over_bytes(|byte| vec![byte]).0);
@@ -123,15 +125,23 @@ fn specs() -> Vec<Spec> {
     let held_back =
         [Decoder::Suffix("e".into()), Decoder::Fuse, Decoder::Strip { content: ' ', start: 2, stop: 2 }];
     vec![
-        spec(&byte_bpe, &[], &[bytes(false, true)], &[Decoder::ByteLevel]),
-        spec(
+        family("gpt2", &byte_bpe, &[], &[bytes(false, true)], &[Decoder::ByteLevel]),
+        family(
+            "smollm2",
             &byte_bpe,
             &[],
             &[Splitter::Digits { individual: true }, bytes(true, true)],
             &[Decoder::ByteLevel],
         ),
-        spec(&byte_bpe, std::slice::from_ref(&nfc), &[qwen, bytes(false, false)], &[Decoder::ByteLevel]),
-        spec(
+        family(
+            "qwen",
+            &byte_bpe,
+            std::slice::from_ref(&nfc),
+            &[qwen, bytes(false, false)],
+            &[Decoder::ByteLevel],
+        ),
+        family(
+            "falcon",
             &byte_bpe,
             &[],
             &[
@@ -141,58 +151,98 @@ fn specs() -> Vec<Spec> {
             ],
             &[Decoder::ByteLevel],
         ),
-        spec(&ranks, &[], &[Splitter::Tiktoken(patterns::O200K.into())], &[]),
-        spec(&ranks, &[], &[Splitter::Tiktoken(patterns::CL100K.into())], &[]),
-        spec(
+        family("o200k", &ranks, &[], &[Splitter::Tiktoken(patterns::O200K.into())], &[]),
+        family("cl100k", &ranks, &[], &[Splitter::Tiktoken(patterns::CL100K.into())], &[]),
+        family(
+            "bert",
             &wordpiece,
             &[Normalizer::Bert(BertOptions::default())],
             &[Splitter::Bert],
             &[Decoder::WordPiece { prefix: "##".into(), cleanup: true }],
         ),
-        spec(&wordpiece, &[nfc], &[Splitter::Bert], &held_back),
-        spec(
+        family("wordpiece with held-back decoders", &wordpiece, &[nfc], &[Splitter::Bert], &held_back),
+        family(
+            "wordlevel",
             &Model::WordLevel { vocab: words, unknown: Some(0) },
             &[Normalizer::Lowercase],
             &[Splitter::Whitespace],
             &[ctc],
         ),
-        spec(
+        family(
+            "t5",
             &unigram,
             std::slice::from_ref(&map),
             &[Splitter::Whitespace, meta(Prepend::Always, true)],
             &unmeta,
         ),
-        spec(
+        family(
+            "albert",
             &unigram,
             &[Normalizer::Form(Form::Nfkd), map.clone()],
             &[Splitter::Whitespace, meta(Prepend::Always, true)],
             &unmeta,
         ),
-        spec(
+        family(
+            "xlm-roberta",
             &unigram,
             &[map, Normalizer::Strip { left: true, right: true }],
             &[meta(Prepend::First, true)],
             &unmeta,
         ),
-        spec(&char_bpe, &[], &[meta(Prepend::First, false)], &llama),
-        spec(&char_bpe, &escape, &[], &llama),
-        spec(&Model::SentencePieceBpe(pieces(true)), &sentencepiece(Vec::new()), &[], &unpiece),
-        spec(&Model::SentencePieceBpe(pieces(false)), &sentencepiece(charsmap()), &[], &unpiece),
-        spec(&Model::SentencePieceUnigram(pieces(false)), &sentencepiece(charsmap()), &[], &unpiece),
-        spec(
+        family("mistral", &char_bpe, &[], &[meta(Prepend::First, false)], &llama),
+        family("llama", &char_bpe, &escape, &[], &llama),
+        family(
+            "sentencepiece bpe",
+            &Model::SentencePieceBpe(pieces(true)),
+            &sentencepiece(Vec::new()),
+            &[],
+            &unpiece,
+        ),
+        family(
+            "sentencepiece bpe with a charsmap",
+            &Model::SentencePieceBpe(pieces(false)),
+            &sentencepiece(charsmap()),
+            &[],
+            &unpiece,
+        ),
+        family(
+            "sentencepiece unigram",
+            &Model::SentencePieceUnigram(pieces(false)),
+            &sentencepiece(charsmap()),
+            &[],
+            &unpiece,
+        ),
+        family(
+            "unigram with byte fallback",
             &fallback_unigram,
             &[Normalizer::Replace(Pattern::Literal("t-".into()), "1".into()), Normalizer::Lowercase],
             &[Splitter::Whitespace, meta(Prepend::Always, false)],
             &llama,
         ),
-        spec(&char_bpe, &[Normalizer::Lowercase], &[Splitter::WordsAndSymbols], &llama),
+        family("bpe over words", &char_bpe, &[Normalizer::Lowercase], &[Splitter::WordsAndSymbols], &llama),
     ]
 }
 
-/// Each family twice, the second time with normalized added tokens, and each beside its reference mode.
+/// A tokenizer beside its reference mode.
+struct Twins {
+    family: &'static str,
+    /// Whether its added tokens are normalized.
+    normalized: bool,
+    /// Both of those, for messages.
+    name: String,
+    fast: Tokenizer,
+    reference: Tokenizer,
+}
+
+/// The twins of these families whose added tokens aren't normalized.
+fn named<const N: usize>(families: [&str; N]) -> [&'static Twins; N] {
+    families.map(|family| TWINS.iter().find(|it| it.family == family && !it.normalized).expect(family))
+}
+
+/// Each family twice, the second time with normalized added tokens.
 /// They are shared, so later cases meet warm caches, which are small enough to fill up.
-static TWINS: LazyLock<Vec<(Tokenizer, Tokenizer)>> = LazyLock::new(|| {
-    let twins = |(mut spec, normalized): (Spec, bool)| {
+static TWINS: LazyLock<Vec<Twins>> = LazyLock::new(|| {
+    let twins = |family, mut spec: Spec, normalized: bool| {
         let vocab = spec.model.vocab().clone();
         for (text, fresh) in ["<s>", "</s>", "<mask>", "[x]"].into_iter().zip(vocab.len() as u32..) {
             let mut token = AddedToken::special(text, vocab.id(text).unwrap_or(fresh));
@@ -203,9 +253,12 @@ static TWINS: LazyLock<Vec<(Tokenizer, Tokenizer)>> = LazyLock::new(|| {
         spec.template = Template::roberta(spec.added_tokens[0].id, spec.added_tokens[1].id);
         let fast = Tokenizer::new(spec).unwrap().with_cache_bytes(1 << 16);
         let reference = fast.with_mode(Mode::Reference).unwrap();
-        (if normalized { fast.with_mode(Mode::Portable).unwrap() } else { fast }, reference)
+        let fast = if normalized { fast.with_mode(Mode::Portable).unwrap() } else { fast };
+        let name = format!("{family}{}", if normalized { ", with normalized added tokens" } else { "" });
+        Twins { family, normalized, name, fast, reference }
     };
-    specs().into_iter().flat_map(|spec| [(spec.clone(), false), (spec, true)]).map(twins).collect()
+    let both = |(family, spec): (_, Spec)| [twins(family, spec.clone(), false), twins(family, spec, true)];
+    families().into_iter().flat_map(both).collect()
 });
 
 fn text(atoms: usize) -> impl Strategy<Value = String> {
@@ -222,19 +275,19 @@ proptest! {
     #[test]
     fn fast_equals_reference(text in text(80), untrusted: bool) {
         let options = EncodeOptions::new().split_special_tokens(untrusted);
-        for (at, (fast, reference)) in TWINS.iter().enumerate() {
+        for Twins { name, fast, reference, .. } in TWINS.iter() {
             let (found, expected) = (fast.encode_full(&text, &options)?, reference.encode_full(&text, &options)?);
             let mut ids = Vec::new();
             fast.encode_into(&text, &options, &mut ids)?;
-            prop_assert_eq!(&ids, expected.ids(), "tokenizer {}", at);
-            prop_assert_eq!(found.ids(), expected.ids(), "tokenizer {}", at);
-            prop_assert_eq!(found.offsets(), expected.offsets(), "tokenizer {}", at);
-            prop_assert_eq!(found.word_indices(), expected.word_indices(), "tokenizer {}", at);
+            prop_assert_eq!(&ids, expected.ids(), "{}", name);
+            prop_assert_eq!(found.ids(), expected.ids(), "{}", name);
+            prop_assert_eq!(found.offsets(), expected.offsets(), "{}", name);
+            prop_assert_eq!(found.word_indices(), expected.word_indices(), "{}", name);
 
             let offsets = &found.offsets()[1..found.len() - 1];
-            prop_assert!(offsets.iter().all(|span| text.get(span.clone()).is_some()), "tokenizer {}", at);
-            prop_assert!(offsets.is_sorted_by_key(|span| span.start), "tokenizer {}: {:?}", at, offsets);
-            prop_assert!(!untrusted || ids[1..ids.len() - 1].iter().all(|&id| !fast.is_special(id)), "tokenizer {}", at);
+            prop_assert!(offsets.iter().all(|span| text.get(span.clone()).is_some()), "{}", name);
+            prop_assert!(offsets.is_sorted_by_key(|span| span.start), "{}: {:?}", name, offsets);
+            prop_assert!(!untrusted || ids[1..ids.len() - 1].iter().all(|&id| !fast.is_special(id)), "{}", name);
         }
     }
 
@@ -242,12 +295,12 @@ proptest! {
     #[test]
     fn repeated_words_equal_reference(words in prop::collection::vec(text(14), 1..5), order in prop::collection::vec(any::<u8>(), 2..14)) {
         let text = order.iter().map(|&at| words[usize::from(at) % words.len()].as_str()).collect::<Vec<_>>().join(" ");
-        for (at, (fast, reference)) in TWINS.iter().enumerate() {
+        for Twins { name, fast, reference, .. } in TWINS.iter() {
             let expected = reference.encode_full(&text, &EncodeOptions::new())?;
             for _ in 0..2 {
-                prop_assert_eq!(fast.encode(&text)?, expected.ids(), "tokenizer {}", at);
+                prop_assert_eq!(fast.encode(&text)?, expected.ids(), "{}", name);
                 let found = fast.encode_full(&text, &EncodeOptions::new())?;
-                prop_assert_eq!((found.ids(), found.offsets()), (expected.ids(), expected.offsets()), "tokenizer {}", at);
+                prop_assert_eq!((found.ids(), found.offsets()), (expected.ids(), expected.offsets()), "{}", name);
             }
         }
     }
@@ -255,7 +308,7 @@ proptest! {
     #[test]
     fn byte_level_round_trips(text in text(80), other in "\\PC{0,40}") {
         let text = (text + &other).replace("<mask>", "").replace("[x]", "");
-        for (fast, _) in [0, 6, 8, 10].map(|at| &TWINS[at]) {
+        for Twins { fast, .. } in named(["gpt2", "falcon", "o200k", "cl100k"]) {
             let mut ids = Vec::new();
             fast.encode_into(&text, &bare(), &mut ids)?;
             prop_assert_eq!(&fast.decode(&ids)?, &text);
@@ -264,13 +317,13 @@ proptest! {
 
     #[test]
     fn appending_equals_encoding_it_all(parts in prop::collection::vec(text(10), 1..10)) {
-        for (at, (fast, reference)) in TWINS.iter().enumerate() {
+        for Twins { name, fast, reference, .. } in TWINS.iter() {
             let (mut appender, mut whole, mut before) = (fast.appender(&bare()), String::new(), Vec::new());
             for part in &parts {
                 whole += part;
                 let (unchanged, mut ids) = (appender.push(part)?, Vec::new());
                 reference.encode_into(&whole, &bare(), &mut ids)?;
-                prop_assert_eq!(appender.ids(), &ids, "tokenizer {} on {:?}", at, whole);
+                prop_assert_eq!(appender.ids(), &ids, "{} on {:?}", name, whole);
                 prop_assert_eq!(unchanged, ids.iter().zip(&before).take_while(|(new, old)| new == old).count());
                 before = ids;
             }
@@ -279,31 +332,31 @@ proptest! {
 
     #[test]
     fn the_first_tokens_are_those_of_the_whole(text in text(150), max in 2..80usize) {
-        for (at, (fast, _)) in TWINS.iter().enumerate() {
+        for Twins { name, fast, .. } in TWINS.iter() {
             let mut ids = fast.encode(&text)?;
             ids.drain((max - 1).min(ids.len() - 1)..ids.len() - 1);
-            prop_assert_eq!(fast.encode_first(&text, max, &EncodeOptions::new())?, ids, "tokenizer {}", at);
+            prop_assert_eq!(fast.encode_first(&text, max, &EncodeOptions::new())?, ids, "{}", name);
         }
     }
 
     #[test]
     fn chunks_fit_and_cover_the_text(text in text(120), max in 12..40usize, overlap in prop_oneof![Just(0), 1..8usize]) {
-        for (at, (fast, reference)) in TWINS.iter().enumerate() {
+        for Twins { name, fast, reference, .. } in TWINS.iter() {
             let (mut start, mut covered) = (None, 0);
             for chunk in fast.chunks(&text, &ChunkOptions::new(max).overlap(overlap))? {
-                prop_assert_eq!(chunk.count, reference.encode(&text[chunk.range.clone()])?.len(), "tokenizer {}", at);
-                prop_assert!(chunk.count <= max && chunk.range.end > covered && Some(chunk.range.start) > start, "tokenizer {}", at);
-                prop_assert!(chunk.range.start == covered || chunk.range.start < covered && overlap > 0, "tokenizer {}", at);
+                prop_assert_eq!(chunk.count, reference.encode(&text[chunk.range.clone()])?.len(), "{}", name);
+                prop_assert!(chunk.count <= max && chunk.range.end > covered && Some(chunk.range.start) > start, "{}", name);
+                prop_assert!(chunk.range.start == covered || chunk.range.start < covered && overlap > 0, "{}", name);
                 (start, covered) = (Some(chunk.range.start), chunk.range.end);
             }
-            prop_assert_eq!(covered, text.len(), "tokenizer {}", at);
+            prop_assert_eq!(covered, text.len(), "{}", name);
         }
     }
 
     #[test]
     fn streaming_joins_to_decode(draws in prop::collection::vec(any::<u16>(), 0..60), text in text(60), skip: bool, primed in 0..8usize) {
         let options = DecodeOptions::new().skip_special_tokens(skip);
-        for (at, (fast, reference)) in TWINS.iter().enumerate() {
+        for Twins { name, fast, reference, .. } in TWINS.iter() {
             let any_ids = draws.iter().map(|&draw| u32::from(draw) % fast.vocab_size() as u32).filter(|&id| fast.id_to_token(id).is_some());
             for ids in [any_ids.collect(), fast.encode(&text)?] {
                 let decode = |tokenizer: &Tokenizer, ids: &[u32]| {
@@ -315,13 +368,13 @@ proptest! {
                     ids.iter().map(|&id| stream.push(id).to_owned()).collect::<String>() + &stream.finish()
                 };
                 let whole = decode(reference, &ids)?;
-                prop_assert_eq!(&decode(fast, &ids)?, &whole, "tokenizer {}", at);
-                prop_assert_eq!(&stream(&[], &ids), &whole, "tokenizer {}", at);
+                prop_assert_eq!(&decode(fast, &ids)?, &whole, "{}", name);
+                prop_assert_eq!(&stream(&[], &ids), &whole, "{}", name);
 
                 let (prompt, rest) = ids.split_at(primed.min(ids.len()));
                 let said = decode(fast, prompt)?;
                 if let Some(after) = whole.strip_prefix(&said).filter(|_| !said.ends_with('\u{FFFD}')) {
-                    prop_assert_eq!(&stream(prompt, rest), after, "tokenizer {}", at);
+                    prop_assert_eq!(&stream(prompt, rest), after, "{}", name);
                 }
             }
         }
@@ -331,18 +384,18 @@ proptest! {
     fn untrusted_segments_give_no_control_tokens(parts in prop::collection::vec((text(5), any::<bool>()), 0..8)) {
         let segments: Vec<_> = parts.iter().map(|(text, trusted)| if *trusted { Segment::Trusted(text) } else { Segment::Untrusted(text) }).collect();
         let joined: String = parts.iter().map(|(text, _)| text.as_str()).collect();
-        for (at, (fast, _)) in TWINS.iter().enumerate() {
+        for Twins { name, fast, normalized, .. } in TWINS.iter() {
             let marker = fast.token_to_id("[x]").unwrap();
             let (encoding, indices) = fast.encode_segments(&segments, &bare().markers([marker]))?;
             let is_control = |id: u32| id == marker || fast.is_special(id);
             for (&id, index) in encoding.ids().iter().zip(&indices) {
-                prop_assert!(!is_control(id) || parts[index.unwrap()].1, "tokenizer {}", at);
+                prop_assert!(!is_control(id) || parts[index.unwrap()].1, "{}", name);
             }
             let count = |token: &str| joined.matches(token).count();
             let in_trusted = |token: &str| parts.iter().filter(|part| part.1).map(|part| part.0.matches(token).count()).sum::<usize>();
-            if ["<s>", "</s>", "<mask>", "[x]"].iter().all(|token| count(token) == in_trusted(token)) && at % 2 == 0 {
+            if ["<s>", "</s>", "<mask>", "[x]"].iter().all(|token| count(token) == in_trusted(token)) && !normalized {
                 let whole = fast.encode_full(&joined, &bare())?;
-                prop_assert_eq!(encoding.ids(), whole.ids(), "tokenizer {}", at);
+                prop_assert_eq!(encoding.ids(), whole.ids(), "{}", name);
             }
         }
     }
@@ -354,29 +407,33 @@ fn threads_and_counting_agree_on_a_long_text() {
     let draws = (0u64..).map(|at| (at.wrapping_mul(at).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 40) as usize);
     let text: String = draws.take(110_000).map(|draw| ATOMS[draw % ATOMS.len()]).collect();
     let (texts, options) = ([text.as_str(), "", "the cat"], EncodeOptions::new());
-    for (at, (fast, reference)) in TWINS.iter().enumerate() {
+    for Twins { family, name, fast, reference, .. } in TWINS.iter() {
         let expected = texts.map(|text| fast.encode(text).unwrap());
-        assert!(fast.encode_batch(&texts, &options).unwrap() == expected, "tokenizer {at}");
+        assert!(fast.encode_batch(&texts, &options).unwrap() == expected, "{name}");
         let documents: Vec<&str> = text.split_inclusive("🦀\n").chain(texts).collect();
         let rows: Vec<Vec<u32>> = documents.iter().map(|text| fast.encode(text).unwrap()).collect();
         // With new caches, so that the threads have words to tell each other.
         let (cold, mut ids, mut ends) = (fast.with_cache_bytes(1 << 22), vec![7], vec![1]);
         cold.encode_batch_into(&documents, &options, &mut ids, &mut ends).unwrap();
-        assert!(ends.windows(2).map(|ends| &ids[ends[0]..ends[1]]).eq(&rows), "tokenizer {at}");
-        assert!(cold.encode_batch(&documents, &options).unwrap() == rows, "tokenizer {at}");
-        assert_eq!(fast.count(&text, &options).unwrap(), expected[0].len(), "tokenizer {at}");
+        assert!(ends.windows(2).map(|ends| &ids[ends[0]..ends[1]]).eq(&rows), "{name}");
+        assert!(cold.encode_batch(&documents, &options).unwrap() == rows, "{name}");
+        assert_eq!(fast.count(&text, &options).unwrap(), expected[0].len(), "{name}");
+        // Textbook BPE is quadratic in the length of a piece, and in these only an added token ends one.
+        let never_split =
+            named(["mistral", "llama", "sentencepiece bpe", "sentencepiece bpe with a charsmap"]);
+        let needs_breaks = never_split.iter().any(|it| it.family == *family);
         let start = text
             .chars()
             .take(12_000)
             .collect::<String>()
-            .replace(['<', '['], if (24..32).contains(&at) { "</s>" } else { "" });
-        assert!(fast.encode(&start).unwrap() == reference.encode(&start).unwrap(), "tokenizer {at}");
+            .replace(['<', '['], if needs_breaks { "</s>" } else { "" });
+        assert!(fast.encode(&start).unwrap() == reference.encode(&start).unwrap(), "{name}");
     }
 }
 
 #[test]
 fn every_family_has_a_cache() {
-    for (fast, reference) in TWINS.iter().step_by(2) {
+    for Twins { fast, reference, .. } in TWINS.iter().filter(|it| !it.normalized) {
         assert!(fast.fast_path().contains("word cache"), "{}", fast.fast_path());
         assert_eq!(reference.fast_path(), "none");
     }
