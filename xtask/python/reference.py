@@ -1,22 +1,24 @@
 """Answers questions about a tokenizer file with the library that its format picks.
 
 Each line of standard input is a JSON request, and gets a line back: `{"load": PATH}` gets the traits of the
-tokenizer, `{"inputs": [{"text", "pair", "template"}]}` an answer for each input, and `{"unaligned": TEXT}` the
-characters that the normalizer loses track of. Positions are in bytes.
+tokenizer, `{"inputs": [{"text", "pair", "template"}]}` an answer for each input, and `{"repair": INPUT}` one
+answer with the reference's known faults put right. Positions are in bytes.
 """
 
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
 import rank_files
+import repairs
 import sentencepiece
 import tiktoken
 import tokenizers
+from repairs import is_panic, objects
 
 Answer = dict[str, Any]
 
@@ -27,14 +29,11 @@ def byte_positions(text: str) -> range | list[int]:
     return list(accumulate((len(c.encode()) for c in text), initial=0))
 
 
-def objects(value: Any) -> Iterator[dict[str, Any]]:
-    """Every JSON object within a value."""
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from objects(item)
+def in_bytes(offsets: list[repairs.Span], texts: list[str], sequences: list[int]) -> list[repairs.Span]:
+    """Offsets in characters, each of the text that `sequences` gives for it."""
+    positions = [byte_positions(text) for text in texts]
+    pairs = zip((positions[s] for s in sequences), offsets, strict=True)
+    return [(at[min(a, len(at) - 1)], at[min(b, len(at) - 1)]) for at, (a, b) in pairs]
 
 
 class Tokenizers:
@@ -43,31 +42,14 @@ class Tokenizers:
         tokenizer.no_padding()
         self.tokenizer = tokenizer
         file = json.loads(tokenizer.to_str())
-        model = file["model"]
-        self.traits = ["tokenizers", model["type"]]
+        self.traits = ["tokenizers"]
         self.traits += [s["type"] for s in objects(file["normalizer"]) if "type" in s]
-        self.traits += [f"decoder {s['type']}" for s in objects(file["decoder"]) if "type" in s]
         self.traits += ["trim_offsets" for s in objects(file["post_processor"]) if s.get("trim_offsets")]
-        self.traits += [key for key, value in model.items() if value]
-        # With one token for each normalized character, the offsets show the normalizer's own alignment.
-        by_character = {
-            "pre_tokenizer": {"type": "FixedLength", "length": 1},
-            "post_processor": None,
-            "model": {"type": "WordLevel", "vocab": {"\0": 0}, "unk_token": "\0"},
-        }
-        for stage in objects(file["normalizer"]):
-            if stage.get("type") == "Prepend":
-                # Switched off, since it would hide a first character that a later stage loses.
-                stage.update(type="Strip", strip_left=False, strip_right=False)
-        self.probe = None
-        if file["normalizer"]:
-            self.probe = tokenizers.Tokenizer.from_str(json.dumps(file | by_character))
+        self.repairs = repairs.ForTokenizers(tokenizer, file)
 
     def answer(self, text: str, pair: str | None, template: bool) -> Answer:
         encoding = self.tokenizer.encode(text, pair, add_special_tokens=template)
-        positions = [byte_positions(text), byte_positions(pair or "")]
         sequences = [sequence or 0 for sequence in encoding.sequence_ids]
-        offsets = zip((positions[s] for s in sequences), encoding.offsets, strict=True)
         try:
             decoded = self.tokenizer.decode(encoding.ids, skip_special_tokens=False)
         except BaseException as error:
@@ -77,19 +59,36 @@ class Tokenizers:
         return {
             "ids": encoding.ids,
             "text": decoded,
-            "offsets": [(at[min(a, len(at) - 1)], at[min(b, len(at) - 1)]) for at, (a, b) in offsets],
+            "offsets": in_bytes(encoding.offsets, [text, pair or ""], sequences),
             "type_ids": encoding.type_ids,
             "words": encoding.word_ids,
             "special": [bool(flag) for flag in encoding.special_tokens_mask],
             "sequences": sequences,
         }
 
-    def unaligned(self, text: str) -> list[int]:
-        """Where the characters start that no normalized character is aligned with."""
-        if not self.probe:
-            return []
-        aligned = {i for start, end in self.probe.encode(text).offsets for i in range(start, end)}
-        return [at for i, at in enumerate(byte_positions(text)[:-1]) if i not in aligned]
+    def repair(self, text: str, pair: str | None, template: bool) -> dict[str, Any]:
+        causes: set[str] = set()
+        texts = [text] if pair is None else [text, pair]
+        if any(map(self.repairs.panics, texts)):
+            return {"ids": self.repairs.ids_despite_panic(texts, template, causes), "causes": sorted(causes)}
+        answer = self.answer(text, pair, template)
+        encodings = [self.repairs.aligned(it, causes) for it in texts]
+        trimmed, untrimmed = (
+            tokenizer.post_process(*encodings, add_special_tokens=template)
+            for tokenizer in (self.tokenizer, self.repairs.untrimmed)
+        )
+        answer["offsets"] = in_bytes(trimmed.offsets, texts, answer["sequences"])
+        answer["words"] = trimmed.word_ids
+        answer["text"] = self.repairs.decoded(answer["ids"], answer["text"], causes)
+        positions = map(byte_positions, texts)
+        return {
+            "answer": answer,
+            "causes": sorted(causes),
+            "untrimmed": in_bytes(untrimmed.offsets, texts, answer["sequences"]),
+            "unaligned": [
+                [at[i] for i in self.repairs.unaligned(it)] for it, at in zip(texts, positions, strict=True)
+            ],
+        }
 
 
 class SentencePiece:
@@ -106,6 +105,14 @@ class SentencePiece:
             "text": self.processor.decode(ids),
             "offsets": [(at[a], at[b]) for a, b in offsets],
         }
+
+    def repair(self, text: str, pair: str | None, template: bool) -> dict[str, Any]:
+        causes: set[str] = set()
+        answer = self.answer(text, pair, template)
+        if answer["ids"]:
+            offsets = repairs.sentencepiece_offsets(self.processor, text, causes)
+            answer["offsets"] = in_bytes(offsets, [text], [0] * len(offsets))
+        return {"answer": answer, "causes": sorted(causes)}
 
 
 class Tiktoken:
@@ -125,6 +132,9 @@ class Tiktoken:
 
         offsets = [(boundary(a, -1), boundary(b, 1)) for a, b in pairwise(ends)]
         return {"ids": ids, "text": self.encoding.decode(ids), "offsets": offsets}
+
+    def repair(self, text: str, pair: str | None, template: bool) -> dict[str, Any]:
+        return {"answer": self.answer(text, pair, template)}
 
 
 def load(path: Path) -> Tokenizers | SentencePiece | Tiktoken:
@@ -147,10 +157,6 @@ def load(path: Path) -> Tokenizers | SentencePiece | Tiktoken:
     return Tiktoken(rank_files.known(data))
 
 
-def is_panic(error: BaseException) -> bool:
-    return type(error).__name__ == "PanicException"
-
-
 def outcome(reference: Any, question: dict[str, Any]) -> dict[str, Any]:
     try:
         return {"Answer": reference.answer(**question)}
@@ -169,11 +175,11 @@ def serve(requests: Iterable[str]) -> None:
             if "load" in request:
                 reference = load(Path(request["load"]))
                 reply = {"Ok": reference.traits}
-            elif "unaligned" in request:
-                reply = {"Ok": reference.unaligned(request["unaligned"])}
+            elif "repair" in request:
+                reply = {"Ok": reference.repair(**request["repair"])}
             else:
                 reply = {"Ok": [outcome(reference, question) for question in request["inputs"]]}
-        except Exception as error:  # noqa: BLE001 (the caller reports it)
+        except BaseException as error:  # noqa: BLE001 (the caller reports it, and a panic too)
             reply = {"Err": repr(error)}
         print(json.dumps(reply, separators=(",", ":")), flush=True)
 

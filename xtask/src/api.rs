@@ -1,24 +1,77 @@
-//! `cargo xtask api [--check]`: snapshots of each library's public API and of the command's help, in xtask/api.
+//! `cargo xtask api [--check]`: holds the libraries, the Python package and the command to what was released, and
+//! keeps snapshots of the Rust API and the help in xtask/api, so that a review sees what a change adds.
 //!
-//! What is released stays compatible, so a line that leaves a snapshot is a break.
+//! Each interface is boiled down to a set of facts that a program may rely on. The released ones come from git, so
+//! no snapshot can make one go away.
 
-use std::collections::BTreeMap;
+mod command;
+mod libraries;
+
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use self::libraries::Libraries;
+use crate::python::Environment;
 use crate::{cache, process};
 
-/// They have no Rust API.
-const PROGRAMS: [&str; 2] = ["tok-cli", "tok-python"];
+/// The latest release. It kept all that the earlier ones had.
+const RELEASE: &str = "6234821caa3f1d38e0260a660bfa178015de5286";
+
+/// Lines that this check prints although no program breaks, each with the reason. One that isn't printed fails.
+const HARMLESS: &[(&str, &str)] = &[];
+
+const GRIFFE: Environment = Environment { name: "griffe", packages: &["griffe==2.4.1"] };
 
 pub fn run(args: &[String]) -> Result<()> {
     let check = args == ["--check"];
     ensure!(check || args.is_empty(), "the only argument is --check");
-    let mut snapshots = libraries()?;
-    snapshots.insert("help.txt".into(), help()?);
+    let release = release()?;
+    let released_facts = libraries::released(&release)?;
+    let (Libraries { mut snapshots, facts }, help) = (libraries::read(cache::workspace())?, command::help()?);
+    let released_help = fs::read_to_string(release.join("xtask/api/help.txt"))?;
 
+    let mut python = GRIFFE.script("python_api.py")?;
+    python.args([&release, cache::workspace()].map(|tree| tree.join("crates/tok-python/python")));
+    let mut breaks: Vec<String> = process::output(&mut python)?.lines().map(String::from).collect();
+    breaks.extend(lost(&released_facts, &facts));
+    breaks.extend(lost(&command::facts(&released_help), &command::facts(&help)));
+    for (line, reason) in HARMLESS {
+        ensure!(breaks.iter().any(|it| it == line), "`{line}` is listed as harmless, and no longer comes up");
+        breaks.retain(|it| it != line);
+        println!("harmless, since {reason}: {line}");
+    }
+    breaks.iter().for_each(|line| println!("{line}"));
+    ensure!(
+        breaks.is_empty(),
+        "{} changes would break a program that uses the release {RELEASE}",
+        breaks.len()
+    );
+    println!("nothing of the release {RELEASE} is lost");
+
+    snapshots.insert("help.txt".into(), help);
+    update(snapshots, check)
+}
+
+fn lost<'a>(then: &'a BTreeSet<String>, now: &'a BTreeSet<String>) -> impl Iterator<Item = String> + 'a {
+    then.difference(now).map(|fact| format!("no longer so: {fact}"))
+}
+
+/// The released commit's files.
+fn release() -> Result<PathBuf> {
+    cache::folder(&format!("release/{RELEASE}"), |folder| {
+        let (archive, mut git) = (folder.join("tree.tar"), Command::new("git"));
+        git.current_dir(cache::workspace()).args(["archive", RELEASE, "--output"]).arg(&archive);
+        process::output(&mut git).context("in a shallow clone, run `git fetch --unshallow` first")?;
+        process::output(Command::new("tar").arg("-xf").arg(&archive).current_dir(folder))?;
+        Ok(fs::remove_file(archive)?)
+    })
+}
+
+fn update(mut snapshots: BTreeMap<String, String>, check: bool) -> Result<()> {
     let folder = cache::workspace().join("xtask/api");
     fs::create_dir_all(&folder)?;
     for entry in fs::read_dir(&folder)? {
@@ -44,44 +97,4 @@ pub fn run(args: &[String]) -> Result<()> {
     }
     ensure!(!check || changed == 0, "{changed} snapshots differ; if that is meant, run `cargo xtask api`");
     Ok(())
-}
-
-fn libraries() -> Result<BTreeMap<String, String>> {
-    let mut names = process::crates()?;
-    names.retain(|name| !PROGRAMS.contains(&name.as_str()));
-    // rustdoc's JSON is unstable, and RUSTC_BOOTSTRAP turns it on. Some build scripts rerun when that changes, so
-    // this has a target folder of its own.
-    let target = cache::workspace().join("target/api");
-    let mut doc = process::cargo(cache::workspace());
-    doc.env("RUSTC_BOOTSTRAP", "1").env("RUSTDOCFLAGS", "-Z unstable-options --output-format json");
-    doc.args(["doc", "--lib", "--no-deps", "--all-features", "--target-dir"]).arg(&target);
-    process::output(doc.args(names.iter().flat_map(|name| ["--package", name])))?;
-
-    let snapshot = |name: &String| {
-        let json = target.join(format!("doc/{}.json", name.replace('-', "_")));
-        let api = public_api::Builder::from_rustdoc_json(json)
-            .omit_blanket_impls(true)
-            .omit_auto_trait_impls(true)
-            .omit_auto_derived_impls(true)
-            .build()
-            .context("each release of public-api reads the JSON of only some releases of Rust")?;
-        Ok((format!("{name}.txt"), api.to_string()))
-    };
-    names.iter().map(snapshot).collect()
-}
-
-fn help() -> Result<String> {
-    let tok = |args: &[&str]| {
-        let mut command: Command = process::cargo(cache::workspace());
-        process::output(command.args(["run", "--quiet", "--"]).args(args))
-    };
-    let top = tok(&["--help"])?;
-    let listed = top.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let commands = listed.map_while(|line| line.split_whitespace().next()).filter(|name| *name != "help");
-    let mut pages = vec![format!("$ tok --help\n{top}")];
-    for args in commands.map(|name| [name, "--help"]).chain([["mutate", "--list"]]) {
-        pages.push(format!("$ tok {}\n{}", args.join(" "), tok(&args)?));
-    }
-    ensure!(pages.len() > 2, "`tok --help` lists no commands");
-    Ok(pages.join("\n").lines().flat_map(|line| [line.trim_end(), "\n"]).collect())
 }

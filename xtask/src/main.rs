@@ -14,6 +14,7 @@ mod install;
 mod models;
 mod process;
 mod python;
+mod torch;
 mod unicode;
 
 use std::process::ExitCode;
@@ -23,7 +24,7 @@ cargo xtask golden [--record] [SUITE[:FILTER]]...  check against the reference l
 cargo xtask compare FILE...                        compare tokenizer files with their references, live
 cargo xtask bench [NAME] [ARGUMENT]...             print a benchmark's table
 cargo xtask unicode [--check]                      write or verify the generated Unicode tables
-cargo xtask api [--check]                          write or verify the snapshots of the public API and the help
+cargo xtask api [--check]                          check that nothing released is lost, and write or verify the snapshots
 cargo xtask install [CHECK]...                     install in each way that the README gives, outside the checkout
 
 Downloads, corpora and Python environments are kept in $TOK_CACHE, or else in target/tok-cache.";

@@ -1,7 +1,8 @@
 //! The searches on real models, against continuations recorded from transformers 4.55.4 (f32, one prompt
-//! at a time). `--record` leaves them as they are.
+//! at a time). To add a case, add a line with its model, prompt and search to generation.jsonl, and record.
 
 use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
@@ -14,6 +15,7 @@ use tok_lm::Model;
 
 use super::Run;
 use crate::models::{GPT2, HubModel, SMOLLM2};
+use crate::{cache, process, torch};
 
 #[derive(Deserialize)]
 struct Case {
@@ -24,12 +26,14 @@ struct Case {
     top_k: Option<usize>,
     alpha: Option<f32>,
     max_new_tokens: usize,
+    #[serde(default)]
     ids: Vec<u32>,
+    #[serde(default)]
     text: String,
 }
 
 /// GPT-2 with contrastive search on the embedding layer: the prompt, the steps taken once it has been
-/// added, and its continuation.
+/// added, and its continuation. transformers has no such search, so `--record` leaves these as they are.
 const ON_EMBEDDINGS: [(&str, usize, &str); 4] = [
     (
         "DeepMind Company is",
@@ -55,7 +59,8 @@ const ON_EMBEDDINGS: [(&str, usize, &str); 4] = [
 ];
 
 pub fn run(run: &mut Run) -> Result<()> {
-    let file = fs::read_to_string(run.expected("generation.jsonl"))?;
+    let path = run.expected("generation.jsonl");
+    let file = fs::read_to_string(&path)?;
     let cases: Vec<Case> = file.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
     let models = [GPT2, SMOLLM2];
     ensure!(
@@ -63,6 +68,10 @@ pub fn run(run: &mut Run) -> Result<()> {
         "a case has an unknown model"
     );
     for hub in models {
+        if run.record {
+            run.check(hub.name, || record(&hub, &path));
+            continue;
+        }
         let cases: Vec<&Case> = cases.iter().filter(|case| case.model == hub.name).collect();
         let mut loaded = None;
         let mut check = |name: &str, check: &dyn Fn(&Subject) -> Result<String>| {
@@ -80,6 +89,13 @@ pub fn run(run: &mut Run) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Has transformers answer the model's cases again.
+fn record(hub: &HubModel, cases: &Path) -> Result<String> {
+    let mut python = std::process::Command::new(torch::python()?);
+    python.arg(cache::workspace().join("xtask/python/generation.py")).arg(hub.name).arg(hub.folder()?);
+    Ok(format!("recorded {} continuations", process::output(python.arg(cases))?.trim()))
 }
 
 /// Adds each request and takes its number of steps, then drains. Returns the continuations in order.

@@ -6,11 +6,22 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::Run;
-use super::compare::Comparer;
 use super::compare::inputs::{self, Block};
+use super::compare::{Comparer, faults};
 use crate::catalog;
 
 const AWKWARD_TEXTS: usize = 4000;
+
+/// One of each way to get offsets.
+const WITH_FAULTS: [&str; 7] = [
+    "gpt2/tokenizer.json",
+    "roberta/tokenizer.json",
+    "bert/tokenizer.json",
+    "t5/tokenizer.json",
+    "albert/spiece.model",
+    "llama2",
+    "r50k_base",
+];
 
 pub fn run(run: &mut Run) -> Result<()> {
     let corpora = inputs::corpus_blocks(usize::MAX)?;
@@ -30,6 +41,11 @@ pub fn run(run: &mut Run) -> Result<()> {
         });
     }
     comparer.print_exceptions();
+    for name in WITH_FAULTS {
+        run.check(&format!("planted faults, {name}"), || {
+            faults::no_exception_takes_one(&mut comparer, &catalog::fetch(name)?)
+        });
+    }
     Ok(())
 }
 

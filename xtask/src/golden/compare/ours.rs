@@ -8,8 +8,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use tok::spec::{Model, Splitter};
 use tok::{EncodeOptions, Mode, Tokenizer};
 
+use super::quote::{quote, same_tokens};
 use super::reference::{Answer, Input, Outcome};
-use super::{quote, same_tokens};
 
 pub struct Ours {
     fast: Tokenizer,
@@ -90,14 +90,10 @@ pub fn answer(tokenizer: &Tokenizer, input: &Input) -> Result<Answer> {
 }
 
 fn same_outcome(input: &Input, ours: &Outcome, other: &Outcome) -> Result<()> {
-    match (ours, other) {
-        (Outcome::Error(_), Outcome::Error(_)) => return Ok(()),
-        (Outcome::Answer(a), Outcome::Answer(b)) => {
-            same_tokens("ids", input, a, &a.ids, &b.ids)?;
-            same_tokens("offsets", input, a, &a.offsets, &b.offsets)?;
-            same_tokens("words", input, a, &a.words, &b.words)?;
-        }
-        _ => {}
+    if let (Outcome::Answer(a), Outcome::Answer(b)) = (ours, other) {
+        same_tokens("ids", input, a, &a.ids, &b.ids)?;
+        same_tokens("offsets", input, a, &a.offsets, &b.offsets)?;
+        same_tokens("words", input, a, &a.words, &b.words)?;
     }
     ensure!(ours == other, "{}: {ours:?} against {other:?}", quote(input, 0));
     Ok(())

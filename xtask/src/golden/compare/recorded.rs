@@ -10,7 +10,8 @@ use super::reference::{Input, Outcome};
 use crate::cache;
 
 const HEADER: &str = "# Written by `cargo xtask golden --record`, from the reference libraries' results.\n\
-                      # tokenizer\tblock\tinputs ids text offsets labels\n";
+                      # tokenizer\tblock\tinputs ids text offsets labels\n\
+                      # A row `exceptions` counts the inputs under each, and has a digest of our answers to them.\n";
 
 /// What stands for the labels where the reference has none.
 const NO_LABELS: &str = "-";
@@ -57,9 +58,8 @@ impl Recorded {
         Ok(Self { blocks: rows.map(|(key, digests)| (key.to_owned(), digests.to_owned())).collect(), path })
     }
 
-    pub fn get(&self, tokenizer: &str, block: &str) -> Result<&str> {
-        let digests = self.blocks.get(&format!("{tokenizer}\t{block}"));
-        digests.map(String::as_str).context("nothing is recorded for it: run cargo xtask golden --record")
+    pub fn get(&self, tokenizer: &str, block: &str) -> Option<&str> {
+        self.blocks.get(&format!("{tokenizer}\t{block}")).map(String::as_str)
     }
 
     /// Replaces all of one tokenizer's blocks, and writes the file.

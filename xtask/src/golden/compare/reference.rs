@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::exceptions::Exception;
 use crate::python;
 
 /// One call of `encode`.
@@ -26,7 +27,7 @@ impl Input {
 }
 
 /// How a call went.
-#[derive(Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub enum Outcome {
     Answer(Answer),
     Error(String),
@@ -34,7 +35,7 @@ pub enum Outcome {
 }
 
 /// An encoding and its decoded text. Only tokenizers has the fields after `offsets`.
-#[derive(Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
 pub struct Answer {
     pub ids: Vec<u32>,
@@ -47,6 +48,21 @@ pub struct Answer {
     pub special: Vec<bool>,
     /// Which text of a pair each token is from. It serves to explain differences, and isn't compared.
     pub sequences: Vec<usize>,
+}
+
+/// The reference's answer after xtask/python/repairs.py has put right the faults whose causes it found.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Repaired {
+    /// `None` if the reference panics while encoding.
+    pub answer: Option<Answer>,
+    /// In that case the ids alone, if another question has the same ones.
+    pub ids: Option<Vec<u32>>,
+    pub causes: Vec<Exception>,
+    /// The offsets before `trim_offsets`. Only tokenizers has this field and the next.
+    pub untrimmed: Vec<(usize, usize)>,
+    /// For each text, the starts of the characters that the normalizer aligns nothing with.
+    pub unaligned: Vec<Vec<usize>>,
 }
 
 /// A Python process that holds one tokenizer at a time.
@@ -69,8 +85,7 @@ impl Reference {
         Ok(())
     }
 
-    /// Whether the tokenizer has any of these: its library, the type of its model or of a normalizer,
-    /// `decoder TYPE`, `trim_offsets`, or a setting of its model.
+    /// Whether the tokenizer has any of these: its library, the type of a normalizer, or `trim_offsets`.
     pub fn has(&self, traits: &[&str]) -> bool {
         self.traits.iter().any(|found| traits.contains(&found.as_str()))
     }
@@ -79,9 +94,8 @@ impl Reference {
         self.ask(&json!({ "inputs": inputs }))
     }
 
-    /// The starts of the characters that the normalizer aligns nothing with.
-    pub fn unaligned(&mut self, text: &str) -> Result<Vec<usize>> {
-        if self.has(&["tokenizers"]) { self.ask(&json!({ "unaligned": text })) } else { Ok(Vec::new()) }
+    pub fn repair(&mut self, input: &Input) -> Result<Repaired> {
+        self.ask(&json!({ "repair": input }))
     }
 
     fn ask<T: DeserializeOwned>(&mut self, request: &serde_json::Value) -> Result<T> {
