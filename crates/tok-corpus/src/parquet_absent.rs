@@ -13,7 +13,7 @@ impl Table {
         _: &Options,
         _: Box<dyn FnMut(u64) + Send>,
     ) -> Result<Self, Error> {
-        Err(Error::unreadable(name, "this build doesn't read Parquet; build it with the feature `parquet`"))
+        Err(Error::unreadable(name, "this build doesn't read Parquet; build it with `--features parquet`"))
     }
 
     pub(crate) fn fill(&mut self, _: &mut Block) -> Result<(), Error> {
