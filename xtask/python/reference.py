@@ -74,7 +74,7 @@ class Tokenizers:
         answer = self.answer(text, pair, template)
         encodings = [self.repairs.aligned(it, causes) for it in texts]
         trimmed, untrimmed = (
-            tokenizer.post_process(*encodings, add_special_tokens=template)
+            tokenizer.post_process(encodings[0], repairs.second(encodings), add_special_tokens=template)
             for tokenizer in (self.tokenizer, self.repairs.untrimmed)
         )
         answer["offsets"] = in_bytes(trimmed.offsets, texts, answer["sequences"])

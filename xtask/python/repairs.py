@@ -33,6 +33,11 @@ def objects(value: Any) -> Iterator[dict[str, Any]]:
             yield from objects(item)
 
 
+def second(items: list[Any]) -> Any:
+    """The second of a pair, or `None` for one alone."""
+    return items[1] if items[1:] else None
+
+
 def is_panic(error: BaseException) -> bool:
     return type(error).__name__ == "PanicException"
 
@@ -94,7 +99,7 @@ class ForTokenizers:
             if not (token["normalized"] and normalizer) or normalizer.normalize_str(token["content"])
         ]
         if not_empty != added:
-            self.variant(added_tokens=not_empty).encode(*texts)
+            self.variant(added_tokens=not_empty).encode(texts[0], second(texts))
             causes.add("EmptyAddedToken")
             return None
 
@@ -109,7 +114,7 @@ class ForTokenizers:
         variant.add_tokens([tokenizers.AddedToken(UNUSED, normalized=False)])
         asked = [pattern.sub(rf"\1{UNUSED}", text) if self.panics(text) else text for text in texts]
         causes.add("TokenInStrippedSpace")
-        ids = variant.encode(*asked, add_special_tokens=template).ids
+        ids = variant.encode(asked[0], second(asked), add_special_tokens=template).ids
         return [id for id in ids if id != variant.token_to_id(UNUSED)]
 
     def panics(self, text: str) -> bool:
