@@ -42,8 +42,10 @@ pub fn report(result: anyhow::Result<()>) -> ExitCode {
 /// The option that gets past an error. The libraries don't know the command's options.
 fn hint(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
     use tok_corpus::Error::{LineTooLong, NotUtf8, Record, Undecodable};
-    if let Some(tok::formats::Error::Inexact { .. }) = error.downcast_ref() {
-        return Some("--force writes the file all the same");
+    match error.downcast_ref() {
+        Some(tok::formats::Error::Inexact { .. }) => return Some("--force writes the file all the same"),
+        Some(error) if error.needs_pattern() => return Some("give it with --pattern PATTERN"),
+        _ => {}
     }
     match error.downcast_ref()? {
         NotUtf8 { .. } | Undecodable { .. } => {

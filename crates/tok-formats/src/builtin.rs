@@ -1,9 +1,10 @@
 //! The vocabularies that the build script puts inside the program.
 
+use crate::arrays;
 use crate::error::Fault;
+use crate::format::Format;
 use crate::known::Known;
-use crate::load::Read;
-use crate::{Format, arrays};
+use crate::parsed::Parsed;
 
 macro_rules! embedded {
     ($name:literal) => {
@@ -14,7 +15,7 @@ macro_rules! embedded {
     };
 }
 
-pub(crate) fn read(known: &Known) -> Result<Read, Fault> {
+pub(crate) fn read(known: &Known) -> Result<Parsed, Fault> {
     let [lengths, bytes, merges] = match known.name {
         "r50k_base" => embedded!("r50k_base"),
         "p50k_base" => embedded!("p50k_base"),
@@ -22,7 +23,7 @@ pub(crate) fn read(known: &Known) -> Result<Read, Fault> {
         "o200k_base" => embedded!("o200k_base"),
         name => return Err(format!("{name} is not built in")),
     };
-    let mut read = Read::new(known.spec(arrays::read_vocab(lengths, bytes)?, None), Format::Builtin);
+    let mut read = Parsed::new(known.spec(arrays::read_vocab(lengths, bytes)?, None), Format::Builtin);
     read.tables.merges = Some(arrays::read_merges(merges)?);
     Ok(read)
 }

@@ -3,8 +3,8 @@
 use tok_pipeline::Tokenizer;
 use tok_pipeline::spec::{Model, Normalizer, PieceKind};
 
-use crate::Format;
 use crate::error::quoted;
+use crate::format::Format;
 
 /// Texts on which formats are known to part ways.
 const PROBES: &[&str] = &[

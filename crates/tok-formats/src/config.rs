@@ -12,13 +12,8 @@ use tok_pipeline::spec::{AddedToken, Normalizer, Part, Spec, Splitter, Template,
 
 use crate::error::{Fault, InFile, quoted};
 use crate::json::{self, AddedTokenJson};
-use crate::load::Read;
+use crate::parsed::Parsed;
 use crate::{Error, Format, text};
-
-/// The files that are read here.
-#[cfg(feature = "hub")]
-pub(crate) const FILES: [&str; 3] =
-    ["tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -52,7 +47,7 @@ fn optional(path: &Path) -> Result<Option<String>, Error> {
     path.is_file().then(|| text::read_text(path)).transpose()
 }
 
-pub(crate) fn apply(folder: &Path, read: &mut Read) -> Result<(), Error> {
+pub(crate) fn apply(folder: &Path, read: &mut Parsed) -> Result<(), Error> {
     let (spec, path) = (&mut read.spec, folder.join("tokenizer_config.json"));
     let text = optional(&path)?;
     let mut config: Config = text.as_deref().map(json::parse).transpose().in_file(&path)?.unwrap_or_default();

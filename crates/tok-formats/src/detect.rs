@@ -2,65 +2,11 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::path::Path;
 
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use crate::error::Fault;
 use crate::{native, ranks, text};
-
-/// Where a tokenizer came from, or how it is written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Hugging Face's tokenizer.json.
-    Json,
-    /// SentencePiece's `.model` or `.spm`.
-    SentencePiece,
-    /// tiktoken's lines of a token in base64 and its rank.
-    Ranks,
-    /// This project's `.tok`.
-    Native,
-    /// Mistral's tekken.json. Read only.
-    Tekken,
-    /// BERT's vocab.txt. Read only.
-    VocabTxt,
-    /// GPT-2's vocab.json with merges.txt. Read only.
-    VocabMerges,
-    /// Marian's `.spm` with vocab.json. Read only.
-    Marian,
-    /// One of the vocabularies inside the program.
-    Builtin,
-}
-
-impl Format {
-    /// The format that a file's extension asks for: `.json`, `.model`, `.tiktoken` or `.tok`.
-    pub fn for_output(path: impl AsRef<Path>) -> Option<Self> {
-        Some(match path.as_ref().extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "json" => Self::Json,
-            "model" | "spm" => Self::SentencePiece,
-            "tiktoken" => Self::Ranks,
-            "tok" => Self::Native,
-            _ => return None,
-        })
-    }
-}
-
-impl fmt::Display for Format {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Json => "tokenizer.json",
-            Self::SentencePiece => "a SentencePiece model",
-            Self::Ranks => "a rank file",
-            Self::Native => "a .tok file",
-            Self::Tekken => "tekken.json",
-            Self::VocabTxt => "vocab.txt",
-            Self::VocabMerges => "vocab.json and merges.txt",
-            Self::Marian => "Marian's .spm and vocab.json",
-            Self::Builtin => "a built-in vocabulary",
-        })
-    }
-}
 
 /// What one file holds.
 pub(crate) enum Content<'a> {
@@ -95,7 +41,7 @@ pub(crate) fn detect(bytes: &[u8]) -> Result<Content<'_>, Fault> {
     }
     let text = text::decode(bytes)
         .map_err(|fault| format!("it is not a tokenizer file in a known format ({fault})"))?;
-    refuse_stand_ins(&text)?;
+    text::refuse_stand_ins(&text)?;
     let start = text.trim_start();
     if start.starts_with('{') && start[1..].trim_start().starts_with(['"', '}']) || start == "{" {
         return json_kind(text);
@@ -113,22 +59,6 @@ pub(crate) fn detect(bytes: &[u8]) -> Result<Content<'_>, Fault> {
         Err("it is text, but not a tokenizer file in a known format (a vocab.txt would have the line [UNK])"
             .into())
     }
-}
-
-/// Refuses what a failed download leaves behind.
-pub(crate) fn refuse_stand_ins(text: &str) -> Result<(), Fault> {
-    let start = text.trim_start().chars().take(40).collect::<String>().to_ascii_lowercase();
-    Err(match start {
-        _ if start.is_empty() => "the file is empty",
-        _ if start.starts_with("version https://git-lfs") => {
-            "it is a Git LFS pointer, and not the file itself; run `git lfs pull`"
-        }
-        _ if start.starts_with("<!doctype html") || start.starts_with("<html") => {
-            "it is an HTML page, and not the file itself; download the raw file"
-        }
-        _ => return Ok(()),
-    }
-    .into())
 }
 
 /// Goes by the first key that tells, so that a large file is not parsed twice.

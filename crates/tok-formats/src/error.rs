@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::Format;
+use crate::format::Format;
 
 /// An error from reading or writing a tokenizer.
 #[derive(Debug, thiserror::Error)]
@@ -59,6 +59,15 @@ pub enum Error {
         reason: String,
     },
 }
+
+impl Error {
+    /// Whether [`LoadOptions::pattern`](crate::LoadOptions::pattern) would get past it.
+    pub fn needs_pattern(&self) -> bool {
+        matches!(self, Self::Invalid { reason, .. } if reason.starts_with(NO_PATTERN))
+    }
+}
+
+pub(crate) const NO_PATTERN: &str = "a rank file holds no split pattern";
 
 /// What is wrong with a file's content. The caller, who knows which file it is, makes an [`Error`] of it.
 pub(crate) type Fault = String;

@@ -1,74 +1,119 @@
 //! Downloads from the Hugging Face hub, once, into its standard cache.
 //!
-//! `HF_HOME`, `HF_HUB_CACHE`, `HF_ENDPOINT`, `HF_TOKEN` and `HF_HUB_OFFLINE` mean what they do to the hub's own
-//! clients. A file that is in the cache is used without asking the hub whether there is a newer one.
+//! A model's id is `owner/name` or `name`, and may end in `@revision`. The hub's environment variables mean what
+//! they do to its own clients. A file that is in the cache is used without asking whether there is a newer one.
 
-// hf-hub's blocking client reads a file's identity from a ranged GET, on which caching mirrors leave it out.
-// The Python client asks with HEAD, and so does this one.
+// hf-hub 1.0 has no switch for Xet, and brings tokio and reqwest for the few small requests that are made here.
 
 mod cache;
 mod client;
+mod environment;
+mod id;
 
 use std::path::PathBuf;
 
-use self::cache::Repo;
-use crate::{Error, config, folder};
+use self::cache::{Cache, Listing};
+use self::client::Client;
+use self::id::{Id, is_plain_path};
+use crate::error::{Error, Fault};
+use crate::folder::names;
 
 const OFFLINE: &str = "it is not in the cache, and HF_HUB_OFFLINE is set";
 
 /// The path of one file of a model, downloaded if the cache doesn't have it.
+///
+/// # Errors
+///
+/// [`Error::Hub`] if the model or the file doesn't exist, access is denied, the hub can't be reached, or the
+/// cache can't be written.
 pub fn fetch(repo: &str, file: &str) -> Result<PathBuf, Error> {
-    fetch_if_present(repo, file)?
-        .ok_or_else(|| failure(repo, file, "there is no such model, or it has no such file"))
+    let fetched = Model::new(repo).and_then(|model| model.file(model.cache.commit().as_deref(), file));
+    fetched.map_err(|reason| failure(repo, file, reason))
 }
 
-/// The same, with `None` for a file that the model doesn't have. The cache remembers that too.
-fn fetch_if_present(repo: &str, file: &str) -> Result<Option<PathBuf>, Error> {
-    let fetched = Repo::new(repo, file).and_then(|cached| match cached.get(file) {
-        Some(known) => Ok(known),
-        None if is_offline() => Err(OFFLINE.into()),
-        None => client::download(repo, file, &cached),
-    });
-    fetched.map_err(|reason| failure(repo, file, &reason))
-}
-
-/// The folder in the cache that holds a model's tokenizer and its config.
+/// The folder in the cache that holds a model's tokenizer and its configs.
 pub(crate) fn fetch_tokenizer(repo: &str) -> Result<PathBuf, Error> {
-    // Offline, what is in the cache is all there is.
-    let get = |file: &str| {
-        fetch_if_present(repo, file).or_else(|error| if is_offline() { Ok(None) } else { Err(error) })
+    let failed = |reason| failure(repo, "the tokenizer", reason);
+    let model = Model::new(repo).map_err(failed)?;
+    let commit = model.cache.commit();
+    let listing = match commit.as_deref().and_then(|commit| model.cache.listing(commit)) {
+        Some(listing) => listing,
+        None => match model.list(commit.as_deref()) {
+            Ok(listing) => listing,
+            Err(reason) => return model.left_by_others(commit.as_deref()).ok_or_else(|| failed(reason)),
+        },
     };
-    // The config comes first because most models have one, which tells the commit that absences are noted under.
-    for file in config::FILES {
-        get(file)?;
+    let wanted = names::wanted(&listing.files);
+    if !wanted.iter().any(|file| names::MAIN.contains(file)) {
+        return Err(failed(format!("the model has none of {}", names::MAIN.join(", "))));
     }
-    let candidates = folder::MAIN_FILES.into_iter().filter(|file| !file.ends_with(".tok"));
-    let main = candidates.map(get).find_map(Result::transpose).transpose()?;
-    let reason = if is_offline() { OFFLINE } else { "there is no such model, or it has no tokenizer" };
-    let main = main.ok_or_else(|| failure(repo, "the tokenizer", reason))?;
-    if main.ends_with("vocab.json") && get("merges.txt")?.is_none() {
-        get("source.spm")?;
+    for file in wanted {
+        model.file(Some(&listing.commit), file).map_err(|reason| failure(repo, file, reason))?;
     }
-    Ok(main.parent().unwrap_or(&main).to_owned())
+    Ok(model.cache.snapshot(&listing.commit))
 }
 
-fn failure(repo: &str, file: &str, reason: &str) -> Error {
-    Error::Hub { repo: repo.to_owned(), file: file.to_owned(), reason: reason.to_owned() }
+fn failure(repo: &str, file: &str, reason: Fault) -> Error {
+    Error::Hub { repo: repo.to_owned(), file: file.to_owned(), reason }
 }
 
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
+/// One revision of a model, in the cache and on the hub.
+struct Model<'a> {
+    id: Id<'a>,
+    cache: Cache,
 }
 
-fn is_offline() -> bool {
-    variable("HF_HUB_OFFLINE")
-        .is_some_and(|value| matches!(value.to_ascii_lowercase().as_str(), "1" | "on" | "yes" | "true"))
-}
+impl<'a> Model<'a> {
+    fn new(repo: &'a str) -> Result<Self, Fault> {
+        let id = Id::parse(repo)?;
+        Ok(Self { id, cache: Cache::new(id)? })
+    }
 
-/// `HF_HOME`, or where it is by default.
-fn home() -> Option<PathBuf> {
-    let caches = || {
-        variable("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")))
-    };
-    variable("HF_HOME").map(PathBuf::from).or_else(|| Some(caches()?.join("huggingface")))
+    /// Once one file has come from a commit, the others come from it too, so that they fit together.
+    fn client(&self, commit: Option<&str>) -> Result<Client, Fault> {
+        if environment::is_offline() {
+            return Err(OFFLINE.into());
+        }
+        Client::new(self.id.repo, commit.unwrap_or(self.id.revision))
+    }
+
+    fn file(&self, commit: Option<&str>, file: &str) -> Result<PathBuf, Fault> {
+        if !is_plain_path(file) {
+            return Err("that is not a file's name on the hub".into());
+        }
+        if let Some(path) =
+            commit.map(|commit| self.cache.snapshot(commit).join(file)).filter(|path| path.is_file())
+        {
+            return Ok(path);
+        }
+        let client = self.client(commit)?;
+        let version = client.version(file)?.ok_or("there is no such model, or it has no such file")?;
+        // The reader fails if the body ends before its stated length.
+        (self.cache.put(commit.unwrap_or(&version.commit), &version.etag, file, client.content(file)?))
+            .map_err(|error| format!("the download was cut short, or could not be saved: {error}"))
+    }
+
+    /// Asks which files the model has, and keeps the answer.
+    fn list(&self, commit: Option<&str>) -> Result<Listing, Fault> {
+        let client = self.client(commit)?;
+        let (found, files) = match client.files()? {
+            Some(listed) => listed,
+            None => {
+                client.files_among(names::all())?.ok_or("there is no such model, or it has no tokenizer")?
+            }
+        };
+        let listing = Listing { commit: commit.map_or(found, String::from), files };
+        // Only a shortcut for next time, so a cache that can't be written is no failure here.
+        let _ = self.cache.put_listing(&listing);
+        Ok(listing)
+    }
+
+    /// What another client has cached, for when the hub can't say whether that is all. It may have wanted only
+    /// one file, so that takes the tokenizer's config, or the user's word that we are offline.
+    fn left_by_others(&self, commit: Option<&str>) -> Option<PathBuf> {
+        let snapshot = self.cache.snapshot(commit?);
+        let has = |file: &str| snapshot.join(file).is_file();
+        let is_usable = names::MAIN.into_iter().any(has) && (environment::is_offline() || has(names::CONFIG));
+        is_usable.then_some(snapshot)
+    }
 }

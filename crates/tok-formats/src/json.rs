@@ -5,15 +5,17 @@ mod model;
 mod normalizers;
 mod score;
 mod splitters;
+mod stage;
 mod template;
 
 use ahash::AHashMap;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tok_pipeline::spec::{AddedToken, Pattern, Spec};
+use tok_pipeline::spec::{AddedToken, Side, Spec};
 
 pub(crate) use self::model::{MergeResolver, read_vocab, split_merge};
+pub(crate) use self::stage::Host;
+use self::stage::sequence;
 use crate::error::{Fault, quoted};
 
 #[derive(Deserialize)]
@@ -38,11 +40,22 @@ struct File<'a> {
 #[derive(Deserialize)]
 struct Truncation {
     max_length: usize,
+    direction: Option<String>,
 }
 
 #[derive(Deserialize)]
 struct Padding {
     pad_id: u32,
+    pad_token: Option<String>,
+    direction: Option<String>,
+}
+
+fn side(direction: Option<String>) -> Result<Side, Fault> {
+    match direction.as_deref() {
+        None | Some("Right") => Ok(Side::Right),
+        Some("Left") => Ok(Side::Left),
+        Some(other) => Err(format!("the direction {} is neither \"Left\" nor \"Right\"", quoted(other))),
+    }
 }
 
 /// An added token, here and in tokenizer_config.json and `.tok` files.
@@ -84,36 +97,6 @@ impl AddedTokenJson {
     }
 }
 
-#[derive(Deserialize, Serialize)]
-enum PatternJson {
-    String(String),
-    Regex(String),
-}
-
-impl PatternJson {
-    fn read(self) -> Pattern {
-        match self {
-            Self::String(text) => Pattern::Literal(text),
-            Self::Regex(regex) => Pattern::Regex(regex),
-        }
-    }
-
-    fn write(pattern: &Pattern) -> Result<Self, Fault> {
-        match pattern {
-            Pattern::Literal(text) => Ok(Self::String(text.clone())),
-            Pattern::Regex(regex) => Ok(Self::Regex(regex.clone())),
-            other => Err(no_place_for(other)),
-        }
-    }
-}
-
-/// Which file the stages are in. A `.tok` file describes them in the same JSON, and has a few more.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Host {
-    TokenizerJson,
-    Native,
-}
-
 /// All the stages of a tokenizer but its model.
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Stages {
@@ -149,47 +132,6 @@ impl Stages {
             },
         })
     }
-}
-
-/// The most stages of one kind. Each takes a level of the stack, and real files have fewer than ten.
-const MAX_STAGES: usize = 64;
-
-/// The stages in `value`, with sequences (whose list is under `key`) flattened.
-///
-/// Old files leave out some `type` fields. `untyped` gives the type that each telling key implies.
-fn flatten<T: DeserializeOwned>(value: Value, key: &str, untyped: &[(&str, &str)]) -> Result<Vec<T>, Fault> {
-    let (mut stages, mut pending) = (Vec::new(), vec![value]);
-    while let Some(mut value) = pending.pop() {
-        if let Some(Value::Array(inner)) = value.get_mut(key).map(Value::take) {
-            pending.extend(inner.into_iter().rev());
-        } else if !value.is_null() {
-            if let Some(fields) = value.as_object_mut().filter(|fields| !fields.contains_key("type"))
-                && let Some(&(_, implied)) = untyped.iter().find(|(key, _)| fields.contains_key(*key))
-            {
-                fields.insert("type".into(), implied.into());
-            }
-            let name = value["type"].as_str().map(quoted).unwrap_or_else(|| "a stage".into());
-            stages.push(
-                serde_json::from_value(value).map_err(|error| format!("{name} cannot be read: {error}"))?,
-            );
-        }
-        if stages.len() > MAX_STAGES {
-            return Err(format!("there are more than {MAX_STAGES} stages, which is the limit"));
-        }
-    }
-    Ok(stages)
-}
-
-fn sequence(key: &str, mut stages: Vec<Value>) -> Value {
-    if stages.len() > 1 { json!({"type": "Sequence", key: stages}) } else { stages.pop().unwrap_or_default() }
-}
-
-fn to_value(stage: impl Serialize) -> Result<Value, Fault> {
-    serde_json::to_value(stage).map_err(|error| error.to_string())
-}
-
-fn no_place_for(stage: &impl std::fmt::Debug) -> Fault {
-    format!("it has no place for the stage {}", format!("{stage:?}").chars().take(60).collect::<String>())
 }
 
 pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Fault> {
@@ -231,8 +173,14 @@ pub(crate) fn read(text: &str) -> Result<Spec, Fault> {
     let mut spec = Spec::new(model.read().map_err(|fault| format!("model: {fault}"))?);
     Stages { normalizer, pre_tokenizer, post_processor, decoder }.read_into(&mut spec)?;
     spec.added_tokens = number(&added_tokens, &spec);
-    spec.metadata.max_length = truncation.map(|truncation| truncation.max_length);
-    spec.metadata.pad_id = padding.map(|padding| padding.pad_id);
+    let metadata = &mut spec.metadata;
+    if let Some(Truncation { max_length, direction }) = truncation {
+        (metadata.max_length, metadata.truncate_side) = (Some(max_length), side(direction)?);
+    }
+    if let Some(Padding { pad_id, pad_token, direction }) = padding {
+        (metadata.pad_id, metadata.pad_side) = (Some(pad_id), side(direction)?);
+        metadata.roles.extend(pad_token.map(|token| ("pad_token".into(), token)));
+    }
     Ok(spec)
 }
 

@@ -102,14 +102,9 @@ pub(crate) fn pattern(pattern: &str) -> &str {
 /// The tokenizer that tiktoken makes of ranks, a pattern and special tokens.
 pub(crate) fn ranks_spec(vocab: Vocab, pattern: &str, specials: Vec<AddedToken>) -> Spec {
     let mut spec = Spec::new(Model::Ranks(vocab));
-    for (role, names) in
-        [("bos_token", &["<|begin_of_text|>", "<s>"][..]), ("eos_token", &[END, "<|end_of_text|>", "</s>"])]
-    {
-        let token = specials.iter().find(|token| names.contains(&token.content.as_str()));
-        spec.metadata.roles.extend(token.map(|token| (role.to_owned(), token.content.clone())));
-    }
     (spec.splitters, spec.added_tokens, spec.decoders) =
         (vec![Splitter::Tiktoken(pattern.to_owned())], specials, Some(Vec::new()));
+    spec.name_roles();
     spec
 }
 

@@ -3,6 +3,7 @@
 #![warn(missing_docs)]
 
 mod arrays;
+mod atomic;
 #[cfg(feature = "builtin")]
 mod builtin;
 mod check;
@@ -10,13 +11,16 @@ mod config;
 mod convert;
 mod detect;
 mod error;
+mod file;
 mod folder;
+mod format;
 #[cfg(feature = "hub")]
 pub mod hub;
 mod json;
 mod known;
 mod load;
 mod native;
+mod parsed;
 mod ranks;
 mod save;
 mod sentencepiece;
@@ -24,8 +28,8 @@ mod tekken;
 mod text;
 mod vocab_files;
 
-pub use detect::Format;
 pub use error::Error;
+pub use format::Format;
 pub use load::{LoadOptions, Loaded, from_bytes, load, load_with};
 pub use native::fingerprint;
 pub use save::{SaveOptions, save, save_with, to_bytes};

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use tok_pipeline::spec::Spec;
-use tok_pipeline::{Tables, Tokenizer};
+use tok_pipeline::Tokenizer;
 
-use crate::detect::{Content, detect};
-use crate::error::InFile;
-use crate::{Error, Format, folder, json, known, native, ranks, sentencepiece, tekken, text, vocab_files};
+use crate::error::{Error, InFile};
+use crate::format::Format;
+use crate::parsed::Parsed;
+use crate::{file, folder, known};
 
 /// What a file leaves unsaid.
 #[derive(Clone, Debug, Default)]
@@ -39,44 +39,41 @@ pub struct Loaded {
     pub format: Format,
 }
 
-/// A tokenizer that has been read and not yet built.
-pub(crate) struct Read {
-    pub(crate) spec: Spec,
-    pub(crate) tables: Tables,
-    pub(crate) format: Format,
-}
-
-impl Read {
-    pub(crate) fn new(spec: Spec, format: Format) -> Self {
-        Self { spec, tables: Tables::default(), format }
-    }
-
-    pub(crate) fn build(self, path: &Path) -> Result<Loaded, Error> {
-        Ok(Loaded {
-            tokenizer: Tokenizer::with_tables(self.spec, self.tables).in_file(path)?,
-            format: self.format,
-        })
+impl Loaded {
+    fn build(Parsed { spec, tables, format }: Parsed, path: &Path) -> Result<Self, Error> {
+        Ok(Self { tokenizer: Tokenizer::with_tables(spec, tables).in_file(path)?, format })
     }
 }
 
 /// Loads a tokenizer from a file in any format, or from a model's folder. If there is no such path, `source` is
 /// the name of a built-in vocabulary such as `o200k_base` (feature `builtin`), or a hub id such as
-/// `google-bert/bert-base-uncased` (feature `hub`).
+/// `google-bert/bert-base-uncased` or `gpt2@main` (feature `hub`).
+///
+/// # Errors
+///
+/// - [`Error::NotFound`] if `source` is none of those, or a folder with no tokenizer.
+/// - [`Error::Io`] if a file can't be read, and [`Error::Hub`] if it can't be downloaded.
+/// - [`Error::Invalid`] if a file is damaged or asks for something that isn't implemented, or if the files don't
+///   decide the model's ids.
 pub fn load(source: impl AsRef<Path>) -> Result<Tokenizer, Error> {
     load_with(source, &LoadOptions::new()).map(|loaded| loaded.tokenizer)
 }
 
 /// [`load`] with options, which also says what the format was.
+///
+/// # Errors
+///
+/// As [`load`], and [`Error::Invalid`] if the pattern is not a valid one.
 pub fn load_with(source: impl AsRef<Path>, options: &LoadOptions) -> Result<Loaded, Error> {
-    let path = source.as_ref();
-    let read = match std::fs::metadata(path) {
-        Ok(found) if found.is_dir() => folder::read(path, options)?,
+    let (path, pattern) = (source.as_ref(), options.pattern.as_deref());
+    let parsed = match std::fs::metadata(path) {
+        Ok(found) if found.is_dir() => folder::read(path, pattern)?,
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-            by_name(&path.to_string_lossy(), options)?
+            by_name(&path.to_string_lossy(), pattern)?
         }
-        _ => read_file(path, options)?,
+        _ => file::read(path, pattern)?,
     };
-    read.build(path)
+    Loaded::build(parsed, path)
 }
 
 /// Loads a tokenizer from the content of a file, in any format that is one file.
@@ -89,35 +86,16 @@ pub fn load_with(source: impl AsRef<Path>, options: &LoadOptions) -> Result<Load
 /// assert_eq!(loaded.tokenizer.encode("Tokenize")?, [1, 2]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+///
+/// [`Error::Invalid`] if the bytes are not a whole tokenizer, or ask for something that isn't implemented.
 pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Loaded, Error> {
-    let path = Path::new("the tokenizer's bytes");
-    read_bytes(bytes, None, options).and_then(|read| read.build(path))
+    Loaded::build(file::read_bytes(bytes, None, options.pattern.as_deref())?, Path::new(file::BYTES))
 }
 
-pub(crate) fn read_file(path: &Path, options: &LoadOptions) -> Result<Read, Error> {
-    read_bytes(&text::read_file(path)?, Some(path), options)
-}
-
-fn read_bytes(bytes: &[u8], file: Option<&Path>, options: &LoadOptions) -> Result<Read, Error> {
-    let path = file.unwrap_or(Path::new("the tokenizer's bytes"));
-    let (spec, format) = match (detect(bytes).in_file(path)?, file) {
-        (Content::Native, _) => return native::read(bytes).in_file(path),
-        (Content::SentencePiece, _) => (sentencepiece::read(bytes), Format::SentencePiece),
-        (Content::Json(text), _) => (json::read(&text), Format::Json),
-        (Content::Tekken(text), _) => (tekken::read(&text), Format::Tekken),
-        (Content::Ranks(text), _) => (ranks::read(&text, options.pattern.as_deref()), Format::Ranks),
-        (Content::VocabTxt(text), _) => (vocab_files::read_wordpiece(&text), Format::VocabTxt),
-        (Content::VocabJson, Some(path)) => return folder::around_vocab_json(path),
-        (Content::Merges, Some(path)) => return folder::around_merges(path),
-        (Content::VocabJson | Content::Merges, None) => (
-            Err("vocab.json and merges.txt make a tokenizer only together; load them by path".into()),
-            Format::VocabMerges,
-        ),
-    };
-    Ok(Read::new(spec.in_file(path)?, format))
-}
-
-fn by_name(name: &str, options: &LoadOptions) -> Result<Read, Error> {
+#[cfg_attr(not(feature = "hub"), allow(unused_variables))]
+fn by_name(name: &str, pattern: Option<&str>) -> Result<Parsed, Error> {
     let not_found = |reason: &str| Err(Error::NotFound { name: name.to_owned(), reason: reason.to_owned() });
     if let Some(known) = known::by_name(name) {
         #[cfg(feature = "builtin")]
@@ -125,25 +103,36 @@ fn by_name(name: &str, options: &LoadOptions) -> Result<Read, Error> {
         #[cfg(not(feature = "builtin"))]
         return not_found(&format!("{} is built in only with the feature `builtin`", known.name));
     }
-    if is_hub_id(name) {
-        #[cfg(feature = "hub")]
-        return folder::read(&crate::hub::fetch_tokenizer(name)?, options);
-        #[cfg(not(feature = "hub"))]
-        return not_found("no such file or folder, and hub ids need the feature `hub`");
+    let no_file =
+        "no such file or folder; the built-in names are o200k_base, cl100k_base, p50k_base and r50k_base";
+    if !is_hub_id(name) {
+        return not_found(&format!("{no_file}, and a hub id looks like google-bert/bert-base-uncased"));
     }
-    let _ = options;
-    not_found(
-        "no such file or folder; the built-in names are o200k_base, cl100k_base, p50k_base and r50k_base, \
-         and a hub id looks like google-bert/bert-base-uncased",
-    )
+    #[cfg(feature = "hub")]
+    match crate::hub::fetch_tokenizer(name) {
+        Ok(snapshot) => folder::read(&snapshot, pattern),
+        // With no owner, the name is as likely a slip for a file's or a built-in one.
+        Err(Error::Hub { reason, .. }) if !name.contains(['/', '@']) => {
+            not_found(&format!("{no_file}; and as a hub id, {reason}"))
+        }
+        Err(error) => Err(error),
+    }
+    #[cfg(not(feature = "hub"))]
+    not_found(&format!("{no_file}; and hub ids need the feature `hub`"))
 }
 
-/// `owner/name`, unless it is more likely a mistyped path, which must not be sent to the hub.
+/// `owner/name` or `name`, perhaps with `@revision`, unless it is more likely a mistyped path, which must not be
+/// sent to the hub.
 fn is_hub_id(name: &str) -> bool {
+    let id = name.split_once('@').map_or(name, |(id, _)| id);
     let is_part = |part: &str| {
         part.starts_with(|c: char| c.is_ascii_alphanumeric())
             && part.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
     };
-    let is_file_name = Format::for_output(name).is_some() || name.ends_with(".txt");
-    !is_file_name && name.split_once('/').is_some_and(|(owner, model)| is_part(owner) && is_part(model))
+    match id.split_once('/') {
+        Some((owner, model)) => {
+            is_part(owner) && is_part(model) && Format::for_output(id).is_none() && !id.ends_with(".txt")
+        }
+        None => is_part(id) && !id.contains('.'),
+    }
 }

@@ -4,17 +4,19 @@
 //! come after it under a version of their own, and an engine that doesn't know that version works them out again.
 
 use std::collections::BTreeMap;
+use std::ops::Not;
 
 use serde::{Deserialize, Serialize};
 use tok_pipeline::Tokenizer;
-use tok_pipeline::spec::{BpeOptions, Model, Pieces, Spec};
+use tok_pipeline::spec::{self, BpeOptions, Model, Pieces, Side, Spec};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-use crate::error::Fault;
+use crate::arrays;
+use crate::error::{Error, Fault};
+use crate::format::Format;
 use crate::json::{self, AddedTokenJson, Host, Stages};
-use crate::load::Read;
+use crate::parsed::Parsed;
 use crate::sentencepiece::{kind_from_number, kind_number};
-use crate::{Error, Format, arrays};
 
 /// As in PNG, the first byte and the line ends show a file that was copied as text.
 pub(crate) const MAGIC: [u8; 8] = *b"\x89TOK\r\n\x1a\n";
@@ -38,12 +40,35 @@ struct Header {
     model: ModelHeader,
 }
 
+/// A field that the first files lack has a default, and is left out where it has that value.
 #[derive(Deserialize, Serialize)]
 struct Metadata {
     max_length: Option<usize>,
     pad_id: Option<u32>,
     roles: BTreeMap<String, String>,
     chat_templates: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    extra_special_tokens: Vec<String>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pads_left: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    truncates_left: bool,
+}
+
+impl Metadata {
+    fn of(metadata: spec::Metadata) -> Self {
+        let spec::Metadata { max_length, pad_id, roles, chat_templates, extra_special_tokens, .. } = metadata;
+        let [pads_left, truncates_left] =
+            [metadata.pad_side, metadata.truncate_side].map(|side| side == Side::Left);
+        Self { max_length, pad_id, roles, chat_templates, extra_special_tokens, pads_left, truncates_left }
+    }
+
+    fn read_into(self, into: &mut spec::Metadata) {
+        (into.max_length, into.pad_id, into.roles) = (self.max_length, self.pad_id, self.roles);
+        (into.chat_templates, into.extra_special_tokens) = (self.chat_templates, self.extra_special_tokens);
+        [into.pad_side, into.truncate_side] = [self.pads_left, self.truncates_left]
+            .map(|is_left| if is_left { Side::Left } else { Side::Right });
+    }
 }
 
 /// A model's settings. Its arrays are the vocabulary's two, and then those named here.
@@ -205,7 +230,11 @@ fn lasting_part(spec: &Spec) -> Result<(String, Vec<Vec<u8>>), Fault> {
 /// 32 hexadecimal digits that stand for everything that decides a tokenizer's ids, offsets and decoded text.
 ///
 /// It stays the same from release to release, and through saving as `.tok`. It guards against mix-ups, and is not
-/// a cryptographic hash. It fails for a tokenizer with a custom stage.
+/// a cryptographic hash.
+///
+/// # Errors
+///
+/// [`Error::Unwritable`] for a tokenizer with a custom stage.
 pub fn fingerprint(tokenizer: &Tokenizer) -> Result<String, Error> {
     let unwritable = |reason| Error::Unwritable { format: Format::Native, reason };
     let part = lasting_part(tokenizer.spec()).map_err(unwritable)?;
@@ -215,9 +244,7 @@ pub fn fingerprint(tokenizer: &Tokenizer) -> Result<String, Error> {
 
 pub(crate) fn write(tokenizer: &Tokenizer) -> Result<Vec<u8>, Fault> {
     let (header, stored) = lasting_part(tokenizer.spec())?;
-    let tok_pipeline::spec::Metadata { max_length, pad_id, roles, chat_templates, .. } =
-        tokenizer.spec().metadata.clone();
-    let metadata = serde_json::to_string(&Metadata { max_length, pad_id, roles, chat_templates })
+    let metadata = serde_json::to_string(&Metadata::of(tokenizer.spec().metadata.clone()))
         .map_err(|error| error.to_string())?;
     let tables = tokenizer.tables();
     let merges = tables.merges.as_deref().map(arrays::write_merges);
@@ -236,7 +263,7 @@ pub(crate) fn write(tokenizer: &Tokenizer) -> Result<Vec<u8>, Fault> {
     .concat())
 }
 
-pub(crate) fn read(bytes: &[u8]) -> Result<Read, Fault> {
+pub(crate) fn read(bytes: &[u8]) -> Result<Parsed, Fault> {
     let cut_short = || format!("the file is cut short, at {} bytes", bytes.len());
     let (magic, rest) = bytes.split_first_chunk().ok_or_else(cut_short)?;
     if *magic != MAGIC {
@@ -265,15 +292,9 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Read, Fault> {
     let mut spec = Spec::new(read_model(model, &mut &stored[..])?);
     stages.read_into(&mut spec)?;
     spec.added_tokens = added_tokens.iter().map(|token| token.with_id(token.id)).collect();
-    let into = &mut spec.metadata;
-    Metadata {
-        max_length: into.max_length,
-        pad_id: into.pad_id,
-        roles: into.roles,
-        chat_templates: into.chat_templates,
-    } = json::parse(metadata)?;
+    json::parse::<Metadata>(metadata)?.read_into(&mut spec.metadata);
 
-    let mut read = Read::new(spec, Format::Native);
+    let mut read = Parsed::new(spec, Format::Native);
     if tables_version == TABLES_VERSION {
         (read.tables.merges, read.tables.trie) =
             (merges.map(arrays::read_merges).transpose()?, trie.map(<[u8]>::to_vec));

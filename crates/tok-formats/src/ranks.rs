@@ -5,7 +5,7 @@ use std::fmt::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tok_pipeline::spec::{Spec, Vocab};
 
-use crate::error::{Fault, quoted};
+use crate::error::{Fault, NO_PATTERN, quoted};
 use crate::{known, text};
 
 /// Appends the line's token to `bytes`, and returns its rank.
@@ -36,7 +36,7 @@ pub(crate) fn read(text: &str, pattern: Option<&str>) -> Result<Spec, Fault> {
         (Some(known), pattern) => Ok(known.spec(vocab, pattern)),
         (None, Some(pattern)) => Ok(known::ranks_spec(vocab, pattern, Vec::new())),
         (None, None) => Err(format!(
-            "a rank file holds no split pattern, and these {} ranks are not a well-known set (or are one, cut short); \
+            "{NO_PATTERN}, and these {} ranks are not a well-known set (or are one, cut short); \
              give the pattern: gpt2, cl100k, llama3, qwen, o200k, tekken or a regular expression",
             vocab.iter().count()
         )),

@@ -5,6 +5,7 @@ use std::path::Path;
 use tok_pipeline::Tokenizer;
 use tok_pipeline::spec::Splitter;
 
+use crate::atomic::write_whole;
 use crate::error::InFile;
 use crate::{Error, Format, LoadOptions, check, convert, json, native, ranks, sentencepiece};
 
@@ -92,14 +93,4 @@ pub fn to_bytes(tokenizer: &Tokenizer, format: Format) -> Result<Vec<u8>, Error>
         _ => Err("that format is only read".into()),
     };
     bytes.map_err(|reason| Error::Unwritable { format, reason })
-}
-
-/// Writes a file that appears whole or not at all.
-pub(crate) fn write_whole(path: &Path, mut content: impl std::io::Read) -> std::io::Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    // Made like any other file, so that it gets the usual permissions and not a temporary file's.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-    std::io::copy(&mut content, &mut file)?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
 }

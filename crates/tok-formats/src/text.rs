@@ -85,6 +85,22 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
 pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
     let bytes = read_file(path)?;
     let text = decode(&bytes).in_file(path)?;
-    crate::detect::refuse_stand_ins(&text).in_file(path)?;
+    refuse_stand_ins(&text).in_file(path)?;
     Ok(text.into_owned())
+}
+
+/// Refuses what a failed download leaves behind.
+pub(crate) fn refuse_stand_ins(text: &str) -> Result<(), Fault> {
+    let start = text.trim_start().chars().take(40).collect::<String>().to_ascii_lowercase();
+    Err(match start {
+        _ if start.is_empty() => "the file is empty",
+        _ if start.starts_with("version https://git-lfs") => {
+            "it is a Git LFS pointer, and not the file itself; run `git lfs pull`"
+        }
+        _ if start.starts_with("<!doctype html") || start.starts_with("<html") => {
+            "it is an HTML page, and not the file itself; download the raw file"
+        }
+        _ => return Ok(()),
+    }
+    .into())
 }

@@ -33,19 +33,9 @@ pub(crate) fn read_wordpiece(text: &str) -> Result<Spec, Fault> {
         unknown: vocab.id("[UNK]"),
         max_chars: 100,
     });
-    let roles = [
-        ("pad_token", "[PAD]"),
-        ("unk_token", "[UNK]"),
-        ("cls_token", "[CLS]"),
-        ("sep_token", "[SEP]"),
-        ("mask_token", "[MASK]"),
-    ];
-    for (role, token, id) in
-        roles.into_iter().filter_map(|(role, token)| Some((role, token, vocab.id(token)?)))
-    {
-        spec.added_tokens.push(AddedToken::special(token, id));
-        spec.metadata.roles.insert(role.into(), token.into());
-    }
+    let specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"].into_iter();
+    spec.added_tokens.extend(specials.filter_map(|token| Some(AddedToken::special(token, vocab.id(token)?))));
+    spec.name_roles();
     spec.normalizers.push(Normalizer::Bert(BertOptions {
         lowercase,
         strip_accents: lowercase,

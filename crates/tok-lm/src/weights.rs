@@ -83,13 +83,14 @@ impl Weights {
 fn refuse_stand_ins(file: &mut File) -> io::Result<()> {
     let mut start = Vec::new();
     file.take(64).read_to_end(&mut start)?;
-    let start = start.trim_ascii_start().to_ascii_lowercase();
-    if start.starts_with(b"version https://git-lfs") {
-        Err(io::Error::other("it is a Git LFS pointer, and not the file itself; run `git lfs pull`"))
-    } else if start.starts_with(b"<!doctype html") || start.starts_with(b"<html") {
-        Err(io::Error::other("it is an HTML page, and not the file itself; download the raw file"))
-    } else {
-        file.rewind()
+    // A model's files are binary, or JSON objects. Any other text is something that stands in for one.
+    let start = std::str::from_utf8(&start).unwrap_or_default().trim_start_matches('\u{FEFF}').trim_start();
+    let is_text = !start.contains(|c: char| c.is_control() && !c.is_whitespace());
+    match start.lines().next().filter(|line| is_text && !line.starts_with('{')) {
+        Some(line) => Err(io::Error::other(format!(
+            "it is text that starts with {line:?}; fetch the file itself, and not its Git LFS pointer or HTML page"
+        ))),
+        None => file.rewind(),
     }
 }
 

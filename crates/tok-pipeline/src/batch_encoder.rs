@@ -13,16 +13,17 @@ const SHARE: usize = 64 << 10;
 
 /// The options of a [`BatchEncoder`].
 ///
-/// By default it uses the tokenizer's own template, maximum length and pad id, and pads on the right to a
+/// By default it uses the tokenizer's own template, maximum length, pad id and sides, and pads to a
 /// window's longest row. A fixed width that the tokenizer's file stores is never applied.
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct BatchOptions {
     encode: EncodeOptions,
     template: Option<Template>,
+    max_length: Option<usize>,
     truncation: Option<Truncation>,
     pad_id: Option<u32>,
-    side: Side,
+    side: Option<Side>,
     width: Width,
     type_ids: bool,
     position_ids: bool,
@@ -44,9 +45,9 @@ impl BatchOptions {
         Self { template: Some(template), ..self }
     }
 
-    /// Cuts rows on the right to this many tokens, special tokens included. `usize::MAX` never cuts.
+    /// Cuts rows to this many tokens, special tokens included, on the tokenizer's own side. `usize::MAX` never cuts.
     pub fn max_length(self, max_length: usize) -> Self {
-        self.truncation(Truncation::new(max_length))
+        Self { max_length: Some(max_length), truncation: None, ..self }
     }
 
     /// A maximum length with its side, pair strategy and overflow.
@@ -61,7 +62,7 @@ impl BatchOptions {
 
     /// Where the padding goes.
     pub fn pad_side(self, side: Side) -> Self {
-        Self { side, ..self }
+        Self { side: Some(side), ..self }
     }
 
     /// How wide to pad.
@@ -111,23 +112,23 @@ pub struct BatchEncoder {
 }
 
 impl BatchEncoder {
-    /// The pad id is that of `options`, else the one that the tokenizer's file or folder names, else that of
-    /// a special token called `[PAD]` or `<pad>`. With none of these, the error says how to choose one.
+    /// The pad id is that of `options`, or else [the tokenizer's own](spec::Spec::pad_id).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Options`] if neither has a pad id.
     pub fn new(tokenizer: &Tokenizer, mut options: BatchOptions) -> Result<Self, Error> {
-        let metadata = &tokenizer.spec().metadata;
-        let role = |name: &str| tokenizer.token_to_id(metadata.roles.get(name)?);
-        let special = |name: &str| tokenizer.token_to_id(name).filter(|&id| tokenizer.is_special(id));
-        let stored = metadata.pad_id.or(role("pad_token")).or(special("[PAD]")).or(special("<pad>"));
-        let Some(pad_id) = options.pad_id.or(stored) else {
-            let end = role("eos_token").or(special("<|endoftext|>")).or(special("</s>"));
-            let usual = end.map(|id| format!("; the usual one is the end token, {id}")).unwrap_or_default();
+        let spec = tokenizer.spec();
+        let Some(pad_id) = options.pad_id.or_else(|| spec.pad_id()) else {
+            let usual =
+                spec.end_id().map(|id| format!("; the usual one is the end token, {id}")).unwrap_or_default();
             return Err(Error::Options(format!(
-                "the tokenizer has no pad token: choose a pad id (BatchOptions::pad_id, or --pad-id). \
-                 The mask hides padding, so any id will do{usual}"
+                "the tokenizer has no pad token: choose a pad id. The mask hides padding, so any id will do{usual}"
             )));
         };
-        options.truncation = options.truncation.or(metadata.max_length.map(Truncation::new));
-        let padding = Padding::new(pad_id).side(options.side).width(options.width);
+        options.truncation = options.truncation.or(spec.metadata.truncation(options.max_length));
+        let padding =
+            Padding::new(pad_id).side(options.side.unwrap_or(spec.metadata.pad_side)).width(options.width);
         let padding = padding.type_ids(options.type_ids).position_ids(options.position_ids);
         Ok(Self { tokenizer: tokenizer.clone(), options, padding })
     }

@@ -1,9 +1,12 @@
 //! What a tokenizer is, as plain data. File readers produce a [`Spec`], and writers and the engine consume one.
 
+mod roles;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
+use tok_batch::Truncation;
 pub use tok_models::{BpeOptions, Merge, PieceKind, Pieces, Vocab};
 pub use tok_normalize::{BertOptions, Form};
 pub use tok_pretokenize::{Behavior, Dialect};
@@ -326,7 +329,7 @@ impl Model {
     }
 }
 
-pub use tok_batch::Part;
+pub use tok_batch::{Part, Side};
 
 /// Where special tokens go around a text or a pair of texts.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -451,4 +454,17 @@ pub struct Metadata {
     pub roles: BTreeMap<String, String>,
     /// Jinja chat templates by name. The usual one is `default`.
     pub chat_templates: BTreeMap<String, String>,
+    /// The special tokens that the model lists without a role, such as T5's `<extra_id_0>`.
+    pub extra_special_tokens: Vec<String>,
+    /// The default side for padding.
+    pub pad_side: Side,
+    /// The end at which a long text is cut by default.
+    pub truncate_side: Side,
+}
+
+impl Metadata {
+    /// The model's truncation, to `max_length` or else to its own maximum. With neither, nothing is cut.
+    pub fn truncation(&self, max_length: Option<usize>) -> Option<Truncation> {
+        Some(Truncation::new(max_length.or(self.max_length)?).side(self.truncate_side))
+    }
 }

@@ -22,11 +22,11 @@ pub struct BatchEncoder {
 #[derive(IntoPyObjectRef)]
 struct Keywords {
     max_length: Option<usize>,
-    truncate_side: String,
+    truncate_side: Option<String>,
     pair_strategy: String,
     stride: Option<usize>,
     pad_id: Option<u32>,
-    pad_side: String,
+    pad_side: Option<String>,
     pad_to_multiple: Option<usize>,
     pad_to: Option<usize>,
     type_ids: bool,
@@ -46,11 +46,12 @@ impl Keywords {
         };
         let options = BatchOptions::new()
             .encode(encode_options(self.add_special_tokens, self.split_special_tokens))
-            .pad_side(side("pad_side", &self.pad_side)?)
             .width(width)
             .type_ids(self.type_ids)
             .position_ids(self.position_ids);
         let options = self.pad_id.into_iter().fold(options, BatchOptions::pad_id);
+        let side = |name, value: &Option<String>| value.as_deref().map(|value| side(name, value)).transpose();
+        let options = side("pad_side", &self.pad_side)?.into_iter().fold(options, BatchOptions::pad_side);
         let strategies = [
             ("longest_first", PairStrategy::LongestFirst),
             ("only_first", PairStrategy::OnlyFirst),
@@ -59,10 +60,10 @@ impl Keywords {
         let strategy = choose("pair_strategy", &self.pair_strategy, strategies)?;
         let end = side("truncate_side", &self.truncate_side)?;
         let overflow = self.stride.map_or(Overflow::Cut, |stride| Overflow::Windows { stride });
-        match self.max_length.or(tokenizer.spec().metadata.max_length) {
-            Some(length) => {
-                Ok(options
-                    .truncation(Truncation::new(length).side(end).strategy(strategy).overflow(overflow)))
+        match tokenizer.spec().metadata.truncation(self.max_length) {
+            Some(own) => {
+                let truncation = end.into_iter().fold(own, Truncation::side);
+                Ok(options.truncation(truncation.strategy(strategy).overflow(overflow)))
             }
             None if self.stride.is_some() => Err(invalid("stride needs max_length")),
             None => Ok(options),
@@ -77,18 +78,18 @@ type Window = (Vec<i64>, Batch<i64>);
 impl BatchEncoder {
     #[new]
     #[pyo3(signature = (
-        tokenizer, *, max_length=None, truncate_side="right", pair_strategy="longest_first", stride=None,
-        pad_id=None, pad_side="right", pad_to_multiple=None, pad_to=None, type_ids=false, position_ids=false,
+        tokenizer, *, max_length=None, truncate_side=None, pair_strategy="longest_first", stride=None,
+        pad_id=None, pad_side=None, pad_to_multiple=None, pad_to=None, type_ids=false, position_ids=false,
         add_special_tokens=true, split_special_tokens=false, threads=None,
     ))]
     fn new(
         tokenizer: Py<Tokenizer>,
         max_length: Option<usize>,
-        truncate_side: &str,
+        truncate_side: Option<String>,
         pair_strategy: &str,
         stride: Option<usize>,
         pad_id: Option<u32>,
-        pad_side: &str,
+        pad_side: Option<String>,
         pad_to_multiple: Option<usize>,
         pad_to: Option<usize>,
         type_ids: bool,
@@ -99,11 +100,11 @@ impl BatchEncoder {
     ) -> PyResult<Self> {
         let keywords = Keywords {
             max_length,
-            truncate_side: truncate_side.into(),
+            truncate_side,
             pair_strategy: pair_strategy.into(),
             stride,
             pad_id,
-            pad_side: pad_side.into(),
+            pad_side,
             pad_to_multiple,
             pad_to,
             type_ids,
@@ -113,7 +114,8 @@ impl BatchEncoder {
             threads,
         };
         let Tokenizer(own) = tokenizer.get();
-        let encoder = batch_encoder::BatchEncoder::new(own, keywords.options(own)?).map_err(invalid)?;
+        let encoder = batch_encoder::BatchEncoder::new(own, keywords.options(own)?)
+            .map_err(|error| invalid(format!("{error} (the argument `pad_id`)")))?;
         Ok(Self { encoder, arguments: ((tokenizer,), keywords) })
     }
 

@@ -29,6 +29,10 @@ pub fn of_formats(error: tok::formats::Error) -> PyErr {
         tok::formats::Error::Io { path, error } => os_error(path, error),
         tok::formats::Error::NotFound { .. } => PyFileNotFoundError::new_err(error.to_string()),
         tok::formats::Error::Hub { .. } => PyOSError::new_err(error.to_string()),
+        tok::formats::Error::Inexact { .. } => {
+            invalid(format!("{error} With force=True it is written all the same."))
+        }
+        error if error.needs_pattern() => invalid(format!("{error} (the argument `pattern`)")),
         error => invalid(error),
     }
 }

@@ -5,9 +5,6 @@ use tok_corpus::pack::{Encoder, PackOptions, Packer};
 
 use crate::{EncodeOptions, Tokenizer};
 
-/// The usual names of the end token, for a tokenizer whose files don't say which it is.
-const END_TOKENS: [&str; 5] = ["<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "[SEP]"];
-
 /// A [`Packer`], which turns files of documents into shards of this tokenizer's ids.
 ///
 /// ```
@@ -24,6 +21,11 @@ const END_TOKENS: [&str; 5] = ["<|endoftext|>", "<|end_of_text|>", "</s>", "<eos
 /// # }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+///
+/// [`Error::Options`] if the tokenizer has a custom stage, if neither it nor `options` has an end id, or if an
+/// option is out of range.
 pub fn packer(tokenizer: &Tokenizer, options: PackOptions) -> Result<Packer, Error> {
     let fingerprint = tok_formats::fingerprint(tokenizer).map_err(|error| {
         Error::Options(format!("{error}; implement `Encoder` for it, with a fingerprint of your own"))
@@ -46,11 +48,7 @@ impl Encoder for Fingerprinted {
     }
 
     fn eos_id(&self) -> Option<u32> {
-        let tokenizer = &self.tokenizer;
-        let named =
-            tokenizer.spec().metadata.roles.get("eos_token").and_then(|name| tokenizer.token_to_id(name));
-        let special = |name| tokenizer.token_to_id(name).filter(|&id| tokenizer.is_special(id));
-        named.or_else(|| END_TOKENS.into_iter().find_map(special))
+        self.tokenizer.spec().end_id()
     }
 
     fn encode(&self, text: &str, split_special_tokens: bool, ids: &mut Vec<u32>) -> Result<(), String> {

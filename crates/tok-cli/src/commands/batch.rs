@@ -32,18 +32,18 @@ pub struct Args {
     /// The most tokens in a row, special tokens included [default: the tokenizer's own, if it has one]
     #[arg(long, value_name = "N")]
     max_length: Option<usize>,
-    /// Which end of a longer document is cut
-    #[arg(long, value_name = "SIDE", default_value = "right")]
-    truncate_side: End,
+    /// Which end of a longer document is cut [default: the tokenizer's own, or right]
+    #[arg(long, value_name = "SIDE")]
+    truncate_side: Option<End>,
     /// Make more rows of a longer document, each repeating this many tokens of the one before
     #[arg(long, value_name = "N")]
     stride: Option<usize>,
     /// Fail on a longer document
     #[arg(long, conflicts_with = "stride")]
     no_truncate: bool,
-    /// Where the padding goes
-    #[arg(long, value_name = "SIDE", default_value = "right")]
-    pad_side: End,
+    /// Where the padding goes [default: the tokenizer's own, or right]
+    #[arg(long, value_name = "SIDE")]
+    pad_side: Option<End>,
     /// The id of padded cells [default: the tokenizer's pad token]
     #[arg(long, value_name = "N")]
     pad_id: Option<u32>,
@@ -131,23 +131,24 @@ fn encoder(args: &Args) -> Result<BatchEncoder> {
     let tokenizer = args.tokenizer.load()?;
     let width =
         args.pad_to.map(Width::Fixed).or(args.pad_to_multiple.map(Width::MultipleOf)).unwrap_or_default();
-    let mut options =
-        BatchOptions::new().encode(args.special.options()).pad_side(args.pad_side.into()).width(width);
+    let mut options = BatchOptions::new().encode(args.special.options()).width(width);
+    options = args.pad_side.map(Side::from).into_iter().fold(options, BatchOptions::pad_side);
     options = args.pad_id.into_iter().fold(options, BatchOptions::pad_id);
     let overflow = match args.stride {
         Some(stride) => Overflow::Windows { stride },
         None if args.no_truncate => Overflow::Refuse,
         None => Overflow::Cut,
     };
-    match args.max_length.or(tokenizer.spec().metadata.max_length) {
-        Some(length) => {
-            options =
-                options.truncation(Truncation::new(length).side(args.truncate_side.into()).overflow(overflow))
+    match tokenizer.spec().metadata.truncation(args.max_length) {
+        Some(own) => {
+            let truncation = args.truncate_side.map(Side::from).into_iter().fold(own, Truncation::side);
+            options = options.truncation(truncation.overflow(overflow));
         }
         None if args.stride.is_some() => return Err(Usage("--stride needs --max-length".into()).into()),
         None => {}
     }
-    Ok(BatchEncoder::new(&tokenizer, options).map_err(|error| Usage(error.to_string()))?)
+    Ok(BatchEncoder::new(&tokenizer, options)
+        .map_err(|error| Usage(format!("{error}\nhint: give it with --pad-id N")))?)
 }
 
 /// Sends the rows of every document, and returns how many tokens were cut.

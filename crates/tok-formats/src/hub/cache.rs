@@ -1,51 +1,89 @@
-//! One model's folder in the hub's standard cache.
+//! One model's folder in the hub's standard cache, which other clients share.
 //!
-//! `refs/main` names a commit, `snapshots/COMMIT/FILE` links to `blobs/ETAG`, and `.no_exist/COMMIT/FILE` notes an absence.
+//! `refs/REVISION` names a commit, and `snapshots/COMMIT/FILE` links to `blobs/ETAG`. Other clients note an absent
+//! file as `.no_exist/COMMIT/FILE`, and never ask for it again. A false note would silently change their ids, so
+//! none is written or trusted here. What files a commit has is kept in `.tok/COMMIT.json`, which only we read.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::{home, variable};
+use super::environment;
+use super::id::{Id, is_plain, is_plain_path};
+use crate::atomic::write_whole;
 use crate::error::Fault;
-use crate::save::write_whole;
 
-pub(super) struct Repo(PathBuf);
-
-/// Whether `name` can be one part of a path and of a URL, and lead nowhere else.
-pub(super) fn is_plain(name: &str) -> bool {
-    !name.trim_matches('.').is_empty()
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
+/// The files of one commit.
+pub(super) struct Listing {
+    pub(super) commit: String,
+    pub(super) files: Vec<String>,
 }
 
-impl Repo {
-    pub(super) fn new(repo: &str, file: &str) -> Result<Self, Fault> {
-        if !repo.split('/').chain(file.split('/')).all(is_plain) {
-            return Err("that is not a hub id and a file name".into());
-        }
-        let cache = variable("HF_HUB_CACHE").map(PathBuf::from).or_else(|| Some(home()?.join("hub")));
-        Ok(Self(
-            cache
-                .ok_or("there is no home folder for the cache; set HF_HOME")?
-                .join(format!("models--{}", repo.replace('/', "--"))),
-        ))
+pub(super) struct Cache {
+    folder: PathBuf,
+    revision: Revision,
+}
+
+enum Revision {
+    Commit(String),
+    /// The file that names the commit.
+    Ref(PathBuf),
+}
+
+impl Cache {
+    pub(super) fn new(id: Id<'_>) -> Result<Self, Fault> {
+        let root = environment::cache().ok_or("there is no home folder for the cache; set HF_HOME")?;
+        let folder = root.join(format!("models--{}", id.repo.replace('/', "--")));
+        let revision = match id.commit() {
+            Some(commit) => Revision::Commit(commit.into()),
+            None => Revision::Ref(folder.join("refs").join(id.revision)),
+        };
+        Ok(Self { folder, revision })
     }
 
-    /// The commit that the cached files are from. Later files come from it too, so that they fit together.
+    /// The commit that the revision stands for, if that is known.
     pub(super) fn commit(&self) -> Option<String> {
-        Some(fs::read_to_string(self.0.join("refs/main")).ok()?.trim().to_owned())
-            .filter(|commit| is_plain(commit))
+        match &self.revision {
+            Revision::Commit(commit) => Some(commit.clone()),
+            Revision::Ref(path) => {
+                Some(fs::read_to_string(path).ok()?.trim().to_owned()).filter(|it| is_plain(it))
+            }
+        }
     }
 
-    /// The file's path, or `Some(None)` if it is known not to exist.
-    pub(super) fn get(&self, file: &str) -> Option<Option<PathBuf>> {
-        let commit = self.commit()?;
-        let [present, absent] =
-            ["snapshots", ".no_exist"].map(|folder| self.0.join(folder).join(&commit).join(file));
-        if present.exists() { Some(Some(present)) } else { absent.exists().then_some(None) }
+    pub(super) fn snapshot(&self, commit: &str) -> PathBuf {
+        self.folder.join("snapshots").join(commit)
     }
 
-    pub(super) fn note_absence(&self, commit: &str, file: &str) -> io::Result<()> {
-        fs::write(with_folder(self.0.join(".no_exist").join(commit).join(file))?, "")
+    fn listing_path(&self, commit: &str) -> PathBuf {
+        self.folder.join(".tok").join(format!("{commit}.json"))
+    }
+
+    pub(super) fn listing(&self, commit: &str) -> Option<Listing> {
+        let files = serde_json::from_slice(&fs::read(self.listing_path(commit)).ok()?).ok()?;
+        Some(Listing { commit: commit.into(), files })
+    }
+
+    /// Keeps a listing, and takes back the notes of absence that it proves false.
+    pub(super) fn put_listing(&self, Listing { commit, files }: &Listing) -> io::Result<()> {
+        files.iter().filter(|file| is_plain_path(file)).for_each(|file| self.forget_absence(commit, file));
+        write_whole(&with_folder(self.listing_path(commit))?, &serde_json::to_vec(files)?[..])?;
+        // With no snapshot yet, the first file to arrive sets the ref.
+        if self.snapshot(commit).exists() { self.set_ref(commit) } else { Ok(()) }
+    }
+
+    fn forget_absence(&self, commit: &str, file: &str) {
+        // There is seldom such a note.
+        let _ = fs::remove_file(self.folder.join(".no_exist").join(commit).join(file));
+    }
+
+    /// Never moves a ref, which would change the model under another client.
+    fn set_ref(&self, commit: &str) -> io::Result<()> {
+        match &self.revision {
+            Revision::Ref(path) if self.commit().is_none() => {
+                write_whole(&with_folder(path.clone())?, commit.as_bytes())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Stores what `content` gives, whole or not at all, and returns its path.
@@ -56,15 +94,16 @@ impl Repo {
         file: &str,
         content: impl io::Read,
     ) -> io::Result<PathBuf> {
-        let path = with_folder(self.0.join("snapshots").join(commit).join(file))?;
+        let path = self.snapshot(commit).join(file);
         if cfg!(unix) {
-            write_whole(&with_folder(self.0.join("blobs").join(etag))?, content)?;
-            link(&Path::new(&"../".repeat(1 + file.split('/').count())).join("blobs").join(etag), &path)?;
+            write_whole(&with_folder(self.folder.join("blobs").join(etag))?, content)?;
+            let blob = Path::new(&"../".repeat(1 + file.split('/').count())).join("blobs").join(etag);
+            link(&blob, &with_folder(path.clone())?)?;
         } else {
-            write_whole(&path, content)?;
+            write_whole(&with_folder(path.clone())?, content)?;
         }
-        write_whole(&with_folder(self.0.join("refs/main"))?, commit.as_bytes())?;
-        Ok(path)
+        self.forget_absence(commit, file);
+        self.set_ref(commit).map(|()| path)
     }
 }
 

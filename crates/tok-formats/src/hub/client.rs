@@ -1,81 +1,207 @@
-//! Gets one file from the hub.
+//! Asks the hub about one revision of one model.
 
-use std::path::PathBuf;
+use std::io::Read;
 use std::time::Duration;
 
-use ureq::{AgentBuilder, Response};
+use serde::Deserialize;
+use ureq::{AgentBuilder, ErrorKind, Proxy, Response};
+use url::Url;
 
-use super::cache::{Repo, is_plain};
-use super::{home, variable};
+use super::environment;
+use super::id::is_plain;
 use crate::error::Fault;
 
-/// Downloads a file into the cache. `None` means that the model doesn't have it.
-pub(super) fn download(repo: &str, file: &str, cache: &Repo) -> Result<Option<PathBuf>, Fault> {
-    let endpoint = variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into());
-    let (endpoint, known_commit) = (endpoint.trim_end_matches('/'), cache.commit());
-    let mut url = format!("{endpoint}/{repo}/resolve/{}/{file}", known_commit.as_deref().unwrap_or("main"));
+/// The seconds to wait before each retry, as in huggingface_hub.
+const WAITS: [u64; 5] = [1, 2, 4, 8, 8];
+/// The hub's rate limits start afresh every five minutes.
+const LONGEST_WAIT: u64 = 300;
+const MAX_REDIRECTS: usize = 10;
+const MAX_LISTING_BYTES: u64 = 64 << 20;
 
-    // The hub itself says which file this is. A redirect to another host leads only to its content.
-    let mut head = request("HEAD", &url, 0)?;
-    for _ in 0..5 {
-        let Some(path) =
-            head.as_ref().and_then(|head| head.header("location")).filter(|to| to.starts_with('/'))
-        else {
-            break;
-        };
-        if head.as_ref().is_some_and(|head| head.has("x-linked-etag")) {
-            break;
-        }
-        url = format!("{}{path}", endpoint.splitn(4, '/').take(3).collect::<Vec<_>>().join("/"));
-        head = request("HEAD", &url, 0)?;
-    }
-    let Some(head) = head else {
-        // Only a shortcut for next time, so a cache that can't be written is no failure here.
-        let _ = known_commit.map(|commit| cache.note_absence(&commit, file));
-        return Ok(None);
-    };
-    let header = |names: &[&str]| {
-        let value = names
-            .iter()
-            .find_map(|name| head.header(name))
-            .map(|value| value.trim_start_matches("W/").trim_matches('"'));
-        value
-            .filter(|value| is_plain(value))
-            .ok_or_else(|| format!("the answer has no usable {}; is {endpoint} a hub?", names[0]))
-    };
-    let (commit, etag) = (header(&["x-repo-commit"])?, header(&["x-linked-etag", "etag"])?);
-
-    // The reader fails if the body ends before its stated length.
-    let content = request("GET", &url, 5)?.ok_or("it went away during the download")?.into_reader();
-    cache
-        .put(commit, etag, file, content)
-        .map(Some)
-        .map_err(|error| format!("the download was cut short, or could not be saved: {error}"))
+pub(super) struct Client {
+    endpoint: Url,
+    repo: String,
+    revision: String,
+    token: Option<String>,
 }
 
-/// The answer, or `None` for "not found".
-fn request(method: &str, url: &str, redirects: u32) -> Result<Option<Response>, Fault> {
-    let agent = AgentBuilder::new()
-        .redirects(redirects)
-        .redirect_auth_headers(ureq::RedirectAuthHeaders::SameHost)
-        .try_proxy_from_env(url.starts_with("https:"))
-        .timeout_connect(Duration::from_secs(30))
-        .timeout_read(Duration::from_secs(300))
-        .build();
-    let token = variable("HF_TOKEN").or_else(|| std::fs::read_to_string(home()?.join("token")).ok());
-    let request = token.iter().fold(agent.request(method, url), |request, token| {
-        request.set("Authorization", &format!("Bearer {}", token.trim()))
-    });
-    match request.call() {
-        Ok(response) => Ok(Some(response)),
-        Err(ureq::Error::Status(404, _)) => Ok(None),
-        Err(ureq::Error::Status(status @ (401 | 403), _)) => Err(format!(
-            "the hub answered {status}: the model doesn't exist, or is private or gated; for those, accept its terms and set HF_TOKEN"
-        )),
-        // This error would quote the header, token and all.
-        Err(error) if error.kind() == ureq::ErrorKind::BadHeader => {
-            Err("a header is not valid; check HF_TOKEN".into())
+/// Which content a file has.
+pub(super) struct Version {
+    pub(super) commit: String,
+    pub(super) etag: String,
+}
+
+/// A commit, and files that it has.
+type Files = (String, Vec<String>);
+
+impl Client {
+    pub(super) fn new(repo: &str, revision: &str) -> Result<Self, Fault> {
+        let endpoint =
+            Url::parse(&environment::endpoint()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        Ok(Self {
+            endpoint: endpoint.ok_or("HF_ENDPOINT is not an http or https URL")?,
+            repo: repo.into(),
+            revision: revision.into(),
+            token: environment::token(),
+        })
+    }
+
+    /// All the model's files, or `None` from a mirror that serves files and no lists.
+    pub(super) fn files(&self) -> Result<Option<Files>, Fault> {
+        #[derive(Deserialize)]
+        struct Info {
+            sha: String,
+            siblings: Vec<Sibling>,
         }
-        Err(error) => Err(error.to_string()),
+        #[derive(Deserialize)]
+        struct Sibling {
+            rfilename: String,
+        }
+        let Some(answer) = self.follow("GET", self.url("api/models", "revision", ""))?.pop() else {
+            return Ok(None);
+        };
+        let info =
+            serde_json::from_reader(std::io::BufReader::new(answer.into_reader().take(MAX_LISTING_BYTES)));
+        let info = info.ok().filter(|info: &Info| is_plain(&info.sha));
+        Ok(info.map(|info| (info.sha, info.siblings.into_iter().map(|file| file.rfilename).collect())))
+    }
+
+    /// Those of `names` that the model has, by asking for each. `None` if it has none.
+    pub(super) fn files_among<'a>(
+        &self,
+        names: impl Iterator<Item = &'a str>,
+    ) -> Result<Option<Files>, Fault> {
+        let mut found = None;
+        for name in names {
+            if let Some(Version { commit, .. }) = self.version(name)? {
+                found.get_or_insert((commit, Vec::new())).1.push(name.to_owned());
+            }
+        }
+        Ok(found)
+    }
+
+    /// `None` if there is no such file. It asks with HEAD, since caching mirrors leave these headers off a GET.
+    pub(super) fn version(&self, file: &str) -> Result<Option<Version>, Fault> {
+        let answers = self.follow("HEAD", self.url("", "resolve", file))?;
+        let Some(last) = answers.last() else { return Ok(None) };
+        let usable = |name: &str, value: Option<&str>| {
+            let value = value.map(|value| value.trim_start_matches("W/").trim_matches('"'));
+            (value.filter(|value| is_plain(value)).map(String::from))
+                .ok_or_else(|| format!("the answer has no usable {name}; is HF_ENDPOINT a hub?"))
+        };
+        Ok(Some(Version {
+            commit: usable(
+                "x-repo-commit",
+                answers.iter().find_map(|answer| answer.header("x-repo-commit")),
+            )?,
+            etag: usable("etag", last.header("x-linked-etag").or(last.header("etag")))?,
+        }))
+    }
+
+    pub(super) fn content(&self, file: &str) -> Result<impl Read + use<>, Fault> {
+        let answer = self.follow("GET", self.url("", "resolve", file))?.pop();
+        Ok(answer.ok_or("it went away during the download")?.into_reader())
+    }
+
+    /// `ENDPOINT/before/REPO/verb/REVISION/file`. A slash in the revision is escaped.
+    fn url(&self, before: &str, verb: &str, file: &str) -> Url {
+        let mut url = self.endpoint.clone();
+        let parts = before
+            .split('/')
+            .chain(self.repo.split('/'))
+            .chain([verb, &self.revision])
+            .chain(file.split('/'));
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(parts.filter(|part| !part.is_empty()));
+        }
+        url
+    }
+
+    /// The answer at each step of the redirects, or none at all for "not found".
+    fn follow(&self, method: &str, mut url: Url) -> Result<Vec<Response>, Fault> {
+        let mut answers = Vec::new();
+        for _ in 0..MAX_REDIRECTS {
+            let Some(answer) = self.request(method, &url)? else { return Ok(Vec::new()) };
+            // A large file's redirect says which file it is, and leads only to its content.
+            let is_final = answer.status() < 300 || method == "HEAD" && answer.has("x-linked-etag");
+            let next = answer.header("location").and_then(|to| url.join(to).ok());
+            answers.push(answer);
+            if is_final {
+                return Ok(answers);
+            }
+            url = next.ok_or("the hub answered with a redirect to nowhere")?;
+        }
+        Err(format!("the hub redirected more than {MAX_REDIRECTS} times"))
+    }
+
+    /// One answer, or `None` for "not found". What may soon pass is tried again.
+    fn request(&self, method: &str, url: &Url) -> Result<Option<Response>, Fault> {
+        let mut agent = AgentBuilder::new()
+            .redirects(0)
+            .timeout_connect(Duration::from_secs(30))
+            .timeout_read(Duration::from_secs(300));
+        if let Some(proxy) = environment::proxy(url) {
+            // The address may hold a password, so it isn't quoted.
+            agent =
+                agent.proxy(Proxy::new(proxy).map_err(|_| "the proxy variable is not a proxy's address")?);
+        }
+        let mut request = agent.build().request_url(method, url);
+        // The token is for the endpoint alone: its scheme, its host and its port.
+        if let Some(token) = self.token.as_ref().filter(|_| url.origin() == self.endpoint.origin()) {
+            request = request.set("Authorization", &format!("Bearer {token}"));
+        }
+        let mut waits = WAITS.into_iter();
+        loop {
+            let error = match request.clone().call() {
+                Ok(answer) => return Ok(Some(answer)),
+                Err(error) => error,
+            };
+            match waits.next().and_then(|usual| seconds_to_wait(&error, usual)) {
+                Some(seconds) => std::thread::sleep(Duration::from_secs(seconds)),
+                None => return self.explain(error).map_or(Ok(None), Err),
+            }
+        }
+    }
+
+    /// Why a request failed, or `None` if it only found no such file.
+    fn explain(&self, error: ureq::Error) -> Option<Fault> {
+        let (status, answer) = match error {
+            ureq::Error::Status(status, answer) => (status, answer),
+            // This error would quote the header, token and all.
+            _ if error.kind() == ErrorKind::BadHeader => {
+                return Some("a header is not valid; check HF_TOKEN".into());
+            }
+            _ => {
+                return Some(format!(
+                    "the hub can't be reached ({error}); HF_HUB_OFFLINE=1 uses what is cached"
+                ));
+            }
+        };
+        Some(match (status, answer.header("x-error-code")) {
+            (_, Some("RevisionNotFound")) => format!("the model has no revision `{}`", self.revision),
+            (401 | 403, _) | (_, Some("RepoNotFound" | "GatedRepo")) => format!(
+                "the hub answered {status}: there is no such model, or it is private or gated; \
+                 for those, accept its terms and set HF_TOKEN to a token that has access"
+            ),
+            (404, _) => return None,
+            (429, _) => "the hub answered 429: too many requests; try again later".into(),
+            _ => format!("the hub answered {status}"),
+        })
+    }
+}
+
+/// How long to wait before trying again, or `None` if that wouldn't help.
+fn seconds_to_wait(error: &ureq::Error, usual: u64) -> Option<u64> {
+    match error {
+        ureq::Error::Status(status @ (408 | 429 | 500 | 502..=504), answer) => {
+            // As in `"resolvers";r=0;t=55`.
+            let limit = answer.header("ratelimit").filter(|_| *status == 429);
+            let reset =
+                limit.and_then(|limit| limit.split(';').find_map(|field| field.trim().strip_prefix("t=")));
+            let asked = answer.header("retry-after").or(reset).and_then(|seconds| seconds.parse().ok());
+            Some(asked.unwrap_or(usual)).filter(|&seconds| seconds <= LONGEST_WAIT)
+        }
+        // A connection that broke, and not one that could never be made.
+        _ => (error.kind() == ErrorKind::Io).then_some(usual),
     }
 }

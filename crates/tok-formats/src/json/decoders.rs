@@ -6,7 +6,7 @@ use tok_pipeline::spec::Decoder;
 
 use super::normalizers::SentencePiece;
 use super::splitters::{ByteLevel, Metaspace};
-use super::{Host, PatternJson, flatten, no_place_for, to_value};
+use super::stage::{Host, PatternJson, flatten, no_place_for, to_value};
 use crate::error::Fault;
 
 #[derive(Deserialize, Serialize)]

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use tok_pipeline::spec::{BpeOptions, Merge, Model, Vocab};
 
 use super::score;
+use super::stage::no_place_for;
 use crate::error::{Fault, quoted};
 
 /// The fields of all four models. Most real files don't say which they hold.
@@ -278,7 +279,7 @@ impl<'a> Written<'a> {
                 written.scores = Some(scores);
                 json!({"type": "Unigram", "unk_id": unknown, "byte_fallback": byte_fallback})
             }
-            other => return Err(super::no_place_for(other)),
+            other => return Err(no_place_for(other)),
         };
         // A map can hold a token once. Of several ids, the last is the one that encoding gives.
         let kept =

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tok_pipeline::spec::{Behavior, Pattern, Prepend, Splitter};
 
-use super::{Host, PatternJson, flatten, no_place_for, to_value};
+use super::stage::{Host, PatternJson, flatten, no_place_for, to_value};
 use crate::error::Fault;
 
 #[derive(Deserialize, Serialize)]

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tok_pipeline::spec::{Part, Spec, Template, Trim};
 
-use super::flatten;
 use super::splitters::ByteLevel;
+use super::stage::flatten;
 use crate::error::{Fault, quoted};
 
 #[derive(Deserialize)]
