@@ -5,6 +5,7 @@ mod cases;
 mod chat;
 mod combinations;
 mod compare;
+mod folders;
 mod generation;
 mod manual;
 mod mutators;
@@ -31,6 +32,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("combinations", combinations::run),
     ("cases", cases::run),
     ("written", written::run),
+    ("folders", folders::run),
     ("training", training::run),
     ("words", words::run),
     ("batching", batching::run),

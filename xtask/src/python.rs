@@ -26,6 +26,12 @@ pub const REFERENCES: Environment = Environment {
     packages: &["tokenizers==0.23.3", "sentencepiece==0.2.3", "tiktoken==0.14.0"],
 };
 
+/// The library whose ids we promise for a model's folder.
+pub const FOLDER_REFERENCE: Environment = Environment {
+    name: "folders",
+    packages: &["transformers==5.27.1", "tokenizers==0.23.3", "sentencepiece==0.2.3", "protobuf"],
+};
+
 /// NLTK's patterns run on `regex`, whose version decides what a letter is.
 pub const WORD_REFERENCES: Environment =
     Environment { name: "words", packages: &["nltk==3.10.4", "regex==2026.12.23", "spacy==3.8.21"] };

@@ -9,6 +9,7 @@ use tok::{EncodeOptions, Tokenizer};
 #[derive(clap::Args)]
 pub struct TokenizerArgs {
     /// A built-in name (o200k_base, cl100k_base, p50k_base, r50k_base), a file, a model folder or a hub id
+    /// (owner/name, perhaps with @revision)
     #[arg(short, long, value_name = "NAME", default_value = "o200k_base")]
     tokenizer: PathBuf,
     #[command(flatten)]

@@ -1,7 +1,7 @@
 //! Compares a converted tokenizer with its source on a probe text, and explains a difference.
 
 use tok_pipeline::Tokenizer;
-use tok_pipeline::spec::{Model, Normalizer, PieceKind};
+use tok_pipeline::spec::{Model, Normalizer, PieceKind, Spec};
 
 use crate::error::quoted;
 use crate::format::Format;
@@ -49,6 +49,30 @@ pub(crate) fn difference(source: &Tokenizer, converted: &Tokenizer, format: Form
             )
         })
     })
+}
+
+/// What `converted` no longer knows, of the things that don't change a text's ids.
+pub(crate) fn lost_metadata(source: &Spec, converted: &Spec, format: Format) -> Option<String> {
+    let (before, after) = (&source.metadata, &converted.metadata);
+    let is_lost = |before: Option<u32>, after: Option<u32>| before.is_some() && before != after;
+    let loses = |role: &str| is_lost(source.role_id(role), converted.role_id(role));
+    let lost = [
+        ("the chat template", before.chat_templates.keys().ne(after.chat_templates.keys())),
+        ("which token ends a text", is_lost(source.end_id(), converted.end_id())),
+        ("the pad id", is_lost(source.pad_id(), converted.pad_id())),
+        (
+            "the other tokens' roles",
+            before.roles.keys().any(|role| !matches!(&**role, "eos_token" | "pad_token") && loses(role)),
+        ),
+        ("the maximum length", before.max_length != after.max_length),
+        (
+            "the sides for padding and truncation",
+            (before.pad_side, before.truncate_side) != (after.pad_side, after.truncate_side),
+        ),
+    ];
+    let lost: Vec<&str> = lost.into_iter().filter_map(|(what, is_lost)| is_lost.then_some(what)).collect();
+    let better = if format == Format::Folder { "a .tok file" } else { "a folder or a .tok file" };
+    (!lost.is_empty()).then(|| format!("{format} doesn't hold {}; {better} does", lost.join(", or ")))
 }
 
 /// Runs of spaces, each token that is matched whole, and text made of tokens from all over the vocabulary.

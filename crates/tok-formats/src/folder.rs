@@ -1,24 +1,99 @@
-//! Finds the tokenizer in a model's folder, and the other half of a format that is two files.
+//! Reads a model's folder as transformers' AutoTokenizer does.
+//!
+//! The configs pick a class. The class completes a bare vocabulary, and brings defaults for what the configs leave
+//! unsaid. There is one departure: a tokenizer.json keeps its stages unless a config asks for others, since the
+//! model was trained on them.
 
+mod choice;
+mod classes;
+mod config;
+mod layout;
+mod metadata;
 pub(crate) mod names;
+mod pieces;
+mod setting;
+mod stages;
+mod tokens;
+mod write;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::config;
-use crate::error::Error;
+use self::choice::Choice;
+use self::classes::Stages;
+use self::config::Config;
+pub use self::setting::Setting;
+use self::setting::Settings;
+use self::tokens::Tokens;
+pub(crate) use self::write::Staged;
+use crate::error::{Error, InFile};
 use crate::file::{self, only_file};
+use crate::format::Format;
 use crate::parsed::Parsed;
 
-pub(crate) fn read(folder: &Path, pattern: Option<&str>) -> Result<Parsed, Error> {
-    let usual = names::MAIN.iter().map(|name| folder.join(name)).find(|path| path.is_file());
-    let main =
-        usual.or_else(|| only_file(folder, &["tok", "model", "spm", "tiktoken"])).ok_or_else(|| {
-            Error::NotFound {
-                name: folder.display().to_string(),
-                reason: format!("the folder has none of {}", names::MAIN.join(", ")),
-            }
-        })?;
-    let mut read = file::read(&main, pattern)?;
-    config::apply(folder, &mut read)?;
-    Ok(read)
+pub(crate) fn read(folder: &Path, pattern: Option<&str>) -> Result<(Parsed, Vec<Setting>), Error> {
+    let (config, model) = (Config::read(folder, names::CONFIG)?, Config::read(folder, names::MODEL_CONFIG)?);
+    refuse_unsupported(&config)?;
+    let choice = Choice::stated(&config, &model)?;
+    let main = main_file(folder, choice.class.stages)?;
+    let name = main.file_name().unwrap_or_default().to_string_lossy();
+    let mut parsed = file::read(&main, pattern)?;
+    let (choice, format) = (choice.seeing(&parsed, &name), parsed.format);
+
+    let mut settings = Settings::default();
+    settings.note("vocabulary", &name, "the folder");
+    settings.note("tokenizer_class", &choice.name, &choice.source);
+    let mut tokens = Tokens::read(folder, &config)?;
+    let stated = tokens.stated();
+    if format != Format::Native {
+        tokens.suggest_defaults(&choice, &parsed.spec);
+    }
+    if let Some(pad) = parsed.spec.metadata.roles.get("pad_token").filter(|_| format == Format::Json) {
+        tokens.suggest("pad_token", pad, &name);
+    }
+    stages::complete(&mut parsed, &main, &choice, &config, &mut tokens)?;
+
+    let spec = &mut parsed.spec;
+    if format != Format::Native {
+        stages::adjust(spec, &choice, &config, &mut settings)?;
+    }
+    if format == Format::Json {
+        stages::fix_mistral(spec, &config, &model, &mut settings)?;
+    }
+    tokens.apply(spec, format, &choice, &mut settings);
+    layout::apply(spec, format, &choice, &config, &stated, &mut settings)?;
+    metadata::apply_batching(spec, format, &name, &choice, &config, &mut settings)?;
+    metadata::apply_chat_templates(spec, folder, &config, &mut settings)?;
+    Ok((parsed, settings.0))
+}
+
+fn refuse_unsupported(config: &Config) -> Result<(), Error> {
+    let reason = if config.get("split_special_tokens")? == Some(true) {
+        "split_special_tokens is set, which here is an option of each call; give the tokenizer's file itself, and that option"
+    } else if config.get::<Vec<String>>("fast_tokenizer_files")?.is_some_and(|files| !files.is_empty()) {
+        "fast_tokenizer_files picks a file by the version of transformers; give the file that you want"
+    } else {
+        return Ok(());
+    };
+    Err(reason).in_file(&config.path)
+}
+
+/// A file that says all, or else the class's own, or else any.
+fn main_file(folder: &Path, stages: Stages) -> Result<PathBuf, Error> {
+    let own: &[&str] = match stages {
+        Stages::Bert => &["vocab.txt"],
+        Stages::Generic => &["tekken.json", "tokenizer.model"],
+        Stages::Llama | Stages::Gemma => &["tokenizer.model"],
+        Stages::Albert | Stages::XlNet | Stages::T5 => &["spiece.model"],
+        Stages::XlmRoberta | Stages::Camembert => &["sentencepiece.bpe.model"],
+        Stages::DebertaV2 => &["spm.model"],
+        _ => &["vocab.json"],
+    };
+    let usual = names::MAIN[..2].iter().chain(own).chain(&names::MAIN).map(|name| folder.join(name));
+    // A link to nothing counts, so that it is reported and no other file is read in its place.
+    (usual.into_iter().find(|path| path.is_file() || path.is_symlink()))
+        .or_else(|| only_file(folder, &["tok", "model", "spm", "tiktoken"]))
+        .ok_or_else(|| Error::NotFound {
+            name: folder.display().to_string(),
+            reason: format!("the folder has none of {}", names::MAIN.join(", ")),
+        })
 }

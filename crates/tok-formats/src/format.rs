@@ -25,12 +25,23 @@ pub enum Format {
     Marian,
     /// One of the vocabularies inside the program.
     Builtin,
+    /// A model's folder, as something to write. One that is read has the format of its tokenizer's file.
+    Folder,
 }
 
 impl Format {
-    /// The format that a file's extension asks for: `.json`, `.model`, `.tiktoken` or `.tok`.
+    /// The format that a file's extension asks for: `.json`, `.model`, `.tiktoken` or `.tok`. A path
+    /// that ends in a slash asks for a folder, and so does one with no such extension where there is a folder.
     pub fn for_output(path: impl AsRef<Path>) -> Option<Self> {
-        Some(match path.as_ref().extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        let path = path.as_ref();
+        if path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Some(Self::Folder);
+        }
+        Self::by_extension(path).or_else(|| path.is_dir().then_some(Self::Folder))
+    }
+
+    fn by_extension(path: &Path) -> Option<Self> {
+        Some(match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "json" => Self::Json,
             "model" | "spm" => Self::SentencePiece,
             "tiktoken" => Self::Ranks,
@@ -52,6 +63,7 @@ impl fmt::Display for Format {
             Self::VocabMerges => "vocab.json and merges.txt",
             Self::Marian => "Marian's .spm and vocab.json",
             Self::Builtin => "a built-in vocabulary",
+            Self::Folder => "a model's folder",
         })
     }
 }

@@ -83,6 +83,10 @@ impl AddedTokenJson {
         token
     }
 
+    pub(crate) fn special(self) -> Self {
+        Self { special: true, ..self }
+    }
+
     pub(crate) fn of(token: &AddedToken) -> Self {
         let &AddedToken { id, single_word, lstrip, rstrip, normalized, special, .. } = token;
         Self {

@@ -7,7 +7,6 @@ mod atomic;
 #[cfg(feature = "builtin")]
 mod builtin;
 mod check;
-mod config;
 mod convert;
 mod detect;
 mod error;
@@ -29,6 +28,7 @@ mod text;
 mod vocab_files;
 
 pub use error::Error;
+pub use folder::Setting;
 pub use format::Format;
 pub use load::{LoadOptions, Loaded, from_bytes, load, load_with};
 pub use native::fingerprint;

@@ -5,6 +5,7 @@ use std::path::Path;
 use tok_pipeline::Tokenizer;
 
 use crate::error::{Error, InFile};
+use crate::folder::Setting;
 use crate::format::Format;
 use crate::parsed::Parsed;
 use crate::{file, folder, known};
@@ -37,11 +38,22 @@ pub struct Loaded {
     pub tokenizer: Tokenizer,
     /// The format of its file.
     pub format: Format,
+    /// What a model's folder decided, and where each setting came from. Empty for a single file.
+    pub settings: Vec<Setting>,
 }
 
 impl Loaded {
     fn build(Parsed { spec, tables, format }: Parsed, path: &Path) -> Result<Self, Error> {
-        Ok(Self { tokenizer: Tokenizer::with_tables(spec, tables).in_file(path)?, format })
+        Ok(Self {
+            tokenizer: Tokenizer::with_tables(spec, tables).in_file(path)?,
+            format,
+            settings: Vec::new(),
+        })
+    }
+
+    fn from_folder(path: &Path, pattern: Option<&str>) -> Result<Self, Error> {
+        let (parsed, settings) = folder::read(path, pattern)?;
+        Ok(Self { settings, ..Self::build(parsed, path)? })
     }
 }
 
@@ -66,14 +78,13 @@ pub fn load(source: impl AsRef<Path>) -> Result<Tokenizer, Error> {
 /// As [`load`], and [`Error::Invalid`] if the pattern is not a valid one.
 pub fn load_with(source: impl AsRef<Path>, options: &LoadOptions) -> Result<Loaded, Error> {
     let (path, pattern) = (source.as_ref(), options.pattern.as_deref());
-    let parsed = match std::fs::metadata(path) {
-        Ok(found) if found.is_dir() => folder::read(path, pattern)?,
+    match std::fs::metadata(path) {
+        Ok(found) if found.is_dir() => Loaded::from_folder(path, pattern),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-            by_name(&path.to_string_lossy(), pattern)?
+            by_name(&path.to_string_lossy(), pattern)
         }
-        _ => file::read(path, pattern)?,
-    };
-    Loaded::build(parsed, path)
+        _ => Loaded::build(file::read(path, pattern)?, path),
+    }
 }
 
 /// Loads a tokenizer from the content of a file, in any format that is one file.
@@ -95,11 +106,11 @@ pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Loaded, Error> 
 }
 
 #[cfg_attr(not(feature = "hub"), allow(unused_variables))]
-fn by_name(name: &str, pattern: Option<&str>) -> Result<Parsed, Error> {
+fn by_name(name: &str, pattern: Option<&str>) -> Result<Loaded, Error> {
     let not_found = |reason: &str| Err(Error::NotFound { name: name.to_owned(), reason: reason.to_owned() });
     if let Some(known) = known::by_name(name) {
         #[cfg(feature = "builtin")]
-        return crate::builtin::read(known).in_file(Path::new(name));
+        return Loaded::build(crate::builtin::read(known).in_file(Path::new(name))?, Path::new(name));
         #[cfg(not(feature = "builtin"))]
         return not_found(&format!("{} is built in only with the feature `builtin`", known.name));
     }
@@ -110,7 +121,7 @@ fn by_name(name: &str, pattern: Option<&str>) -> Result<Parsed, Error> {
     }
     #[cfg(feature = "hub")]
     match crate::hub::fetch_tokenizer(name) {
-        Ok(snapshot) => folder::read(&snapshot, pattern),
+        Ok(snapshot) => Loaded::from_folder(&snapshot, pattern),
         // With no owner, the name is as likely a slip for a file's or a built-in one.
         Err(Error::Hub { reason, .. }) if !name.contains(['/', '@']) => {
             not_found(&format!("{no_file}; and as a hub id, {reason}"))

@@ -6,8 +6,11 @@ use tok_pipeline::Tokenizer;
 use tok_pipeline::spec::Splitter;
 
 use crate::atomic::write_whole;
-use crate::error::InFile;
-use crate::{Error, Format, LoadOptions, check, convert, json, native, ranks, sentencepiece};
+use crate::error::{Error, InFile};
+use crate::folder::Staged;
+use crate::format::Format;
+use crate::load::{LoadOptions, from_bytes, load};
+use crate::{check, convert, json, native, ranks, sentencepiece};
 
 /// How to save.
 #[derive(Clone, Debug, Default)]
@@ -29,6 +32,7 @@ impl SaveOptions {
 }
 
 /// Writes a tokenizer in the format that the path's extension asks for: `.json`, `.model`, `.tiktoken` or `.tok`.
+/// A path that ends in a slash gives a model's folder, which transformers' AutoTokenizer loads.
 ///
 /// The result is first read back and compared on a probe text, and nothing is written if any id differs.
 /// The file appears whole or not at all.
@@ -42,12 +46,22 @@ impl SaveOptions {
 /// assert_eq!(tok_formats::load(folder.join("tokenizer.json"))?.encode("Tokenize")?, [1, 2]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+///
+/// # Errors
+///
+/// - [`Error::Invalid`] if the path asks for no format, and [`Error::Io`] if it can't be written.
+/// - [`Error::Unwritable`] if the format has no place for a stage or for the model.
+/// - [`Error::Inexact`] if the file would give other ids.
 pub fn save(tokenizer: &Tokenizer, path: impl AsRef<Path>) -> Result<(), Error> {
     save_with(tokenizer, path, &SaveOptions::new()).map(drop)
 }
 
 /// [`save`] with options. Returns what the user should know about the file: how its ids differ if it was forced,
-/// and what it needs in order to be loaded.
+/// what it needs in order to be loaded, and what it doesn't hold, such as a chat template.
+///
+/// # Errors
+///
+/// As [`save`], but a forced file is never [`Error::Inexact`].
 pub fn save_with(
     tokenizer: &Tokenizer,
     path: impl AsRef<Path>,
@@ -55,33 +69,53 @@ pub fn save_with(
 ) -> Result<Vec<String>, Error> {
     let path = path.as_ref();
     let format = Format::for_output(path)
-        .ok_or("the name must end in .json, .model, .tiktoken or .tok, which picks the format")
+        .ok_or("the name must end in .json, .model, .tiktoken or .tok, which picks the format, or in / for a folder")
         .in_file(path)?;
+    let io = |error| Error::Io { path: path.to_owned(), error };
+    let unwritable = |reason| Error::Unwritable { format, reason };
+    if format == Format::Folder {
+        let staged = Staged::new(convert::for_json(tokenizer).map_err(unwritable)?, path)?;
+        let written = load(staged.path()).map_err(|error| unwritable(error.to_string()))?;
+        let notes = compare(tokenizer, &written, format, options)?;
+        return staged.persist().map(|()| notes).map_err(io);
+    }
     let bytes = to_bytes(tokenizer, format)?;
 
     let (mut notes, mut load_options) = (Vec::new(), LoadOptions::new());
     if format == Format::Ranks
-        && crate::from_bytes(&bytes, &load_options).is_err()
+        && from_bytes(&bytes, &load_options).is_err()
         && let Ok(spec) = convert::for_ranks(tokenizer)
         && let [Splitter::Tiktoken(pattern)] = &spec.splitters[..]
     {
         notes.push(format!("a rank file holds no split pattern; load this one with the pattern {pattern}"));
         load_options = load_options.pattern(pattern);
     }
-    let written = crate::from_bytes(&bytes, &load_options)
-        .map_err(|error| Error::Unwritable { format, reason: error.to_string() })?;
-    if let Some(reason) = check::difference(tokenizer, &written.tokenizer, format) {
-        let error = Error::Inexact { format, reason };
-        if !options.force {
-            return Err(error);
+    let written = from_bytes(&bytes, &load_options).map_err(|error| unwritable(error.to_string()))?;
+    notes.extend(compare(tokenizer, &written.tokenizer, format, options)?);
+    write_whole(path, &bytes[..]).map(|()| notes).map_err(io)
+}
+
+/// The notes on how `written` differs from its source.
+fn compare(
+    source: &Tokenizer,
+    written: &Tokenizer,
+    format: Format,
+    options: &SaveOptions,
+) -> Result<Vec<String>, Error> {
+    match check::difference(source, written, format).map(|reason| Error::Inexact { format, reason }) {
+        Some(error) if !options.force => Err(error),
+        forced => {
+            let lost = check::lost_metadata(source.spec(), written.spec(), format);
+            Ok(forced.iter().map(Error::to_string).chain(lost).collect())
         }
-        notes.push(error.to_string());
     }
-    write_whole(path, &bytes[..]).map_err(|error| Error::Io { path: path.to_owned(), error })?;
-    Ok(notes)
 }
 
 /// A tokenizer as the content of a file, unchecked. Only [`Format::Native`] holds every tokenizer exactly.
+///
+/// # Errors
+///
+/// [`Error::Unwritable`] if the format is not one file that is written, or has no place for a stage or for the model.
 pub fn to_bytes(tokenizer: &Tokenizer, format: Format) -> Result<Vec<u8>, Error> {
     let bytes = match format {
         Format::Native => native::write(tokenizer),
@@ -90,6 +124,7 @@ pub fn to_bytes(tokenizer: &Tokenizer, format: Format) -> Result<Vec<u8>, Error>
             convert::for_sentencepiece(tokenizer).and_then(|spec| sentencepiece::write(&spec))
         }
         Format::Ranks => convert::for_ranks(tokenizer).map(|spec| ranks::write(spec.model.vocab())),
+        Format::Folder => Err("a folder is several files; save it to a path".into()),
         _ => Err("that format is only read".into()),
     };
     bytes.map_err(|reason| Error::Unwritable { format, reason })

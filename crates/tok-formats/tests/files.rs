@@ -250,3 +250,71 @@ fn a_sentencepiece_model_may_start_with_its_settings() {
     assert_eq!(with_pieces(7).unwrap().encode("ab a").unwrap(), [2, 6, 5]);
     assert_refused(with_pieces(6), &["cut short", "6 of its 7"]);
 }
+
+fn bert_with(files: &[(&str, &str)]) -> Folder {
+    let files = files.iter().map(|&(name, text)| (name, text.as_bytes()));
+    Folder::with(&files.chain([("vocab.txt", VOCAB_TXT.as_bytes())]).collect::<Vec<_>>())
+}
+
+const CHAT_CONFIG: &str = r#"{"eos_token": "<end>", "padding_side": "left", "max_len": 9, "chat_template": "x",
+    "additional_special_tokens": ["<more>"], "extra_special_tokens": {"image_token": "<image>"}}"#;
+
+#[test]
+fn new_tokens_are_numbered_in_the_order_of_the_file() {
+    let folder = bert_with(&[
+        ("tokenizer_config.json", r#"{"z_token": "<z>", "a_token": "<a>", "add_bos_token": false, "eos_token": "<end>"}"#),
+        ("added_tokens.json", r#"{"zorblat": 7}"#),
+    ]);
+    assert_eq!(load(folder.path("")).unwrap().encode("Zorblat<end><z><a>").unwrap(), [4, 7, 8, 9, 10, 5]);
+}
+
+#[test]
+fn a_config_may_have_pythons_numbers() {
+    let folder = bert_with(&[
+        ("config.json", r#"{"model_type": "bert", "limit": [NaN, -Infinity]}"#),
+        ("tokenizer_config.json", r#"{"model_max_length": Infinity, "chat_template": "\"NaN\\"}"#),
+    ]);
+    let metadata = load(folder.path("")).unwrap().spec().metadata.clone();
+    assert_eq!((metadata.max_length, &*metadata.chat_templates["default"]), (None, "\"NaN\\"));
+}
+
+#[test]
+fn a_config_that_cannot_be_followed_is_refused() {
+    for (config, mention) in [
+        (r#"{"tokenizer_class": "ZorblatTokenizer"}"#, "ZorblatTokenizer"),
+        (r#"{"tokenizer_class": "T5Tokenizer", "extra_ids": 4000000000}"#, "limit"),
+        (r#"{"tokenizer_class": "BertTokenizer", "cls_token": null}"#, "needs a cls_token"),
+        (r#"{"padding_side": "up"}"#, "padding_side"),
+        (r#"{"do_lower_case": "yes"}"#, "do_lower_case"),
+        (r#"{"eos_token": 3}"#, "eos_token"),
+        (r#"{"split_special_tokens": true}"#, "split_special_tokens"),
+        (r#"{"eos_token": "#, "cut short"),
+    ] {
+        assert_refused(load(bert_with(&[("tokenizer_config.json", config)]).path("")), &[mention]);
+    }
+}
+
+#[test]
+fn a_folder_and_a_tok_file_keep_the_metadata_and_other_formats_say_what_they_lose() {
+    let folder = bert_with(&[("tokenizer_config.json", CHAT_CONFIG)]);
+    let source = load(folder.path("")).unwrap();
+    let notes = |name| save_with(&source, folder.path(name), &SaveOptions::new()).unwrap().concat();
+    for name in ["new/out/", "new/out", "out.tok"] {
+        assert_eq!(notes(name), "");
+        let written = load(folder.path(name)).unwrap();
+        assert_eq!(written.spec().metadata, source.spec().metadata);
+        assert_eq!(written.encode("text<end><image><more>").unwrap(), [4, 3, 7, 8, 9, 5]);
+    }
+    let note = notes("out.json");
+    assert!(["chat template", "ends a text", "maximum length", "sides"].iter().all(|it| note.contains(it)), "{note}");
+
+    assert_refused(save(&read(VOCAB_TXT).unwrap(), folder.path("new/out")), &["chat_template.jinja", "remove it"]);
+    assert_eq!(std::fs::read_dir(folder.path("new/out")).unwrap().count(), 3);
+}
+
+#[test]
+fn a_folder_whose_model_would_change_the_ids_is_not_written() {
+    let folder = Folder::with(&[("config.json", br#"{"model_type": "siglip2"}"#)]);
+    assert_refused(save(&read(VOCAB_TXT).unwrap(), folder.path("")), &["siglip2"]);
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 1);
+}

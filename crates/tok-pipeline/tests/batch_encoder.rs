@@ -79,3 +79,26 @@ fn many_texts_keep_their_order_and_the_first_fault_is_named() {
     let message = encoder.encode_all(&texts).unwrap_err().to_string();
     assert_eq!(message, "text 25000: the input has 9 tokens, more than the maximum length of 8");
 }
+
+#[test]
+fn the_stored_sides_are_only_defaults() {
+    let mut spec = spec();
+    (spec.metadata.pad_side, spec.metadata.truncate_side) = (Side::Left, Side::Left);
+    let ids = |options: BatchOptions| {
+        encoder(&spec, options.pad_id(6)).unwrap().encode_batch::<i32>(&["a b c", "a"]).unwrap().input_ids
+    };
+    assert_eq!(ids(BatchOptions::new().max_length(4)), [4, 2, 3, 5, 6, 4, 1, 5]);
+    assert_eq!(ids(BatchOptions::new().truncation(Truncation::new(4)).pad_side(Side::Right)), [4, 1, 2, 5, 4, 1, 5, 6]);
+}
+
+#[test]
+fn the_end_token_is_the_named_one_or_else_a_usual_one() {
+    let mut spec = spec();
+    assert_eq!(spec.end_id(), None);
+    spec.added_tokens.extend([AddedToken::special("[SEP]", 5), AddedToken::new("</s>", 7)]);
+    assert_eq!(spec.end_id(), Some(5));
+    spec.added_tokens.push(AddedToken::special("<eos>", 8));
+    assert_eq!(spec.end_id(), Some(8));
+    spec.metadata.roles.insert("eos_token".into(), "c".into());
+    assert_eq!(spec.end_id(), Some(3));
+}

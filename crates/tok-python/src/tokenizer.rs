@@ -57,6 +57,13 @@ impl Tokenizer {
         notes.iter().try_for_each(|note| crate::error::warn(py, note))
     }
 
+    /// Writes a model's folder that transformers' `AutoTokenizer` loads. One that would give other ids needs `force`.
+    #[pyo3(signature = (save_directory, *, force=false))]
+    fn save_pretrained(&self, py: Python<'_>, save_directory: PathBuf, force: bool) -> PyResult<()> {
+        // With a slash at its end, any name is a folder's.
+        self.save(py, save_directory.join(""), force)
+    }
+
     /// One more than the largest id.
     #[getter]
     fn vocab_size(&self) -> usize {

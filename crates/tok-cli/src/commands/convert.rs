@@ -15,7 +15,8 @@ pub struct Args {
     /// A built-in name, a file, a model folder or a hub id
     #[arg(value_name = "IN")]
     source: PathBuf,
-    /// The file to write. Its extension picks the format: .json, .model, .tiktoken or .tok
+    /// The file to write. Its extension picks the format: .json, .model, .tiktoken or .tok. A name that ends in / is
+    /// a model's folder, for transformers
     #[arg(value_name = "OUT")]
     target: PathBuf,
     /// Write the file even if it gives other ids
@@ -28,7 +29,10 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     ensure!(
         Format::for_output(&args.target).is_some(),
-        Usage(format!("{} must end in .json, .model, .tiktoken or .tok", args.target.display()))
+        Usage(format!(
+            "{} must end in .json, .model, .tiktoken or .tok, or in / for a folder",
+            args.target.display()
+        ))
     );
     let tokenizer = args.load.open(&args.source)?.tokenizer;
     for note in tok::formats::save_with(&tokenizer, &args.target, &SaveOptions::new().force(args.force))? {

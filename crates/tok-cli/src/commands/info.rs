@@ -35,6 +35,14 @@ struct Info {
     special_tokens: Vec<Special>,
     fingerprint: String,
     fast_path: String,
+    settings: Vec<Setting>,
+}
+
+#[derive(Serialize)]
+struct Setting {
+    name: String,
+    value: String,
+    source: String,
 }
 
 #[derive(Serialize)]
@@ -55,7 +63,7 @@ pub fn run(args: Args) -> Result<()> {
     output.finish()
 }
 
-fn describe(Loaded { tokenizer, format, .. }: &Loaded) -> Result<Info> {
+fn describe(Loaded { tokenizer, format, settings, .. }: &Loaded) -> Result<Info> {
     let spec = tokenizer.spec();
     let in_vocabulary = spec.model.vocab().iter().map(|(id, _)| id);
     let all_ids = in_vocabulary.chain(spec.added_tokens.iter().map(|token| token.id));
@@ -76,6 +84,11 @@ fn describe(Loaded { tokenizer, format, .. }: &Loaded) -> Result<Info> {
             .collect(),
         fingerprint: tok::formats::fingerprint(tokenizer)?,
         fast_path: tokenizer.fast_path(),
+        settings: settings
+            .iter()
+            .cloned()
+            .map(|it| Setting { name: it.name, value: it.value, source: it.source })
+            .collect(),
     })
 }
 
@@ -155,7 +168,11 @@ fn write_table(info: &Info, out: &mut Vec<u8>) -> Result<()> {
         ("fingerprint", std::slice::from_ref(&info.fingerprint)),
         ("fast path", std::slice::from_ref(&info.fast_path)),
     ];
-    for (label, values) in rows {
+    let setting = |Setting { name, value, source }: &Setting| format!("{name}: {value} (from {source})");
+    let settings: Vec<String> = info.settings.iter().map(setting).collect();
+    for (label, values) in
+        rows.into_iter().chain((!settings.is_empty()).then_some(("settings", &settings[..])))
+    {
         writeln!(out, "{label:<17}{}", terminal::escape(values.first().map_or("none", String::as_str)))?;
         for value in values.iter().skip(1) {
             writeln!(out, "{:<17}{}", "", terminal::escape(value))?;

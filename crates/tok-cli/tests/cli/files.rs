@@ -68,3 +68,21 @@ fn an_output_file_is_whole_or_untouched() {
     assert_eq!(stdout(&["normalize", "--lowercase", &out, "-o", &out], ""), "");
     assert_eq!(fs::read_to_string(&out).unwrap(), "old");
 }
+
+#[test]
+fn a_folder_is_written_and_explained() {
+    let folder = Folder::new();
+    folder.write("vocab.txt", "[UNK]\na\nb\n[CLS]\n[SEP]\n[PAD]\n");
+    folder.write("tokenizer_config.json", r#"{"padding_side": "left", "truncation_side": "left", "max_len": 4}"#);
+    let out = folder.path("out/");
+    stdout(&["convert", &folder.path(""), &out], "");
+    assert!(stdout(&["info", "-t", &out], "").contains("padding_side: left (from tokenizer_config.json)"));
+    let rows = run(&["batch", "-t", &out, "--input", "lines"], "a a b\na\n").stdout;
+    assert!(rows.ends_with(b"0\t3 1 2 4\n1\t5 3 1 4\n"));
+}
+
+#[test]
+fn the_command_adds_its_flag_to_a_librarys_error() {
+    let folder = Folder::new();
+    fails(&["info", "-t", &folder.write("ranks", "YQ== 0\n")], "", 1, &["no split pattern", "--pattern"]);
+}
