@@ -262,7 +262,10 @@ const CHAT_CONFIG: &str = r#"{"eos_token": "<end>", "padding_side": "left", "max
 #[test]
 fn new_tokens_are_numbered_in_the_order_of_the_file() {
     let folder = bert_with(&[
-        ("tokenizer_config.json", r#"{"z_token": "<z>", "a_token": "<a>", "add_bos_token": false, "eos_token": "<end>"}"#),
+        (
+            "tokenizer_config.json",
+            r#"{"z_token": "<z>", "a_token": "<a>", "add_bos_token": false, "eos_token": "<end>"}"#,
+        ),
         ("added_tokens.json", r#"{"zorblat": 7}"#),
     ]);
     assert_eq!(load(folder.path("")).unwrap().encode("Zorblat<end><z><a>").unwrap(), [4, 7, 8, 9, 10, 5]);
@@ -306,9 +309,15 @@ fn a_folder_and_a_tok_file_keep_the_metadata_and_other_formats_say_what_they_los
         assert_eq!(written.encode("text<end><image><more>").unwrap(), [4, 3, 7, 8, 9, 5]);
     }
     let note = notes("out.json");
-    assert!(["chat template", "ends a text", "maximum length", "sides"].iter().all(|it| note.contains(it)), "{note}");
+    assert!(
+        ["chat template", "ends a text", "maximum length", "sides"].iter().all(|it| note.contains(it)),
+        "{note}"
+    );
 
-    assert_refused(save(&read(VOCAB_TXT).unwrap(), folder.path("new/out")), &["chat_template.jinja", "remove it"]);
+    assert_refused(
+        save(&read(VOCAB_TXT).unwrap(), folder.path("new/out")),
+        &["chat_template.jinja", "remove it"],
+    );
     assert_eq!(std::fs::read_dir(folder.path("new/out")).unwrap().count(), 3);
 }
 

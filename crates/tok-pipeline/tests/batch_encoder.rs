@@ -88,7 +88,10 @@ fn the_stored_sides_are_only_defaults() {
         encoder(&spec, options.pad_id(6)).unwrap().encode_batch::<i32>(&["a b c", "a"]).unwrap().input_ids
     };
     assert_eq!(ids(BatchOptions::new().max_length(4)), [4, 2, 3, 5, 6, 4, 1, 5]);
-    assert_eq!(ids(BatchOptions::new().truncation(Truncation::new(4)).pad_side(Side::Right)), [4, 1, 2, 5, 4, 1, 5, 6]);
+    assert_eq!(
+        ids(BatchOptions::new().truncation(Truncation::new(4)).pad_side(Side::Right)),
+        [4, 1, 2, 5, 4, 1, 5, 6]
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use tok::corpus::pack::{self, Monitor, PackOptions, Phase, Progress};
 use tok::corpus::{Error, Layout};
 
 use crate::convert::{Threads, choose, from_json};
-use crate::error::of_corpus;
+use crate::error::{invalid, of_corpus};
 use crate::tokenizer::Tokenizer;
 use crate::work::{self, Task};
 
@@ -90,8 +90,12 @@ impl Packer {
             max_line_bytes,
             max_text_bytes,
         };
-        let packer =
-            work::detached(py, || tok::packer(&tokenizer.get().0, keywords.options()?).map_err(of_corpus))?;
+        let Tokenizer(own) = tokenizer.get();
+        let explain = |error| match eos_id.or(own.spec().end_id()) {
+            Some(_) => of_corpus(error),
+            None => invalid(format!("{error} (the argument `eos_id`)")),
+        };
+        let packer = work::detached(py, || tok::packer(own, keywords.options()?).map_err(explain))?;
         Ok(Self { packer: Arc::new(packer), arguments: ((tokenizer,), keywords) })
     }
 

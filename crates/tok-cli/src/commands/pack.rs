@@ -67,7 +67,10 @@ pub fn run(args: Args) -> Result<()> {
     (options.split_special_tokens, options.skip_bad_lines) =
         (!args.no_split_special_tokens, args.skip_bad_lines);
     options.input = args.input.options();
-    let packer = tok::packer(&args.tokenizer.load()?, options).map_err(|error| Usage(error.to_string()))?;
+    let tokenizer = args.tokenizer.load()?;
+    let lacks_end = args.eos_id.or(tokenizer.spec().end_id()).is_none();
+    let hint = if lacks_end { "\nhint: give the end id with --eos-id N" } else { "" };
+    let packer = tok::packer(&tokenizer, options).map_err(|error| Usage(format!("{error}{hint}")))?;
 
     let mut bar = None;
     let manifest = packer.pack(args.input.for_packing(), &args.out, &mut |progress| show(&mut bar, progress));

@@ -73,7 +73,10 @@ fn an_output_file_is_whole_or_untouched() {
 fn a_folder_is_written_and_explained() {
     let folder = Folder::new();
     folder.write("vocab.txt", "[UNK]\na\nb\n[CLS]\n[SEP]\n[PAD]\n");
-    folder.write("tokenizer_config.json", r#"{"padding_side": "left", "truncation_side": "left", "max_len": 4}"#);
+    folder.write(
+        "tokenizer_config.json",
+        r#"{"padding_side": "left", "truncation_side": "left", "max_len": 4}"#,
+    );
     let out = folder.path("out/");
     stdout(&["convert", &folder.path(""), &out], "");
     assert!(stdout(&["info", "-t", &out], "").contains("padding_side: left (from tokenizer_config.json)"));

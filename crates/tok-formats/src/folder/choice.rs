@@ -103,7 +103,7 @@ impl Choice {
     }
 
     /// The source of a default.
-    pub(super) fn default(&self) -> String {
+    pub(super) fn as_default(&self) -> String {
         format!("the default of {}", self.name)
     }
 }

@@ -1,14 +1,12 @@
 //! What transformers' tokenizer classes know that a folder's files don't say, in one table.
 
-use tok_pretokenize::patterns;
-
 /// Classes that behave alike. Each list has spaces between its items.
 pub(super) struct Class {
     /// Without `Tokenizer` and `Fast`.
     pub(super) names: &'static str,
     /// The values of `model_type` that imply it. One with `!` overrules the class that the folder names.
     pub(super) model_types: &'static str,
-    /// The default special tokens, as `eos=</s>` for `eos_token`.
+    /// The default special tokens, as `eos=</s>` for `eos_token`. With no text, the role stays empty.
     pub(super) roles: &'static str,
     /// The default special tokens with no role.
     pub(super) extra: &'static str,
@@ -32,7 +30,7 @@ pub(super) enum Stages {
     ByteLevel,
     Roberta,
     NeoX,
-    Qwen(&'static str),
+    Qwen,
     Llama,
     Gemma,
     XlmRoberta,
@@ -86,7 +84,6 @@ const GEMMA_ROLES: &str = "bos=<bos> eos=<eos> unk=<unk> pad=<pad> mask=<mask>";
 const T5_ROLES: &str = "eos=</s> unk=<unk> pad=<pad>";
 const BERT_LAYOUT: Layout = Layout::Fixed("cls A sep", "cls A sep B:1 sep:1");
 const ROBERTA_LAYOUT: Layout = Layout::Fixed("cls A sep", "cls A sep sep B sep");
-const QWEN_3_5: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
 
 pub(super) static CLASSES: &[Class] = &[
     // The first row is the class that takes the files as they are.
@@ -133,7 +130,7 @@ pub(super) static CLASSES: &[Class] = &[
         names: "GPT2 CodeGen",
         model_types: "blip-2 codegen dbrx emu3 gpt2 gpt_neo gptj hyperclovax_vision_v2! instructblip \
             instructblipvideo jais2 opt phi starcoder2",
-        roles: "bos=<|endoftext|> eos=<|endoftext|> unk=<|endoftext|>",
+        roles: "bos=<|endoftext|> eos=<|endoftext|> unk=<|endoftext|> pad=",
         takes: "add_prefix_space",
         stages: Stages::ByteLevel,
         ..FROM_FILE
@@ -191,7 +188,7 @@ pub(super) static CLASSES: &[Class] = &[
             qwen3_vl_moe vibevoice",
         roles: "eos=<|endoftext|> unk=<|endoftext|> pad=<|endoftext|>",
         takes: "add_prefix_space",
-        stages: Stages::Qwen(patterns::QWEN),
+        stages: Stages::Qwen,
         quirk: Quirk::PlainSpecialTokens,
         ..FROM_FILE
     },
@@ -201,7 +198,6 @@ pub(super) static CLASSES: &[Class] = &[
             qwen4_moe_text qwen4_text",
         roles: "eos=<|endoftext|> unk=<|endoftext|> pad=<|endoftext|>",
         takes: "add_prefix_space",
-        stages: Stages::Qwen(QWEN_3_5),
         ..FROM_FILE
     },
     Class {

@@ -27,7 +27,7 @@ pub(super) fn apply(
         Layout::Fixed(single, pair) => [single.into(), pair.into()],
         Layout::Language { usual, comes_first } => {
             let stated: Option<String> = config.get("src_lang")?;
-            let source = if stated.is_some() { config.name.into() } else { choice.default() };
+            let source = if stated.is_some() { config.name.into() } else { choice.as_default() };
             let language = stated.unwrap_or_else(|| usual.into());
             settings.note("src_lang", &language, &source);
             let is_legacy = choice.class.takes.contains("legacy_behaviour")

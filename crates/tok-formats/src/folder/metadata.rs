@@ -44,7 +44,7 @@ pub(super) fn apply_batching(
                     .in_file(&config.path);
             }
             None if is_stored => (*side, file.into()),
-            None => (if is_left_by_default { Side::Left } else { Side::Right }, choice.default()),
+            None => (if is_left_by_default { Side::Left } else { Side::Right }, choice.as_default()),
         };
         *side = value;
         settings.note(key, side_name(value), &source);
@@ -57,7 +57,7 @@ pub(super) fn apply_batching(
         // transformers writes 1e30 for "no limit".
         Some(length) => ((1.0..1e10).contains(&length).then_some(length as usize), config.name.into()),
         None if format == Format::Native => (metadata.max_length, file.into()),
-        None => ((choice.class.stages == Stages::Marian).then_some(512), choice.default()),
+        None => ((choice.class.stages == Stages::Marian).then_some(512), choice.as_default()),
     };
     metadata.max_length = length;
     settings.note("model_max_length", length.map_or("none".into(), |length| length.to_string()), &source);

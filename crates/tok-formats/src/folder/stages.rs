@@ -56,10 +56,10 @@ pub(super) fn complete(
         (Format::Marian, Stages::Marian) | (Format::VocabMerges, Stages::ByteLevel) => {}
         (Format::VocabMerges, Stages::Roberta) => spec.template.trim_offsets.push(Trim::All),
         (Format::VocabMerges, Stages::NeoX) => spec.normalizers.push(Normalizer::Form(Form::Nfc)),
-        (Format::VocabMerges, Stages::Qwen(pattern)) => {
+        (Format::VocabMerges, Stages::Qwen) => {
             spec.normalizers.push(Normalizer::Form(Form::Nfc));
             spec.splitters =
-                vec![isolate(pattern), Splitter::ByteLevel { add_prefix_space: false, split: false }];
+                vec![isolate(patterns::QWEN), Splitter::ByteLevel { add_prefix_space: false, split: false }];
         }
         (Format::VocabTxt, Stages::Bert) => {
             if choice.basis == Basis::Stated {

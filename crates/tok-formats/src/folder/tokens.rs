@@ -144,7 +144,7 @@ impl Tokens {
         let is_guess = choice.basis == Basis::Guessed;
         for (role, text) in choice.class.roles.split(' ').filter_map(|entry| entry.split_once('=')) {
             if !is_guess || spec.token_id(text).is_some() {
-                self.suggest(&format!("{role}_token"), text, &choice.default());
+                self.suggest(&format!("{role}_token"), text, &choice.as_default());
             }
         }
         if self.fallback_extra.is_none() {
@@ -169,7 +169,9 @@ impl Tokens {
             .sort_by_key(|role| ROLES.iter().position(|usual| *usual == role.name).unwrap_or(ROLES.len()));
         let extra = self.extra.take().or(self.fallback_extra.take()).unwrap_or_default();
         if format != Format::Native {
-            spec.metadata.roles.retain(|_, _| matches!(format, Format::Ranks | Format::Tekken));
+            spec.metadata
+                .roles
+                .retain(|_, _| matches!(format, Format::Ranks | Format::Tekken | Format::SentencePiece));
             if !self.numbered.is_empty() {
                 settings.note("added tokens", self.numbered.len(), self.numbered_source);
             }
