@@ -5,14 +5,14 @@ use std::path::Path;
 
 use ahash::AHashMap;
 use serde::Deserialize;
-use tok_pipeline::spec::{AddedToken, Model, Spec};
+use tok_pipeline::spec::{AddedToken, Model, Spec, Vocab};
 
 use super::choice::{Basis, Choice};
 use super::classes::{Quirk, Stages};
 use super::config::{Config, Object};
 use super::names;
 use super::setting::Settings;
-use crate::error::Error;
+use crate::error::{Error, Fault, InFile};
 use crate::format::Format;
 use crate::json::AddedTokenJson;
 
@@ -76,7 +76,7 @@ impl Tokens {
         if let Some(listed) = config.get::<BTreeMap<u32, AddedTokenJson>>("added_tokens_decoder")? {
             tokens.numbered = listed.into_iter().map(|(id, token)| (id, token.with_id(id))).collect();
             tokens.numbered_source = config.name;
-            return Ok(tokens);
+            return tokens.within_limit().in_file(&config.path);
         }
         tokens.read_from(&Config::read(folder, names::SPECIAL_TOKENS)?)?;
         let added = Config::read(folder, names::ADDED_TOKENS)?;
@@ -89,7 +89,16 @@ impl Tokens {
             tokens.numbered.insert(id, token);
         }
         tokens.numbered_source = added.name;
-        Ok(tokens)
+        tokens.within_limit().in_file(&added.path)
+    }
+
+    fn within_limit(self) -> Result<Self, Fault> {
+        match self.numbered.last_key_value() {
+            Some((&id, _)) if id > Vocab::MAX_ID => {
+                Err(format!("the id {id} is above the limit of {}", Vocab::MAX_ID))
+            }
+            _ => Ok(self),
+        }
     }
 
     fn read_from(&mut self, file: &Config) -> Result<(), Error> {
@@ -201,13 +210,7 @@ impl Tokens {
             Format::Json => {}
             // The reader could only guess, and here are the facts.
             _ => spec.added_tokens.retain(|token| {
-                let is_named_so = named.iter().any(|(_, it)| {
-                    it.content == token.content
-                        && !it.lstrip
-                        && !it.rstrip
-                        && !it.single_word
-                        && !it.normalized
-                });
+                let is_named_so = named.iter().any(|&(_, it)| *it == AddedToken::special(&token.content, 0));
                 !numbered.contains_key(&token.id) && (format != Format::VocabTxt || is_named_so)
             }),
         }
