@@ -265,7 +265,6 @@ pub(super) static CLASSES: &[Class] = &[
         layout: Layout::Fixed("A sep cls:2", "A sep B:1 sep:1 cls:2"),
         pads_left: true,
         quirk: Quirk::MaskTakesSpace,
-        ..FROM_FILE
     },
     Class {
         names: "DebertaV2",
