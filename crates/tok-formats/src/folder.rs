@@ -1,85 +1,99 @@
-//! Finds the tokenizer in a model's folder, and the other half of a format that is two files.
+//! Reads a model's folder as transformers' AutoTokenizer does.
+//!
+//! The configs pick a class. The class completes a bare vocabulary, and brings defaults for what the configs leave
+//! unsaid. There is one departure: a tokenizer.json keeps its stages unless a config asks for others, since the
+//! model was trained on them.
+
+mod choice;
+mod classes;
+mod config;
+mod layout;
+mod metadata;
+pub(crate) mod names;
+mod pieces;
+mod setting;
+mod stages;
+mod tokens;
+mod write;
 
 use std::path::{Path, PathBuf};
 
-use crate::error::InFile;
-use crate::load::{Read, read_file};
-use crate::{Error, Format, LoadOptions, config, json, sentencepiece, text, vocab_files};
+use self::choice::Choice;
+use self::classes::Stages;
+use self::config::Config;
+pub use self::setting::Setting;
+use self::setting::Settings;
+use self::tokens::Tokens;
+pub(crate) use self::write::Staged;
+use crate::error::{Error, InFile};
+use crate::file::{self, only_file};
+use crate::format::Format;
+use crate::parsed::Parsed;
 
-/// The files that can hold a folder's tokenizer, in order of preference.
-pub(crate) const MAIN_FILES: [&str; 10] = [
-    "tokenizer.json",
-    "tokenizer.tok",
-    "tekken.json",
-    "vocab.json",
-    "vocab.txt",
-    "tokenizer.model",
-    "spiece.model",
-    "sentencepiece.bpe.model",
-    "sentencepiece.model",
-    "spm.model",
-];
+pub(crate) fn read(folder: &Path, pattern: Option<&str>) -> Result<(Parsed, Vec<Setting>), Error> {
+    let (config, model) = (Config::read(folder, names::CONFIG)?, Config::read(folder, names::MODEL_CONFIG)?);
+    refuse_unsupported(&config)?;
+    let choice = Choice::stated(&config, &model)?;
+    let main = main_file(folder, choice.class.stages)?;
+    let name = main.file_name().unwrap_or_default().to_string_lossy();
+    let mut parsed = file::read(&main, pattern)?;
+    let (choice, format) = (choice.seeing(&parsed, &name), parsed.format);
 
-pub(crate) fn read(folder: &Path, options: &LoadOptions) -> Result<Read, Error> {
-    let usual = MAIN_FILES.iter().map(|name| folder.join(name)).find(|path| path.is_file());
-    let main =
-        usual.or_else(|| only_file(folder, &["tok", "model", "spm", "tiktoken"])).ok_or_else(|| {
-            Error::NotFound {
-                name: folder.display().to_string(),
-                reason: format!("the folder has none of {}", MAIN_FILES.join(", ")),
-            }
-        })?;
-    let mut read = read_file(&main, options)?;
-    config::apply(folder, &mut read)?;
-    Ok(read)
-}
-
-/// The one file in `folder` with one of these extensions, if there is just one.
-fn only_file(folder: &Path, extensions: &[&str]) -> Option<PathBuf> {
-    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-    let paths = std::fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
-    let mut found = paths.filter(|path| {
-        path.extension().is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
-    });
-    found.next().filter(|_| found.next().is_none())
-}
-
-/// The file beside `path` that has the same name with `from` changed to `to`, or is called just `to`.
-fn partner(path: &Path, from: &str, to: &str) -> Option<PathBuf> {
-    let name = path.file_name()?.to_string_lossy();
-    let renamed = name.strip_suffix(from).map(|stem| path.with_file_name(format!("{stem}{to}")));
-    renamed.into_iter().chain([path.with_file_name(to)]).find(|path| path.is_file())
-}
-
-pub(crate) fn around_vocab_json(path: &Path) -> Result<Read, Error> {
-    if let Some(merges) =
-        partner(path, "vocab.json", "merges.txt").or_else(|| partner(path, "encoder.json", "vocab.bpe"))
-    {
-        return vocab_and_merges(path, &merges);
+    let mut settings = Settings::default();
+    settings.note("vocabulary", &name, "the folder");
+    settings.note("tokenizer_class", &choice.name, &choice.source);
+    let mut tokens = Tokens::read(folder, &config)?;
+    let stated = tokens.stated();
+    if format != Format::Native {
+        tokens.suggest_defaults(&choice, &parsed.spec);
     }
-    let pieces = partner(path, "vocab.json", "source.spm").or_else(|| only_file(path.parent()?, &["spm"]));
-    let pieces = pieces
-        .ok_or("a vocab.json needs its merges.txt, or Marian's source.spm, in the same folder")
-        .in_file(path)?;
-    let spec = sentencepiece::read(&text::read_file(&pieces)?).in_file(&pieces)?;
-    let vocab = json::read_vocab(&text::read_text(path)?).in_file(path)?;
-    Ok(Read::new(vocab_files::marian(spec, vocab).in_file(path)?, Format::Marian))
+    if let Some(pad) = parsed.spec.metadata.roles.get("pad_token").filter(|_| format == Format::Json) {
+        tokens.suggest("pad_token", pad, &name);
+    }
+    stages::complete(&mut parsed, &main, &choice, &config, &mut tokens)?;
+
+    let spec = &mut parsed.spec;
+    if format != Format::Native {
+        stages::adjust(spec, &choice, &config, &mut settings)?;
+    }
+    if format == Format::Json {
+        stages::fix_mistral(spec, &config, &model, &mut settings)?;
+    }
+    tokens.apply(spec, format, &choice, &mut settings);
+    layout::apply(spec, format, &choice, &config, &stated, &mut settings)?;
+    metadata::apply_batching(spec, format, &name, &choice, &config, &mut settings)?;
+    metadata::apply_chat_templates(spec, folder, &config, &mut settings)?;
+    Ok((parsed, settings.0))
 }
 
-pub(crate) fn around_merges(path: &Path) -> Result<Read, Error> {
-    let vocab =
-        partner(path, "merges.txt", "vocab.json").or_else(|| partner(path, "vocab.bpe", "encoder.json"));
-    vocab_and_merges(
-        &vocab
-            .ok_or("it looks like a merges.txt, which needs its vocab.json in the same folder")
-            .in_file(path)?,
-        path,
-    )
+fn refuse_unsupported(config: &Config) -> Result<(), Error> {
+    let reason = if config.get("split_special_tokens")? == Some(true) {
+        "split_special_tokens is set, which here is an option of each call; give the tokenizer's file itself, and that option"
+    } else if config.get::<Vec<String>>("fast_tokenizer_files")?.is_some_and(|files| !files.is_empty()) {
+        "fast_tokenizer_files picks a file by the version of transformers; give the file that you want"
+    } else {
+        return Ok(());
+    };
+    Err(reason).in_file(&config.path)
 }
 
-fn vocab_and_merges(vocab_path: &Path, merges_path: &Path) -> Result<Read, Error> {
-    let vocab = json::read_vocab(&text::read_text(vocab_path)?).in_file(vocab_path)?;
-    vocab_files::check_byte_level(&vocab).in_file(vocab_path)?;
-    let spec = vocab_files::read_merges(vocab, &text::read_text(merges_path)?).in_file(merges_path)?;
-    Ok(Read::new(spec, Format::VocabMerges))
+/// A file that says all, or else the class's own, or else any.
+fn main_file(folder: &Path, stages: Stages) -> Result<PathBuf, Error> {
+    let own: &[&str] = match stages {
+        Stages::Bert => &["vocab.txt"],
+        Stages::Generic => &["tekken.json", "tokenizer.model"],
+        Stages::Llama | Stages::Gemma => &["tokenizer.model"],
+        Stages::Albert | Stages::XlNet | Stages::T5 => &["spiece.model"],
+        Stages::XlmRoberta | Stages::Camembert => &["sentencepiece.bpe.model"],
+        Stages::DebertaV2 => &["spm.model"],
+        _ => &["vocab.json"],
+    };
+    let usual = names::MAIN[..2].iter().chain(own).chain(&names::MAIN).map(|name| folder.join(name));
+    // A link to nothing counts, so that it is reported and no other file is read in its place.
+    (usual.into_iter().find(|path| path.is_file() || path.is_symlink()))
+        .or_else(|| only_file(folder, &["tok", "model", "spm", "tiktoken"]))
+        .ok_or_else(|| Error::NotFound {
+            name: folder.display().to_string(),
+            reason: format!("the folder has none of {}", names::MAIN.join(", ")),
+        })
 }

@@ -58,6 +58,7 @@ class Tokenizer:
     def from_bytes(cls, data: bytes, *, pattern: str | None = None) -> Tokenizer: ...
     def to_bytes(self) -> bytes: ...
     def save(self, path: StrPath, *, force: bool = False) -> None: ...
+    def save_pretrained(self, save_directory: StrPath, *, force: bool = False) -> None: ...
     @property
     def vocab_size(self) -> int: ...
     @property
@@ -115,11 +116,11 @@ class BatchEncoder:
         tokenizer: Tokenizer,
         *,
         max_length: int | None = None,
-        truncate_side: _Side = "right",
+        truncate_side: _Side | None = None,
         pair_strategy: Literal["longest_first", "only_first", "only_second"] = "longest_first",
         stride: int | None = None,
         pad_id: int | None = None,
-        pad_side: _Side = "right",
+        pad_side: _Side | None = None,
         pad_to_multiple: int | None = None,
         pad_to: int | None = None,
         type_ids: bool = False,
