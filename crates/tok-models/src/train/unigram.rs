@@ -67,7 +67,7 @@ pub fn unigram(
         let (pieces, table) = plain::seed(&corpus, &limits);
         refine(&corpus, table, pieces, size, options, monitor)?
     } else {
-        let (pieces, chains): (_, Chains) = seeds::find(&corpus, &limits)?;
+        let (pieces, chains): (_, Chains) = seeds::find(&corpus, &limits);
         refine(&corpus, chains, pieces, size, options, monitor)?
     };
 

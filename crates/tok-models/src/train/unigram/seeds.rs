@@ -4,13 +4,11 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use libsais::SuffixArrayConstruction;
 use rayon::prelude::*;
 
 use super::Piece;
 use super::corpus::{Corpus, MAX_RUN};
 use super::lattice::{Chains, NONE};
-use crate::Error;
 
 pub(super) struct Limits<'a> {
     pub(super) max_len: usize,
@@ -34,6 +32,14 @@ struct Suffix {
     run: u32,
 }
 
+impl Suffix {
+    /// Its first characters.
+    fn text(self, corpus: &Corpus, max_len: usize) -> &[char] {
+        let text = &corpus.chars[self.at as usize..corpus.runs[self.run as usize].0.end as usize];
+        &text[..text.len().min(max_len)]
+    }
+}
+
 struct Seed {
     /// The suffixes that start with it.
     suffixes: Range<u32>,
@@ -49,8 +55,8 @@ impl Seed {
 }
 
 /// The seeds in the order of their text, and their lattice.
-pub(super) fn find(corpus: &Corpus, limits: &Limits<'_>) -> Result<(Vec<Piece>, Chains), Error> {
-    let suffixes = sorted_suffixes(corpus)?;
+pub(super) fn find(corpus: &Corpus, limits: &Limits<'_>) -> (Vec<Piece>, Chains) {
+    let suffixes = sorted_suffixes(corpus, limits.max_len);
     let mut seeds = repeats(corpus, &suffixes, limits);
     seeds.par_sort_unstable_by_key(Seed::order);
 
@@ -71,37 +77,37 @@ pub(super) fn find(corpus: &Corpus, limits: &Limits<'_>) -> Result<(Vec<Piece>, 
         len: seed.len,
         count: (seed.count * u64::from(seed.len)) as f64,
     };
-    Ok((seeds.into_iter().map(piece).collect(), chains))
+    (seeds.into_iter().map(piece).collect(), chains)
 }
 
-fn sorted_suffixes(corpus: &Corpus) -> Result<Vec<Suffix>, Error> {
-    // Characters are numbered densely from 1, in order, and a 0 ends each run.
-    let mut numbers = vec![0; corpus.chars.iter().max().map_or(0, |&c| c as usize + 1)];
+/// Every suffix of every run, in the order of its first `max_len` characters. No seed is longer.
+fn sorted_suffixes(corpus: &Corpus, max_len: usize) -> Vec<Suffix> {
+    // Characters are numbered densely from 1, in order, so that as many as possible fit a key of 64 bits.
+    let mut numbers = vec![0u32; corpus.chars.iter().max().map_or(0, |&c| c as usize + 1)];
     corpus.chars.iter().for_each(|&c| numbers[c as usize] = 1);
     numbers.iter_mut().filter(|number| **number > 0).zip(1..).for_each(|(number, next)| *number = next);
-    let mut text: Vec<i32> = Vec::with_capacity(corpus.chars.len() + corpus.runs.len());
-    for (run, _) in &corpus.runs {
-        text.extend(corpus.chars[run.start as usize..run.end as usize].iter().map(|&c| numbers[c as usize]));
-        text.push(0);
-    }
-    if text.is_empty() {
-        return Ok(Vec::new());
-    }
-    let array = SuffixArrayConstruction::for_text_mut(&mut text)
-        .in_owned_buffer32()
-        .single_threaded()
-        .run()
-        .map_err(|error| Error::Invalid(format!("building the suffix array failed: {error:?}")))?
-        .into_vec();
+    let bits = numbers.last().map_or(1, |last| last.ilog2() + 1);
+    let in_key = (u64::BITS / bits) as usize;
 
-    // The text now becomes each place's run.
-    let mut run = 0;
-    for number in &mut text {
-        let ends = std::mem::replace(number, run) == 0;
-        run += i32::from(ends);
+    let mut keyed = Vec::with_capacity(corpus.chars.len());
+    for (run, (range, _)) in (0..).zip(&corpus.runs) {
+        let mut key = 0u64;
+        keyed.extend(range.clone().rev().map(|at| {
+            key = key >> bits
+                | u64::from(numbers[corpus.chars[at as usize] as usize]) << (bits * (in_key as u32 - 1));
+            (key, Suffix { at, run })
+        }));
     }
-    let suffix = |&at: &i32| Suffix { at: (at - text[at as usize]) as u32, run: text[at as usize] as u32 };
-    Ok(array[corpus.runs.len()..].par_iter().map(suffix).collect())
+    keyed.par_sort_unstable_by_key(|&(key, _)| key);
+
+    // Only suffixes that fill their key can still differ.
+    let fills_key = |key: u64| key & ((1 << bits) - 1) != 0;
+    keyed.par_chunk_by_mut(|a, b| a.0 == b.0).filter(|same| fills_key(same[0].0)).for_each(|same| {
+        same.sort_unstable_by_key(|(_, suffix)| suffix.text(corpus, max_len).get(in_key..));
+    });
+    let mut suffixes: Vec<Suffix> = keyed.into_iter().map(|(_, suffix)| suffix).collect();
+    suffixes.shrink_to_fit();
+    suffixes
 }
 
 /// Walks the suffixes in order, keeping a count for each prefix of the current one.
@@ -110,11 +116,9 @@ fn repeats(corpus: &Corpus, suffixes: &[Suffix], limits: &Limits<'_>) -> Vec<See
     // For each length: the first suffix with this prefix, and the sum of the counts before that.
     let mut opened = [(0, 0); MAX_RUN + 1];
     let (mut previous, mut sum): (&[char], u64) = (&[], 0);
-    let texts = suffixes.iter().map(|suffix| {
-        let (run, count) = &corpus.runs[suffix.run as usize];
-        let text = &corpus.chars[suffix.at as usize..run.end as usize];
-        (&text[..text.len().min(limits.max_len)], *count)
-    });
+    let texts = suffixes
+        .iter()
+        .map(|suffix| (suffix.text(corpus, limits.max_len), corpus.runs[suffix.run as usize].1));
     for (index, (text, weight)) in (0..).zip(texts.chain([(&[][..], 0)])) {
         let shared = previous.iter().zip(text).take_while(|(a, b)| a == b).count();
         for len in shared + 1..=previous.len() {
