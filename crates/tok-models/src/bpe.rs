@@ -4,26 +4,27 @@
 //! (SentencePiece). All become one table of pairs, and one of three mergers runs on it, by the piece's length.
 
 mod alphabet;
-mod borders;
-mod crowd;
 mod derive;
 mod heap;
+mod lockstep;
 mod many;
 mod pairs;
+mod parts;
 mod plain;
 mod short;
 mod windows;
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use ahash::AHashMap;
 use fearless_simd::{Level, dispatch};
 
 use self::alphabet::Alphabet;
-use self::borders::Borders;
 use self::pairs::Pairs;
-use crate::junctions::Deferred;
-use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, Vocab};
+use self::parts::Parts;
+use crate::junctions::{self, Deferred, SHORT_PART, after_lead};
+use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab, WordEnds};
 
 /// A rule that replaces two adjacent tokens by a third.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,7 +69,7 @@ pub struct Bpe {
     pairs: Pairs,
     whole_piece_first: bool,
     level: Level,
-    borders: Deferred<Borders>,
+    parts: Deferred<Parts>,
 }
 
 /// Which pairs merge, as the file states it. The plain twin works from this.
@@ -94,6 +95,9 @@ pub(crate) struct Scratch {
 
 impl Bpe {
     /// From a list of merges, best first, as in tokenizer.json. Of two merges of one pair, the later counts.
+    ///
+    /// # Errors
+    /// If a merge or the unknown token has an id with no token, or there are too many merges.
     pub fn from_merges(vocab: Vocab, merges: &[Merge], options: &BpeOptions) -> Result<Self, Error> {
         let ids = merges.iter().flat_map(|merge| [merge.left, merge.right, merge.result]);
         if let Some(id) = ids.chain(options.unknown).find(|&id| vocab.token(id).is_none()) {
@@ -107,18 +111,26 @@ impl Bpe {
     }
 
     /// From byte strings whose ids are their ranks, as in tiktoken.
+    ///
+    /// # Errors
+    /// If a single byte has no rank.
     pub fn from_ranks(vocab: Vocab) -> Result<Self, Error> {
         Self::from_ranks_with(vocab, None)
     }
 
     /// From SentencePiece's scored pieces.
+    ///
+    /// # Errors
+    /// If the pieces, scores and kinds don't fit together, or there is neither an unknown piece nor byte fallback.
     pub fn from_pieces(pieces: Pieces) -> Result<Self, Error> {
         Self::from_pieces_with(pieces, None)
     }
 
-    /// Working out the merges takes most of the time. `known` is what [`merges`](Self::merges) gave for the same
-    /// vocabulary, and skips that.
-    #[doc(hidden)]
+    /// [`from_ranks`](Self::from_ranks), most of whose time goes on working out the merges. `known` is what
+    /// [`merges`](Self::merges) gave for the same vocabulary, and skips that.
+    ///
+    /// # Errors
+    /// As for `from_ranks`, and if `known` doesn't fit the vocabulary.
     pub fn from_ranks_with(vocab: Vocab, known: Option<Vec<Merge>>) -> Result<Self, Error> {
         let alphabet = Alphabet::new(&vocab, &BpeOptions { bytes: true, ..BpeOptions::default() });
         if let Some(byte) = alphabet.missing_byte() {
@@ -131,8 +143,10 @@ impl Bpe {
         Ok(Self::new(vocab, Rule::Ranked, merges, alphabet, pairs, true).prepared(!is_stored))
     }
 
-    /// `known` is as for [`from_ranks_with`](Self::from_ranks_with).
-    #[doc(hidden)]
+    /// [`from_pieces`](Self::from_pieces), with `known` as for [`from_ranks_with`](Self::from_ranks_with).
+    ///
+    /// # Errors
+    /// As for `from_pieces`, and if `known` doesn't fit the vocabulary.
     pub fn from_pieces_with(pieces: Pieces, known: Option<Vec<Merge>>) -> Result<Self, Error> {
         let mut alphabet = Alphabet::for_pieces(&pieces)?;
         let (mut pairs, is_stored) =
@@ -159,13 +173,17 @@ impl Bpe {
         if let Some(ids) = alphabet.byte_ids() {
             pairs.index_bytes(ids, &merges);
         }
-        let (level, borders) = (Level::new(), Deferred::later());
-        Self { vocab, rule, merges, alphabet, pairs, whole_piece_first: whole, level, borders }
+        let (level, parts) = (Level::new(), Deferred::later());
+        Self { vocab, rule, merges, alphabet, pairs, whole_piece_first: whole, level, parts }
     }
 
-    /// Finds the borders `now`, so that no text has to wait for that.
+    /// Finds where pieces divide `now`, so that no text has to wait for that.
     fn prepared(self, now: bool) -> Self {
-        if now { Self { borders: Deferred::now(Borders::new(&self)), ..self } } else { self }
+        if now { Self { parts: Deferred::now(self.find_parts()), ..self } } else { self }
+    }
+
+    fn find_parts(&self) -> Parts {
+        Parts::new(&self.vocab, &self.merges, &self.alphabet, self.whole_piece_first)
     }
 
     /// The merges, best first. For ranks and pieces, each token has the one merge that can ever make it.
@@ -174,7 +192,6 @@ impl Bpe {
     }
 
     /// The same model, held to the instructions that every processor of this architecture has.
-    #[doc(hidden)]
     #[must_use]
     pub fn portable(self) -> Self {
         Self { level: Level::baseline(), ..self }
@@ -186,20 +203,8 @@ impl Bpe {
         if self.whole_piece_first { self.vocab.id(piece) } else { None }
     }
 
-    /// Appends `base` plus each place inside `piece` that no merge can cross.
-    /// [`merge`](Self::merge) on each part between them
-    /// gives the tokens of the whole, and the short parts are worth caching where the whole is not.
-    /// A piece that has a cut is never a token as a whole.
-    #[doc(hidden)]
-    pub fn cuts(&self, piece: &str, base: usize, cuts: &mut Vec<usize>) {
-        if let Some(borders) = self.borders.for_piece(piece, || Borders::new(self)) {
-            borders.cuts(piece, base, &self.alphabet, cuts);
-        }
-    }
-
     /// Appends the tokens that merging gives, without looking for the piece as a whole.
-    #[doc(hidden)]
-    pub fn merge(&self, piece: &str, scratch: &mut crate::Scratch, tokens: &mut Vec<Token>) {
+    fn merge(&self, piece: &str, scratch: &mut crate::Scratch, tokens: &mut Vec<Token>) {
         let Scratch { units, symbols, merged, heap, .. } = &mut scratch.bpe;
         if let Some(ids) = self.alphabet.byte_ids() {
             // Symbols are bytes here, so the mergers' positions need no translation.
@@ -288,5 +293,66 @@ impl Model for Bpe {
         heap::merge(&self.pairs, symbols, || sampler.uniform() < sampler.alpha, heap, merged);
         self.alphabet.finish(&self.vocab, piece, units, merged, tokens);
         Ok(())
+    }
+
+    fn tokenize_all(
+        &self,
+        text: &str,
+        pieces: &[Range<usize>],
+        scratch: &mut crate::Scratch,
+        lists: &mut TokenLists,
+    ) {
+        self.tokenize_many(text, pieces, self.whole_piece_first, scratch, lists);
+    }
+
+    #[inline]
+    fn part_starts(&self, piece: &str, base: usize, unsplit: bool, starts: &mut Vec<usize>) {
+        // A splitter's piece is worth dividing if it is too long to merge in lockstep, or has ideographs or the like.
+        let has_wide_chars = || after_lead(piece).iter().fold(0, |most, &byte| most.max(byte)) >= 0xE0;
+        if !(unsplit || piece.len() > lockstep::MAX_SYMBOLS || piece.len() > 11 && has_wide_chars()) {
+            return;
+        }
+        let first = starts.len();
+        starts.push(base);
+        if let Some(parts) = self.parts.for_piece(piece, || self.find_parts()) {
+            parts.later_starts(piece, base, &self.alphabet, starts);
+        }
+        // A piece with several parts is never a token as a whole, but one with a single part may be.
+        let is_part = unsplit & (piece.len() <= SHORT_PART) & !self.whole_piece_first;
+        starts.truncate(if (starts.len() > first + 1) | is_part { starts.len() } else { first });
+    }
+
+    fn tokenize_parts(
+        &self,
+        text: &str,
+        parts: &[Range<usize>],
+        scratch: &mut crate::Scratch,
+        lists: &mut TokenLists,
+    ) {
+        self.tokenize_many(text, parts, false, scratch, lists);
+    }
+
+    fn word_ends(&self, marker: char) -> Option<WordEnds> {
+        let options = match (&self.rule, &self.alphabet) {
+            (Rule::Scored(pieces), _) => {
+                return junctions::sentencepiece_word_ends(&self.vocab, &pieces.kinds, marker);
+            }
+            (_, Alphabet::Chars { options, .. }) => options,
+            _ => return None,
+        };
+        if self.whole_piece_first || options.separate_suffix || self.alphabet.has_affixes() {
+            return None;
+        }
+        let (_, joined) = junctions::before_marker(&self.vocab, marker)?;
+        // A character with no token is dropped, or becomes `<unk>` or bytes such as `<0x0A>`. Then what counts is
+        // whether the token before the marker could merge with it, and one that ends in `>` can't if none has `>▁`.
+        let unknown = options.unknown.and_then(|id| self.vocab.token(id));
+        let stand_ins_are_inert =
+            unknown.is_some_and(|token| token.ends_with(b">")) && !joined.contains(&'>');
+        let vocab = self.vocab.clone();
+        Some(Box::new(move |last| {
+            !joined.contains(&last)
+                && (stand_ins_are_inert || vocab.id(last.encode_utf8(&mut [0; 4])).is_some())
+        }))
     }
 }

@@ -6,7 +6,6 @@ mod bpe;
 mod error;
 mod junctions;
 mod model;
-#[doc(hidden)] // Shared with tok-pipeline and tok-formats, and not for users.
 pub mod pages;
 mod sampler;
 mod sentencepiece;
@@ -20,7 +19,7 @@ mod wordpiece;
 
 pub use bpe::{Bpe, BpeOptions, Merge};
 pub use error::Error;
-pub use model::{Model, Scratch, Token};
+pub use model::{Model, Scratch, Token, TokenLists, WordEnds};
 pub use sampler::Sampler;
 pub use sentencepiece::{PieceKind, Pieces};
 pub use unigram::Unigram;

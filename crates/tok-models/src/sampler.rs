@@ -27,7 +27,6 @@ impl Sampler {
     }
 
     /// Stirs `bytes` into the seed, so that one seed gives different draws for different texts.
-    #[doc(hidden)]
     pub fn stir(&mut self, bytes: &[u8]) {
         for &byte in bytes {
             self.state = (self.state ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3).rotate_left(29);

@@ -56,8 +56,10 @@ pub struct Options {
 }
 
 impl Options {
-    /// Reports the options that no corpus could satisfy. Each trainer starts with this.
-    #[doc(hidden)]
+    /// Checks the options before there is a corpus. Each trainer starts with this.
+    ///
+    /// # Errors
+    /// If no corpus could satisfy them.
     pub fn check(&self) -> Result<(), Error> {
         let limit = Vocab::MAX_ID as usize + 1;
         let mut seen = ahash::AHashSet::new();
@@ -119,7 +121,7 @@ pub struct Progress {
 }
 
 impl Progress {
-    #[doc(hidden)] // For tok-pipeline, which does the counting.
+    /// The progress of counting words, which is the caller's work, for the monitor that the trainer gets too.
     pub fn counting(done: u64, total: Option<u64>) -> Self {
         Self { phase: Phase::Counting, done, total }
     }

@@ -4,15 +4,17 @@
 //! They break ties differently, so both are here.
 
 mod lattice;
-mod parts;
+mod rounding;
 mod viterbi;
+
+use std::ops::Range;
 
 use self::lattice::Lattice;
 use self::viterbi::{Place, Sum};
 use crate::junctions::{Deferred, Junctions};
 use crate::sentencepiece::Unmatched;
 use crate::trie::Trie;
-use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, Vocab};
+use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab};
 
 /// An unknown character scores this much below the worst token.
 const UNKNOWN_PENALTY: f32 = 10.0;
@@ -93,6 +95,9 @@ fn can_match(kind: PieceKind) -> bool {
 impl Unigram {
     /// As in tokenizer.json. Text with no token is spelled with `<0x00>` to `<0xFF>` if `byte_fallback` is on,
     /// or else becomes `unknown`.
+    ///
+    /// # Errors
+    /// If there isn't one finite score for each token, or `unknown` has no token.
     pub fn new(
         vocab: Vocab,
         scores: Vec<f64>,
@@ -103,13 +108,18 @@ impl Unigram {
     }
 
     /// As in SentencePiece.
+    ///
+    /// # Errors
+    /// If the pieces, scores and kinds don't fit together, or there is neither an unknown piece nor byte fallback.
     pub fn from_pieces(pieces: Pieces) -> Result<Self, Error> {
         Self::from_pieces_with(pieces, None)
     }
 
-    /// Building the trie takes most of the time. `known` is what [`trie`](Self::trie) gave for the same vocabulary,
-    /// and skips that.
-    #[doc(hidden)]
+    /// [`new`](Self::new), most of whose time goes on building the trie. `known` is what [`trie`](Self::trie) gave for
+    /// the same vocabulary, and skips that.
+    ///
+    /// # Errors
+    /// As for `new`, and if `known` is no trie.
     pub fn new_with(
         vocab: Vocab,
         scores: Vec<f64>,
@@ -135,12 +145,14 @@ impl Unigram {
         let unmatched = scores.iter().copied().reduce(f64::min).unwrap_or(0.0) - f64::from(UNKNOWN_PENALTY);
         let fallback = byte_fallback.then(|| vocab.byte_tokens());
         let flavor = Flavor::Json { scores: Scores::new(scores, unmatched), unknown, fallback };
-        let junctions = if is_stored { Deferred::later() } else { Deferred::now(parts::junctions(&trie)) };
+        let junctions = if is_stored { Deferred::later() } else { Deferred::now(rounding::junctions(&trie)) };
         Ok(Self { vocab, trie, flavor, junctions })
     }
 
-    /// `known` is as for [`new_with`](Self::new_with).
-    #[doc(hidden)]
+    /// [`from_pieces`](Self::from_pieces), with `known` as for [`new_with`](Self::new_with).
+    ///
+    /// # Errors
+    /// As for `from_pieces`, and if `known` is no trie.
     pub fn from_pieces_with(pieces: Pieces, known: Option<Vec<u8>>) -> Result<Self, Error> {
         let unmatched = pieces.check()?;
         let matching = pieces.vocab.iter().filter(|&(id, _)| can_match(pieces.kinds[id as usize]));
@@ -159,12 +171,14 @@ impl Unigram {
     }
 
     /// The trie, as bytes to store and pass back to a constructor.
-    #[doc(hidden)]
     pub fn trie(&self) -> &[u8] {
         self.trie.as_bytes()
     }
 
     /// The `n` best segmentations of `piece` with their scores, best first.
+    ///
+    /// # Errors
+    /// If one of them needs the unknown token, and there is none.
     pub fn nbest(&self, piece: &str, n: usize) -> Result<Vec<(Vec<Token>, f64)>, Error> {
         let paths = Lattice::new(self, piece).nbest(n).into_iter().map(|(path, score)| {
             let mut tokens = Vec::new();
@@ -245,5 +259,22 @@ impl Model for Unigram {
         tokens: &mut Vec<Token>,
     ) -> Result<(), Error> {
         self.finish(piece, &Lattice::new(self, piece).sample(sampler), tokens)
+    }
+
+    #[inline]
+    fn part_starts(&self, piece: &str, base: usize, _: bool, starts: &mut Vec<usize>) {
+        self.divide(piece, base, starts);
+    }
+
+    fn tokenize_parts(
+        &self,
+        text: &str,
+        parts: &[Range<usize>],
+        scratch: &mut crate::Scratch,
+        lists: &mut TokenLists,
+    ) {
+        for part in parts {
+            lists.push(part.start, |tokens| self.tokenize_part(&text[part.clone()], scratch, tokens));
+        }
     }
 }

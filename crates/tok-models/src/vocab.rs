@@ -76,7 +76,9 @@ impl Vocab {
     }
 
     /// From all the tokens joined, and the length of each, with `None` for an id that has no token.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// If the lengths don't add up to those of `bytes`, or a token or the vocabulary is too large.
     pub fn from_joined(
         bytes: Vec<u8>,
         lengths: impl IntoIterator<Item = Option<usize>>,

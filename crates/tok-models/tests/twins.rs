@@ -17,49 +17,38 @@ fn check(model: &dyn Model, piece: &str) {
     assert_eq!(tokens(model, piece), expected, "{piece:?}");
 }
 
-/// Also that the parts between the cuts give the ids of the whole, and that the portable path agrees.
+/// Also that several pieces together get the same tokens, that parts do, and that the portable path agrees.
 fn check_bpe(bpe: Bpe, piece: &str) {
     check(&bpe, piece);
-    let (mut cuts, mut whole, mut parts) = (vec![0], Vec::new(), Vec::new());
-    bpe.cuts(piece, 0, &mut cuts);
-    cuts.push(piece.len());
-    bpe.merge(piece, &mut Scratch::default(), &mut whole);
-    cuts.windows(2).for_each(|part| bpe.merge(&piece[part[0]..part[1]], &mut Scratch::default(), &mut parts));
-    let ids = |tokens: &[Token]| tokens.iter().map(|token| token.id).collect::<Vec<_>>();
-    assert_eq!(ids(&parts), ids(&whole), "{piece:?} cut at {cuts:?}");
-    let ranges: Vec<_> =
-        cuts.windows(2).map(|part| part[0]..part[1]).chain(std::iter::once(0..piece.len())).collect();
-    let mut together = Vec::new();
-    bpe.tokenize_many(piece, &ranges, true, &mut Scratch::default(), &mut together, &mut Vec::new());
-    assert_eq!(ids(&together), ids(&whole).repeat(2), "{piece:?} cut at {cuts:?}");
-    assert!(cuts.len() == 2 || tokens(&bpe, piece) == whole, "{piece:?} cut at {cuts:?}");
-    together.clear();
-    bpe.tokenize_many(
-        piece,
-        &vec![0..piece.len(); 70],
-        false,
-        &mut Scratch::default(),
-        &mut together,
-        &mut Vec::new(),
-    );
-    assert_eq!(together, tokens(&bpe, piece).repeat(70), "{piece:?}");
+    let mut lists = TokenLists::default();
+    bpe.tokenize_all(piece, &vec![0..piece.len(); 70], &mut Scratch::default(), &mut lists);
+    assert_eq!(lists.tokens, tokens(&bpe, piece).repeat(70), "{piece:?}");
+    assert_eq!(lists.get(69), tokens(&bpe, piece), "{piece:?}");
+    check_parts(&bpe, piece);
     check(&bpe.portable(), piece);
 }
 
-/// Where every part between the cuts is said to hold, they give the ids of the whole.
-fn check_parts(unigram: &Unigram, piece: &str) {
-    let (mut cuts, mut parts, mut whole) = (vec![0], Vec::new(), Vec::new());
-    unigram.cuts(piece, 0, &mut cuts);
-    cuts.push(piece.len());
-    if cuts
-        .windows(2)
-        .all(|part| unigram.tokenize_part(&piece[part[0]..part[1]], &mut Scratch::default(), &mut parts))
-    {
-        unigram.tokenize_plain(piece, &mut Scratch::default(), &mut whole).unwrap();
-        assert!(
-            parts.iter().map(|token| token.id).eq(whole.iter().map(|token| token.id)),
-            "{piece:?} cut at {cuts:?}"
-        );
+fn part_starts(model: &dyn Model, piece: &str) -> Vec<usize> {
+    let mut starts = Vec::new();
+    model.part_starts(piece, 0, true, &mut starts);
+    starts
+}
+
+/// Where the model refuses no part, the parts give the ids of the whole, both one by one and together.
+fn check_parts(model: &dyn Model, piece: &str) {
+    let starts = part_starts(model, piece);
+    let ends = starts.iter().copied().skip(1).chain([piece.len()]);
+    let parts: Vec<_> = starts.iter().zip(ends).map(|(&start, end)| start..end).collect();
+    let ids = |tokens: &[Token]| tokens.iter().map(|token| token.id).collect::<Vec<_>>();
+    for at_once in [1, parts.len().max(1)] {
+        let (mut lists, mut whole) = (TokenLists::default(), Vec::new());
+        parts
+            .chunks(at_once)
+            .for_each(|parts| model.tokenize_parts(piece, parts, &mut Scratch::default(), &mut lists));
+        if !parts.is_empty() && (0..parts.len()).all(|at| !lists.get(at).is_empty()) {
+            model.tokenize_plain(piece, &mut Scratch::default(), &mut whole).unwrap();
+            assert_eq!(ids(&lists.tokens), ids(&whole), "{piece:?} with parts from {starts:?}");
+        }
     }
 }
 
@@ -160,14 +149,9 @@ proptest! {
         check_parts(&json, &piece);
         let stored = Unigram::new_with(pieces.vocab.clone(), untied, Some(0), false, Some(json.trie().to_vec())).unwrap();
         check_parts(&stored, &piece);
-        // A stored model starts to cut once it has seen enough text.
-        (0..40).for_each(|_| stored.cuts(&"a".repeat(1000), 0, &mut Vec::new()));
-        let [late, eager] = [&stored, &json].map(|model| {
-            let mut cuts = Vec::new();
-            model.cuts(&piece, 0, &mut cuts);
-            cuts
-        });
-        prop_assert_eq!(late, eager);
+        // A stored model starts to find parts once it has seen enough text.
+        (0..40).for_each(|_| drop(part_starts(&stored, &"a".repeat(1000))));
+        prop_assert_eq!(part_starts(&stored, &piece), part_starts(&json, &piece));
         check_parts(&stored, &piece);
         prop_assert_eq!(&json.nbest(&piece, 3).unwrap()[0].0, &tokens(&json, &piece));
         check(&Unigram::from_pieces(pieces).unwrap(), &piece);

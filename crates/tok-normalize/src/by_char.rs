@@ -45,6 +45,10 @@ impl Rule {
         }
     }
 
+    pub(crate) fn pads_ideographs(self) -> bool {
+        matches!(self, Self::BertPadCjk) && ('\u{4E00}'..='\u{9FFF}').all(is_bert_cjk)
+    }
+
     /// The plain twin of [`Table::apply`].
     pub(crate) fn apply_plain(self, writer: &mut Writer<'_, impl Recorder>) {
         for (position, c) in writer.source().char_indices() {

@@ -4,9 +4,9 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::Error;
 use crate::source_map::Recorder;
 use crate::writer::Writer;
+use crate::{Error, Properties};
 
 /// A normalizer of your own, for [`Normalizer::custom`](crate::Normalizer::custom).
 ///
@@ -28,8 +28,16 @@ use crate::writer::Writer;
 /// # Ok::<(), Error>(())
 /// ```
 pub trait Normalize: Send + Sync {
-    /// Reports each change to `text`, from left to right. [`Error::Custom`] carries your own errors.
+    /// Reports each change to `text`, from left to right.
+    ///
+    /// # Errors
+    /// [`Error::Custom`] carries your own.
     fn normalize(&self, text: &str, edits: &mut Edits<'_>) -> Result<(), Error>;
+
+    /// What it promises. A tokenizer takes the same shortcuts around it as around a built-in stage that promises this.
+    fn properties(&self) -> Properties {
+        Properties::default()
+    }
 }
 
 /// Takes the changes that a [`Normalize`] makes.

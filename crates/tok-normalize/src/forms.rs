@@ -71,6 +71,10 @@ pub(crate) struct Forms {
 }
 
 impl Forms {
+    pub(crate) fn composes(self) -> bool {
+        matches!(self.form, Form::Nfc | Form::Nfkc)
+    }
+
     pub(crate) fn new(form: Form, version: UnicodeVersion) -> Self {
         static MEMOS: [[OnceLock<Memo>; 4]; 2] = [const { [const { OnceLock::new() }; 4] }; 2];
         Self { form, version, memo: MEMOS[version as usize][form as usize].get_or_init(Memo::new) }
@@ -83,7 +87,7 @@ impl Forms {
         for marks in buffer.split_mut(|traced| traced.class == 0) {
             marks.sort_by_key(|traced| traced.class);
         }
-        if matches!(self.form, Form::Nfc | Form::Nfkc) {
+        if self.composes() {
             self.compose(&mut buffer);
         }
         // Reordered marks widen each other's sources, so that neither starts nor ends go backwards.

@@ -9,7 +9,10 @@ use crate::forms::Forms;
 use crate::replace::Replace;
 use crate::sentencepiece::SentencePiece;
 use crate::stage::{self, Stage};
-use crate::{BertOptions, Charsmap, Error, Form, Normalize, SentencePieceOptions, SourceMap, UnicodeVersion};
+use crate::{
+    BertOptions, Charsmap, Error, Form, Normalize, Properties, Scope, SentencePieceOptions, SourceMap,
+    UnicodeVersion,
+};
 
 /// Rewrites text, in one stage or several. The default has none, and changes nothing.
 ///
@@ -106,18 +109,6 @@ impl Normalizer {
         Self::of(Stage::Charsmap(charsmap))
     }
 
-    /// Whether some charsmap here has a key longer than one byte that contains `byte`.
-    #[doc(hidden)] // For tok-pipeline's shortcuts.
-    pub fn charsmap_joins(&self, byte: u8) -> bool {
-        self.stages.iter().any(|stage| match stage {
-            Stage::Charsmap(map) | Stage::PlainCharsmap(map) => map.joins(byte),
-            Stage::SentencePiece(stage) | Stage::PlainSentencePiece(stage) => {
-                stage.charsmap().is_some_and(|map| map.joins(byte))
-            }
-            _ => false,
-        })
-    }
-
     /// The whole normalizer of a SentencePiece model. The space that it adds maps back to an empty range.
     pub fn sentencepiece(options: SentencePieceOptions) -> Self {
         Self::of(Stage::SentencePiece(Arc::new(SentencePiece::new(options))))
@@ -136,6 +127,35 @@ impl Normalizer {
     /// The same normalizer with every shortcut off: slow, and there to check the shortcuts against.
     pub fn plain(&self) -> Self {
         Self { stages: self.stages.iter().flat_map(Stage::plain).collect() }
+    }
+
+    /// What it promises. A sequence of several stages promises only [`Scope::Char`], and only if each of them does.
+    pub fn properties(&self) -> Properties {
+        match &self.stages[..] {
+            [stage] => stage.properties(),
+            stages if stages.iter().all(|stage| stage.properties().scope == Scope::Char) => {
+                Properties::new(Scope::Char)
+            }
+            _ => Properties::default(),
+        }
+    }
+
+    /// If the last thing that it does is to write each space as one character, such as `▁`: the normalizers that do all
+    /// the rest, and that character. A tokenizer uses this to find the words while they still have plain spaces.
+    pub fn before_escaping(&self) -> Option<(Vec<Self>, char)> {
+        match &self.stages[..] {
+            [Stage::SentencePiece(stage)] => {
+                let (options, edit) = stage.before_escaping()?;
+                Some((
+                    options.map(Self::sentencepiece).into_iter().chain(edit.map(Self::custom)).collect(),
+                    '▁',
+                ))
+            }
+            _ if self.properties().scope == Scope::Literal(" ".into()) => {
+                Some((Vec::new(), self.normalize(" ").ok()?.parse().ok()?))
+            }
+            _ => None,
+        }
     }
 
     /// The normalized text, borrowed if no stage changed it.

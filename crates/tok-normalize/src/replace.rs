@@ -2,10 +2,11 @@
 
 use fancy_regex::{Regex, RegexBuilder};
 use memchr::memmem::Finder;
+use regex_syntax::hir::{Class, Hir, HirKind};
 
 use crate::source_map::Recorder;
 use crate::writer::Writer;
-use crate::{Error, oniguruma};
+use crate::{Error, Scope, oniguruma};
 
 #[derive(Debug)]
 pub(crate) struct Replace {
@@ -37,6 +38,23 @@ impl Replace {
         Ok(Self { pattern: Pattern::Regex(Box::new(regex), pattern.to_owned()), replacement: to.to_owned() })
     }
 
+    pub(crate) fn scope(&self) -> Scope {
+        match &self.pattern {
+            Pattern::Literal(finder) if !finder.needle().is_empty() => {
+                Scope::Literal(String::from_utf8_lossy(finder.needle()).into_owned())
+            }
+            Pattern::Regex(_, pattern) if self.replacement == " " => {
+                let is_blank = |hir: &Hir| hir.properties().minimum_len() > Some(0) && is_whitespace(hir);
+                if regex_syntax::parse(pattern).is_ok_and(|hir| is_blank(&hir)) {
+                    Scope::Spacing
+                } else {
+                    Scope::Text
+                }
+            }
+            _ => Scope::Text,
+        }
+    }
+
     pub(crate) fn apply(&self, writer: &mut Writer<'_, impl Recorder>) -> Result<(), Error> {
         let text = writer.source();
         match &self.pattern {
@@ -55,6 +73,18 @@ impl Replace {
             }
         }
         Ok(())
+    }
+}
+
+/// Whether a pattern matches nothing but whitespace, and looks at nothing else.
+fn is_whitespace(hir: &Hir) -> bool {
+    match hir.kind() {
+        HirKind::Literal(text) => str::from_utf8(&text.0).is_ok_and(|text| text.trim().is_empty()),
+        HirKind::Class(Class::Unicode(class)) => {
+            class.iter().all(|range| (range.start()..=range.end()).all(char::is_whitespace))
+        }
+        HirKind::Class(_) | HirKind::Look(_) => false,
+        kind => kind.subs().iter().all(is_whitespace),
     }
 }
 

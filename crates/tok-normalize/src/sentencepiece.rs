@@ -1,11 +1,13 @@
 //! SentencePiece's own normalizer: longest-match replacement and its treatment of spaces, in one pass.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::charsmap::{Charsmap, REPLACED, STARTS_KEY};
 use crate::memo::char_at;
 use crate::source_map::Recorder;
 use crate::writer::Writer;
+use crate::{Edits, Error, Normalize, Scope};
 
 /// The settings of [`Normalizer::sentencepiece`](crate::Normalizer::sentencepiece), with SentencePiece's
 /// defaults.
@@ -51,10 +53,6 @@ pub(crate) struct SentencePiece {
 }
 
 impl SentencePiece {
-    pub(crate) fn charsmap(&self) -> Option<&Charsmap> {
-        self.options.charsmap.as_ref()
-    }
-
     pub(crate) fn new(mut options: SentencePieceOptions) -> Self {
         options.user_defined.sort_unstable();
         options.user_defined.dedup();
@@ -73,6 +71,32 @@ impl SentencePiece {
         let lone_spaces = !options.user_defined.iter().any(|symbol| symbol.starts_with(' '))
             && options.charsmap.as_ref().is_none_or(|map| map.byte_traits(b' ') & STARTS_KEY == 0);
         Self { options, stops, inert, lone_spaces }
+    }
+
+    pub(crate) fn scope(&self) -> Scope {
+        let SentencePieceOptions { charsmap, user_defined, .. } = &self.options;
+        match charsmap {
+            _ if user_defined.iter().any(|symbol| symbol.contains(' ')) => Scope::Text,
+            Some(map) if map.joins(b' ') => Scope::Text,
+            Some(_) => Scope::Word,
+            None => Scope::Spacing,
+        }
+    }
+
+    /// All that it does before it writes spaces as `▁`: a run with other options, and then an edit of the text's ends.
+    pub(crate) fn before_escaping(
+        &self,
+    ) -> Option<(Option<SentencePieceOptions>, Option<Arc<dyn Normalize>>)> {
+        let options = &self.options;
+        if !options.escape_whitespaces || options.whitespace_as_suffix {
+            return None;
+        }
+        Some(if options.charsmap.is_none() && !options.remove_extra_whitespaces {
+            (None, options.add_dummy_prefix.then(|| Arc::new(DummyPrefix) as _))
+        } else {
+            let unescaped = SentencePieceOptions { escape_whitespaces: false, ..options.clone() };
+            (Some(unescaped), options.remove_extra_whitespaces.then(|| Arc::new(TrimMarkers) as _))
+        })
     }
 
     /// With `skip` off this is the plain twin, which looks up every position.
@@ -190,5 +214,23 @@ impl SentencePiece {
             position = end;
         }
         position
+    }
+}
+
+/// All that SentencePiece's normalizer does, escaping aside, when it has no rules and keeps extra spaces.
+struct DummyPrefix;
+
+impl Normalize for DummyPrefix {
+    fn normalize(&self, text: &str, edits: &mut Edits<'_>) -> Result<(), Error> {
+        if text.is_empty() { Ok(()) } else { edits.replace(0..0, " ") }
+    }
+}
+
+/// SentencePiece trims the text's end after escaping, and so also takes a `▁` that the text had to begin with.
+struct TrimMarkers;
+
+impl Normalize for TrimMarkers {
+    fn normalize(&self, text: &str, edits: &mut Edits<'_>) -> Result<(), Error> {
+        edits.replace(text.trim_end_matches([' ', '▁']).len()..text.len(), "")
     }
 }

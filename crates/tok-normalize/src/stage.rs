@@ -10,7 +10,7 @@ use crate::replace::Replace;
 use crate::sentencepiece::SentencePiece;
 use crate::source_map::Recorder;
 use crate::writer::Writer;
-use crate::{Charsmap, Error, by_grapheme, whitespace};
+use crate::{Charsmap, Error, Properties, Scope, by_grapheme, whitespace};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Stage {
@@ -36,6 +36,34 @@ pub(crate) enum Stage {
 impl Stage {
     pub(crate) fn by_char(rule: Rule) -> Self {
         Self::Chars(rule.table(), Arc::new([Self::PlainChars(rule)]))
+    }
+
+    pub(crate) fn properties(&self) -> Properties {
+        let scope = match self {
+            Self::Form(forms) | Self::PlainForm(forms) if forms.composes() => Scope::Combining,
+            Self::Form(_) | Self::PlainForm(_) => Scope::Char,
+            Self::Chars(_, plain) => {
+                // The padding of a later step would depend on what the earlier ones make of the character.
+                let mut rules =
+                    plain.iter().skip_while(|step| matches!(step, Self::PlainChars(Rule::BertClean)));
+                let pads_ideographs = rules.next().is_some_and(|step| step.properties().pads_ideographs);
+                return Properties { scope: Scope::Char, pads_ideographs };
+            }
+            Self::PlainChars(rule) => {
+                return Properties { scope: Scope::Char, pads_ideographs: rule.pads_ideographs() };
+            }
+            Self::Charsmap(map) | Self::PlainCharsmap(map)
+                if b" \t\n\r".iter().any(|&byte| map.joins(byte)) =>
+            {
+                Scope::Text
+            }
+            Self::Charsmap(_) | Self::PlainCharsmap(_) => Scope::Grapheme,
+            Self::SentencePiece(stage) | Self::PlainSentencePiece(stage) => stage.scope(),
+            Self::Strip { .. } | Self::CollapseWhitespace | Self::Prepend(_) => Scope::Spacing,
+            Self::Replace(replace) => replace.scope(),
+            Self::Custom(custom) => return custom.0.properties(),
+        };
+        Properties::new(scope)
     }
 
     /// The same work with no shortcut.

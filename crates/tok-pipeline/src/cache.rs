@@ -6,71 +6,20 @@
 //! A word of up to 15 bytes is its own key, in a slot with up to four values. Longer words and longer lists go to an
 //! arena. A match always compares the whole word.
 
+mod entry;
+mod exchange;
 mod hits;
-mod news;
 mod table;
 
-use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) use self::entry::{Block, MAX_WORD, pack_span, unpack_span, write_values};
+use self::entry::{COUNT_SHIFT, Entry, INLINE, LAST_VALUE, MISSING, SAME_AS, SHORT, SPILLED, count_of};
+pub(crate) use self::exchange::Exchange;
+use self::exchange::Member;
 use self::hits::{Keys, Probes};
-pub(crate) use self::news::Board;
-use self::news::News;
 use self::table::{Key, Table};
-use crate::engine::Output;
-
-/// The longest word that is cached.
-pub(crate) const MAX_WORD: usize = 128;
-const SHORT: usize = 15;
-
-/// Up to four values, with their count above [`COUNT_SHIFT`] in the last. A larger count is one of the kinds below.
-type Entry = [u32; 4];
-const INLINE: u32 = 4;
-/// The first two numbers are a range of the arena. A long word's own bytes are just before that.
-const SPILLED: u32 = 5;
-/// The first number is an earlier word of the block that is the same, and was missing too.
-const SAME_AS: u32 = 6;
-const MISSING: u32 = 7;
-/// Ids and packed spans are below this bit.
-const COUNT_SHIFT: u32 = 29;
-const LAST_VALUE: u32 = (1 << COUNT_SHIFT) - 1;
-
-#[inline(always)]
-fn count_of(entry: &Entry) -> u32 {
-    entry[3] >> COUNT_SHIFT
-}
-
-/// Some words of one text.
-#[derive(Clone, Copy)]
-pub(crate) struct Block<'a> {
-    pub(crate) text: &'a str,
-    pub(crate) starts: &'a [usize],
-    pub(crate) ends: &'a [usize],
-}
-
-impl<'a> Block<'a> {
-    #[inline(always)]
-    pub(crate) fn range(&self, at: usize) -> Range<usize> {
-        self.starts[at]..self.ends[at]
-    }
-
-    #[inline(always)]
-    fn bytes(&self, at: usize) -> &'a [u8] {
-        &self.text.as_bytes()[self.range(at)]
-    }
-}
-
-/// A token's place in its word, and whether it starts a piece, as one value. With spans, one follows each id.
-#[inline]
-pub(crate) fn pack_span(span: Range<usize>, starts_word: u32) -> u32 {
-    span.start as u32 | (span.end as u32) << 8 | starts_word << 16
-}
-
-/// The reverse of [`pack_span`], for a word that starts at `base`.
-#[inline(always)]
-pub(crate) fn unpack_span(packed: u32, base: usize) -> (Range<usize>, u32) {
-    (base + (packed & 0xFF) as usize..base + (packed >> 8 & 0xFF) as usize, packed >> 16 & 1)
-}
+use crate::output::Output;
 
 pub(crate) struct Cache {
     table: Table,
@@ -78,27 +27,27 @@ pub(crate) struct Cache {
     arena_limit: usize,
     keys: Keys,
     probes: Probes,
-    news: News,
+    member: Member,
     /// What is known of each word of the block. It may be longer than the block.
     found: Vec<Entry>,
     /// The block's words that weren't in their home slots, with their keys.
-    strays: Vec<(usize, Key)>,
+    displaced: Vec<(usize, Key)>,
     /// By some bits of its hash, where the last missing word was in its block.
     recent: [u16; 1024],
 }
 
 impl Cache {
     /// Half of `bytes` is for the table, and half for the arena.
-    pub(crate) fn new(bytes: usize, board: Arc<Board>) -> Self {
+    pub(crate) fn new(bytes: usize, exchange: Arc<Exchange>) -> Self {
         Self {
             table: Table::new(bytes / 2),
             arena: Vec::new(),
             arena_limit: (bytes / 2 / size_of::<u32>()).max(1 << 12),
-            keys: board.keys.clone(),
-            news: News::new(board),
+            keys: exchange.keys.clone(),
+            member: Member::new(exchange),
             probes: Probes::default(),
             found: Vec::new(),
-            strays: Vec::new(),
+            displaced: Vec::new(),
             recent: [0; 1024],
         }
     }
@@ -106,28 +55,28 @@ impl Cache {
     /// Starts on a block. `missing` gets one of each word that isn't cached and could be.
     pub(crate) fn look_up(&mut self, block: Block<'_>, missing: &mut Vec<usize>) {
         self.make_room();
-        self.news.exchange(&mut self.table);
+        self.member.sync(&mut self.table);
         self.found.resize(self.found.len().max(block.starts.len()), [0; 4]);
-        self.strays.clear();
+        self.displaced.clear();
         missing.clear();
         for &at in self.probes.at_home(&self.table, &self.keys, block, &mut self.found) {
             self.found[at] = [0, 0, 0, MISSING << COUNT_SHIFT];
             if block.range(at).len() <= MAX_WORD {
                 let key = self.keys.of(block.text.as_bytes(), block.range(at));
                 self.table.ways(key).into_iter().step_by(2).for_each(hits::prefetch);
-                self.strays.push((at, key));
+                self.displaced.push((at, key));
             }
         }
         // Only long words that seem to be there, and words that are not, stay on the list.
         let mut kept = 0;
-        for stray in 0..self.strays.len() {
-            let (at, key) = self.strays[stray];
+        for next in 0..self.displaced.len() {
+            let (at, key) = self.displaced[next];
             let entry = self.table.get(key, [0, 0, 0, MISSING << COUNT_SHIFT]);
             hits::prefetch(self.arena.as_ptr().wrapping_add(entry[0].saturating_sub(1) as usize));
-            (self.found[at], self.strays[kept]) = (entry, (at, key));
+            (self.found[at], self.displaced[kept]) = (entry, (at, key));
             kept += usize::from((count_of(&entry) == MISSING) | (block.range(at).len() > SHORT));
         }
-        for &(at, key) in &self.strays[..kept] {
+        for &(at, key) in &self.displaced[..kept] {
             let (word, entry) = (block.bytes(at), self.found[at]);
             if count_of(&entry) == SPILLED {
                 let stored = &self.arena[entry[0] as usize - word.len().div_ceil(4)..];
@@ -168,7 +117,7 @@ impl Cache {
         let key = self.keys.of(block.text.as_bytes(), block.range(at));
         self.table.insert(key, entry);
         if count_of(&entry) <= INLINE {
-            self.news.give(key, entry);
+            self.member.offer(key, entry);
         }
     }
 
@@ -205,7 +154,7 @@ impl Cache {
         loop {
             at += hits::copy_inline::<SPANS>(&self.found[at..block.starts.len()], &block.starts[at..], out);
             let Some(&start) = block.starts.get(at) else { return at };
-            if self.values(at, |values| out.extend_from_values::<SPANS>(values, start)).is_none() {
+            if self.values(at, |values| write_values::<SPANS>(values, start, out)).is_none() {
                 return at;
             }
             at += 1;
@@ -266,9 +215,9 @@ mod tests {
     }
 
     #[test]
-    fn caches_on_one_board_learn_from_each_other() {
-        let board = Arc::<Board>::default();
-        let [mut first, mut second] = [(); 2].map(|()| Cache::new(1 << 20, board.clone()));
+    fn caches_with_one_exchange_learn_from_each_other() {
+        let exchange = Arc::<Exchange>::default();
+        let [mut first, mut second] = [(); 2].map(|()| Cache::new(1 << 20, exchange.clone()));
         // Short words with one value each.
         let words = |from: u32| (from..from + 20).map(|number| number * 18 + 1).collect::<Vec<_>>();
         run(&mut first, [words(0), words(0)].into_iter());

@@ -5,7 +5,8 @@ use std::ops::Range;
 use tok_models::Sampler;
 
 use crate::encoding::Laid;
-use crate::engine::{Call, Output, Trust};
+use crate::engine::{Call, Trust};
+use crate::output::Output;
 use crate::spec::{Model, Part};
 use crate::{EncodeOptions, Encoding, Error, Sampling, Tokenizer};
 
@@ -150,15 +151,14 @@ impl Tokenizer {
         options: &EncodeOptions,
         out: &mut Output,
     ) -> Result<(), Error> {
-        let (mut engine, mut call) =
-            (&self.inner.engine, Call { trust, markers: &options.markers, sampler: None, visitor: None });
-        if let Some(Sampling { seed, alpha, nbest }) = self.sampling(options) {
-            let mut sampler = Sampler::new(seed, alpha)?;
-            sampler.stir(text.as_bytes());
-            call.sampler = Some(if let Some(n) = nbest { sampler.among_best(n) } else { sampler });
-            engine = engine.general()?;
-        }
-        self.pool.with(|scratch| engine.run::<SPANS>(text, call, scratch, out))
+        let (engine, call) = (&self.inner.engine, Call { text, trust, markers: &options.markers });
+        let Some(Sampling { seed, alpha, nbest }) = self.sampling(options) else {
+            return self.pool.with(|scratch| engine.encode::<SPANS>(call, scratch, out));
+        };
+        let mut sampler = Sampler::new(seed, alpha)?;
+        sampler.stir(text.as_bytes());
+        let sampler = if let Some(n) = nbest { sampler.among_best(n) } else { sampler };
+        self.pool.with(|scratch| engine.sample::<SPANS>(call, sampler, scratch, out))
     }
 
     fn lay_out(

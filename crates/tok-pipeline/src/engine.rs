@@ -1,233 +1,288 @@
-//! A spec, compiled: a list of stages that each split or rewrite, and a model behind the last.
+//! A spec, compiled: stages that each split or rewrite, a model behind the last, and a plan for running them.
+//!
+//! Every call is a [`walk`] through some stages into a sink. The sink is a [`strategy`] for tokenizing a piece, or the
+//! cache of [`words`], which has more stages and a strategy behind it.
 
 mod added;
 mod ascii;
+mod bulk;
+mod caches;
 mod cuts;
-mod misses;
+mod fold;
+mod guard;
+mod isolation;
+mod lazy;
 mod model;
 mod parts;
+mod plain_chars;
 mod plan;
-mod run;
+mod report;
+mod running_sum;
 mod stage;
+mod strategy;
+mod walk;
 mod words;
 
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use tok_models::Token;
+use tok_models::Sampler;
+use tok_pretokenize::Ranges;
 
 use self::added::Added;
 pub(crate) use self::added::Trust;
-use self::ascii::AsciiWords;
+use self::bulk::{BulkScratch, InBulk};
+pub(crate) use self::caches::CacheSettings;
+use self::caches::Caches;
 pub(crate) use self::cuts::{Cut, Cuts};
+use self::guard::SpecialGuard;
+use self::lazy::get_or_try;
 pub(crate) use self::model::AnyModel;
-pub(crate) use self::run::{Call, Scratch, Visitor};
+use self::parts::{ByParts, PartScratch};
+use self::plan::Plan;
+use self::report::Report;
+use self::running_sum::RunningSum;
 use self::stage::Stage;
 pub(crate) use self::stage::{replacer, sentencepiece};
-pub(crate) use self::words::Shared;
-use crate::cache::unpack_span;
+use self::strategy::{Guarded, ModelScratch, Plain, Sampled};
+pub(crate) use self::walk::{Call, Visitor};
+use self::walk::{Frame, Place, Sink, Walk, frames_for};
+use self::words::{Blocks, CachedWords, WordScratch};
+pub(crate) use crate::output::Output;
 use crate::spec::{Model, Spec};
 use crate::{Error, Mode, Tables};
 
 pub(crate) struct Engine {
     pub(crate) spec: Arc<Spec>,
     pub(crate) mode: Mode,
-    pub(crate) added: Added,
-    stages: Vec<Stage>,
+    pub(crate) added: Arc<Added>,
     pub(crate) model: Arc<AnyModel>,
-    /// The model works on bytes, and the stage that would spell them in GPT-2's alphabet is left out.
-    folded: bool,
-    /// Whether the stages include shortcuts.
-    planned: bool,
-    /// The model gets whole texts, and only the cache cuts them into words.
-    unsplit: bool,
-    ascii: Option<AsciiWords>,
-    /// Some stage needs to know which pieces start at the start of the original text.
-    tracks_origin: bool,
-    /// The special tokens that the model itself might give, as a bit set.
-    model_specials: Vec<u64>,
+    guard: SpecialGuard,
+    plan: Arc<Plan>,
     pub(crate) cuts: Option<Cuts>,
-    /// The model without those tokens, for the rare untrusted piece that would give one.
-    guarded: OnceLock<AnyModel>,
-    general: OnceLock<Box<Engine>>,
+    pub(crate) report: Report,
+    /// Unless the plan is the general one: what it takes to make that, and the result.
+    general: Option<General>,
 }
 
-/// Tokens as they are made. The last two columns are filled only when offsets are wanted.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Output {
-    pub(crate) ids: Vec<u32>,
-    pub(crate) spans: Vec<Range<usize>>,
-    /// 1 for a token that starts a word, and 0 for any other.
-    pub(crate) words: Vec<u32>,
+struct General {
+    stages: Vec<Stage>,
+    /// The engine's model works on bytes, and so is not the file's.
+    folded: bool,
+    engine: OnceLock<Box<Engine>>,
 }
 
-impl Output {
-    pub(crate) fn truncate(&mut self, len: usize) {
-        self.ids.truncate(len);
-        self.spans.truncate(len);
-        self.words.truncate(len);
+/// Working memory for one call at a time.
+pub(crate) struct Scratch {
+    words: Caches,
+    parts: Caches,
+    buffers: Buffers,
+}
+
+#[derive(Default)]
+struct Buffers {
+    ahead: Vec<Frame>,
+    behind: Vec<Frame>,
+    ranges: Ranges,
+    words: WordScratch,
+    bulk: BulkScratch,
+    parts: PartScratch,
+    model: ModelScratch,
+}
+
+/// Buffers that a text of more than this many bytes has grown are let go after the call.
+const LARGE_TEXT: usize = 1 << 22;
+
+impl Scratch {
+    pub(crate) fn new(settings: Arc<CacheSettings>) -> Self {
+        Self {
+            words: Caches::of_words(settings.clone()),
+            parts: Caches::of_parts(settings),
+            buffers: Buffers::default(),
+        }
     }
 
-    /// Appends `tokens`, each widened to whole characters of `text`, and counts the special ones in `specials`.
     #[inline]
-    fn emit<const SPANS: bool>(
-        &mut self,
-        engine: &Engine,
-        text: &str,
-        tokens: &[Token],
-        specials: &mut usize,
-    ) {
-        for token in tokens {
-            self.ids.push(token.id);
-            *specials += usize::from(engine.is_model_special(token.id));
-            if SPANS {
-                self.spans.push(whole_chars(text, token));
-                self.words.push(0);
-            }
+    fn release_after(&mut self, text: &str) {
+        if text.len() > LARGE_TEXT {
+            self.buffers = Buffers::default();
         }
-    }
-
-    /// Appends the cached tokens of the word at `start`.
-    #[inline]
-    pub(crate) fn extend_from_values<const SPANS: bool>(&mut self, values: &[u32], start: usize) {
-        if !SPANS {
-            return self.ids.extend_from_slice(values);
-        }
-        for token in values.chunks_exact(2) {
-            let (span, starts_word) = unpack_span(token[1], start);
-            self.ids.push(token[0]);
-            self.spans.push(span);
-            self.words.push(starts_word);
-        }
-    }
-}
-
-/// A token's span, widened to whole characters of `text`.
-#[inline]
-fn whole_chars(text: &str, token: &Token) -> Range<usize> {
-    let start = (0..=token.start).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
-    start..(token.end..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len())
-}
-
-/// `OnceLock::get_or_init`, for a value whose making can fail.
-pub(crate) fn get_or_try<T>(
-    cell: &OnceLock<T>,
-    make: impl FnOnce() -> Result<T, Error>,
-) -> Result<&T, Error> {
-    match cell.get() {
-        Some(value) => Ok(value),
-        None => make().map(|value| cell.get_or_init(|| value)),
     }
 }
 
 impl Engine {
     pub(crate) fn new(spec: Arc<Spec>, mode: Mode, tables: Tables) -> Result<Self, Error> {
+        let normalizers = stage::normalizers(&spec, mode)?;
+        let added = Arc::new(Added::new(&spec, &normalizers)?);
+        let stages = stage::in_file_order(&spec, &normalizers, &added, mode)?;
         let has_dropout = matches!(spec.model, Model::Bpe { dropout, .. } if dropout != 0.0);
-        let planned = mode != Mode::Reference && !has_dropout;
-        let folded = planned && plan::can_fold(&spec);
+        if mode == Mode::Reference || has_dropout {
+            let model = Arc::new(AnyModel::new(&spec.model, false, mode, tables)?);
+            let mut engine = Self::without_shortcuts(spec, mode, added, model, &stages);
+            let reason =
+                if has_dropout { "the model drops merges at random" } else { "this is reference mode" };
+            engine.report.note::<()>("any shortcut", Err(reason));
+            return Ok(engine);
+        }
+
+        let mut report = Report::default();
+        let on_bytes =
+            matches!(&spec.model, Model::Bpe { .. }).then(|| fold::without_spelling(&spec, &stages));
+        let on_bytes = on_bytes.and_then(|outcome| report.note("BPE on raw bytes", outcome));
+        let (folded, fused) = (on_bytes.is_some(), plan::fuse_splitters(on_bytes.unwrap_or(&stages)));
         let model = Arc::new(AnyModel::new(&spec.model, folded, mode, tables)?);
-        Self::around(model, spec, mode, planned, folded)
+        let plan = Arc::new(Plan::choose(&fused, &model, mode, &mut report));
+        let model_forgets = !matches!(&*model, AnyModel::Unigram(unigram) if unigram.has_running_sum());
+        let cuts = report.note(
+            "cutting a text for threads and appending",
+            Cuts::new(&fused, &added, &plan, model_forgets),
+        );
+        report.taken.extend(
+            fused.iter().filter_map(Stage::splitter).map(|it| format!("splitting by {}", it.matcher())),
+        );
+
+        let (guard, general) = (
+            SpecialGuard::new(spec.clone(), folded, mode),
+            General { stages, folded, engine: OnceLock::new() },
+        );
+        Ok(Self { spec, mode, added, model, guard, plan, cuts, report, general: Some(general) })
     }
 
-    fn around(
-        model: Arc<AnyModel>,
+    fn without_shortcuts(
         spec: Arc<Spec>,
         mode: Mode,
-        planned: bool,
-        folded: bool,
-    ) -> Result<Self, Error> {
-        let normalizers = stage::normalizers(&spec, mode)?;
-        let added = Added::new(&spec, &normalizers)?;
-        let mut stages = stage::in_file_order(&spec, &normalizers, &added, mode, folded)?;
-        let (mut cuts, mut unsplit, mut ascii) = (None, false, None);
-        if planned {
-            let plan = plan::choose(&spec, &normalizers, &added, &mut stages, mode)?;
-            cuts = Cuts::new(&spec, &normalizers, &added, &plan);
-            unsplit = matches!(plan, plan::Plan::SpacedWords(Some(_)));
-            ascii =
-                matches!(plan, plan::Plan::RawWords).then(|| AsciiWords::new(&spec, &normalizers)).flatten();
-        }
-
-        let vocab = spec.model.vocab();
-        let mut model_specials = vec![0; vocab.len().div_ceil(64)];
-        let unknown = spec.model.unknown();
-        for token in spec.added_tokens.iter().filter(|token| token.special && Some(token.id) != unknown) {
-            if vocab.token(token.id).is_some() {
-                model_specials[token.id as usize / 64] |= 1 << (token.id % 64);
-            }
-        }
-        let tracks_origin = stages.iter().any(Stage::needs_origin);
-        let (guarded, general) = (OnceLock::new(), OnceLock::new());
-        Ok(Self {
-            spec,
-            mode,
-            added,
-            stages,
-            model,
-            folded,
-            planned,
-            unsplit,
-            ascii,
-            tracks_origin,
-            model_specials,
-            cuts,
-            guarded,
-            general,
-        })
+        added: Arc<Added>,
+        model: Arc<AnyModel>,
+        stages: &[Stage],
+    ) -> Self {
+        let (guard, plan) = (SpecialGuard::new(spec.clone(), false, mode), Arc::new(Plan::general(stages)));
+        Self { spec, mode, added, model, guard, plan, cuts: None, report: Report::default(), general: None }
     }
 
     /// The same pipeline with its stages as the file states them, for work that needs the model's true pieces.
     pub(crate) fn general(&self) -> Result<&Self, Error> {
-        if !self.planned {
-            return Ok(self);
-        }
+        let Some(General { stages, folded, engine }) = &self.general else { return Ok(self) };
         let make = || {
             let unfolded =
                 || AnyModel::new(&self.spec.model, false, self.mode, Tables::default()).map(Arc::new);
-            let model = if self.folded { unfolded()? } else { Arc::clone(&self.model) };
-            Self::around(model, Arc::clone(&self.spec), self.mode, false, false).map(Box::new)
+            let model = if *folded { unfolded()? } else { Arc::clone(&self.model) };
+            Ok(Box::new(Self::without_shortcuts(
+                self.spec.clone(),
+                self.mode,
+                self.added.clone(),
+                model,
+                stages,
+            )))
         };
-        get_or_try(&self.general, make).map(Box::as_ref)
+        get_or_try(engine, make).map(Box::as_ref)
+    }
+
+    /// Appends the tokens of the call's text, without the template. After an error `out` is as it was.
+    #[inline]
+    pub(crate) fn encode<const SPANS: bool>(
+        &self,
+        call: Call<'_>,
+        scratch: &mut Scratch,
+        out: &mut Output,
+    ) -> Result<(), Error> {
+        let Buffers { ahead, behind, ranges, words, bulk, parts, model: model_scratch } =
+            &mut scratch.buffers;
+        let (guard, stages, unsplit) = (&self.guard, &self.plan.ahead, self.plan.word_end().is_some());
+        let by_parts = ByParts::<SPANS> {
+            model: &self.model,
+            guard,
+            unsplit,
+            caches: &mut scratch.parts,
+            scratch: model_scratch,
+            parts,
+        };
+        let result = match (&self.plan.words, &*self.model) {
+            (None, model) if self.mode == Mode::Reference => {
+                let plain = Plain { model: model.get(), scratch: by_parts.scratch };
+                self.walk::<SPANS>(call, stages, ahead, &mut Guarded::new(guard, plain), out)
+            }
+            (None, _) => self.walk(call, stages, ahead, &mut Guarded::new(guard, by_parts), out),
+            (Some(plan), AnyModel::Unigram(unigram)) if unsplit && unigram.has_running_sum() => {
+                let (cache, frames) = (scratch.words.get::<SPANS>(), frames_for(&plan.behind, behind));
+                let model = Guarded::new(guard, RunningSum::new(unigram, by_parts.scratch));
+                let blocks = Blocks { plan, cache, model, frames, scratch: words };
+                self.walk::<SPANS>(call, stages, ahead, &mut CachedWords { ranges, blocks }, out)
+            }
+            (Some(plan), _) => {
+                let (cache, frames) = (scratch.words.get::<SPANS>(), frames_for(&plan.behind, behind));
+                let model = Guarded::new(guard, InBulk { by_parts, scratch: bulk });
+                let blocks = Blocks { plan, cache, model, frames, scratch: words };
+                self.walk(call, stages, ahead, &mut CachedWords { ranges, blocks }, out)
+            }
+        };
+        scratch.release_after(call.text);
+        result
+    }
+
+    /// [`encode`](Self::encode), with a random segmentation of each piece.
+    pub(crate) fn sample<const SPANS: bool>(
+        &self,
+        call: Call<'_>,
+        sampler: Sampler,
+        scratch: &mut Scratch,
+        out: &mut Output,
+    ) -> Result<(), Error> {
+        let (engine, Buffers { ahead, model, .. }) = (self.general()?, &mut scratch.buffers);
+        let mut sink =
+            Guarded::new(&engine.guard, Sampled { model: engine.model.get(), sampler, scratch: model });
+        let result = engine.walk::<SPANS>(call, &engine.plan.ahead, ahead, &mut sink, out);
+        scratch.release_after(call.text);
+        result
+    }
+
+    /// Runs the first `depth` of the file's stages, with `visitor` in place of the model. `out` gets the added tokens.
+    pub(crate) fn visit(
+        &self,
+        call: Call<'_>,
+        depth: usize,
+        mut visitor: Visitor<'_>,
+        scratch: &mut Scratch,
+        out: &mut Output,
+    ) -> Result<(), Error> {
+        let stages = self.general.as_ref().map_or(&self.plan.ahead, |general| &general.stages);
+        let result = self.walk(
+            call,
+            stages.get(..depth).unwrap_or(stages),
+            &mut scratch.buffers.ahead,
+            &mut visitor,
+            out,
+        );
+        scratch.release_after(call.text);
+        result
     }
 
     #[inline]
-    fn is_model_special(&self, id: u32) -> bool {
-        self.model_specials.get(id as usize / 64).is_some_and(|bits| bits >> (id % 64) & 1 == 1)
-    }
-
-    fn guarded(&self) -> Result<&AnyModel, Error> {
-        get_or_try(&self.guarded, || {
-            let model = model::without(&self.spec.model, &|id| self.is_model_special(id))?;
-            AnyModel::new(&model, self.folded, self.mode, Tables::default())
-        })
+    fn walk<const SPANS: bool>(
+        &self,
+        call: Call<'_>,
+        stages: &[Stage],
+        frames: &mut Vec<Frame>,
+        sink: &mut impl Sink<SPANS>,
+        out: &mut Output,
+    ) -> Result<(), Error> {
+        let (first, place) =
+            (out.ids.len(), &mut Place { call, added: &self.added, gap: 0..call.text.len() });
+        let result = Walk { place, sink, out }.all(stages, frames_for(stages, frames));
+        result.inspect_err(|_| out.truncate(first))
     }
 
     /// The name of each of the spec's stages, with how many of the general path's stages it takes to finish it.
-    pub(crate) fn milestones(&self) -> Result<Vec<(String, usize)>, Error> {
+    pub(crate) fn stage_depths(&self) -> Result<Vec<(String, usize)>, Error> {
         let name = |stage: &dyn std::fmt::Debug| {
             format!("{stage:?}").chars().take_while(char::is_ascii_alphanumeric).collect::<String>()
         };
-        let mut milestones = vec![("added tokens".to_owned(), 0)];
-        milestones.extend(
-            self.spec
-                .normalizers
-                .iter()
-                .zip(1..)
-                .map(|(stage, depth)| (format!("normalize: {}", name(stage)), depth)),
-        );
+        let normalizers = self.spec.normalizers.iter().map(|stage| format!("normalize: {}", name(stage)));
+        let mut depths: Vec<_> =
+            std::iter::once("added tokens".to_owned()).chain(normalizers).zip(0..).collect();
         let mut depth = self.spec.normalizers.len() + usize::from(self.added.has_normalized());
         for splitter in &self.spec.splitters {
             depth += stage::lower(splitter)?.len();
-            milestones.push((format!("split: {}", name(splitter)), depth));
+            depths.push((format!("split: {}", name(splitter)), depth));
         }
-        Ok(milestones)
-    }
-
-    /// The shortcuts in use, in words.
-    pub(crate) fn fast_path(&self) -> String {
-        let mut shortcuts: Vec<String> =
-            self.stages.iter().enumerate().filter_map(|(at, stage)| stage.shortcut(at == 0)).collect();
-        shortcuts.extend(self.folded.then(|| "BPE on raw bytes".into()));
-        if shortcuts.is_empty() { "none".into() } else { shortcuts.join(", ") }
+        Ok(depths)
     }
 }

@@ -1,6 +1,7 @@
 //! Looking inside the pipeline: the pieces that the model sees, and its runners-up.
 
-use crate::engine::{AnyModel, Call, Output, Visitor};
+use crate::engine::{AnyModel, Call, Visitor};
+use crate::output::Output;
 use crate::{EncodeOptions, Error, Tokenizer};
 
 impl Tokenizer {
@@ -18,7 +19,7 @@ impl Tokenizer {
         let names =
             |ids: &[u32]| ids.iter().map(|&id| self.id_to_token(id).unwrap_or_default()).collect::<Vec<_>>();
         let mut stages = Vec::new();
-        for (name, depth) in self.inner.engine.milestones()? {
+        for (name, depth) in self.inner.engine.stage_depths()? {
             let mut pieces = Vec::new();
             let added = self.visit(text, options, depth, &mut |piece, added_before| {
                 pieces.push((added_before, piece.to_owned()));
@@ -92,14 +93,9 @@ impl Tokenizer {
         depth: usize,
         visitor: Visitor<'_>,
     ) -> Result<Vec<u32>, Error> {
-        let (engine, mut out) = (self.inner.engine.general()?, Output::default());
-        let call = Call {
-            trust: options.trust(),
-            markers: &options.markers,
-            sampler: None,
-            visitor: Some((&mut *visitor, depth)),
-        };
-        self.pool.with(|scratch| engine.run::<false>(text, call, scratch, &mut out))?;
+        let (call, mut out) =
+            (Call { text, trust: options.trust(), markers: &options.markers }, Output::default());
+        self.pool.with(|scratch| self.inner.engine.visit(call, depth, visitor, scratch, &mut out))?;
         Ok(out.ids)
     }
 }

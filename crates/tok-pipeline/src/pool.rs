@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::sync::{Arc, Mutex, TryLockError};
 
-use crate::engine::{Scratch, Shared};
+use crate::engine::{CacheSettings, Scratch};
 
 /// More calls than this at once work without a lasting cache.
 const SLOTS: usize = 256;
@@ -11,7 +11,7 @@ const SLOTS: usize = 256;
 /// A slot fills when it is first needed, so there are only as many caches as there have been calls at once.
 pub(crate) struct Pool {
     slots: Box<[Slot]>,
-    pub(crate) shared: Arc<Shared>,
+    pub(crate) caches: Arc<CacheSettings>,
 }
 
 /// Aligned so that no two threads' locks share a cache line.
@@ -28,7 +28,7 @@ impl Pool {
     pub(crate) fn new(cache_bytes: usize) -> Self {
         Self {
             slots: (0..SLOTS).map(|_| Slot::default()).collect(),
-            shared: Arc::new(Shared::new(cache_bytes)),
+            caches: Arc::new(CacheSettings::new(cache_bytes)),
         }
     }
 
@@ -46,7 +46,7 @@ impl Pool {
             Some(slot)
         });
         match free {
-            Some(mut slot) => work(slot.get_or_insert_with(|| Box::new(Scratch::new(self.shared.clone())))),
+            Some(mut slot) => work(slot.get_or_insert_with(|| Box::new(Scratch::new(self.caches.clone())))),
             None => work(&mut Scratch::new(Arc::default())),
         }
     }

@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 use crate::decode::Decoding;
 use crate::engine::{AnyModel, Engine};
 use crate::pool::Pool;
-use crate::spec::{Merge, Model, Part, PieceKind, Spec};
+use crate::spec::{Model, Part, PieceKind, Spec};
 use crate::trim::Edges;
-use crate::{Error, byte_level};
+use crate::{Error, Mode, Tables, byte_level};
 
 const DEFAULT_CACHE_BYTES: usize = 32 << 20;
 
@@ -41,38 +41,19 @@ pub(crate) struct Inner {
     vocab_size: usize,
 }
 
-/// Which code a tokenizer runs on. All three give the same results.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Mode {
-    /// Every shortcut that the pipeline and the processor allow.
-    #[default]
-    Fast,
-    /// The same shortcuts, on the instructions that every processor of this architecture has.
-    Portable,
-    /// No shortcuts: regexes, textbook algorithms and no cache. It is slow, and quadratic on long words.
-    Reference,
-}
-
-/// Tables that are slow to work out from a spec. A file can store them to load faster, and can do without.
-#[doc(hidden)]
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Tables {
-    /// The merges of a BPE model that has no list of its own.
-    pub merges: Option<Vec<Merge>>,
-    /// The trie of a Unigram model.
-    pub trie: Option<Vec<u8>>,
-}
-
 impl Tokenizer {
     /// Checks a spec and builds its tokenizer.
+    ///
+    /// # Errors
+    /// If the spec contradicts itself, passes a limit, or has a pattern or charsmap that is not valid.
     pub fn new(spec: Spec) -> Result<Self, Error> {
         Self::with_tables(spec, Tables::default())
     }
 
     /// The same, given what [`tables`](Self::tables) gave for this spec.
-    #[doc(hidden)]
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), and if the tables don't fit the spec.
     pub fn with_tables(spec: Spec, tables: Tables) -> Result<Self, Error> {
         Self::build(Arc::new(spec), Mode::Fast, tables, DEFAULT_CACHE_BYTES)
     }
@@ -97,8 +78,11 @@ impl Tokenizer {
     }
 
     /// The same tokenizer on other code, with caches of its own.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new), though a spec that builds in one mode builds in all.
     pub fn with_mode(&self, mode: Mode) -> Result<Self, Error> {
-        Self::build(Arc::clone(&self.inner.engine.spec), mode, self.tables(), self.pool.shared.cache_bytes)
+        Self::build(Arc::clone(&self.inner.engine.spec), mode, self.tables(), self.pool.caches.bytes)
     }
 
     /// The same tokenizer with new, empty word caches, which grow to about `bytes` for each call that runs at once,
@@ -114,7 +98,6 @@ impl Tokenizer {
     }
 
     /// The tables to pass to [`with_tables`](Self::with_tables).
-    #[doc(hidden)]
     pub fn tables(&self) -> Tables {
         match (&*self.inner.engine.model, &self.spec().model) {
             (AnyModel::Bpe(_), Model::Bpe { .. }) | (AnyModel::Other(_), _) => Tables::default(),
@@ -125,7 +108,13 @@ impl Tokenizer {
 
     /// The shortcuts that apply to this pipeline, in words for people.
     pub fn fast_path(&self) -> String {
-        self.inner.engine.fast_path()
+        let taken = &self.inner.engine.report.taken;
+        if taken.is_empty() { "none".into() } else { taken.join("; ") }
+    }
+
+    /// The shortcuts that don't apply to this pipeline, each with the reason, in words for people.
+    pub fn missed_shortcuts(&self) -> &[String] {
+        &self.inner.engine.report.missed
     }
 
     /// One more than the largest id, added tokens included.

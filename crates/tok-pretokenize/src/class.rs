@@ -1,4 +1,4 @@
-//! Character classes. They come from the regex engine's own tables, so that scanners and regexes agree.
+//! Character classes. They come from the regex engine's own tables, so that our own code and regexes agree.
 
 use std::sync::LazyLock;
 
@@ -83,7 +83,7 @@ pub(crate) fn contains(ranges: &[(char, char)], c: char) -> bool {
 }
 
 /// Whether `c` matches the regex `\w`: a letter, digit, mark or connector such as `_`.
-pub fn is_word_char(c: char) -> bool {
+pub(crate) fn is_word_char(c: char) -> bool {
     regex_syntax::is_word_character(c)
 }
 

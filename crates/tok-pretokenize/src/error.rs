@@ -49,3 +49,14 @@ pub enum Error {
     #[error("{0}")]
     Custom(#[source] Box<dyn std::error::Error + Send + Sync>),
 }
+
+/// Why a splitter can't be compiled into an automaton.
+#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Obstacle {
+    #[error("the pattern is not valid")]
+    Invalid,
+    #[error("it has {0}")]
+    Construct(&'static str),
+    #[error("its automaton would have too many states")]
+    TooLarge,
+}

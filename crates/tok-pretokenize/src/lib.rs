@@ -2,12 +2,18 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod ascii_words;
+mod automaton;
 mod behavior;
+mod bytes;
 mod class;
+mod custom;
 mod error;
 mod oniguruma;
 mod pattern;
 pub mod patterns;
+mod ranges;
+mod runs;
 mod scan;
 mod script;
 mod splitter;
@@ -16,11 +22,19 @@ mod tables;
 pub mod words;
 
 pub use behavior::Behavior;
+pub use custom::{Boundary, Split};
 pub use error::Error;
 pub use pattern::Dialect;
-pub use splitter::{Split, Splitter};
-#[doc(hidden)] // Shared with tok-pipeline, and not for users.
-pub use {
-    class::is_word_char,
-    scan::{Scanner, Spans},
-};
+pub use ranges::Ranges;
+pub use splitter::Splitter;
+
+/// Tells the patterns that both dialects read alike.
+#[doc(hidden)]
+pub struct Scanner;
+
+impl Scanner {
+    pub fn for_pattern(pattern: &str, _: Dialect) -> Option<Self> {
+        use patterns::*;
+        [GPT2, CL100K_PORTABLE, LLAMA3, QWEN, O200K, TEKKEN].contains(&pattern).then_some(Self)
+    }
+}

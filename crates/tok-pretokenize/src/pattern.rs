@@ -1,9 +1,11 @@
-//! The regex fallback, which is also every scanner's plain twin.
+//! A pattern, and the backtracking engine that is every automaton's plain twin and runs the patterns that have none.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 
 use crate::Error;
+use crate::automaton::Node;
+use crate::error::Obstacle;
 
 /// The regex engine that a pattern was written for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,25 +17,38 @@ pub enum Dialect {
     Tiktoken,
 }
 
-/// A regex that is compiled on first use, so that a pattern with a scanner costs nothing to load.
-#[derive(Clone, Debug)]
+/// A regex that is compiled on first use, so that a pattern with an automaton never pays for that.
 pub(crate) struct Pattern {
     source: String,
     dialect: Dialect,
+    node: OnceLock<Result<Node, Obstacle>>,
     compiled: OnceLock<Result<fancy_regex::Regex, String>>,
 }
 
 impl Pattern {
     pub(crate) fn new(source: &str, dialect: Dialect) -> Self {
-        Self { source: source.to_owned(), dialect, compiled: OnceLock::new() }
+        Self { source: source.to_owned(), dialect, node: OnceLock::new(), compiled: OnceLock::new() }
+    }
+
+    /// The pattern in fancy-regex's syntax.
+    fn translated(&self) -> String {
+        if self.dialect == Dialect::Oniguruma {
+            crate::oniguruma::translate(&self.source)
+        } else {
+            self.source.clone()
+        }
+    }
+
+    /// The pattern as an automaton is built from it.
+    pub(crate) fn node(&self) -> Result<&Node, Obstacle> {
+        let parse = || Node::parse(&self.translated(), self.dialect == Dialect::Oniguruma);
+        self.node.get_or_init(parse).as_ref().map_err(|&obstacle| obstacle)
     }
 
     pub(crate) fn compile(&self) -> Result<&fancy_regex::Regex, Error> {
         let oniguruma = self.dialect == Dialect::Oniguruma;
         let compiled = self.compiled.get_or_init(|| {
-            let source =
-                if oniguruma { crate::oniguruma::translate(&self.source) } else { self.source.clone() };
-            fancy_regex::RegexBuilder::new(&source)
+            fancy_regex::RegexBuilder::new(&self.translated())
                 .oniguruma_mode(oniguruma)
                 .multi_line(oniguruma)
                 .build()
@@ -56,5 +71,11 @@ impl Pattern {
             at = found.end();
         }
         Ok(())
+    }
+}
+
+impl std::fmt::Debug for Pattern {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Pattern").field(&self.source).field(&self.dialect).finish()
     }
 }

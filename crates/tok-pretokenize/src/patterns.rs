@@ -1,4 +1,4 @@
-//! The split patterns of well-known models. Each has a SIMD scanner.
+//! The split patterns of well-known models.
 
 /// GPT-2, RoBERTa, BART, `r50k_base` and `p50k_base`.
 pub const GPT2: &str = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+";

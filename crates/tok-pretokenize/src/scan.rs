@@ -1,110 +1,130 @@
-//! Scanners: splitters that classify 64 bytes at a time into bit masks and find the cuts by bit arithmetic.
-//!
-//! In every mask, bit `i` stands for byte `i` of the window, so `mask << 1` reads "the byte before is".
+//! Splits a block at a time with an automaton, and with bit arithmetic on 64 bytes at once where the automaton belongs
+//! to a known family.
 
-mod ascii_words;
+mod family;
 mod masks;
-mod scalar;
-mod spans;
 mod window;
 
-use fearless_simd::{Level, dispatch};
-pub use spans::Spans;
+use std::fmt;
 
-use crate::{Dialect, patterns};
+use fearless_simd::{Level, Simd, dispatch};
 
-/// A splitter that works a block at a time, with the widest vectors that the processor has.
-#[derive(Clone, Copy, Debug)]
-pub struct Scanner {
-    kind: Kind,
-    name: &'static str,
-    level: Level,
-}
+use self::family::{Family, Likes, Rules};
+use self::masks::Masks;
+use crate::Ranges;
+use crate::automaton::Automaton;
 
-#[derive(Clone, Copy, Debug)]
-enum Kind {
-    Pattern(Rules),
-    Words(ascii_words::Cuts),
-}
+/// The automaton takes about this many bytes at a time.
+const BLOCK: usize = 4096;
+/// How far past a foreign character it goes at first.
+const FIRST_REACH: usize = 8;
 
-/// The ways in which the known patterns differ.
-#[derive(Clone, Copy, Debug)]
-struct Rules {
-    family: Family,
-    /// The most digits in a piece, outside the GPT-2 family: 1 or 3.
-    digits: usize,
-    contractions: bool,
-    /// Whitespace that ends the text is one piece, even with line ends inside it.
-    whole_final_space: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Family {
-    /// Runs of one class, each with an optional space in front.
-    Gpt2,
-    /// A word takes any one symbol or blank in front, and symbols take the line ends behind them.
-    Cl100k,
-    /// As `Cl100k`, and a word ends where lower case turns to upper, and keeps its contraction.
-    O200k,
+pub(crate) struct Scanner {
+    pub(crate) automaton: Automaton,
+    family: Option<(Rules, Likes)>,
 }
 
 impl Scanner {
-    fn new(name: &'static str, kind: Kind) -> Self {
-        Self { kind, name, level: Level::new() }
+    pub(crate) fn new(automaton: Automaton) -> Self {
+        Self { family: family::recognize(&automaton), automaton }
     }
 
-    /// The scanner for one of the [`patterns`], which is recognized by its whole text.
-    pub fn for_pattern(pattern: &str, dialect: Dialect) -> Option<Self> {
-        let (name, family, digits) = match (pattern, dialect) {
-            (patterns::GPT2, _) | (patterns::R50K, Dialect::Tiktoken) => ("gpt2", Family::Gpt2, 0),
-            (patterns::CL100K_PORTABLE, _) | (patterns::CL100K, Dialect::Tiktoken) => {
-                ("cl100k", Family::Cl100k, 3)
+    /// Replaces `ranges` with the next pieces of `text`, and returns where to go on from. Both `from` and the result
+    /// are places where the automaton always cuts, so no state passes from block to block.
+    #[inline]
+    pub(crate) fn scan(&self, level: Level, text: &str, from: usize, ranges: &mut Ranges) -> usize {
+        ranges.clear();
+        if !self.automaton.drops {
+            ranges.starts.push(from);
+        }
+        match self.family {
+            Some((rules, likes)) => {
+                dispatch!(level, simd => self.windows(simd, rules, likes, text, from, ranges))
             }
-            (patterns::LLAMA3, _) => ("llama3", Family::Cl100k, 3),
-            (patterns::QWEN, _) => ("qwen", Family::Cl100k, 1),
-            (patterns::O200K, _) => ("o200k", Family::O200k, 3),
-            (patterns::TEKKEN, _) => ("tekken", Family::O200k, 1),
-            _ => return None,
-        };
-        let rules =
-            Rules { family, digits, contractions: name != "tekken", whole_final_space: name == "cl100k" };
-        Some(Self::new(name, Kind::Pattern(rules)))
+            None => self.automaton_to(level, text, from, from + BLOCK, ranges),
+        }
     }
 
-    /// Finds what lies between spaces, tabs and line ends. With `punctuation`, each ASCII punctuation character
-    /// is a span of its own; with `ideographs`, so is each of U+4E00 to U+9FFF.
-    pub fn words(punctuation: bool, ideographs: bool) -> Self {
-        let name = if punctuation { "words and punctuation" } else { "words" };
-        Self::new(name, Kind::Words(ascii_words::Cuts::Between { punctuation, ideographs }))
+    /// Runs the automaton from `from` to the first cut after `goal`, and returns that.
+    #[inline(never)]
+    fn automaton_to(&self, level: Level, text: &str, from: usize, goal: usize, ranges: &mut Ranges) -> usize {
+        // A short rest is not worth a call of its own.
+        let is_nearly_all = text.len() <= goal + (goal - from) / 2;
+        let end = if is_nearly_all { text.len() } else { self.automaton.next_cut(text, goal) };
+        dispatch!(level, simd => self.automaton.split(simd, text, from..end, ranges));
+        end
     }
 
-    /// Cuts before each run of spaces, and drops nothing.
-    pub fn spaced_words() -> Self {
-        Self::new("spaced words", Kind::Words(ascii_words::Cuts::BeforeSpaces))
-    }
-
-    /// The same scanner, held to the instructions that every processor of this architecture has.
-    #[must_use]
-    pub fn portable(self) -> Self {
-        Self { level: Level::baseline(), ..self }
-    }
-
-    /// A short name for what it scans, such as `o200k`.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
-    /// Replaces `spans` with the next thousand or so spans of `text`, and returns where to go on from.
-    /// `from` is 0 or what an earlier call returned. The text is done when the result is its length.
-    pub fn scan(&self, text: &str, from: usize, spans: &mut Spans) -> usize {
-        let from = (from..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
-        match self.kind {
-            Kind::Pattern(rules) => {
-                dispatch!(self.level, simd => window::scan(simd, rules, text, from, spans))
+    /// The rules are known to equal the automaton only on texts with no foreign character. A pattern such as
+    /// `1(?=.*é)` lets one change cuts far before it. So the starts that windows give are final only up to a place
+    /// where the automaton always cuts. Whenever the windows stop, we go back to the last such place.
+    #[inline(always)]
+    fn windows<S: Simd>(
+        &self,
+        simd: S,
+        rules: Rules,
+        likes: Likes,
+        text: &str,
+        from: usize,
+        ranges: &mut Ranges,
+    ) -> usize {
+        let (mut at, mut certain, mut reach) = (from, from, FIRST_REACH);
+        while at < text.len() {
+            let rest = &text.as_bytes()[at..];
+            let masks = Masks::new(simd, rest, &self.automaton.codes, likes);
+            let (starts, reaches_end) = window::settled_starts(rules, &masks, rest);
+            ranges.starts.push_bits(at, starts);
+            if reaches_end {
+                ranges.starts.push(text.len());
+                break;
             }
-            Kind::Words(cuts) => {
-                dispatch!(self.level, simd => ascii_words::scan(simd, cuts, text, from, spans))
+            let is_full = ranges.starts.is_full();
+            if starts != 0 && !masks.at_foreign && !is_full {
+                at += starts.ilog2() as usize;
+                continue;
+            }
+
+            let (stopped, cut) = (at + masks.len, self.back_to_cut(text, certain, ranges));
+            if is_full && cut > certain {
+                return cut;
+            }
+            // Foreign characters and long pieces come in company, and the automaton is quickest on long stretches.
+            reach = if stopped - certain < 128 { BLOCK.min(reach * 4) } else { FIRST_REACH };
+            at = self.automaton_to(simd.level(), text, cut, stopped + reach, ranges);
+            certain = at;
+            if ranges.starts.is_full() {
+                return at;
             }
         }
+        text.len()
+    }
+
+    /// Drops the starts after the last place where the automaton always cuts, which is `certain` at the earliest.
+    #[inline(never)]
+    fn back_to_cut(&self, text: &str, certain: usize, ranges: &mut Ranges) -> usize {
+        let starts = &mut ranges.starts;
+        while starts.last() > certain && !self.automaton.is_cut(text, starts.last()) {
+            starts.len -= 1;
+        }
+        starts.last()
+    }
+}
+
+impl fmt::Display for Scanner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "an automaton of {} states", self.automaton.states())?;
+        let Some((rules, _)) = self.family else { return Ok(()) };
+        let name = match rules.family {
+            Family::Gpt2 => "GPT-2",
+            Family::Cl100k => "cl100k",
+            Family::O200k => "o200k",
+        };
+        write!(f, ", with the SIMD scanner of the {name} family")
+    }
+}
+
+impl fmt::Debug for Scanner {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }

@@ -1,20 +1,20 @@
-//! The built-in splitters behind one type, and the trait for a user's own.
+//! The built-in splitters, and a user's own, behind one type.
 
-use std::fmt::Debug;
+use std::cell::Cell;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use crate::behavior::Pieces;
-use crate::class::{contains, is_word_char};
+use fearless_simd::{Level, dispatch};
+
+use crate::ascii_words::{self, AsciiWords};
+use crate::automaton::{Automaton, Node};
+use crate::behavior::{Collector, Delimiters};
+use crate::class::contains;
+use crate::error::Obstacle;
 use crate::pattern::Pattern;
-use crate::{Behavior, Dialect, Error, Scanner, Spans, script, tables};
-
-/// A user's own splitter. Wrap it with [`Splitter::custom`].
-pub trait Split: Debug + Send + Sync {
-    /// Appends the pieces of `text` to `out`, in order and without overlap.
-    /// The same text must always give the same pieces, because results are cached.
-    fn split(&self, text: &str, out: &mut Vec<Range<usize>>) -> Result<(), Error>;
-}
+use crate::runs::Runs;
+use crate::scan::Scanner;
+use crate::{Behavior, Boundary, Dialect, Error, Ranges, Split, custom, script, tables};
 
 /// Cuts text into ranges that are in order, not empty, and on character boundaries.
 ///
@@ -28,52 +28,43 @@ pub trait Split: Debug + Send + Sync {
 #[derive(Clone, Debug)]
 pub struct Splitter {
     kind: Kind,
-    behavior: Behavior,
-    invert: bool,
-    plain: bool,
+    delimiters: Delimiters,
+    /// The vector instructions to use, or `None` for no shortcuts at all.
+    level: Option<Level>,
+    /// Compiled on first use, since a splitter may only ever run as part of a sequence.
+    scanner: Arc<OnceLock<Result<Scanner, Obstacle>>>,
 }
 
 #[derive(Clone, Debug)]
 enum Kind {
-    Regex(Arc<Pattern>, Option<Scanner>),
+    Regex(Arc<Pattern>),
     Literal(String),
-    Char(fn(char) -> bool),
-    /// Runs of characters with the same role.
-    Runs(fn(char) -> Role),
+    /// Any one character of these ranges.
+    Chars(&'static [(char, char)]),
+    Runs(Runs),
+    AsciiWords(AsciiWords, Arc<Pattern>),
     FixedLength(usize),
     Scripts,
+    Sequence(Arc<[Splitter]>),
     Custom(Arc<dyn Split>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Role {
-    Dropped,
-    Word,
-    Symbol,
-    Alone,
-}
-
-fn is_punctuation(c: char) -> bool {
-    if c.is_ascii() { c.is_ascii_punctuation() } else { contains(tables::PUNCTUATION, c) }
-}
-
-fn is_digit(c: char) -> bool {
-    if c.is_ascii() { c.is_ascii_digit() } else { contains(tables::NUMERIC, c) }
 }
 
 impl Splitter {
     fn new(kind: Kind, behavior: Behavior) -> Self {
-        Self { kind, behavior, invert: false, plain: false }
+        let delimiters = Delimiters { behavior, invert: false };
+        Self { kind, delimiters, level: Some(Level::new()), scanner: Arc::default() }
     }
 
     /// Splits at the matches of a regular expression.
+    ///
+    /// # Errors
+    /// If the pattern is not valid.
     pub fn regex(pattern: &str, dialect: Dialect, behavior: Behavior) -> Result<Self, Error> {
-        let scanner = Scanner::for_pattern(pattern, dialect);
         let pattern = Pattern::new(pattern, dialect);
-        if scanner.is_none() {
+        if pattern.node().is_err() {
             pattern.compile()?;
         }
-        Ok(Self::new(Kind::Regex(Arc::new(pattern), scanner), behavior))
+        Ok(Self::new(Kind::Regex(Arc::new(pattern)), behavior))
     }
 
     /// Splits at each occurrence of a string.
@@ -83,43 +74,50 @@ impl Splitter {
 
     /// Splits at punctuation: ASCII's, and Unicode 8's as in BERT.
     pub fn punctuation(behavior: Behavior) -> Self {
-        Self::new(Kind::Char(is_punctuation), behavior)
+        Self::new(Kind::Chars(tables::PUNCTUATION), behavior)
     }
 
     /// Splits at numeric characters.
     pub fn digits(behavior: Behavior) -> Self {
-        Self::new(Kind::Char(is_digit), behavior)
+        Self::new(Kind::Chars(tables::NUMERIC), behavior)
     }
 
     /// Keeps what lies between whitespace.
     pub fn whitespace() -> Self {
-        Self::new(
-            Kind::Runs(|c| if c.is_whitespace() { Role::Dropped } else { Role::Word }),
-            Behavior::Removed,
-        )
+        Self::new(Kind::Runs(Runs::Whitespace), Behavior::Removed)
     }
 
     /// Keeps runs of word characters and runs of symbols: the matches of `\w+|[^\w\s]+`.
     pub fn words_and_symbols() -> Self {
-        let role = |c: char| match c {
-            _ if c.is_whitespace() => Role::Dropped,
-            _ if is_word_char(c) => Role::Word,
-            _ => Role::Symbol,
-        };
-        Self::new(Kind::Runs(role), Behavior::Removed)
+        Self::new(Kind::Runs(Runs::WordsAndSymbols), Behavior::Removed)
     }
 
     /// BERT's rule: drops whitespace, and makes each punctuation character a piece.
     pub fn bert() -> Self {
-        let role = |c: char| match c {
-            _ if c.is_whitespace() => Role::Dropped,
-            _ if is_punctuation(c) => Role::Alone,
-            _ => Role::Word,
-        };
-        Self::new(Kind::Runs(role), Behavior::Removed)
+        Self::new(Kind::Runs(Runs::Bert), Behavior::Removed)
+    }
+
+    /// Keeps what lies between spaces, tabs, line feeds and carriage returns. With `punctuation`, each ASCII
+    /// punctuation character is a piece of its own; with `ideographs`, so is each of U+4E00 to U+9FFF.
+    /// It goes by bytes alone, which makes it the quickest splitter.
+    pub fn ascii_words(punctuation: bool, ideographs: bool) -> Self {
+        Self::by_bytes(AsciiWords::Between { punctuation, ideographs })
+    }
+
+    /// Cuts before each run of spaces, and drops nothing. It goes by bytes alone too.
+    pub fn spaced_words() -> Self {
+        Self::by_bytes(AsciiWords::BeforeSpaces)
+    }
+
+    fn by_bytes(words: AsciiWords) -> Self {
+        let twin = Arc::new(Pattern::new(&words.pattern(), Dialect::Tiktoken));
+        Self::new(Kind::AsciiWords(words, twin), Behavior::Isolated)
     }
 
     /// Cuts after every `chars` characters.
+    ///
+    /// # Errors
+    /// If `chars` is 0.
     pub fn fixed_length(chars: usize) -> Result<Self, Error> {
         if chars == 0 {
             return Err(Error::ZeroLength);
@@ -132,6 +130,25 @@ impl Splitter {
         Self::new(Kind::Scripts, Behavior::Isolated)
     }
 
+    /// Runs each splitter on the pieces of the one before. Neighbours that split at patterns, strings, punctuation or
+    /// digits are compiled into one automaton, if that is small enough, and else each into its own.
+    pub fn sequence(splitters: impl IntoIterator<Item = Splitter>) -> Self {
+        let splitters: Vec<Self> = splitters.into_iter().collect();
+        let can_compile = |splitter: &Self| splitter.level.is_some() && splitter.patterns().is_ok();
+        let runs = splitters.chunk_by(|a, b| can_compile(a) && can_compile(b));
+        Self::of_steps(&runs.map(Self::of_steps).collect::<Vec<_>>())
+    }
+
+    fn of_steps(steps: &[Self]) -> Self {
+        match steps {
+            [only] => only.clone(),
+            _ => {
+                let level = steps.iter().try_fold(Level::new(), |_, step| step.level);
+                Self { level, ..Self::new(Kind::Sequence(steps.into()), Behavior::Isolated) }
+            }
+        }
+    }
+
     /// A user's own splitter. Its ranges are checked.
     pub fn custom(split: Arc<dyn Split>) -> Self {
         Self::new(Kind::Custom(split), Behavior::Isolated)
@@ -141,28 +158,110 @@ impl Splitter {
     /// With [`Behavior::Removed`] that keeps the matches alone.
     #[must_use]
     pub fn inverted(self) -> Self {
-        Self { invert: !self.invert, ..self }
+        let delimiters = Delimiters { invert: !self.delimiters.invert, ..self.delimiters };
+        Self { delimiters, scanner: Arc::default(), ..self }
     }
 
-    /// The same splitter with no shortcuts.
+    /// The same splitter with no shortcuts: patterns run on a backtracking engine, and a sequence a step at a time.
     #[must_use]
     pub fn plain(&self) -> Self {
-        Self { plain: true, ..self.clone() }
+        self.at_level(None)
     }
 
-    /// The scanner whose spans are this splitter's pieces, if there is one.
-    #[doc(hidden)]
-    pub fn scanner(&self) -> Option<Scanner> {
-        // A scanner's pattern matches all of any text, so there are no gaps to keep or drop.
-        let keeps_matches =
-            self.behavior == Behavior::Isolated || self.behavior == Behavior::Removed && self.invert;
-        match self.kind {
-            Kind::Regex(_, scanner) if keeps_matches && !self.plain => scanner,
-            _ => None,
+    /// The same splitter, held to the instructions that every processor of this architecture has.
+    #[must_use]
+    pub fn portable(&self) -> Self {
+        self.at_level(self.level.map(|_| Level::baseline()))
+    }
+
+    fn at_level(&self, level: Option<Level>) -> Self {
+        let kind = match &self.kind {
+            Kind::Sequence(steps) => Kind::Sequence(steps.iter().map(|step| step.at_level(level)).collect()),
+            kind => kind.clone(),
+        };
+        Self { kind, level, delimiters: self.delimiters, scanner: Arc::clone(&self.scanner) }
+    }
+
+    /// The patterns that this splitter stands for, in order.
+    fn patterns(&self) -> Result<Vec<(Node, Delimiters)>, Obstacle> {
+        let node = match &self.kind {
+            Kind::Regex(pattern) => pattern.node()?.clone(),
+            Kind::Literal(text) => Node::literal(text),
+            Kind::Chars(ranges) => Node::one_of(ranges),
+            Kind::Sequence(steps) => {
+                return Ok(steps.iter().map(Self::patterns).collect::<Result<Vec<_>, _>>()?.concat());
+            }
+            _ => return Err(Obstacle::Construct("a step that is no pattern")),
+        };
+        Ok(vec![(node, self.delimiters)])
+    }
+
+    #[inline]
+    fn scanner(&self) -> Result<&Scanner, Obstacle> {
+        let compile = || Automaton::new(&self.patterns()?).map(Scanner::new);
+        self.scanner.get_or_init(compile).as_ref().map_err(|&obstacle| obstacle)
+    }
+
+    /// The scanner, where it is quicker than the plain code even on a single word.
+    #[inline]
+    fn running_scanner(&self) -> Option<(&Scanner, Level)> {
+        let level = self.level.filter(|_| matches!(self.kind, Kind::Regex(_) | Kind::Sequence(_)))?;
+        Some((self.scanner().ok()?, level))
+    }
+
+    /// Whether it runs as one automaton, in linear time. It compiles the splitter.
+    pub fn is_compiled(&self) -> bool {
+        self.running_scanner().is_some()
+    }
+
+    /// What runs this splitter, in words for people, and if that is slow, why. It compiles the splitter.
+    pub fn matcher(&self) -> String {
+        if let Some((scanner, _)) = self.running_scanner() {
+            return scanner.to_string();
+        }
+        match (&self.kind, self.level) {
+            (Kind::Sequence(steps), _) => steps.iter().map(Self::matcher).collect::<Vec<_>>().join(", then "),
+            (Kind::Regex(_), Some(_)) => {
+                let why = self.scanner().err().map(|obstacle| obstacle.to_string()).unwrap_or_default();
+                format!("a backtracking regex engine, which is slow, because {why}")
+            }
+            (Kind::Regex(_) | Kind::AsciiWords(..), None) => "a backtracking regex engine".into(),
+            (Kind::AsciiWords(..), _) => "a SIMD scanner".into(),
+            (Kind::Custom(_), _) => "a user's own code".into(),
+            _ => "a loop over the characters".into(),
+        }
+    }
+
+    /// What holds between two neighbouring characters, in every text that has them. `None` stands for any character.
+    /// For patterns it is worked out from their automaton, and without one it is [`Boundary::Unknown`].
+    ///
+    /// ```
+    /// use tok_pretokenize::{Behavior, Boundary, Dialect, Splitter, patterns};
+    ///
+    /// let gpt2 = Splitter::regex(patterns::GPT2, Dialect::Oniguruma, Behavior::Isolated)?;
+    /// assert_eq!(gpt2.boundary(Some('a'), Some(' ')), Boundary::Cut);
+    /// // Two spaces are one piece at the end of a text, and two before a word.
+    /// assert_eq!(gpt2.boundary(Some(' '), Some(' ')), Boundary::Unknown);
+    /// # Ok::<(), tok_pretokenize::Error>(())
+    /// ```
+    pub fn boundary(&self, before: Option<char>, after: Option<char>) -> Boundary {
+        match (&self.kind, self.scanner()) {
+            (_, Ok(scanner)) => scanner.automaton.boundary(before, after),
+            (Kind::Runs(runs), _) => runs.boundary(before, after),
+            (Kind::Custom(custom), _) => custom.boundary(before, after),
+            // Where a step joins, the next sees both characters in one piece, and decides.
+            (Kind::Sequence(steps), _) => {
+                let mut boundaries = steps.iter().map(|step| step.boundary(before, after));
+                boundaries.find(|&boundary| boundary != Boundary::Joined).unwrap_or(Boundary::Joined)
+            }
+            _ => Boundary::Unknown,
         }
     }
 
     /// The pieces of `text`.
+    ///
+    /// # Errors
+    /// If a user's own splitter fails, or a pattern that has no automaton reaches the backtracking engine's limits.
     pub fn split(&self, text: &str) -> Result<Vec<Range<usize>>, Error> {
         let mut out = Vec::new();
         self.split_into(text, &mut out)?;
@@ -170,18 +269,16 @@ impl Splitter {
     }
 
     /// Appends the pieces of `text` to `out`.
+    ///
+    /// # Errors
+    /// As for [`split`](Self::split).
     pub fn split_into(&self, text: &str, out: &mut Vec<Range<usize>>) -> Result<(), Error> {
-        if let Some(scanner) = self.scanner() {
-            let (mut spans, mut at) = (Spans::new(), 0);
-            while at < text.len() {
-                at = scanner.scan(text, at, &mut spans);
-                out.extend(spans.iter());
-            }
-            return Ok(());
-        }
         match &self.kind {
-            Kind::Regex(pattern, _) => {
-                let mut pieces = Pieces::new(self.behavior, self.invert, out);
+            Kind::Regex(_) | Kind::Sequence(_) if self.is_compiled() => self.by_blocks(text, out)?,
+            Kind::AsciiWords(..) if self.level.is_some() => self.by_blocks(text, out)?,
+            Kind::AsciiWords(_, twin) => twin.for_each_match(text, |found| out.push(found))?,
+            Kind::Regex(pattern) => {
+                let mut pieces = Collector::new(self.delimiters, out);
                 pattern.for_each_match(text, |found| pieces.matched(found))?;
                 pieces.finish(text.len());
             }
@@ -190,16 +287,12 @@ impl Splitter {
                 Ok(delimiter) => self.split_at(text, text.match_indices(delimiter), out),
                 Err(_) => self.split_at(text, text.match_indices(delimiter.as_str()), out),
             },
-            Kind::Char(is_delimiter) => self.split_at(text, text.match_indices(is_delimiter), out),
-            // One plain word, which is what most cache misses are.
-            Kind::Runs(_)
-                if !self.plain
-                    && !text.is_empty()
-                    && text.bytes().all(|byte| byte.is_ascii_alphanumeric()) =>
-            {
-                out.push(0..text.len());
+            Kind::Chars(ranges) => {
+                // The first few ranges cover ASCII.
+                let holds = |c: char| contains(if c.is_ascii() { &ranges[..8] } else { ranges }, c);
+                self.split_at(text, text.match_indices(holds), out);
             }
-            Kind::Runs(role) => split_runs(text, *role, out),
+            Kind::Runs(runs) => runs.split(text, out),
             Kind::FixedLength(chars) => {
                 let starts = text.char_indices().map(|(at, _)| at).step_by(*chars);
                 out.extend(
@@ -207,7 +300,51 @@ impl Splitter {
                 );
             }
             Kind::Scripts => script::split(text, out),
-            Kind::Custom(split) => split_checked(split.as_ref(), text, out)?,
+            Kind::Sequence(steps) => in_turn(steps, text, out)?,
+            Kind::Custom(split) => custom::split(split.as_ref(), text, out)?,
+        }
+        Ok(())
+    }
+
+    /// Replaces `ranges` with the next pieces of `text`, and returns where to go on from. `from` is 0 or what an
+    /// earlier call returned, and the text is done when the result is its length. A block has about a thousand pieces,
+    /// or all that are left if the splitter can't stop sooner.
+    ///
+    /// # Errors
+    /// As for [`split`](Self::split).
+    #[inline]
+    pub fn split_block(&self, text: &str, from: usize, ranges: &mut Ranges) -> Result<usize, Error> {
+        if from >= text.len() || !text.is_char_boundary(from) {
+            ranges.clear();
+            return if from == text.len() {
+                Ok(from)
+            } else {
+                Err(Error::Range { start: from, end: from, len: text.len() })
+            };
+        }
+        if let (&Kind::AsciiWords(words, _), Some(level)) = (&self.kind, self.level) {
+            return Ok(dispatch!(level, simd => ascii_words::scan(simd, words, text, from, ranges)));
+        }
+        if let Some((scanner, level)) = self.running_scanner() {
+            return Ok(scanner.scan(level, text, from, ranges));
+        }
+        ranges.fill_with(from, |listed| self.split_into(&text[from..], listed))?;
+        Ok(text.len())
+    }
+
+    fn by_blocks(&self, text: &str, out: &mut Vec<Range<usize>>) -> Result<(), Error> {
+        thread_local! {
+            /// Kept so that a single word costs no allocation.
+            static RANGES: Cell<Ranges> = Cell::default();
+        }
+        let (mut ranges, mut at) = (RANGES.try_with(Cell::take).unwrap_or_default(), 0);
+        while at < text.len() {
+            at = self.split_block(text, at, &mut ranges)?;
+            out.extend(ranges.iter());
+        }
+        if text.len() < 1 << 16 {
+            // This fails only while the thread is ending.
+            let _ = RANGES.try_with(|kept| kept.set(ranges));
         }
         Ok(())
     }
@@ -218,35 +355,26 @@ impl Splitter {
         found: impl Iterator<Item = (usize, &'t str)>,
         out: &mut Vec<Range<usize>>,
     ) {
-        let mut pieces = Pieces::new(self.behavior, self.invert, out);
+        let mut pieces = Collector::new(self.delimiters, out);
         found.for_each(|(at, delimiter)| pieces.matched(at..at + delimiter.len()));
         pieces.finish(text.len());
     }
 }
 
-fn split_runs(text: &str, role_of: fn(char) -> Role, out: &mut Vec<Range<usize>>) {
-    let (mut start, mut current) = (0, Role::Dropped);
-    for (at, role) in text.char_indices().map(|(at, c)| (at, role_of(c))).chain([(text.len(), Role::Dropped)])
-    {
-        if role != current || role == Role::Alone {
-            if current != Role::Dropped {
-                out.push(start..at);
-            }
-            (start, current) = (at, role);
+/// Runs each of `steps` on the pieces of the one before. `out` holds the pieces so far at its end.
+fn in_turn(steps: &[Splitter], text: &str, out: &mut Vec<Range<usize>>) -> Result<(), Error> {
+    let first = out.len();
+    out.extend(Some(0..text.len()).filter(|all| !all.is_empty()));
+    for step in steps {
+        let done = out.len();
+        for at in first..done {
+            let (piece, new) = (out[at].clone(), out.len());
+            step.split_into(&text[piece.clone()], out)?;
+            out[new..]
+                .iter_mut()
+                .for_each(|inner| *inner = piece.start + inner.start..piece.start + inner.end);
         }
-    }
-}
-
-fn split_checked(split: &dyn Split, text: &str, out: &mut Vec<Range<usize>>) -> Result<(), Error> {
-    let mut pieces = Vec::new();
-    split.split(text, &mut pieces)?;
-    let mut end = 0;
-    for piece in pieces {
-        if piece.start < end || text.get(piece.clone()).is_none() {
-            return Err(Error::Range { start: piece.start, end: piece.end, len: text.len() });
-        }
-        end = piece.end;
-        out.extend(Some(piece).filter(|piece| !piece.is_empty()));
+        out.drain(first..done);
     }
     Ok(())
 }

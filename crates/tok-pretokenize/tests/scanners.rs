@@ -1,67 +1,91 @@
-//! Every scanner against its regex, with the text slid across each position of a 64-byte window.
+//! Real models' splitters against the backtracking engine, with the text slid across each position of a 64-byte window.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use tok_pretokenize::{Behavior, Dialect, Scanner, Spans, Splitter, patterns};
+use tok_pretokenize::{Behavior, Dialect, Splitter, patterns};
 
-/// Each scanner with the regex that defines it.
-static TWINS: LazyLock<Vec<(Scanner, Splitter)>> = LazyLock::new(|| {
-    use patterns::*;
-    let regex =
-        |pattern, dialect| Splitter::regex(pattern, dialect, Behavior::Removed).unwrap().inverted().plain();
-    let tiktoken = [R50K, CL100K, O200K, TEKKEN].map(|pattern| (pattern, Dialect::Tiktoken));
-    let oniguruma = [GPT2, CL100K_PORTABLE, LLAMA3, QWEN].map(|pattern| (pattern, Dialect::Oniguruma));
-    let known = tiktoken
-        .into_iter()
-        .chain(oniguruma)
-        .map(|(p, d)| (Scanner::for_pattern(p, d).unwrap(), regex(p, d)));
-    let words = [
-        (Scanner::words(false, false), r"[^ \t\n\r]+"),
-        (Scanner::words(true, true), r"[[:punct:]\u4E00-\u9FFF]|[^[:punct:]\u4E00-\u9FFF \t\n\r]+"),
-        (Scanner::spaced_words(), r" +[^ ]*|[^ ]+"),
-    ];
-    known.chain(words.map(|(scanner, pattern)| (scanner, regex(pattern, Dialect::Tiktoken)))).collect()
-});
-
-fn scan(scanner: Scanner, text: &str) -> Vec<Range<usize>> {
-    let (mut all, mut spans, mut at) = (Vec::new(), Spans::new(), 0);
-    while at < text.len() {
-        at = scanner.scan(text, at, &mut spans);
-        all.extend(spans.iter());
-    }
-    all
+fn isolating(pattern: &str, dialect: Dialect) -> Splitter {
+    Splitter::regex(pattern, dialect, Behavior::Isolated).unwrap()
 }
+
+static SPLITTERS: LazyLock<BTreeMap<String, Splitter>> = LazyLock::new(|| {
+    use Dialect::*;
+    use patterns::*;
+    let after_digits =
+        |behavior| Splitter::sequence([Splitter::digits(behavior), isolating(GPT2, Oniguruma)]);
+    let known = [
+        ("r50k", isolating(R50K, Tiktoken)),
+        ("cl100k", isolating(CL100K, Tiktoken)),
+        ("o200k", Splitter::regex(O200K, Tiktoken, Behavior::Removed).unwrap().inverted()),
+        ("tekken", isolating(TEKKEN, Tiktoken)),
+        ("gpt2", isolating(GPT2, Oniguruma)),
+        ("cl100k, portable", isolating(CL100K_PORTABLE, Oniguruma)),
+        ("llama3", isolating(LLAMA3, Oniguruma)),
+        ("qwen", isolating(QWEN, Oniguruma)),
+        ("smollm2", after_digits(Behavior::Isolated)),
+        ("gpt2 after numbers", after_digits(Behavior::Contiguous)),
+        ("gpt2 with short numbers", isolating(&GPT2.replace(r"?\p{N}+", r"?\p{N}{1,3}"), Oniguruma)),
+        (
+            "o200k after digits",
+            Splitter::sequence([Splitter::digits(Behavior::Isolated), isolating(O200K, Tiktoken)]),
+        ),
+        // It is Llama 3's on ASCII, but one foreign character changes cuts long before it.
+        ("far-sighted", isolating(&format!(r"[a-z](?=[a-zA-Z.'0-9]*½)|{LLAMA3}"), Tiktoken)),
+        ("ascii words", Splitter::ascii_words(false, false)),
+        ("ascii words and punctuation", Splitter::ascii_words(true, true)),
+        ("spaced words", Splitter::spaced_words()),
+    ];
+    let listed: BTreeMap<String, Vec<String>> =
+        serde_json::from_str(include_str!("split-patterns.json")).unwrap();
+    let sequence =
+        |patterns: Vec<String>| Splitter::sequence(patterns.iter().map(|p| isolating(p, Oniguruma)));
+    let listed = listed.into_iter().map(|(name, patterns)| (name, sequence(patterns)));
+    listed.chain(known.map(|(name, splitter)| (name.to_owned(), splitter))).collect()
+});
 
 fn check(text: &str) {
     let pieces = |ranges: Vec<Range<usize>>| ranges.into_iter().map(|range| &text[range]).collect::<Vec<_>>();
-    for (scanner, regex) in TWINS.iter() {
-        let expected = pieces(regex.split(text).unwrap());
-        assert_eq!(pieces(scan(*scanner, text)), expected, "{} on {text:?}", scanner.name());
-        assert_eq!(
-            pieces(scan(scanner.portable(), text)),
-            expected,
-            "portable {} on {text:?}",
-            scanner.name()
-        );
+    for (name, splitter) in SPLITTERS.iter() {
+        let expected = pieces(splitter.plain().split(text).unwrap());
+        assert_eq!(pieces(splitter.split(text).unwrap()), expected, "{name} on {text:?}");
+        assert_eq!(pieces(splitter.portable().split(text).unwrap()), expected, "portable {name} on {text:?}");
+    }
+}
+
+#[test]
+fn families_are_recognized_by_meaning() {
+    for (name, splitter) in SPLITTERS.iter().filter(|(name, _)| !name.contains("words")) {
+        let family = match name.as_str() {
+            "r50k" | "smollm2" => "GPT-2 family",
+            name if name.starts_with("gpt2") => "GPT-2 family",
+            "o200k" | "o200k after digits" | "tekken" | "kimi-k2" => "o200k family",
+            "bloom" | "deepseek-coder" | "exaone-moe" | "tiny-aya" => "states",
+            _ => "cl100k family",
+        };
+        assert!(splitter.matcher().ends_with(family), "{name} runs on {}", splitter.matcher());
     }
 }
 
 const COMMON: &[&str] = &[
-    "a", "word", "B", "ABC", "s", "S", "re", "lL", "'", "'s", "'T", "'ve", "'ll", "ſ", " ", " ", "  ", "\t",
-    "\n", "\n", "\r\n", "\x0b", "\x1c", "\0", "1", "2345", ".", "/", "*/", "é", "É", "ǅ", "я", "中", "一",
-    "䷀", "ʰ", "—", "。", "🦀", "𝐀",
+    "a", "word", "B", "ABC", "s", "S", "re", "lL", "'", "'s", "'T", "'ve", "'ll", " ", " ", "  ", "\t", "\n",
+    "\n", "\r\n", "1", "2345", ".", "/", "*/", "é", "É", "ǅ", "я", "中", "一", "䷀", "ʰ", "—", "。", "🦀",
+    "𝐀",
 ];
-const RARE: &[&str] = &["\u{301}", "\u{93e}", "\u{a0}", "\u{85}", "\u{3000}", "\u{200b}", "٣", "½", "𝟘"];
+const RARE: &[&str] = &[
+    "\x0b", "\x1c", "\0", "\x7f", "ſ", "〇", "ー", "\u{301}", "\u{93e}", "\u{a0}", "\u{85}", "\u{3000}",
+    "\u{200b}", "٣", "½", "𝟘",
+];
 
 fn text(atoms: Vec<&'static str>, len: usize) -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(atoms), 0..len).prop_map(|atoms| atoms.concat())
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig { cases: std::env::var("PROPTEST_CASES").map_or(64, |n| n.parse().unwrap()), rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
     fn at_every_window_position(text in text([COMMON, COMMON, RARE].concat(), 12), tail in "( end)?") {
@@ -72,6 +96,11 @@ proptest! {
 
     #[test]
     fn on_text_that_stays_in_the_masks(text in text(COMMON.to_vec(), 1500)) {
+        check(&text);
+    }
+
+    #[test]
+    fn on_ascii_text_of_several_blocks(text in text(COMMON.iter().copied().filter(|atom| atom.is_ascii()).collect(), 6000)) {
         check(&text);
     }
 
@@ -87,8 +116,12 @@ proptest! {
 }
 
 #[test]
-fn a_million_spaces_need_no_stack() {
-    let text = " ".repeat(1_000_000) + "x";
-    let splitter = Splitter::regex(patterns::CL100K, Dialect::Tiktoken, Behavior::Isolated).unwrap();
-    assert_eq!(splitter.split(&text).unwrap(), [0..999_999, 999_999..1_000_001]);
+fn long_runs_need_no_stack() {
+    let text = " ".repeat(2_000_000) + "x";
+    for name in ["cl100k", "deepseek-v3", "kimi-k2", "tiny-aya", "exaone-moe"] {
+        assert_eq!(SPLITTERS[name].split(&text).unwrap(), [0..1_999_999, 1_999_999..2_000_001], "{name}");
+    }
+    let digits = "7".repeat(2_000_000);
+    assert_eq!(SPLITTERS["tiny-aya"].split(&digits).unwrap()[..2], [0..2, 2..5]);
+    assert_eq!(SPLITTERS["deepseek-v3"].split(&digits).unwrap().last(), Some(&(1_999_998..2_000_000)));
 }

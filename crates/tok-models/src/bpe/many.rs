@@ -5,91 +5,97 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::Bpe;
-use super::crowd::Crowd;
-use crate::Token;
+use super::lockstep::{LANES, Lockstep, MAX_SYMBOLS};
+use crate::{Token, TokenLists};
 
 /// So few pieces are merged sooner one by one.
 const FEW: usize = 2;
 
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
-    crowd: Option<Box<Crowd>>,
+    lockstep: Option<Box<Lockstep>>,
     /// The symbols of the pieces that aren't spelled in bytes alone.
     units: Vec<Token>,
     wholes: Vec<Option<u32>>,
-    seats: Vec<Seat>,
+    methods: Vec<Method>,
 }
 
 /// How a piece gets its tokens.
 #[derive(Clone, Debug)]
-enum Seat {
+enum Method {
+    /// It is a token as it stands.
     Whole(u32),
+    /// It is merged in lockstep, from its bytes.
     Bytes,
+    /// It is merged in lockstep, from these of the scratch's symbols.
     Units(Range<usize>),
-    /// Outside the crowd.
+    /// It is merged on its own.
     Alone,
 }
 
 impl Bpe {
-    /// Tokenizes each of several ranges of `text`, or only [merges](Self::merge) them if they `are_parts` of pieces.
-    /// The tokens' positions count from the start of `text`, and `ends` gets the length of `tokens` after each range.
-    #[doc(hidden)]
-    pub fn tokenize_many(
+    /// Adds a list for each of several ranges of `text`. Without `whole_first` it only merges them.
+    pub(super) fn tokenize_many(
         &self,
         text: &str,
         mut pieces: &[Range<usize>],
-        are_parts: bool,
+        whole_first: bool,
         scratch: &mut crate::Scratch,
-        tokens: &mut Vec<Token>,
-        ends: &mut Vec<usize>,
+        lists: &mut TokenLists,
     ) {
         while !pieces.is_empty() {
             // Even groups, so that the last is not left with a few.
-            let (group, rest) = pieces.split_at(pieces.len().div_ceil(pieces.len().div_ceil(Crowd::SEATS)));
-            self.seat(text, group, are_parts, scratch);
-            self.gather(text, group, scratch, tokens, ends);
+            let (group, rest) = pieces.split_at(pieces.len().div_ceil(pieces.len().div_ceil(LANES)));
+            self.merge_group(text, group, whole_first, scratch);
+            self.gather(text, group, scratch, &mut lists.tokens, &mut lists.ends);
             pieces = rest;
         }
     }
 
-    /// Gives each piece a seat, and merges those in the crowd.
-    fn seat(&self, text: &str, pieces: &[Range<usize>], are_parts: bool, scratch: &mut crate::Scratch) {
-        let super::Scratch { many: Scratch { crowd, units, wholes, seats }, units: spelled, .. } =
+    /// Chooses how each piece gets its tokens, and merges those that can go in lockstep.
+    fn merge_group(
+        &self,
+        text: &str,
+        pieces: &[Range<usize>],
+        whole_first: bool,
+        scratch: &mut crate::Scratch,
+    ) {
+        let super::Scratch { many: Scratch { lockstep, units, wholes, methods }, units: spelled, .. } =
             &mut scratch.bpe;
         wholes.clear();
-        if self.whole_piece_first && !are_parts {
+        if whole_first {
             self.vocab.ids(pieces.iter().map(|piece| &text.as_bytes()[piece.clone()]), wholes);
         }
         wholes.resize(pieces.len(), None);
-        seats.clear();
+        methods.clear();
         if pieces.len() <= FEW {
-            return seats.extend(wholes.iter().map(|whole| whole.map_or(Seat::Alone, Seat::Whole)));
+            return methods.extend(wholes.iter().map(|whole| whole.map_or(Method::Alone, Method::Whole)));
         }
-        let crowd = crowd.get_or_insert_default();
-        crowd.clear();
+        let lockstep = lockstep.get_or_insert_default();
+        lockstep.clear();
         units.clear();
         for (range, whole) in pieces.iter().zip(&*wholes) {
             let bytes = &text.as_bytes()[range.clone()];
-            seats.push(match (whole, self.alphabet.byte_ids()) {
-                (&Some(id), _) => Seat::Whole(id),
-                (_, Some(ids)) if bytes.len() <= Crowd::MAX && ids.cover(bytes) => {
-                    crowd.add_bytes(&self.pairs, ids, bytes);
-                    Seat::Bytes
+            methods.push(match (whole, self.alphabet.byte_ids()) {
+                (&Some(id), _) => Method::Whole(id),
+                (_, Some(ids)) if bytes.len() <= MAX_SYMBOLS && ids.cover(bytes) => {
+                    lockstep.add_bytes(&self.pairs, ids, bytes);
+                    Method::Bytes
                 }
-                (_, Some(_)) => Seat::Alone,
+                (_, Some(_)) => Method::Alone,
                 (_, None) => {
                     self.alphabet.spell(&self.vocab, &text[range.clone()], &mut scratch.text, spelled);
-                    if spelled.len() <= Crowd::MAX {
-                        crowd.add_symbols(&self.pairs, spelled);
+                    if spelled.len() <= MAX_SYMBOLS {
+                        lockstep.add_symbols(&self.pairs, spelled);
                         units.extend_from_slice(spelled);
-                        Seat::Units(units.len() - spelled.len()..units.len())
+                        Method::Units(units.len() - spelled.len()..units.len())
                     } else {
-                        Seat::Alone
+                        Method::Alone
                     }
                 }
             });
         }
-        dispatch!(self.level, simd => crowd.merge(simd, &self.pairs));
+        dispatch!(self.level, simd => lockstep.merge(simd, &self.pairs));
     }
 
     fn gather(
@@ -100,20 +106,21 @@ impl Bpe {
         tokens: &mut Vec<Token>,
         ends: &mut Vec<usize>,
     ) {
-        let mut word = 0;
+        let mut lane = 0;
         for (at, range) in pieces.iter().enumerate() {
-            let super::Scratch { many: Scratch { crowd, units, seats, .. }, merged, .. } = &mut scratch.bpe;
+            let super::Scratch { many: Scratch { lockstep, units, methods, .. }, merged, .. } =
+                &mut scratch.bpe;
             let mut unplaced = tokens.len();
-            match (&seats[at], crowd) {
-                (&Seat::Whole(id), _) => tokens.push(Token { id, start: 0, end: range.len() }),
-                (Seat::Bytes, Some(crowd)) => {
-                    crowd.emit(word, range.start, tokens);
-                    (word, unplaced) = (word + 1, tokens.len());
+            match (&methods[at], lockstep) {
+                (&Method::Whole(id), _) => tokens.push(Token { id, start: 0, end: range.len() }),
+                (Method::Bytes, Some(lockstep)) => {
+                    lockstep.emit(lane, range.start, tokens);
+                    (lane, unplaced) = (lane + 1, tokens.len());
                 }
-                (Seat::Units(own), Some(crowd)) => {
+                (Method::Units(own), Some(lockstep)) => {
                     merged.clear();
-                    crowd.emit(word, 0, merged);
-                    word += 1;
+                    lockstep.emit(lane, 0, merged);
+                    lane += 1;
                     self.alphabet.finish(
                         &self.vocab,
                         &text[range.clone()],

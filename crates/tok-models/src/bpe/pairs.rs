@@ -30,7 +30,7 @@ pub(super) struct Outcome {
 
 /// A pair, as where to look for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Question {
+pub(super) struct Lookup {
     bucket: u32,
     tag: u32,
 }
@@ -51,7 +51,7 @@ pub(super) struct Pairs {
     /// Leaves a mixed pair's bucket, and below that five bits for the filter.
     shift: u32,
     /// The pairs that found their bucket full.
-    overflow: AHashMap<Question, u32>,
+    overflow: AHashMap<Lookup, u32>,
     /// The outcome of each value. It is empty in the usual case, where the value is the priority and
     /// the id is the value plus `first_id`.
     outcomes: Vec<Outcome>,
@@ -110,17 +110,17 @@ impl Pairs {
     /// Where a pair is, and its bit of the filter. Multiplying by an odd number permutes the 42-bit numbers, and the
     /// bucket and the tag together hold all 42 bits, so equal tags mean equal pairs.
     #[inline(always)]
-    fn place(&self, left: u32, right: u32) -> (Question, u32) {
+    fn place(&self, left: u32, right: u32) -> (Lookup, u32) {
         let mixed = (u64::from(left) << 21 | u64::from(right)).wrapping_mul(MIX);
         let top = (mixed >> self.shift) as u32;
-        (Question { bucket: top >> 5, tag: (mixed >> 21) as u32 | 1 }, top % 32)
+        (Lookup { bucket: top >> 5, tag: (mixed >> 21) as u32 | 1 }, top % 32)
     }
 
     /// A new pair is only written, with no wait for its bucket to be read, which is most of the time to load.
     #[inline]
     pub(super) fn insert(&mut self, left: u32, right: u32, value: u32) {
-        let (question, bit) = self.place(left, right);
-        let (at, tag, bit) = (question.bucket as usize, question.tag, 1 << bit);
+        let (lookup, bit) = self.place(left, right);
+        let (at, tag, bit) = (lookup.bucket as usize, lookup.tag, 1 << bit);
         let (bucket, used) = (&mut self.buckets[at], &mut self.used[at]);
         let earlier = (self.filter[at] & bit != 0)
             .then(|| bucket[TAGS].iter().position(|&found| found == tag))
@@ -131,7 +131,7 @@ impl Pairs {
                 (bucket[TAGS][slot], bucket[VALUES][slot], *used) =
                     (tag, value, *used + u8::from(earlier.is_none()))
             }
-            _ => drop(self.overflow.insert(question, value)),
+            _ => drop(self.overflow.insert(lookup, value)),
         }
     }
 
@@ -167,26 +167,26 @@ impl Pairs {
     /// A pair that doesn't exist never merges, whatever its symbols.
     #[inline(always)]
     pub(super) fn get<S: Simd>(&self, simd: S, left: u32, right: u32, exists: bool) -> Outcome {
-        let (question, may_merge) = self.ask(left, right);
+        let (lookup, may_merge) = self.locate(left, right);
         let bucket =
-            std::hint::select_unpredictable(may_merge & exists, question.bucket, self.filter.len() as u32);
-        self.answer(simd, Question { bucket, ..question })
+            std::hint::select_unpredictable(may_merge & exists, lookup.bucket, self.filter.len() as u32);
+        self.read(simd, Lookup { bucket, ..lookup })
     }
 
     /// The first half of a lookup, which reads no bucket. It also tells whether the second half is needed.
     #[inline(always)]
-    pub(super) fn ask(&self, left: u32, right: u32) -> (Question, bool) {
-        let (question, bit) = self.place(left, right);
-        (question, self.filter[question.bucket as usize] >> bit & 1 == 1)
+    pub(super) fn locate(&self, left: u32, right: u32) -> (Lookup, bool) {
+        let (lookup, bit) = self.place(left, right);
+        (lookup, self.filter[lookup.bucket as usize] >> bit & 1 == 1)
     }
 
     #[inline(always)]
-    pub(super) fn answer<S: Simd>(&self, simd: S, question: Question) -> Outcome {
-        let bucket = &self.buckets[question.bucket as usize];
-        let found = u32x8::from_slice(simd, &bucket[TAGS]).simd_eq(question.tag).to_bitmask();
+    pub(super) fn read<S: Simd>(&self, simd: S, lookup: Lookup) -> Outcome {
+        let bucket = &self.buckets[lookup.bucket as usize];
+        let found = u32x8::from_slice(simd, &bucket[TAGS]).simd_eq(lookup.tag).to_bitmask();
         // One branch, and a rare one: the bucket is full and doesn't have the pair.
         if found | u64::from(!bucket[TAGS][7] & 1) == 0 {
-            return self.outcome(self.overflowed(question));
+            return self.outcome(self.overflowed(lookup));
         }
         let value = bucket[VALUES][found.trailing_zeros() as usize & 7];
         self.outcome(std::hint::select_unpredictable(found == 0, NEVER, value))
@@ -200,18 +200,18 @@ impl Pairs {
 
     #[inline]
     fn value(&self, left: u32, right: u32) -> u32 {
-        let (question, _) = self.place(left, right);
-        let (bucket, tag) = (&self.buckets[question.bucket as usize], question.tag);
+        let (lookup, _) = self.place(left, right);
+        let (bucket, tag) = (&self.buckets[lookup.bucket as usize], lookup.tag);
         match bucket[TAGS].iter().position(|&found| found == tag || found == EMPTY) {
             Some(at) if bucket[TAGS][at] == tag => bucket[VALUES][at],
             Some(_) => NEVER,
-            None => self.overflowed(question),
+            None => self.overflowed(lookup),
         }
     }
 
     #[cold]
-    fn overflowed(&self, question: Question) -> u32 {
-        self.overflow.get(&question).copied().unwrap_or(NEVER)
+    fn overflowed(&self, lookup: Lookup) -> u32 {
+        self.overflow.get(&lookup).copied().unwrap_or(NEVER)
     }
 }
 

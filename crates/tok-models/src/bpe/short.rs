@@ -20,21 +20,21 @@ pub(super) fn merge_bytes<S: Simd>(
     tokens: &mut Vec<Token>,
 ) {
     match bytes.len() {
-        ..16 => { Word::<16>::EMPTY }.spell_bytes(pairs, ids, bytes).merge(simd, pairs, tokens),
-        16..32 => { Word::<32>::EMPTY }.spell_bytes(pairs, ids, bytes).merge(simd, pairs, tokens),
-        _ => { Word::<64>::EMPTY }.spell_bytes(pairs, ids, bytes).merge(simd, pairs, tokens),
+        ..16 => { Symbols::<16>::EMPTY }.spell_bytes(pairs, ids, bytes).merge(simd, pairs, tokens),
+        16..32 => { Symbols::<32>::EMPTY }.spell_bytes(pairs, ids, bytes).merge(simd, pairs, tokens),
+        _ => { Symbols::<64>::EMPTY }.spell_bytes(pairs, ids, bytes).merge(simd, pairs, tokens),
     }
 }
 
 #[inline(always)]
 pub(super) fn merge_symbols<S: Simd>(simd: S, pairs: &Pairs, symbols: &[u32], tokens: &mut Vec<Token>) {
     match symbols.len() {
-        ..16 => { Word::<16>::EMPTY }.spell_symbols(simd, pairs, symbols).merge(simd, pairs, tokens),
-        _ => { Word::<64>::EMPTY }.spell_symbols(simd, pairs, symbols).merge(simd, pairs, tokens),
+        ..16 => { Symbols::<16>::EMPTY }.spell_symbols(simd, pairs, symbols).merge(simd, pairs, tokens),
+        _ => { Symbols::<64>::EMPTY }.spell_symbols(simd, pairs, symbols).merge(simd, pairs, tokens),
     }
 }
 
-/// A pair that a merge has made. At a word's end there is none, and its symbols mean nothing.
+/// A pair that a merge has made. At a piece's end there is none, and its symbols mean nothing.
 pub(super) struct NewPair {
     pub(super) at: usize,
     pub(super) left: u32,
@@ -45,7 +45,7 @@ pub(super) struct NewPair {
 /// Fewer than `N` symbols. A token lives at the position of its first symbol.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(32))]
-pub(super) struct Word<const N: usize> {
+pub(super) struct Symbols<const N: usize> {
     /// For the pair that starts at each position, its priority above the position: the least is the next to merge.
     keys: [u32; N],
     results: [u32; N],
@@ -55,7 +55,7 @@ pub(super) struct Word<const N: usize> {
     starts: u64,
 }
 
-impl<const N: usize> Word<N> {
+impl<const N: usize> Symbols<N> {
     pub(super) const EMPTY: Self =
         Self { keys: [NO_PAIR; N], results: [0; N], ids: [0; N], len: 0, starts: 1 };
 

@@ -56,7 +56,9 @@ pub fn wordpiece(
 /// Learns more merges for a BPE model, to go after its own. New tokens take the ids after the last of `vocab`.
 ///
 /// `words` are as the model encodes them now, each with its count. A merge drops `prefix` from its second token.
-#[doc(hidden)]
+///
+/// # Errors
+/// If the options can't be met, or the monitor stops it.
 pub fn extend_bpe(
     vocab: &Vocab,
     prefix: &str,

@@ -102,15 +102,13 @@ impl WordCounts {
     }
 
     /// The bytes that the words take: their text, and 28 more for each.
-    #[doc(hidden)]
     pub fn memory(&self) -> usize {
         self.text.len() + OVERHEAD * self.items.len()
     }
 
     /// Forgets the rarest words until [`memory`](Self::memory) is at most `bytes`, the latest first among equals.
-    /// Each is added to `dropped` and shown to `farewell`.
-    #[doc(hidden)]
-    pub fn shrink_to(&mut self, bytes: usize, dropped: &mut Dropped, mut farewell: impl FnMut(&str)) {
+    /// Each is added to `dropped` and shown to `on_drop`.
+    pub fn shrink_to(&mut self, bytes: usize, dropped: &mut Dropped, mut on_drop: impl FnMut(&str)) {
         let mut by_count = BTreeMap::<u64, usize>::new();
         self.iter().for_each(|(word, count)| *by_count.entry(count).or_default() += word.len() + OVERHEAD);
         let mut spare = bytes;
@@ -127,7 +125,7 @@ impl WordCounts {
                 dropped.words += 1;
                 dropped.occurrences = dropped.occurrences.saturating_add(item.count);
                 dropped.highest_count = dropped.highest_count.max(item.count);
-                farewell(str::from_utf8(&text[range]).unwrap_or_default());
+                on_drop(str::from_utf8(&text[range]).unwrap_or_default());
                 return false;
             }
             spare -= if item.count == border { size } else { 0 };

@@ -7,9 +7,9 @@
 
 use std::ops::Range;
 
+use super::entry::{Block, Entry, INLINE, LAST_VALUE, SHORT, count_of, unpack_span};
 use super::table::{Key, Slot, Table, entry_of};
-use super::{Block, Entry, INLINE, LAST_VALUE, SHORT, count_of, unpack_span};
-use crate::engine::Output;
+use crate::output::Output;
 
 /// How many slots are prefetched before the first is read. They all fit the first-level cache.
 const RUN: usize = 128;
@@ -119,8 +119,8 @@ impl Probes {
         for first in (0..len).step_by(RUN) {
             let (words, run) = (first..len.min(first + RUN), &mut self.run[..RUN.min(len - first)]);
             let (starts, ends) = (&block.starts[words.clone()], &block.ends[words.clone()]);
-            aim(keys, block.text.as_bytes(), starts, ends, slots, run);
-            // SAFETY: `aim` has just made these probes for these slots, whose number is a power of two.
+            make_probes(keys, block.text.as_bytes(), starts, ends, slots, run);
+            // SAFETY: `make_probes` has just made these probes for these slots, whose number is a power of two.
             count += unsafe { compare(run, slots, first, &mut found[words], &mut self.elsewhere[count..]) };
         }
         &self.elsewhere[..count]
@@ -131,7 +131,14 @@ impl Probes {
 
 /// Makes the words' probes, and starts loading their slots.
 #[inline(never)]
-fn aim(keys: &Keys, text: &[u8], starts: &[usize], ends: &[usize], slots: &[Slot], run: &mut [Probe]) {
+fn make_probes(
+    keys: &Keys,
+    text: &[u8],
+    starts: &[usize],
+    ends: &[usize],
+    slots: &[Slot],
+    run: &mut [Probe],
+) {
     let mask = size_of_val(slots).wrapping_sub(size_of::<Slot>());
     for ((&start, &end), probe) in starts.iter().zip(ends).zip(run) {
         let key = keys.short(sixteen_bytes(text, start), end.wrapping_sub(start));

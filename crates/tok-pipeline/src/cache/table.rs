@@ -5,7 +5,7 @@ use std::hint::select_unpredictable;
 
 use tok_models::pages::Pages;
 
-use super::Entry;
+use super::entry::Entry;
 
 /// The table starts small, so that a short job touches little memory.
 const FIRST_SLOTS: usize = 1 << 12;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use tok_normalize::Normalizer;
+use tok_normalize::{Normalizer, Scope};
 
 use crate::engine::{replacer, sentencepiece};
 use crate::spec::{self, Decoder, Pattern, PieceKind, Prepend, Spec};
@@ -72,7 +72,11 @@ pub(super) fn compile(spec: &Spec) -> Result<Vec<Step>, Error> {
             Decoder::Denormalize(options) => {
                 let plain = !(options.add_dummy_prefix || options.remove_extra_whitespaces);
                 let rules = sentencepiece(&options, Vec::new())?;
-                if plain && !rules.charsmap_joins(b' ') { Step::ByWord(rules) } else { Step::Replace(rules) }
+                if plain && rules.properties().scope != Scope::Text {
+                    Step::ByWord(rules)
+                } else {
+                    Step::Replace(rules)
+                }
             }
             Decoder::SentencePiece { .. } if !steps.is_empty() || spec.model.pieces().is_none() => {
                 return Err(Error::Spec(

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ahash::AHashMap;
 use aho_corasick::{AhoCorasick, Input, MatchKind};
+use regex_syntax::is_word_character;
 use tok_normalize::Normalizer;
-use tok_pretokenize::is_word_char;
 
 use crate::Error;
 use crate::spec::{AddedToken, Spec, Vocab};
@@ -165,8 +165,8 @@ impl Matcher {
                 None => {
                     *from = past;
                     let in_word = || {
-                        text[..range.start].ends_with(is_word_char)
-                            || text[range.end..].starts_with(is_word_char)
+                        text[..range.start].ends_with(is_word_character)
+                            || text[range.end..].starts_with(is_word_character)
                     };
                     if !(token.single_word && in_word()) {
                         return Some((token, range));

@@ -1,64 +1,82 @@
-//! What all the stages between the raw-word cache and the model come to for a plain ASCII word: a table from byte to
-//! byte, and perhaps a marker in front. Most misses are such words, and a walk through the stages costs as much as
-//! tokenizing them.
+//! What all the stages behind the cache come to for a plain ASCII word: a table from byte to byte, and perhaps a marker
+//! in front. Most misses are such words, and a walk through the stages costs as much as tokenizing them.
 
-use tok_normalize::Normalizer;
+use tok_normalize::{Normalizer, Scope};
+use tok_pretokenize::{Boundary, Splitter};
 
-use super::misses::Pieces;
-use crate::spec::{self, Pattern, Prepend, Spec, Splitter};
+use super::stage::Stage;
 
-pub(super) struct AsciiWords {
+pub(super) struct AsciiTable {
     /// What each byte becomes, or 0 if a word with that byte isn't plain.
     bytes: [u8; 256],
     marker: Option<char>,
 }
 
-impl AsciiWords {
-    /// For a pipeline whose cache is in front of everything, so that no normalizer reads across whitespace.
-    pub(super) fn new(spec: &Spec, normalizers: &[Normalizer]) -> Option<Self> {
-        // The bytes that the splitters never cut between.
-        let (stays_whole, marker): (fn(&u8) -> bool, _) = match spec.splitters[..] {
-            [Splitter::Whitespace] => (u8::is_ascii_graphic, None),
-            [Splitter::Bert | Splitter::WordsAndSymbols] => (u8::is_ascii_alphanumeric, None),
-            [Splitter::Whitespace, Splitter::Metaspace { marker, prepend, .. }] if !marker.is_ascii() => {
-                (u8::is_ascii_graphic, (prepend == Prepend::Always).then_some(marker))
+impl AsciiTable {
+    /// Follows each printable character through `stages`. It stays plain while every rewrite makes one printable
+    /// character of it whatever its neighbours are, and every splitter joins it to all the others that are plain.
+    pub(super) fn new(stages: &[Stage]) -> Option<Self> {
+        let plain = |byte: usize| Some(byte as u8).filter(u8::is_ascii_graphic).unwrap_or(0);
+        let mut table = Self { bytes: std::array::from_fn(plain), marker: None };
+        for stage in stages {
+            match stage {
+                Stage::Split(splitter) => table.split(splitter),
+                _ if table.marker.is_some() => return None,
+                Stage::Prefix(prefix) => {
+                    table.keep(|c| (!prefix.unless.contains(&c)).then_some(c));
+                    table.marker = Some(prefix.with);
+                }
+                _ => table.rewrite(stage.normalizer()?)?,
             }
-            _ => return None,
-        };
-        // On printable ASCII these normalizers go a character at a time, but for the replacing of a string.
-        let step = |c: char, (spec, normalizer): (&spec::Normalizer, &Normalizer)| match spec {
-            spec::Normalizer::Replace(Pattern::Literal(from), _) if from.starts_with(c) => None,
-            _ => normalizer
-                .normalize(c.encode_utf8(&mut [0; 4]))
-                .ok()?
-                .parse()
-                .ok()
-                .filter(char::is_ascii_graphic),
-        };
-        let bytes = std::array::from_fn(|byte| {
-            let first = Some(char::from(byte as u8)).filter(char::is_ascii_graphic);
-            let last = first.and_then(|c| spec.normalizers.iter().zip(normalizers).try_fold(c, step));
-            last.map(|c| c as u8).filter(stays_whole).unwrap_or(0)
-        });
-        Some(Self { bytes, marker })
+        }
+        table.bytes.iter().any(|&byte| byte != 0).then_some(table)
     }
 
-    /// Adds the one piece that `word` becomes, if it is plain.
+    fn keep(&mut self, mut becomes: impl FnMut(char) -> Option<char>) {
+        for byte in self.bytes.iter_mut().filter(|byte| **byte != 0) {
+            *byte = becomes(char::from(*byte)).filter(char::is_ascii_graphic).map_or(0, |c| c as u8);
+        }
+    }
+
+    fn rewrite(&mut self, normalizer: &Normalizer) -> Option<()> {
+        match normalizer.properties().scope {
+            // Without its first character, no word has the string.
+            Scope::Literal(text) => self.keep(|c| (!text.starts_with(c)).then_some(c)),
+            Scope::Char | Scope::Combining | Scope::Grapheme => {
+                self.keep(|c| normalizer.normalize(c.encode_utf8(&mut [0; 4])).ok()?.parse().ok());
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn split(&mut self, splitter: &Splitter) {
+        let joins = |before, after| splitter.boundary(Some(before), Some(after)) == Boundary::Joined;
+        // Letters go first, so that they are the ones to stay where not all characters join.
+        let mut joined: Vec<char> = Vec::new();
+        for c in ('a'..='~').chain('!'..'a').filter(|&c| self.bytes.contains(&(c as u8))) {
+            let joins_others = joined.iter().all(|&other| joins(c, other) && joins(other, c));
+            if joins_others && joins(c, c) && self.marker.is_none_or(|marker| joins(marker, c)) {
+                joined.push(c);
+            }
+        }
+        self.keep(|c| joined.contains(&c).then_some(c));
+    }
+
+    /// If `word` is plain, appends the one piece that it becomes.
     #[inline]
-    pub(super) fn push(&self, word: &str, pieces: &mut Pieces) -> bool {
+    pub(super) fn push(&self, word: &str, text: &mut String) -> bool {
         let mapped = |byte: u8| self.bytes[usize::from(byte)];
         let (mut plain, mut same) = (true, true);
         for byte in word.bytes() {
             (plain, same) = (plain & (mapped(byte) != 0), same & (mapped(byte) == byte));
         }
         if plain {
-            let start = pieces.text.len();
-            pieces.text.extend(self.marker);
+            text.extend(self.marker);
             match same {
-                true => pieces.text.push_str(word),
-                false => pieces.text.extend(word.bytes().map(|byte| char::from(mapped(byte) & 0x7F))),
+                true => text.push_str(word),
+                false => text.extend(word.bytes().map(|byte| char::from(mapped(byte) & 0x7F))),
             }
-            pieces.ranges.push(start..pieces.text.len());
         }
         plain
     }

@@ -1,13 +1,16 @@
 //! Builds the model that a spec describes.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use tok_models::{Bpe, Model, Sampler, Scratch, Token, Unigram, Vocab, WordLevel, WordPiece};
+use tok_models::{
+    Bpe, Model, Sampler, Scratch, Token, TokenLists, Unigram, Vocab, WordEnds, WordLevel, WordPiece,
+};
 
-use crate::spec::{self, Merge, PieceKind};
+use crate::spec::{self, Merge};
 use crate::{Error, Mode, Tables, byte_level};
 
-/// BPE and Unigram offer more than the trait does, and the cache makes use of it.
+/// BPE and Unigram have tables to store, and Unigram has its n best and its running sum, none of which is in the trait.
 pub(crate) enum AnyModel {
     Bpe(Box<Bpe>),
     Unigram(Box<Unigram>),
@@ -57,6 +60,15 @@ impl AnyModel {
         })
     }
 
+    /// [`Model::part_starts`], which is called for every missed word and mostly returns at once.
+    #[inline]
+    pub(super) fn part_starts(&self, piece: &str, base: usize, unsplit: bool, starts: &mut Vec<usize>) {
+        match self {
+            Self::Bpe(bpe) => bpe.part_starts(piece, base, unsplit, starts),
+            _ => self.get().part_starts(piece, base, unsplit, starts),
+        }
+    }
+
     #[inline]
     pub(crate) fn get(&self) -> &dyn Model {
         match self {
@@ -71,35 +83,6 @@ impl std::fmt::Debug for AnyModel {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.get().fmt(f)
     }
-}
-
-/// `model` without the tokens that are `banned`. Every other token keeps its id.
-pub(super) fn without(model: &spec::Model, banned: &dyn Fn(u32) -> bool) -> Result<spec::Model, Error> {
-    let mut model = model.clone();
-    if let spec::Model::Bpe { merges, .. } = &mut model {
-        merges.retain(|merge| ![merge.left, merge.right, merge.result].into_iter().any(banned));
-    }
-    match &mut model {
-        spec::Model::Bpe { vocab, .. }
-        | spec::Model::Ranks(vocab)
-        | spec::Model::WordPiece { vocab, .. }
-        | spec::Model::WordLevel { vocab, .. }
-        | spec::Model::Unigram { vocab, .. }
-        | spec::Model::Renumbered { vocab, .. } => {
-            *vocab =
-                Vocab::with_holes((0..vocab.len() as u32).map(|id| vocab.token(id).filter(|_| !banned(id))))?;
-        }
-        spec::Model::SentencePieceUnigram(pieces) | spec::Model::SentencePieceBpe(pieces) => {
-            (0..)
-                .zip(&mut pieces.kinds)
-                .filter(|(id, _)| banned(*id))
-                .for_each(|(_, kind)| *kind = PieceKind::Control);
-        }
-        spec::Model::Custom(_) => {
-            return Err(Error::Options("a custom model gave a special token for untrusted text".into()));
-        }
-    }
-    Ok(model)
 }
 
 type Outcome = Result<(), tok_models::Error>;
@@ -161,11 +144,22 @@ impl Model for Renumbered {
 struct Checked(Arc<dyn Model>);
 
 impl Checked {
+    fn fits(&self, token: &Token, piece: &Range<usize>) -> bool {
+        self.vocab().token(token.id).is_some() && [piece.start, token.start, token.end, piece.end].is_sorted()
+    }
+
+    /// A list that doesn't fit its range is left empty, which sends its piece to `tokenize`.
+    fn keep_sound(&self, ranges: &[Range<usize>], found: &TokenLists, lists: &mut TokenLists) {
+        for (at, range) in ranges.iter().enumerate() {
+            lists.push(0, |tokens| {
+                tokens.extend(found.get(at));
+                found.get(at).iter().all(|token| self.fits(token, range))
+            });
+        }
+    }
+
     fn check(&self, piece: &str, tokens: &[Token]) -> Outcome {
-        let fits = |token: &&Token| {
-            self.vocab().token(token.id).is_some() && token.start <= token.end && token.end <= piece.len()
-        };
-        match tokens.iter().find(|token| !fits(token)) {
+        match tokens.iter().find(|token| !self.fits(token, &(0..piece.len()))) {
             Some(token) => Err(tok_models::Error::Invalid(format!(
                 "a custom model gave {token:?}, which is outside its vocabulary or {piece:?}"
             ))),
@@ -191,5 +185,42 @@ impl Model for Checked {
         tokens: &mut Vec<Token>,
     ) -> Outcome {
         self.0.sample(piece, sampler, scratch, tokens).and_then(|()| self.check(piece, tokens))
+    }
+
+    fn tokenize_all(
+        &self,
+        text: &str,
+        pieces: &[Range<usize>],
+        scratch: &mut Scratch,
+        lists: &mut TokenLists,
+    ) {
+        let mut found = TokenLists::default();
+        self.0.tokenize_all(text, pieces, scratch, &mut found);
+        self.keep_sound(pieces, &found, lists);
+    }
+
+    fn part_starts(&self, piece: &str, base: usize, unsplit: bool, starts: &mut Vec<usize>) {
+        let mut found = Vec::new();
+        self.0.part_starts(piece, 0, unsplit, &mut found);
+        let is_inside = |&at: &usize| at < piece.len() && piece.is_char_boundary(at);
+        if found.first() == Some(&0) && found.is_sorted_by(|a, b| a < b) && found.iter().all(is_inside) {
+            starts.extend(found.iter().map(|at| base + at));
+        }
+    }
+
+    fn tokenize_parts(
+        &self,
+        text: &str,
+        parts: &[Range<usize>],
+        scratch: &mut Scratch,
+        lists: &mut TokenLists,
+    ) {
+        let mut found = TokenLists::default();
+        self.0.tokenize_parts(text, parts, scratch, &mut found);
+        self.keep_sound(parts, &found, lists);
+    }
+
+    fn word_ends(&self, marker: char) -> Option<WordEnds> {
+        self.0.word_ends(marker)
     }
 }

@@ -1,112 +1,124 @@
-//! The second cache, for the parts of a piece between borders that no token crosses.
+//! The usual strategy: the model's fast algorithms, with a cache for the parts of a piece.
 //!
 //! A run of ideographs, or a word with the punctuation around it, seldom comes twice. Its parts do.
 
 use std::ops::Range;
 
-use tok_models::{Bpe, Model};
+use tok_models::{Token, TokenLists};
 
-use super::AnyModel;
-use super::misses::{Misses, to_values};
-use super::run::{Frame, ModelScratch, Run};
-use super::words::{BLOCK, Level};
+use super::caches::{BLOCK, Caches};
+use super::guard::SpecialGuard;
+use super::model::AnyModel;
+use super::strategy::{ModelScratch, Strategy};
 use crate::Error;
-use crate::cache::{Block, Cache};
+use crate::cache::{Block, Cache, pack_span};
+use crate::output::{Output, whole_chars};
 
-/// A piece up to this long is looked up as a part even if it has no cuts, where pieces have punctuation in them.
-const SHORT: usize = 15;
-
-/// Whether a piece that a splitter has made is worth cutting: it is long, or has characters of three bytes or more.
-#[inline]
-fn wants_cuts(piece: &str) -> bool {
-    piece.len() > 31
-        || piece.len() > 11 && after_lead(piece).iter().fold(0, |most, &byte| most.max(byte)) >= 0xE0
+/// Working memory for parts.
+#[derive(Default)]
+pub(super) struct PartScratch {
+    bounds: Vec<usize>,
+    missing: Vec<usize>,
+    ranges: Vec<Range<usize>>,
+    lists: TokenLists,
+    values: Vec<u32>,
 }
 
-/// A marker or a quotation mark may lead any word.
-#[inline]
-fn after_lead(piece: &str) -> &[u8] {
-    piece.as_bytes().get(3..).unwrap_or_default()
+/// It needs a model that gives a piece the same tokens wherever the piece stands. The model says where parts start.
+pub(super) struct ByParts<'a, const SPANS: bool> {
+    pub(super) model: &'a AnyModel,
+    pub(super) guard: &'a SpecialGuard,
+    /// No splitter has cut the pieces at punctuation.
+    pub(super) unsplit: bool,
+    pub(super) caches: &'a mut Caches,
+    pub(super) scratch: &'a mut ModelScratch,
+    pub(super) parts: &'a mut PartScratch,
 }
 
-impl<const SPANS: bool> Run<'_, '_, SPANS> {
-    /// If a piece of `text` is best looked up in parts, appends where each starts.
-    #[inline]
-    pub(super) fn cut(&self, text: &str, range: Range<usize>, starts: &mut Vec<usize>) -> bool {
-        let (piece, first) = (&text[range.clone()], starts.len());
-        let has_punctuation = match &*self.engine.model {
-            AnyModel::Bpe(bpe) if self.engine.unsplit || wants_cuts(piece) => {
-                starts.push(range.start);
-                bpe.cuts(piece, range.start, starts);
-                self.engine.unsplit
-            }
-            // In other scripts the parts are mostly single characters, or as rare as the piece.
-            AnyModel::Unigram(unigram) if !unigram.has_running_sum() && after_lead(piece).is_ascii() => {
-                starts.push(range.start);
-                unigram.cuts(piece, range.start, starts);
-                true
-            }
-            _ => return false,
-        };
-        let in_parts = (starts.len() > first + 1) | has_punctuation & (piece.len() <= SHORT);
-        starts.truncate(if in_parts { starts.len() } else { first });
-        in_parts
-    }
-
-    /// Looks a block of parts up, and fills in as many of the missing ones as it can.
-    pub(super) fn look_up_parts(&mut self, block: Block<'_>, cache: &mut Cache, misses: &mut Misses) {
-        let (Misses { missing, uncut, .. }, ModelScratch { model, tokens, values }) =
-            (misses, &mut *self.scratch);
-        cache.look_up(block, missing);
-        if let AnyModel::Unigram(unigram) = &*self.engine.model {
-            for &at in &*missing {
-                let part = &block.text[block.range(at)];
-                tokens.clear();
-                values.clear();
-                if unigram.tokenize_part(part, model, tokens)
-                    && to_values::<SPANS>(self.engine, part, tokens, 0, values)
-                {
-                    cache.fill(block, at, values);
-                }
-            }
-            return;
+/// Appends `tokens` of `text` in the cache's form, with spans that count from `base`. It returns whether they may be
+/// cached: there must be some, since an empty list stands for a failure, and none may be special.
+#[inline]
+pub(super) fn to_values<const SPANS: bool>(
+    guard: &SpecialGuard,
+    text: &str,
+    tokens: &[Token],
+    base: usize,
+    values: &mut Vec<u32>,
+) -> bool {
+    let mut refused = tokens.is_empty();
+    for token in tokens {
+        refused |= guard.is_special(token.id);
+        values.push(token.id);
+        if SPANS {
+            let span = whole_chars(text, token);
+            values.push(pack_span(span.start - base..span.end - base, 0));
         }
-        uncut.ranges.clear();
-        uncut.ranges.extend(missing.iter().map(|&at| block.range(at)));
-        uncut.fill(&self.engine.model, block.text, true, model);
-        for (&at, tokens) in missing.iter().zip((0..).map_while(|at| uncut.get(at))) {
+    }
+    !refused
+}
+
+impl<const SPANS: bool> ByParts<'_, SPANS> {
+    /// Looks a block of parts up, and fills in as many of the missing ones as it can.
+    pub(super) fn look_up(&mut self, block: Block<'_>) -> &Cache {
+        let (cache, PartScratch { missing, ranges, lists, values, .. }) =
+            (self.caches.get::<SPANS>(), &mut *self.parts);
+        cache.look_up(block, missing);
+        if missing.is_empty() {
+            return cache;
+        }
+        ranges.clear();
+        ranges.extend(missing.iter().map(|&at| block.range(at)));
+        lists.clear();
+        self.model.get().tokenize_parts(block.text, ranges, &mut self.scratch.model, lists);
+        for (list, &at) in missing.iter().enumerate() {
             values.clear();
-            if to_values::<SPANS>(self.engine, block.text, tokens, block.starts[at], values) {
+            if to_values::<SPANS>(self.guard, block.text, lists.get(list), block.starts[at], values) {
                 cache.fill(block, at, values);
             }
         }
+        cache
     }
 
-    /// Appends the tokens of one piece of any length.
-    pub(super) fn bpe(&mut self, bpe: &Bpe, frame: &mut Frame, piece: &str) -> Result<(), Error> {
-        let Frame { cuts, caches, misses, .. } = frame;
-        cuts.clear();
-        if !self.cut(piece, 0..piece.len(), cuts) {
-            self.scratch.tokens.clear();
-            bpe.tokenize(piece, &mut self.scratch.model, &mut self.scratch.tokens)?;
-            self.emit(piece);
-            return Ok(());
-        }
-        cuts.push(piece.len());
-        let cache = caches.get::<SPANS>(self.shared, Level::Parts);
-        for (starts, ends) in cuts[..cuts.len() - 1].chunks(BLOCK).zip(cuts[1..].chunks(BLOCK)) {
+    /// Appends the tokens of the parts of `piece` between `bounds`. It returns `false` if the model refuses one.
+    fn encode_parts(&mut self, piece: &str, bounds: &[usize], out: &mut Output) -> bool {
+        for (starts, ends) in bounds[..bounds.len() - 1].chunks(BLOCK).zip(bounds[1..].chunks(BLOCK)) {
             let block = Block { text: piece, starts, ends };
-            self.look_up_parts(block, cache, misses);
-            let mut at = cache.copy::<SPANS>(block, 0, self.out);
+            let mut at = self.look_up(block).copy::<SPANS>(block, 0, out);
             while at < starts.len() {
-                let (part, first) = (&piece[block.range(at)], self.out.ids.len());
-                self.scratch.tokens.clear();
-                bpe.merge(part, &mut self.scratch.model, &mut self.scratch.tokens);
-                self.emit(part);
-                self.shift(first, starts[at]);
-                at = cache.copy::<SPANS>(block, at + 1, self.out);
+                // This part is too long for the cache, or has a special token.
+                let lists = &mut self.parts.lists;
+                lists.clear();
+                self.model.get().tokenize_parts(piece, &[block.range(at)], &mut self.scratch.model, lists);
+                if lists.get(0).is_empty() {
+                    return false;
+                }
+                out.extend::<SPANS>(piece, lists.get(0));
+                at = self.caches.get::<SPANS>().copy::<SPANS>(block, at + 1, out);
             }
         }
-        Ok(())
+        true
+    }
+}
+
+impl<const SPANS: bool> Strategy<SPANS> for ByParts<'_, SPANS> {
+    fn encode(&mut self, piece: &str, out: &mut Output) -> Result<bool, Error> {
+        let (mut bounds, first) = (std::mem::take(&mut self.parts.bounds), out.ids.len());
+        bounds.clear();
+        self.model.part_starts(piece, 0, self.unsplit, &mut bounds);
+        bounds.push(piece.len());
+        let done = bounds.len() > 1 && self.encode_parts(piece, &bounds, out);
+        self.parts.bounds = bounds;
+        if !done {
+            out.truncate(first);
+            self.scratch.emit::<SPANS, _>(piece, out, |scratch, tokens| {
+                self.model.get().tokenize(piece, scratch, tokens)
+            })?;
+        }
+        Ok(true)
+    }
+
+    fn encode_safely(&mut self, guard: &SpecialGuard, piece: &str, out: &mut Output) -> Result<(), Error> {
+        let model = guard.safe_model()?.get();
+        self.scratch.emit::<SPANS, _>(piece, out, |scratch, tokens| model.tokenize(piece, scratch, tokens))
     }
 }

@@ -1,302 +1,209 @@
-//! Chooses where the word cache goes, from what the stages provably cannot see across.
+//! Chooses where the word cache goes, from what the stages report about themselves.
 //!
 //! The earlier the cache, the more stages a hit skips. In order of preference it goes in front of everything,
-//! in front of the step that writes spaces as `▁`, or behind one of the pipeline's own splitters.
+//! in front of the stage that writes spaces as `▁`, or behind one of the pipeline's own splitters.
 
-use std::ops::Range;
-use std::sync::Arc;
+use tok_normalize::{Normalizer, Scope};
+use tok_pretokenize::{Boundary, Splitter};
 
-use ahash::AHashSet;
-use tok_normalize::{Edits, Normalize, Normalizer};
-use tok_pretokenize::Scanner;
-use unicode_segmentation::UnicodeSegmentation;
+use super::ascii::AsciiTable;
+use super::isolation::{BLANKS, Isolation};
+use super::model::AnyModel;
+use super::report::{Reason, Report};
+use super::stage::{Stage, splitter_for};
+use super::words::WordPlan;
+use crate::Mode;
 
-use super::added::Added;
-use super::stage::{self, Stage};
-use crate::spec::{self, Form, Model, Pattern, PieceKind, Prepend, Spec, Splitter, Vocab};
-use crate::{Error, Mode};
-
-/// What a scanner's words must satisfy to be encoded on their own.
-#[derive(Clone)]
-pub(super) enum Border {
-    /// Nothing: no stage sees across them.
-    Always,
-    /// A charsmap, behind this many rewrites, sees graphemes: a word must not share one with a space beside it.
-    Graphemes { after: usize },
-    /// The model sees the whole text, so a word must end in a character that no token has before the marker.
-    Marker(Arc<Glue>),
+/// How a pipeline runs.
+pub(super) struct Plan {
+    /// The stages that all text goes through.
+    pub(super) ahead: Vec<Stage>,
+    /// What takes their pieces. Without it, the model does.
+    pub(super) words: Option<WordPlan>,
 }
 
-/// Where the cache went.
-pub(super) enum Plan {
-    RawWords,
-    SpacedWords(Option<Arc<Glue>>),
-    Pieces,
+impl Plan {
+    /// The stages as they are, with no cache.
+    pub(super) fn general(stages: &[Stage]) -> Self {
+        Self { ahead: stages.to_vec(), words: None }
+    }
+
+    pub(super) fn choose(stages: &[Stage], model: &AnyModel, mode: Mode, report: &mut Report) -> Self {
+        let planned = (report.note("word cache in front of the normalizers", raw_words(stages, mode)))
+            .or_else(|| {
+                report.note(
+                    "word cache in front of writing spaces as a marker",
+                    spaced_words(stages, model, mode),
+                )
+            })
+            .or_else(|| report.note("word cache behind a splitter", pieces(stages)));
+        let Some((ahead, words)) = planned else { return Self::general(stages) };
+        report
+            .taken
+            .extend(words.ascii.as_ref().map(|_| "one table for the stages of a plain ASCII word".into()));
+        Self { ahead, words: Some(words) }
+    }
+
+    /// The marker before which the model's one piece is divided into words, and the characters that may precede it.
+    pub(super) fn word_end(&self) -> Option<(char, &dyn Fn(char) -> bool)> {
+        match &self.words.as_ref()?.isolation {
+            Isolation::WordEnd { marker, ends_word } => Some((*marker, ends_word)),
+            _ => None,
+        }
+    }
 }
 
-/// GPT-2's alphabet can be folded into the vocabulary when spelling in it is the last thing before a plain BPE.
-pub(super) fn can_fold(spec: &Spec) -> bool {
-    let Model::Bpe { options, .. } = &spec.model else { return false };
-    matches!(spec.splitters.last(), Some(Splitter::ByteLevel { .. }))
-        && !(options.bytes || options.byte_fallback || options.separate_suffix)
-        && options.continuing_prefix.is_empty()
-        && options.end_of_word_suffix.is_empty()
-        // Folding leaves out the tokens that no bytes spell, and the unknown token may be one.
-        && options.unknown.is_none_or(|id| spec.model.vocab().token(id).and_then(crate::byte_level::decode).is_some())
-}
-
-/// Rearranges `stages`, which are in the file's order, around a cache.
-pub(super) fn choose(
-    spec: &Spec,
-    normalizers: &[Normalizer],
-    added: &Added,
-    stages: &mut Vec<Stage>,
-    mode: Mode,
-) -> Result<Plan, Error> {
-    let scan = |scanner: Scanner, border| {
-        Stage::ScanCached(if mode == Mode::Portable { scanner.portable() } else { scanner }, border)
+/// `stages` with each run of splitters that compiles into one automaton made a single stage.
+pub(super) fn fuse_splitters(stages: &[Stage]) -> Vec<Stage> {
+    let fuse = |run: &[Stage]| {
+        let all =
+            (run.len() > 1).then(|| Splitter::sequence(run.iter().filter_map(Stage::splitter).cloned()));
+        all.filter(Splitter::is_compiled).map_or_else(|| run.to_vec(), |all| vec![Stage::Split(all)])
     };
-    if !added.has_normalized()
-        && !stages.iter().any(Stage::needs_origin)
-        && let Some((scanner, border)) = raw_words(spec, normalizers)
-    {
-        stages.insert(0, scan(scanner, border));
-        return Ok(Plan::RawWords);
-    }
-    if let Some((tail, glue)) = put_off_escaping(spec, added, stages)? {
-        stages.push(scan(Scanner::spaced_words(), glue.clone().map_or(Border::Always, Border::Marker)));
-        stages.extend(tail);
-        return Ok(Plan::SpacedWords(glue));
-    }
-
-    // What is behind the cache must give the same wherever a piece stands.
-    let first = stages.iter().rposition(Stage::needs_origin).map_or(0, |at| at + 1);
-    let splitters = stages.iter().enumerate().skip(first).filter_map(|(at, stage)| match stage {
-        Stage::Split(splitter) => Some((at, splitter.clone())),
-        _ => None,
-    });
-    if let Some((at, splitter)) = splitters.max_by_key(|(at, splitter)| (splitter.scanner().is_some(), *at)) {
-        stages[at] =
-            splitter.scanner().map_or(Stage::SplitCached(splitter), |scanner| scan(scanner, Border::Always));
-    }
-    Ok(Plan::Pieces)
+    stages.chunk_by(|a, b| a.splitter().and(b.splitter()).is_some()).flat_map(fuse).collect()
 }
 
-/// Whether a normalizer turns ASCII whitespace into whitespace, and reads nothing across it but graphemes.
-pub(super) fn keeps_whitespace(spec: &spec::Normalizer, normalizer: &Normalizer) -> bool {
-    use spec::Normalizer::*;
+/// The stages ahead of a cache, and the rest.
+type Planned = Result<(Vec<Stage>, WordPlan), Reason>;
+
+/// The words are what lies between ASCII whitespace in the raw text, and every stage runs behind the cache.
+///
+/// That is right if such whitespace stays whitespace through the normalizers, none of them reads across it, and the
+/// first splitter drops it and cuts on both its sides. The text's pieces are then its words' pieces. It would be wrong
+/// for GPT-2, whose splitter keeps the space in ` cat`, or with a normalizer that replaces `New York`.
+fn raw_words(stages: &[Stage], mode: Mode) -> Planned {
+    let normalizers: Vec<&Normalizer> = stages.iter().map_while(Stage::normalizer).collect();
+    let splitter = match stages.get(normalizers.len()) {
+        Some(Stage::Split(splitter)) => splitter,
+        Some(Stage::Added) => return Err("an added token is matched in normalized text"),
+        _ => return Err("no splitter follows the normalizers"),
+    };
+    let cuts_around =
+        |first, last| [splitter.boundary(None, first), splitter.boundary(last, None)] == [Boundary::Cut; 2];
+    let drops = |&c: &char| {
+        cuts_around(Some(c), Some(c)) && splitter.split(&c.to_string()).is_ok_and(|it| it.is_empty())
+    };
+    if !BLANKS.iter().all(drops) {
+        return Err("the first splitter doesn't promise to drop whitespace");
+    } else if stages.iter().any(Stage::needs_origin) {
+        return Err("the first word of a text is treated differently");
+    } else if !normalizers.iter().all(|normalizer| keeps_blanks(normalizer)) {
+        return Err("a normalizer may read across whitespace");
+    }
+
+    let by_grapheme = |normalizer: &&Normalizer| normalizer.properties().scope == Scope::Grapheme;
+    let isolation = match normalizers.split(by_grapheme).collect::<Vec<_>>()[..] {
+        [_] => Isolation::Always,
+        [before, _] if before.iter().all(|normalizer| keeps_ascii(normalizer)) => {
+            let all = || Normalizer::sequence(before.iter().copied().cloned());
+            Isolation::OwnGraphemes { before: (!before.is_empty()).then(all) }
+        }
+        _ => return Err("a normalizer changes the graphemes that a later one reads"),
+    };
+
+    // Punctuation can end a word too, if the splitter isolates it and no normalizer reads across it. NFC does: it makes
+    // `≠` of `=` and U+0338.
+    let all = Normalizer::sequence(normalizers.iter().copied().cloned());
+    let stays_alone = |c: char| {
+        let text = all.normalize(&c.to_string()).map(String::from).unwrap_or_default();
+        !text.is_empty() && cuts_around(text.chars().next(), text.chars().next_back())
+    };
+    let punctuation = all.properties().scope == Scope::Char
+        && ('!'..='~').filter(char::is_ascii_punctuation).all(stays_alone);
+    let ideographs =
+        punctuation && normalizers.first().is_some_and(|first| first.properties().pads_ideographs);
+    let finder = splitter_for(Splitter::ascii_words(punctuation, ideographs), mode);
+    Ok((Vec::new(), WordPlan { finder, isolation, behind: stages.to_vec(), ascii: AsciiTable::new(stages) }))
+}
+
+/// Whether a normalizer turns ASCII whitespace into such whitespace, and reads nothing across it but graphemes.
+fn keeps_blanks(normalizer: &Normalizer) -> bool {
     let stays_blank = |blank: &str| {
-        normalizer.normalize(blank).is_ok_and(|text| !text.is_empty() && text.trim().is_empty())
+        normalizer.normalize(blank).is_ok_and(|text| !text.is_empty() && text.trim_matches(BLANKS).is_empty())
     };
-    match spec {
-        Form(_) | Lowercase | StripMarks | Bert(_) | Nmt => true,
-        // ASCII stays ASCII, which `Border::stretch` relies on.
-        Replace(Pattern::Literal(from), to) => {
-            !from.is_empty() && !from.contains(char::is_whitespace) && !to.is_empty() && to.is_ascii()
-        }
-        Charsmap(_) => {
+    match normalizer.properties().scope {
+        Scope::Char | Scope::Combining | Scope::Grapheme => {
             [" ", "\t", "\n", "\r", "\r\n"].into_iter().all(stays_blank)
-                && normalizer.normalize(" \u{301}").is_ok_and(|text| text.starts_with(' '))
-                && !b" \t\n\r".iter().any(|&byte| normalizer.charsmap_joins(byte))
         }
+        Scope::Literal(text) => !text.contains(BLANKS),
         _ => false,
     }
 }
 
-/// Raw text can be cut at ASCII whitespace when no normalizer reads across it and the first splitter drops it.
-fn raw_words(spec: &Spec, normalizers: &[Normalizer]) -> Option<(Scanner, Border)> {
-    use spec::Normalizer::*;
-    let splitter = spec.splitters.first()?;
-    if !matches!(splitter, Splitter::Whitespace | Splitter::WordsAndSymbols | Splitter::Bert)
-        || !spec
-            .normalizers
-            .iter()
-            .zip(normalizers)
-            .all(|(spec, normalizer)| keeps_whitespace(spec, normalizer))
-    {
-        return None;
-    }
-    let charsmaps: Vec<usize> =
-        (0..normalizers.len()).filter(|&at| matches!(spec.normalizers[at], Charsmap(_))).collect();
-    let border = match charsmaps[..] {
-        [] => Border::Always,
-        [after] => Border::Graphemes { after },
-        _ => return None,
+/// Whether a normalizer makes ASCII of ASCII, and deletes no letter or digit.
+fn keeps_ascii(normalizer: &Normalizer) -> bool {
+    let keeps = |text: &str| {
+        let is_needed = text.contains(char::is_alphanumeric);
+        normalizer.normalize(text).is_ok_and(|text| text.is_ascii() && !(is_needed && text.is_empty()))
     };
-    // BERT's splitter isolates punctuation too. Composing forms are out, since `=` and U+0338 make `≠`.
-    let by_char = |normalizer| {
-        matches!(
-            normalizer,
-            &(Lowercase | StripMarks | Bert(_) | Nmt | Form(self::Form::Nfd | self::Form::Nfkd))
-        )
+    match normalizer.properties().scope {
+        Scope::Literal(text) => keeps(&text),
+        _ => ('\0'..='\x7f').all(|c| keeps(c.encode_utf8(&mut [0; 4]))),
+    }
+}
+
+/// The pipeline ends by writing each space as a marker such as `▁`, perhaps putting one in front, and perhaps cutting
+/// before each. The words are found just before that, each with the spaces that lead it.
+///
+/// With such a splitter they are its pieces or runs of them. Without one the model gets the whole text, and must say
+/// where no token crosses.
+fn spaced_words(stages: &[Stage], model: &AnyModel, mode: Mode) -> Planned {
+    let (stages, splitter) = match stages {
+        [rest @ .., Stage::Split(splitter)] => (rest, Some(splitter)),
+        _ => (stages, None),
     };
-    let punctuation = matches!(splitter, Splitter::Bert) && spec.normalizers.iter().all(by_char);
-    let ideographs =
-        punctuation && matches!(spec.normalizers.first(), Some(Bert(options)) if options.pad_cjk);
-    Some((Scanner::words(punctuation, ideographs), border))
-}
+    let (stages, prefix) = match stages {
+        [rest @ .., Stage::Prefix(prefix)] => (rest, Some(prefix)),
+        _ => (stages, None),
+    };
+    let no_marker = "the stages don't end with that";
+    let [earlier @ .., Stage::Rewrite(escape)] = stages else { return Err(no_marker) };
+    let (unescaped, marker) = escape.before_escaping().ok_or(no_marker)?;
+    if prefix.is_some_and(|prefix| prefix.with != marker || prefix.unless != [marker; 2]) {
+        return Err(no_marker);
+    }
 
-/// The stages to run on each word, and what ties a word to the next.
-type Tail = (Vec<Stage>, Option<Arc<Glue>>);
-
-/// Where the last thing to happen is that spaces become a marker, takes that off `stages` and returns it,
-/// so that the text can be cut before its spaces first.
-fn put_off_escaping(spec: &Spec, added: &Added, stages: &mut Vec<Stage>) -> Result<Option<Tail>, Error> {
-    match (spec.splitters.last(), spec.normalizers.last()) {
-        (Some(metaspace @ &Splitter::Metaspace { marker, prepend, split }), _) => {
-            let glue = if split { None } else { Glue::new(&spec.model, marker) };
-            if !split && glue.is_none() {
-                return Ok(None);
-            }
-            let mut tail = stage::lower(metaspace)?;
-            stages.truncate(stages.len() - tail.len());
-            if prepend != Prepend::Never {
-                tail.remove(1);
-                stages.push(Stage::lead(' ', [' ', marker], prepend == Prepend::First));
-            }
-            Ok(Some((tail, glue)))
+    let isolation = match (splitter, model) {
+        (Some(splitter), _) if splitter.boundary(None, Some(marker)) == Boundary::Cut => {
+            Some(Isolation::Always)
         }
-        _ if added.has_normalized() => Ok(None),
-        (None, Some(spec::Normalizer::Replace(Pattern::Literal(space), marker))) if space == " " => {
-            let glue = marker.parse().ok().and_then(|marker| Glue::new(&spec.model, marker));
-            Ok(glue.map(|glue| (stages.pop().into_iter().collect(), Some(glue))))
+        (Some(_), _) => return Err("the last splitter doesn't cut before each marker"),
+        (None, AnyModel::Unigram(unigram)) if unigram.has_running_sum() => {
+            unigram.word_ends_with_sum(marker).map(|ends_word| Isolation::WordEnd { marker, ends_word })
         }
-        (None, Some(spec::Normalizer::SentencePiece(options)))
-            if options.escape_whitespaces && !options.whitespace_as_suffix =>
-        {
-            let Some(glue) = Glue::new(&spec.model, '▁') else { return Ok(None) };
-            stages.pop();
-            if options.charsmap.is_empty() && !options.remove_extra_whitespaces {
-                stages.extend(
-                    options
-                        .add_dummy_prefix
-                        .then(|| Stage::Rewrite(Normalizer::custom(Arc::new(DummyPrefix)))),
-                );
-            } else {
-                let unescaped =
-                    spec::SentencePieceNormalizer { escape_whitespaces: false, ..options.clone() };
-                stages.push(Stage::Rewrite(stage::sentencepiece(&unescaped, stage::user_defined(spec))?));
-                let trim = Stage::Rewrite(Normalizer::custom(Arc::new(TrimMarkers)));
-                stages.extend(options.remove_extra_whitespaces.then_some(trim));
-            }
-            Ok(Some((vec![Stage::Rewrite(Normalizer::replace(" ", "▁"))], Some(glue))))
+        (None, model) => {
+            model.get().word_ends(marker).map(|ends_word| Isolation::WordEnd { marker, ends_word })
         }
-        _ => Ok(None),
-    }
+    };
+    let isolation = isolation.ok_or("the model doesn't promise that words can be tokenized apart")?;
+
+    // A space in front becomes the marker that the prefix would have been.
+    let prefix = prefix.map(|prefix| Stage::prefix(' ', [' ', marker], prefix.only_at_origin));
+    let ahead =
+        earlier.iter().cloned().chain(unescaped.into_iter().map(Stage::Rewrite)).chain(prefix).collect();
+    let escape = Stage::Rewrite(Normalizer::replace(" ", &marker.to_string()));
+    let behind = std::iter::once(escape).chain(splitter.cloned().map(Stage::Split)).collect();
+    Ok((
+        ahead,
+        WordPlan { finder: splitter_for(Splitter::spaced_words(), mode), isolation, behind, ascii: None },
+    ))
 }
 
-/// All that SentencePiece's normalizer does, escaping aside, when it has no rules and keeps extra spaces.
-struct DummyPrefix;
-
-impl Normalize for DummyPrefix {
-    fn normalize(&self, text: &str, edits: &mut Edits<'_>) -> Result<(), tok_normalize::Error> {
-        if text.is_empty() { Ok(()) } else { edits.replace(0..0, " ") }
-    }
-}
-
-/// SentencePiece trims the text's end after escaping, and so also takes a `▁` that the text had to begin with.
-struct TrimMarkers;
-
-impl Normalize for TrimMarkers {
-    fn normalize(&self, text: &str, edits: &mut Edits<'_>) -> Result<(), tok_normalize::Error> {
-        edits.replace(text.trim_end_matches([' ', '▁']).len()..text.len(), "")
-    }
-}
-
-/// The characters that some token has before a marker, such as `>` in Gemma's `>▁</`.
-pub(super) struct Glue {
-    chars: AHashSet<char>,
-    /// Set where a character must have a token of its own as well, since what stands in for it might merge.
-    must_be_in: Option<Vocab>,
-}
-
-impl Glue {
-    /// `None` where the model's result for a word depends on more than the tokens that could cross its borders.
-    fn new(model: &Model, marker: char) -> Option<Arc<Self>> {
-        let (vocab, marker) = (model.vocab(), marker.to_string());
-        let finder = memchr::memmem::Finder::new(&marker);
-        let (mut chars, mut marker_id) = (AHashSet::new(), None);
-        for (id, token) in vocab.iter() {
-            marker_id = marker_id.or((token == marker.as_bytes()).then_some(id));
-            for at in finder.find_iter(token.get(1..).unwrap_or_default()) {
-                chars.extend(String::from_utf8_lossy(&token[..=at]).chars().next_back());
-            }
-        }
-        let marker_id = marker_id?;
-        let must_be_in = match model {
-            Model::SentencePieceBpe(pieces) | Model::SentencePieceUnigram(pieces) => {
-                (pieces.kinds[marker_id as usize] == PieceKind::Normal).then_some(None)?
-            }
-            Model::Bpe { options, .. }
-                if !(options.bytes || options.whole_piece_first || options.separate_suffix)
-                    && options.continuing_prefix.is_empty()
-                    && options.end_of_word_suffix.is_empty() =>
-            {
-                let unknown = options.unknown.and_then(|id| vocab.token(id));
-                let stand_ins_are_inert =
-                    unknown.is_some_and(|token| token.ends_with(b">")) && !chars.contains(&'>');
-                (!stand_ins_are_inert).then(|| vocab.clone())
-            }
-            _ => return None,
-        };
-        Some(Arc::new(Self { chars, must_be_in }))
-    }
-
-    pub(super) fn ends_a_word(&self, last: char) -> bool {
-        !self.chars.contains(&last)
-            && self.must_be_in.as_ref().is_none_or(|vocab| vocab.id(last.encode_utf8(&mut [0; 4])).is_some())
-    }
-}
-
-/// Whether `c` is a letter or digit of a common script that is a grapheme on its own and combines with nothing before it.
-#[inline]
-pub(super) fn is_plain_letter(c: char) -> bool {
-    c.is_ascii_alphanumeric()
-        || matches!(c, 'À'..='Ö' | 'Ø'..='ö' | 'ø'..='ɏ' | 'Α'..='Ρ' | 'ά'..='ώ' | 'Ѐ'..='ҁ' | 'א'..='ת' | 'ء'..='غ' | 'ف'..='ي')
-        || matches!(c, 'क'..='ह' | 'ก'..='ฮ' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | '\u{4E00}'..='\u{9FFF}' | '가'..='힣')
-}
-
-/// Whether neither end of `word` would share a grapheme with a space.
-#[inline]
-fn stands_apart(word: &str) -> bool {
-    let splits = |a: char, b: char| String::from_iter([a, b]).graphemes(true).count() == 2;
-    let is_simple = |c: char| c < '\u{300}' || is_plain_letter(c);
-    word.chars().next().is_none_or(|first| is_simple(first) || splits(' ', first))
-        && word.chars().next_back().is_none_or(|last| is_simple(last) || splits(last, ' '))
-}
-
-impl Border {
-    /// Whether `word` can be encoded on its own. `tail` is the stages behind the cache.
-    #[inline]
-    pub(super) fn holds(&self, word: &str, tail: &[Stage]) -> Result<bool, Error> {
-        Ok(match self {
-            Self::Always => true,
-            Self::Marker(glue) => {
-                word.chars().next_back().is_some_and(|last| last != ' ' && glue.ends_a_word(last))
-            }
-            Self::Graphemes { after } if *after == 0 || word.is_ascii() => stands_apart(word),
-            Self::Graphemes { after } => {
-                let mut word = word.to_owned();
-                for stage in &tail[..*after] {
-                    if let Stage::Rewrite(normalizer) = stage {
-                        word = normalizer.normalize(&word)?.into_owned();
-                    }
-                }
-                stands_apart(&word)
-            }
-        })
-    }
-
-    /// For a word at which the border doesn't hold, a stretch of `text` around it that can be encoded on its own.
-    pub(super) fn stretch(&self, text: &str, word: Range<usize>) -> Range<usize> {
-        let is_blank = |byte: u8| matches!(byte, b' ' | b'\t' | b'\n' | b'\r');
-        let bytes = text.as_bytes();
-        let ends_here = |&at: &usize| match self {
-            Self::Marker(_) => bytes[at] == b' ' && self.holds(&text[..at], &[]).unwrap_or(false),
-            _ => is_blank(bytes[at]) && bytes[at - 1].is_ascii_alphanumeric(),
-        };
-        let end = (word.end..text.len()).find(ends_here).unwrap_or(text.len());
-        let context = matches!(self, Self::Graphemes { .. }) && word.start > 0;
-        word.start - usize::from(context)..end
-    }
+/// The words are the pieces of one of the pipeline's own splitters, which is always right, since later stages see one
+/// piece at a time anyway. The best is the first that gives pieces as short as words, and otherwise the last.
+fn pieces(stages: &[Stage]) -> Planned {
+    let candidates = (stages.iter().enumerate())
+        .filter_map(|(at, stage)| Some((&stages[..at], stage.splitter()?, &stages[at + 1..])))
+        .filter(|(_, _, behind)| !behind.iter().any(Stage::needs_origin));
+    let ends_words =
+        |(_, splitter, _): &(_, &Splitter, _)| splitter.boundary(Some('a'), Some(' ')) == Boundary::Cut;
+    let best = candidates.clone().find(ends_words).or(candidates.last());
+    let (ahead, finder, behind) = best.ok_or("no splitter's pieces are encoded alike wherever they stand")?;
+    let words = WordPlan {
+        finder: finder.clone(),
+        isolation: Isolation::Always,
+        behind: behind.to_vec(),
+        ascii: None,
+    };
+    Ok((ahead.to_vec(), words))
 }

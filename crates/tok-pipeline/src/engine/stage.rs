@@ -1,51 +1,63 @@
 //! The stages of a pipeline, and the general path: a spec's stages just as its file states them.
 
 use tok_normalize::{Charsmap, Normalizer, SentencePieceOptions, UnicodeVersion};
-use tok_pretokenize::{Behavior, Dialect, Scanner, Splitter, patterns};
+use tok_pretokenize::{Behavior, Dialect, Splitter, patterns};
 
 use super::added::Added;
-use super::plan::Border;
 use crate::spec::{self, Pattern, PieceKind, Prepend, SentencePieceNormalizer, Spec};
 use crate::{Error, Mode};
 
+#[derive(Clone)]
 pub(super) enum Stage {
     Rewrite(Normalizer),
     /// A rewrite too. When it deletes the first characters of a text, the reference takes the next for the first,
     /// and that decides where Metaspace prepends.
     Charsmap(Normalizer),
-    /// Prepends, unless the piece already starts with one of `unless`.
-    Lead {
-        prepend: Normalizer,
-        unless: [char; 2],
-        only_at_origin: bool,
-    },
+    Prefix(Prefix),
     /// Matches the added tokens that are matched in normalized text.
     Added,
     Split(Splitter),
-    /// Splits, and looks each piece up in the cache. The later stages run only on a miss.
-    SplitCached(Splitter),
-    /// The same with a scanner, a block at a time.
-    ScanCached(Scanner, Border),
+}
+
+/// Puts a character before a piece, unless it already starts with one of `unless`.
+#[derive(Clone)]
+pub(super) struct Prefix {
+    pub(super) with: char,
+    pub(super) prepend: Normalizer,
+    pub(super) unless: [char; 2],
+    /// Only before a piece that starts where the caller's text does.
+    pub(super) only_at_origin: bool,
 }
 
 impl Stage {
-    pub(super) fn lead(with: char, unless: [char; 2], only_at_origin: bool) -> Self {
-        Self::Lead { prepend: Normalizer::prepend(&with.to_string()), unless, only_at_origin }
+    pub(super) fn prefix(with: char, unless: [char; 2], only_at_origin: bool) -> Self {
+        Self::Prefix(Prefix { with, prepend: Normalizer::prepend(&with.to_string()), unless, only_at_origin })
     }
 
+    /// Whether its result depends on where its piece stands in the text, so that it can't go behind a cache.
     pub(super) fn needs_origin(&self) -> bool {
-        matches!(self, Self::Lead { only_at_origin: true, .. })
+        matches!(self, Self::Prefix(Prefix { only_at_origin: true, .. }))
     }
 
-    pub(super) fn shortcut(&self, is_first: bool) -> Option<String> {
-        match self {
-            Self::Split(splitter) => splitter.scanner().map(|scanner| format!("{} scanner", scanner.name())),
-            Self::SplitCached(_) => Some("word cache".into()),
-            Self::ScanCached(scanner, _) => {
-                Some(format!("{} scanner, {}word cache", scanner.name(), if is_first { "raw-" } else { "" }))
-            }
-            _ => None,
+    pub(super) fn normalizer(&self) -> Option<&Normalizer> {
+        if let Self::Rewrite(normalizer) | Self::Charsmap(normalizer) = self {
+            Some(normalizer)
+        } else {
+            None
         }
+    }
+
+    pub(super) fn splitter(&self) -> Option<&Splitter> {
+        if let Self::Split(splitter) = self { Some(splitter) } else { None }
+    }
+}
+
+/// `splitter` on the code that `mode` asks for.
+pub(super) fn splitter_for(splitter: Splitter, mode: Mode) -> Splitter {
+    match mode {
+        Mode::Fast => splitter,
+        Mode::Portable => splitter.portable(),
+        Mode::Reference => splitter.plain(),
     }
 }
 
@@ -82,7 +94,7 @@ pub(super) fn normalizers(spec: &Spec, mode: Mode) -> Result<Vec<Normalizer>, Er
 }
 
 /// The pieces that SentencePiece's normalizer leaves alone.
-pub(super) fn user_defined(spec: &Spec) -> Vec<String> {
+fn user_defined(spec: &Spec) -> Vec<String> {
     let model = if let spec::Model::Renumbered { model, .. } = &spec.model { model } else { &spec.model };
     let pieces = model.pieces().into_iter().flat_map(|pieces| pieces.of_kind(PieceKind::UserDefined));
     pieces.map(|(_, piece)| String::from_utf8_lossy(piece).into_owned()).collect()
@@ -102,13 +114,11 @@ pub(crate) fn sentencepiece(
     }))
 }
 
-/// With `folded`, the last rewrite, which spells bytes in GPT-2's alphabet, is left out.
 pub(super) fn in_file_order(
     spec: &Spec,
     normalizers: &[Normalizer],
     added: &Added,
     mode: Mode,
-    folded: bool,
 ) -> Result<Vec<Stage>, Error> {
     let rewrite = |(spec, normalizer): (_, &Normalizer)| match spec {
         &spec::Normalizer::Charsmap(_) => Stage::Charsmap(normalizer.clone()),
@@ -118,13 +128,10 @@ pub(super) fn in_file_order(
     stages.extend(added.has_normalized().then_some(Stage::Added));
     for splitter in &spec.splitters {
         stages.extend(lower(splitter)?.into_iter().map(|stage| match stage {
-            Stage::Split(splitter) if mode == Mode::Reference => Stage::Split(splitter.plain()),
+            Stage::Split(splitter) => Stage::Split(splitter_for(splitter, mode)),
             Stage::Rewrite(normalizer) => Stage::Rewrite(for_mode(normalizer, mode)),
             stage => stage,
         }));
-    }
-    if folded {
-        stages.pop();
     }
     Ok(stages)
 }
@@ -152,24 +159,22 @@ pub(super) fn lower(splitter: &spec::Splitter) -> Result<Vec<Stage>, Error> {
         spec::Splitter::Scripts => Splitter::scripts(),
         spec::Splitter::Custom(custom) => Splitter::custom(custom.0.clone()),
         spec::Splitter::ByteLevel { add_prefix_space, split } => {
-            let lead = add_prefix_space.then(|| Stage::lead(' ', [' '; 2], false));
-            let split = split.then_some(Stage::Split(Splitter::regex(
-                patterns::GPT2,
-                Dialect::Oniguruma,
-                Behavior::Isolated,
-            )?));
-            return Ok([lead, split, Some(Stage::Rewrite(Normalizer::byte_level()))]
+            let prefix = add_prefix_space.then(|| Stage::prefix(' ', [' '; 2], false));
+            let split =
+                split.then(|| Splitter::regex(patterns::GPT2, Dialect::Oniguruma, Behavior::Isolated));
+            let split = split.transpose()?.map(Stage::Split);
+            return Ok([prefix, split, Some(Stage::Rewrite(Normalizer::byte_level()))]
                 .into_iter()
                 .flatten()
                 .collect());
         }
         &spec::Splitter::Metaspace { marker, prepend, split } => {
             let escape = Stage::Rewrite(Normalizer::replace(" ", &marker.to_string()));
-            let lead = (prepend != Prepend::Never)
-                .then(|| Stage::lead(marker, [marker; 2], prepend == Prepend::First));
+            let prefix = (prepend != Prepend::Never)
+                .then(|| Stage::prefix(marker, [marker; 2], prepend == Prepend::First));
             let split =
                 split.then(|| Stage::Split(Splitter::literal(&marker.to_string(), Behavior::MergedWithNext)));
-            return Ok([Some(escape), lead, split].into_iter().flatten().collect());
+            return Ok([Some(escape), prefix, split].into_iter().flatten().collect());
         }
     })])
 }

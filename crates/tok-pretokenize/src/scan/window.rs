@@ -1,60 +1,38 @@
-//! Finds the piece starts of the known patterns in a window's masks.
+//! Finds the piece starts of a family's patterns in a window's masks.
 //!
-//! The patterns never look behind, so matching can restart at any piece start. Each window therefore begins at
-//! one and needs no state from the last. It keeps the starts that the bytes after it cannot change, and the next
-//! window begins at the last of those. Where it can settle none, the scalar matcher takes over for a while.
+//! These patterns never look behind, so matching can restart at any piece start. Each window therefore begins at
+//! one and needs no state from the last. It gives the starts that the bytes after it cannot change.
 
-use fearless_simd::Simd;
-
-use super::masks::{Masks, below, fill};
-use super::{Family, Rules, Spans, scalar};
-
-#[inline(always)]
-pub(super) fn scan<S: Simd>(simd: S, rules: Rules, text: &str, mut at: usize, spans: &mut Spans) -> usize {
-    (spans.starts.len, spans.ends.len) = (0, 0);
-    let bounds = &mut spans.starts;
-    bounds.push(at);
-    while at < text.len() && !bounds.is_full() {
-        let rest = &text.as_bytes()[at..];
-        let masks = Masks::new(simd, rest, rules.family != Family::O200k);
-        let (starts, reaches_end) = settled_starts(rules, &masks, rest);
-        bounds.push_bits(at, starts);
-        if reaches_end {
-            at = text.len();
-            bounds.push(at);
-        } else if starts != 0 {
-            at += 63 - starts.leading_zeros() as usize;
-        } else {
-            // Rare characters come in company, so go past the one that stopped this window, and a little more.
-            let until = text.len().min(at + masks.len + 8);
-            while at < until {
-                at += scalar::piece_len(rules, &text[at..]);
-                bounds.push(at);
-            }
-        }
-    }
-    at
-}
+use super::family::{Family, Rules, Trailing};
+use super::masks::Masks;
+use crate::bytes::{below, fill};
 
 /// The piece starts after the window's first that are certain, and whether the last piece ends the text.
 #[inline(always)]
-fn settled_starts(rules: Rules, masks: &Masks, text: &[u8]) -> (u64, bool) {
+pub(super) fn settled_starts(rules: Rules, masks: &Masks, text: &[u8]) -> (u64, bool) {
     let is_last = masks.len == text.len();
     let final_run_start = |run: u64| 64 - (!run & below(masks.len)).leading_zeros() as usize;
     // A contraction looks up to three bytes ahead, and whitespace looks to the end of its run.
     let mut settled = if is_last { masks.len } else { masks.len.saturating_sub(3) };
-    settled = settled.min(final_run_start(masks.whitespace) + 1);
+    let ends_in_doubt = !is_last || rules.whole_final_space;
+    if ends_in_doubt {
+        settled = settled.min(final_run_start(masks.whitespace) + 1);
+    }
+    // `\s+(?!\S)` gives back the last character of a run, unless the text ends there. So it does before a number that
+    // an earlier splitter has taken out.
+    let last_byte = if is_last { 1 << (masks.len - 1) } else { 0 };
+    let before_number = if rules.numbers_first { masks.digit >> 1 } else { 0 };
+    let given_back = masks.whitespace & !(masks.whitespace >> 1 | last_byte | before_number);
 
     let letter = masks.upper | masks.lower | masks.caseless;
     let mut starts = match rules.family {
-        Family::Gpt2 => gpt2_starts(masks, letter),
-        Family::Cl100k => cl100k_starts(masks, letter, rules.digits, masks.newline),
+        Family::Gpt2 => gpt2_starts(rules, masks, letter) | given_back,
+        Family::Cl100k => cl100k_starts(rules, masks, letter, given_back),
         Family::O200k => {
             if !is_last {
                 settled = settled.min(final_run_start(masks.upper));
             }
-            cl100k_starts(masks, letter, rules.digits, masks.newline | masks.slash)
-                | case_starts(masks, letter)
+            cl100k_starts(rules, masks, letter, given_back) | case_starts(masks, letter)
         }
     };
 
@@ -64,7 +42,7 @@ fn settled_starts(rules: Rules, masks: &Masks, text: &[u8]) -> (u64, bool) {
     while apostrophes != 0 && rules.contractions {
         let at = apostrophes.trailing_zeros() as usize;
         apostrophes &= apostrophes - 1;
-        let end = at + scalar::contraction_len(rules, &text[at..]);
+        let end = at + contraction_len(rules, &text[at..]);
         if end > at {
             let next = below(end + 1) & !below(end);
             starts = starts & !(below(end) & !below(at + usize::from(!is_suffix))) | next;
@@ -75,7 +53,8 @@ fn settled_starts(rules: Rules, masks: &Masks, text: &[u8]) -> (u64, bool) {
             }
         }
     }
-    let reaches_end = is_last && settled == masks.len && masks.whitespace >> (masks.len - 1) & 1 == 0;
+    let reaches_end =
+        is_last && settled == masks.len && !(ends_in_doubt && masks.whitespace & last_byte != 0);
     (starts & below(settled) & !1, reaches_end)
 }
 
@@ -84,19 +63,50 @@ fn run_starts(run: u64) -> u64 {
     run & !(run << 1)
 }
 
-#[inline(always)]
-fn gpt2_starts(masks: &Masks, letter: u64) -> u64 {
-    let symbol = !(letter | masks.digit | masks.whitespace);
-    let runs = run_starts(letter) | run_starts(masks.digit) | run_starts(symbol);
-    // `\s+(?!\S)` gives back the last character of a run.
-    let given_back = masks.whitespace & !(masks.whitespace >> 1);
-    runs & !(masks.space << 1) | run_starts(masks.whitespace) | given_back
+/// The length of the `'s`, `'t`, `'re`, `'ve`, `'m`, `'ll` or `'d` at the apostrophe that `text` starts with, or 0.
+#[inline]
+fn contraction_len(rules: Rules, text: &[u8]) -> usize {
+    let any_case = rules.family != Family::Gpt2;
+    let byte = |at: usize| text.get(at).map_or(0, |&b| if any_case { b.to_ascii_lowercase() } else { b });
+    match (byte(1), byte(2)) {
+        (b's' | b't' | b'm' | b'd', _) => 2,
+        (b'r' | b'v', b'e') | (b'l', b'l') => 3,
+        _ => 0,
+    }
 }
 
-/// `trailing` is the set of bytes that a run of symbols takes with it, from a line end on.
 #[inline(always)]
-fn cl100k_starts(masks: &Masks, letter: u64, digits: usize, trailing: u64) -> u64 {
+fn number_starts(rules: Rules, digit: u64) -> u64 {
+    match rules.digits {
+        Some(1) => digit,
+        Some(_) => {
+            let (mut starts, mut group, fourth) = (0, run_starts(digit), digit & digit << 1 & digit << 2);
+            while group != 0 {
+                starts |= group;
+                group = group << 3 & fourth;
+            }
+            starts
+        }
+        None => run_starts(digit),
+    }
+}
+
+#[inline(always)]
+fn gpt2_starts(rules: Rules, masks: &Masks, letter: u64) -> u64 {
     let symbol = !(letter | masks.digit | masks.whitespace);
+    let numbers = number_starts(rules, masks.digit);
+    let runs = (run_starts(letter) | numbers | run_starts(symbol)) & !(masks.space << 1);
+    runs | run_starts(masks.whitespace) | if rules.numbers_first { numbers } else { 0 }
+}
+
+#[inline(always)]
+fn cl100k_starts(rules: Rules, masks: &Masks, letter: u64, given_back: u64) -> u64 {
+    let symbol = !(letter | masks.digit | masks.whitespace);
+    let trailing = match rules.trailing {
+        Trailing::Nothing => 0,
+        Trailing::LineEnds => masks.newline,
+        Trailing::LineEndsAndSlashes => masks.newline | masks.slash,
+    };
     let taken = fill(masks.newline & symbol << 1, trailing);
     let (symbol, whitespace) = (symbol & !taken, masks.whitespace & !taken);
     let blank = whitespace & !masks.newline;
@@ -106,20 +116,9 @@ fn cl100k_starts(masks: &Masks, letter: u64, digits: usize, trailing: u64) -> u6
     let after_one_symbol = (symbols << 1).wrapping_add(masks.continuation) & !masks.continuation;
     let words = run_starts(letter) & !(blank << 1 | after_one_symbol);
 
-    let mut numbers = masks.digit;
-    if digits == 3 {
-        let (mut group, fourth) =
-            (run_starts(masks.digit), masks.digit & masks.digit << 1 & masks.digit << 2);
-        numbers = 0;
-        while group != 0 {
-            numbers |= group;
-            group = group << 3 & fourth;
-        }
-    }
-
     let after_last_newline = not_followed_by(blank & masks.newline << 1, blank, masks.newline);
-    let given_back = blank & !(masks.whitespace >> 1);
-    words | numbers | symbols | run_starts(whitespace) | after_last_newline | given_back
+    let spaces = run_starts(whitespace) | after_last_newline | given_back & blank;
+    words | number_starts(rules, masks.digit) | symbols | spaces
 }
 
 /// Where o200k starts a new word inside a run of letters.

@@ -2,29 +2,47 @@
 
 use fearless_simd::Simd;
 
-use super::Spans;
-use super::masks::{Bytes, below};
+use crate::Ranges;
+use crate::bytes::{Bytes, below};
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Cuts {
+pub(crate) enum AsciiWords {
     Between { punctuation: bool, ideographs: bool },
     BeforeSpaces,
 }
 
-#[inline(always)]
-pub(super) fn scan<S: Simd>(simd: S, cuts: Cuts, text: &str, from: usize, spans: &mut Spans) -> usize {
-    (spans.starts.len, spans.ends.len) = (0, 0);
-    match cuts {
-        Cuts::Between { punctuation, ideographs } => {
-            between(simd, punctuation, ideographs, text, from, spans)
+impl AsciiWords {
+    /// The pattern whose matches are the words: the plain twin.
+    pub(crate) fn pattern(self) -> String {
+        let Self::Between { punctuation, ideographs } = self else { return " +[^ ]*|[^ ]+".into() };
+        let alone = [(punctuation, "[:punct:]"), (ideographs, r"\u4E00-\u9FFF")];
+        match alone.map(|(on, class)| if on { class } else { "" }).concat().as_str() {
+            "" => r"[^ \t\n\r]+".into(),
+            alone => format!(r"[{alone}]|[^{alone} \t\n\r]+"),
         }
-        Cuts::BeforeSpaces => before_spaces(simd, text, from, spans),
     }
 }
 
 #[inline(always)]
-fn before_spaces<S: Simd>(simd: S, text: &str, from: usize, spans: &mut Spans) -> usize {
-    let bounds = &mut spans.starts;
+pub(crate) fn scan<S: Simd>(
+    simd: S,
+    words: AsciiWords,
+    text: &str,
+    from: usize,
+    ranges: &mut Ranges,
+) -> usize {
+    ranges.clear();
+    match words {
+        AsciiWords::Between { punctuation, ideographs } => {
+            between(simd, punctuation, ideographs, text, from, ranges)
+        }
+        AsciiWords::BeforeSpaces => before_spaces(simd, text, from, ranges),
+    }
+}
+
+#[inline(always)]
+fn before_spaces<S: Simd>(simd: S, text: &str, from: usize, ranges: &mut Ranges) -> usize {
+    let bounds = &mut ranges.starts;
     bounds.push(from);
     let mut after_space = 1;
     for at in (from..text.len()).step_by(64) {
@@ -48,14 +66,14 @@ fn between<S: Simd>(
     ideographs: bool,
     text: &str,
     from: usize,
-    spans: &mut Spans,
+    ranges: &mut Ranges,
 ) -> usize {
     // What the last window passes on: whether it ended inside a word, and the cuts that fall in this one.
     let (mut after_word, mut carried_cuts) = (0, 0);
     // The range includes the text's end, so that the last word is closed.
     for at in (from..=text.len()).step_by(64) {
-        if spans.starts.is_full() {
-            return spans.ends.last();
+        if ranges.starts.is_full() {
+            return ranges.ends.last();
         }
         let rest = &text.as_bytes()[at..];
         let bytes = Bytes::load(simd, rest);
@@ -76,8 +94,8 @@ fn between<S: Simd>(
         }
         let before = word << 1 | after_word;
         after_word = word >> 63;
-        spans.starts.push_bits(at, word & (!before | cuts));
-        spans.ends.push_bits(at, before & (!word | cuts));
+        ranges.starts.push_bits(at, word & (!before | cuts));
+        ranges.ends.push_bits(at, before & (!word | cuts));
     }
     text.len()
 }

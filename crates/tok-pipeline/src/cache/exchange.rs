@@ -6,11 +6,11 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use super::Entry;
+use super::entry::Entry;
 use super::hits::{self, Keys};
 use super::table::{Key, Table};
 
-/// How many words a board keeps.
+/// How many words an exchange keeps.
 const KEPT: usize = 1 << 10;
 /// A cache takes at most this many words for each that it gives, so that many threads don't swamp it.
 const TAKEN_PER_GIVEN: usize = 3;
@@ -18,59 +18,59 @@ const TAKEN_PER_GIVEN: usize = 3;
 const FEWEST: usize = 16;
 
 /// What the caches of one tokenizer share.
-pub(crate) struct Board {
+pub(crate) struct Exchange {
     /// The same keys mean the same words only if they are made alike.
     pub(super) keys: Keys,
     /// The latest words, and how many there have been.
-    posts: Mutex<(VecDeque<(Key, Entry)>, usize)>,
+    latest: Mutex<(VecDeque<(Key, Entry)>, usize)>,
 }
 
-impl Default for Board {
+impl Default for Exchange {
     fn default() -> Self {
-        Self { keys: Keys::new(), posts: Mutex::default() }
+        Self { keys: Keys::new(), latest: Mutex::default() }
     }
 }
 
-/// One cache's side of a board.
-pub(super) struct News {
-    board: Arc<Board>,
-    /// How many of the board's words it has been past.
+/// One cache's side of an exchange.
+pub(super) struct Member {
+    exchange: Arc<Exchange>,
+    /// How many of the exchange's words it has been past.
     seen: usize,
     to_give: Vec<(Key, Entry)>,
     taken: Vec<(Key, Entry)>,
 }
 
-impl News {
-    pub(super) fn new(board: Arc<Board>) -> Self {
-        Self { board, seen: 0, to_give: Vec::new(), taken: Vec::new() }
+impl Member {
+    pub(super) fn new(exchange: Arc<Exchange>) -> Self {
+        Self { exchange, seen: 0, to_give: Vec::new(), taken: Vec::new() }
     }
 
     /// The entry must be inline: an arena belongs to its cache.
     #[inline]
-    pub(super) fn give(&mut self, key: Key, entry: Entry) {
+    pub(super) fn offer(&mut self, key: Key, entry: Entry) {
         self.to_give.push((key, entry));
     }
 
     #[inline]
-    pub(super) fn exchange(&mut self, table: &mut Table) {
+    pub(super) fn sync(&mut self, table: &mut Table) {
         if self.to_give.len() >= FEWEST {
-            // The pool holds the board too. A table that has been filled has the common words, and wants no more.
-            if Arc::strong_count(&self.board) > 2 && !table.has_been_full() {
-                self.trade(table);
+            // The pool holds the exchange too. A table that has been filled has the common words, and wants no more.
+            if Arc::strong_count(&self.exchange) > 2 && !table.has_been_full() {
+                self.swap_words(table);
             }
             self.to_give.clear();
         }
     }
 
-    fn trade(&mut self, table: &mut Table) {
+    fn swap_words(&mut self, table: &mut Table) {
         // It never waits: the words are not worth it, and `fork` may have left the lock held.
-        let Ok(mut guard) = self.board.posts.try_lock() else { return };
-        let (posts, count) = &mut *guard;
-        let fresh = (*count - self.seen).min(posts.len()).min(TAKEN_PER_GIVEN * self.to_give.len());
+        let Ok(mut guard) = self.exchange.latest.try_lock() else { return };
+        let (latest, count) = &mut *guard;
+        let fresh = (*count - self.seen).min(latest.len()).min(TAKEN_PER_GIVEN * self.to_give.len());
         self.taken.clear();
-        self.taken.extend(posts.range(posts.len() - fresh..));
-        posts.extend(&self.to_give);
-        posts.drain(..posts.len().saturating_sub(KEPT));
+        self.taken.extend(latest.range(latest.len() - fresh..));
+        latest.extend(&self.to_give);
+        latest.drain(..latest.len().saturating_sub(KEPT));
         *count += self.to_give.len();
         self.seen = *count;
         drop(guard);

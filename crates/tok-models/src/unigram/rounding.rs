@@ -1,75 +1,95 @@
-//! Tokenizing a text a part at a time, so that a part's tokens can be cached.
+//! Tokenizing a word or a part on its own, so that its tokens can be cached.
 //!
-//! No token crosses a part's borders, so every path goes through them. But the sum that a part starts from changes
-//! how its additions round. Its tokens hold after any text only if each choice won by more than rounding can undo.
+//! No token crosses its two ends, so every path goes through them, and with exact sums the best path would be the same
+//! after any text. But sums are rounded, by more the larger they are. Two spellings whose scores differ by 0.001 may
+//! tie, or swap places, once 50,000 has been added to both. So tokens are reused only if each choice behind them won by
+//! more than rounding can undo.
 
 use super::{Flavor, RESTART, Scratch, UNMATCHED, Unigram, viterbi};
-use crate::junctions::Junctions;
+use crate::junctions::{Junctions, SHORT_PART, after_lead, sentencepiece_word_ends};
 use crate::trie::Trie;
-use crate::{Error, Token};
+use crate::{Error, Token, WordEnds};
 
-/// The longest piece that is cut. It bounds the sums, and so their rounding.
-const MAX_CUT: usize = 1 << 10;
+/// The longest piece that is divided into parts. It bounds the sums, and so their rounding.
+const MAX_DIVIDED: usize = 1 << 10;
 
 pub(super) fn junctions(trie: &Trie) -> Junctions {
     let mut junctions = Junctions::new();
     trie.for_each_pair(|before, after| junctions.note_chars(before, after));
     // A run of characters that no token has is one unknown token.
-    let strangers = ('\0'..='\x7F').filter(|&c| trie.code(c) == 0);
-    for before in strangers.clone() {
-        strangers.clone().for_each(|after| junctions.note_chars(before, after));
+    let tokenless = ('\0'..='\x7F').filter(|&c| trie.code(c) == 0);
+    for before in tokenless.clone() {
+        tokenless.clone().for_each(|after| junctions.note_chars(before, after));
     }
     junctions
 }
 
-#[doc(hidden)]
 impl Unigram {
     /// Whether ties depend on the text before a piece, as they do in SentencePiece.
     pub fn has_running_sum(&self) -> bool {
         matches!(self.flavor, Flavor::SentencePiece { .. })
     }
 
-    /// Appends `base` plus each place inside `piece` that no token crosses.
-    /// If [`tokenize_part`](Self::tokenize_part) succeeds on
-    /// each part between them, it gives the tokens of the whole.
-    pub fn cuts(&self, piece: &str, base: usize, cuts: &mut Vec<usize>) {
-        if piece.len() <= MAX_CUT
-            && let Some(junctions) = self.junctions.for_piece(piece, || junctions(&self.trie))
-        {
-            junctions.cuts(
+    /// [`Model::word_ends`](crate::Model::word_ends) for a model that [has a running sum](Self::has_running_sum). It
+    /// holds only if the words go through [`tokenize_after`](Self::tokenize_after) in turn.
+    pub fn word_ends_with_sum(&self, marker: char) -> Option<WordEnds> {
+        let Flavor::SentencePiece { kinds, .. } = &self.flavor else { return None };
+        sentencepiece_word_ends(&self.vocab, kinds, marker)
+    }
+
+    /// Appends `base` plus the start of each part of `piece`, or nothing.
+    #[inline]
+    pub(super) fn divide(&self, piece: &str, base: usize, starts: &mut Vec<usize>) {
+        // In other scripts the parts are mostly single characters, or as rare as the piece.
+        if self.has_running_sum() || piece.len() > MAX_DIVIDED || !after_lead(piece).is_ascii() {
+            return;
+        }
+        let first = starts.len();
+        starts.push(base);
+        if let Some(junctions) = self.junctions.for_piece(piece, || junctions(&self.trie)) {
+            junctions.unjoined(
                 piece,
                 base,
                 |before, after| self.trie.code(before) | self.trie.code(after) == 0,
-                cuts,
+                starts,
             );
         }
+        starts.truncate(if (starts.len() > first + 1) | (piece.len() <= SHORT_PART) {
+            starts.len()
+        } else {
+            first
+        });
     }
 
-    /// Appends the tokens of a part between [`cuts`](Self::cuts), unless they might depend on the other parts.
-    pub fn tokenize_part(&self, part: &str, scratch: &mut crate::Scratch, tokens: &mut Vec<Token>) -> bool {
+    /// Appends the tokens of a part, and returns whether they are the same among any other parts.
+    pub(super) fn tokenize_part(
+        &self,
+        part: &str,
+        scratch: &mut crate::Scratch,
+        tokens: &mut Vec<Token>,
+    ) -> bool {
         let (Flavor::Json { scores, unknown, .. }, Scratch { wide, path, .. }) =
             (&self.flavor, &mut scratch.unigram)
         else {
             return false;
         };
         let (_, margin) = viterbi::best_path(&self.trie, scores, part, 0.0, wide, path);
-        // Two paths are compared, here and in the piece. Each has at most `MAX_CUT` additions, off by at most half an
+        // Two paths are compared, here and in the piece. Each has at most `MAX_DIVIDED` additions, off by at most half an
         // epsilon of the largest sum. Should sums overflow, this does too.
-        let rounding = 2.0 * MAX_CUT as f64 * (MAX_CUT as f64 * scores.largest) * f64::EPSILON;
-        // The cuts keep only those unknown characters together that no token has.
+        let rounding = 2.0 * MAX_DIVIDED as f64 * (MAX_DIVIDED as f64 * scores.largest) * f64::EPSILON;
+        // Parts keep only those unknown characters together that no token has.
         let may_fuse = |token: &Token| match token.id {
             UNMATCHED => part[token.start..token.end].chars().any(|c| self.trie.code(c) != 0),
             id => Some(id) == *unknown,
         };
-        let first = tokens.len();
-        let holds =
-            margin > rounding && !path.iter().any(may_fuse) && self.finish(part, path, tokens).is_ok();
-        tokens.truncate(if holds { tokens.len() } else { first });
-        holds
+        margin > rounding && !path.iter().any(may_fuse) && self.finish(part, path, tokens).is_ok()
     }
 
-    /// Tokenizes a word of a longer text, at whose borders no token crosses. `sum` is the running sum of the
+    /// Tokenizes a word of a longer text, whose ends no token crosses. `sum` is the running sum of the
     /// text so far, and is brought up to date. Returns whether the tokens would be the same after any text.
+    ///
+    /// # Errors
+    /// As for [`Model::tokenize`](crate::Model::tokenize).
     pub fn tokenize_after(
         &self,
         word: &str,

@@ -1,36 +1,36 @@
-//! Finds the borders between characters that no merge can cross.
+//! Divides a piece into parts, at the places between characters that no merge can cross.
 //!
-//! The first merge across a border joins a token that ends there to one that starts there. So each merge is
-//! noted by the characters on either side of its joint, and a border whose two characters were never noted is safe.
+//! The first merge across a place joins a token that ends there to one that starts there. So each merge is
+//! noted by the characters on either side of its joint, and a place whose two characters were never noted is safe.
 
-use super::Bpe;
+use super::Merge;
 use super::alphabet::Alphabet;
 use crate::Vocab;
 use crate::junctions::Junctions;
 
 #[derive(Debug)]
-pub(super) struct Borders {
+pub(super) struct Parts {
     junctions: Junctions,
     /// Characters without a token take no part in merging.
     unknown_is_inert: bool,
 }
 
-impl Borders {
-    pub(super) fn new(Bpe { vocab, merges, alphabet, whole_piece_first, .. }: &Bpe) -> Self {
+impl Parts {
+    pub(super) fn new(vocab: &Vocab, merges: &[Merge], alphabet: &Alphabet, whole_piece_first: bool) -> Self {
         let mut junctions = Junctions::new();
         let (mut left_char, mut right_char) = ([0; 4], [0; 4]);
         for merge in merges {
             let left = symbol_text(vocab, alphabet, merge.left, &mut left_char);
             let right = symbol_text(vocab, alphabet, merge.right, &mut right_char);
             if vocab.token(merge.result).is_none_or(|whole| whole.strip_prefix(left) != Some(right)) {
-                // This token isn't the text that it was made from, so tokens say nothing about borders.
+                // This token isn't the text that it was made from, so tokens say nothing about where they start and end.
                 junctions.note_everything();
                 break;
             }
             note(&mut junctions, left, right);
         }
-        // Some tokens are matched whole without being made by merges, and no cut may fall inside those.
-        let mut whole = vec![*whole_piece_first; vocab.len()];
+        // Some tokens are matched whole without being made by merges, and no part may start inside those.
+        let mut whole = vec![whole_piece_first; vocab.len()];
         merges.iter().for_each(|merge| whole[merge.result as usize] = false);
         if let Alphabet::SentencePiece(alphabet) = alphabet {
             alphabet.user_defined.iter().for_each(|&id| whole[id as usize] = true);
@@ -41,9 +41,16 @@ impl Borders {
         Self { junctions, unknown_is_inert: alphabet.falls_back_inertly(merges) }
     }
 
-    pub(super) fn cuts(&self, piece: &str, base: usize, alphabet: &Alphabet, cuts: &mut Vec<usize>) {
+    /// Appends `base` plus the start of each part but the first.
+    pub(super) fn later_starts(
+        &self,
+        piece: &str,
+        base: usize,
+        alphabet: &Alphabet,
+        starts: &mut Vec<usize>,
+    ) {
         if !alphabet.has_affixes() && (self.unknown_is_inert || alphabet.knows(piece)) {
-            self.junctions.cuts(piece, base, |_, _| false, cuts);
+            self.junctions.unjoined(piece, base, |_, _| false, starts);
         }
     }
 }

@@ -1,0 +1,79 @@
+//! Keeps special tokens out of untrusted text.
+//!
+//! Not matching them as added tokens is not enough. A model may have them in its own vocabulary, as T5's has `</s>`,
+//! and reach them from plain text. Such a result is never cached, since trusted and untrusted calls share the caches,
+//! and for untrusted text the piece is tokenized again by a model that lacks them.
+
+use std::sync::{Arc, OnceLock};
+
+use tok_models::Vocab;
+
+use super::lazy::get_or_try;
+use super::model::AnyModel;
+use crate::spec::{self, PieceKind, Spec};
+use crate::{Error, Mode, Tables};
+
+pub(super) struct SpecialGuard {
+    spec: Arc<Spec>,
+    folded: bool,
+    mode: Mode,
+    /// The special tokens that the model itself might give, as a bit set. The unknown token is not among them.
+    specials: Vec<u64>,
+    safe_model: OnceLock<AnyModel>,
+}
+
+impl SpecialGuard {
+    /// `folded` and `mode` are as for the model.
+    pub(super) fn new(spec: Arc<Spec>, folded: bool, mode: Mode) -> Self {
+        let (vocab, unknown) = (spec.model.vocab(), spec.model.unknown());
+        let mut specials = vec![0; vocab.len().div_ceil(64)];
+        for token in spec.added_tokens.iter().filter(|token| token.special && Some(token.id) != unknown) {
+            if vocab.token(token.id).is_some() {
+                specials[token.id as usize / 64] |= 1 << (token.id % 64);
+            }
+        }
+        Self { spec, folded, mode, specials, safe_model: OnceLock::new() }
+    }
+
+    #[inline]
+    pub(super) fn is_special(&self, id: u32) -> bool {
+        self.specials.get(id as usize / 64).is_some_and(|bits| bits >> (id % 64) & 1 == 1)
+    }
+
+    /// The model without those tokens. It is built when first needed, which for most tokenizers is never.
+    pub(super) fn safe_model(&self) -> Result<&AnyModel, Error> {
+        get_or_try(&self.safe_model, || {
+            let model = without(&self.spec.model, &|id| self.is_special(id))?;
+            AnyModel::new(&model, self.folded, self.mode, Tables::default())
+        })
+    }
+}
+
+/// `model` without the tokens that are `banned`. Every other token keeps its id.
+fn without(model: &spec::Model, banned: &dyn Fn(u32) -> bool) -> Result<spec::Model, Error> {
+    let mut model = model.clone();
+    if let spec::Model::Bpe { merges, .. } = &mut model {
+        merges.retain(|merge| ![merge.left, merge.right, merge.result].into_iter().any(banned));
+    }
+    match &mut model {
+        spec::Model::Bpe { vocab, .. }
+        | spec::Model::Ranks(vocab)
+        | spec::Model::WordPiece { vocab, .. }
+        | spec::Model::WordLevel { vocab, .. }
+        | spec::Model::Unigram { vocab, .. }
+        | spec::Model::Renumbered { vocab, .. } => {
+            *vocab =
+                Vocab::with_holes((0..vocab.len() as u32).map(|id| vocab.token(id).filter(|_| !banned(id))))?;
+        }
+        spec::Model::SentencePieceUnigram(pieces) | spec::Model::SentencePieceBpe(pieces) => {
+            (0..)
+                .zip(&mut pieces.kinds)
+                .filter(|(id, _)| banned(*id))
+                .for_each(|(_, kind)| *kind = PieceKind::Control);
+        }
+        spec::Model::Custom(_) => {
+            return Err(Error::Options("a custom model gave a special token for untrusted text".into()));
+        }
+    }
+    Ok(model)
+}

@@ -1,0 +1,16 @@
+//! Common characters that Unicode's rules never tie to a neighbour. The lists need not be complete: a character that
+//! is left out only goes the slower way.
+
+/// Whether `c` is a letter or digit of a common script that is a grapheme on its own and combines with nothing before it.
+#[inline]
+pub(super) fn is_plain_letter(c: char) -> bool {
+    c.is_ascii_alphanumeric()
+        || matches!(c, 'À'..='Ö' | 'Ø'..='ö' | 'ø'..='ɏ' | 'Α'..='Ρ' | 'ά'..='ώ' | 'Ѐ'..='ҁ' | 'א'..='ת' | 'ء'..='غ' | 'ف'..='ي')
+        || matches!(c, 'क'..='ह' | 'ก'..='ฮ' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | '\u{4E00}'..='\u{9FFF}' | '가'..='힣')
+}
+
+/// The same for any kind of character.
+#[inline]
+pub(super) fn is_plain(c: char) -> bool {
+    matches!(c, ' '..='~' | '\t' | '\n' | '▁' | '、' | '。' | '，') || is_plain_letter(c)
+}

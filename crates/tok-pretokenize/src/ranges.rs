@@ -1,0 +1,122 @@
+//! The block of ranges that a splitter fills.
+
+use std::ops::Range;
+
+/// A splitter stops at about this many ranges, which keeps a block in the first-level cache.
+const ENOUGH: usize = 1024;
+
+/// A reusable block of byte ranges, stored as a column of starts and a column of ends.
+/// [`Splitter::split_block`](crate::Splitter::split_block) fills it.
+#[derive(Clone, Debug, Default)]
+pub struct Ranges {
+    pub(crate) starts: Column,
+    /// Empty when each range ends where the next starts; `starts` then has one more entry than there are ranges.
+    pub(crate) ends: Column,
+    /// Working memory for the automaton.
+    pub(crate) labels: Vec<u8>,
+    /// Working memory for the splitters that don't work in blocks.
+    listed: Vec<Range<usize>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Column {
+    /// Only the first `len` count.
+    positions: Vec<usize>,
+    pub(crate) len: usize,
+}
+
+impl Column {
+    #[inline(always)]
+    pub(crate) fn is_full(&self) -> bool {
+        self.len >= ENOUGH
+    }
+
+    /// The next 64 entries.
+    #[inline(always)]
+    fn room(&mut self) -> &mut [usize] {
+        if self.positions.len() < self.len + 64 {
+            self.grow();
+        }
+        &mut self.positions[self.len..self.len + 64]
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.positions.resize(2 * (self.len + 64), 0);
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, position: usize) {
+        self.room()[0] = position;
+        self.len += 1;
+    }
+
+    fn replace(&mut self, positions: impl Iterator<Item = usize>) {
+        self.positions.clear();
+        self.positions.extend(positions);
+        self.len = self.positions.len();
+    }
+
+    #[inline(always)]
+    pub(crate) fn last(&self) -> usize {
+        self.positions[self.len - 1]
+    }
+
+    /// Appends `base + i` for each set bit `i`. It writes in fixed groups and then advances by the true count,
+    /// because a branch for each bit would be mispredicted once in every window.
+    #[inline(always)]
+    pub(crate) fn push_bits(&mut self, base: usize, mut bits: u64) {
+        let count = bits.count_ones() as usize;
+        for group in self.room().chunks_exact_mut(16) {
+            for position in group {
+                *position = base + bits.trailing_zeros() as usize;
+                bits &= bits.wrapping_sub(1);
+            }
+            if bits == 0 {
+                break;
+            }
+        }
+        self.len += count;
+    }
+}
+
+impl Ranges {
+    #[inline(always)]
+    pub(crate) fn clear(&mut self) {
+        (self.starts.len, self.ends.len) = (0, 0);
+    }
+
+    /// Replaces the ranges with those that `list` appends, moved on by `base`.
+    pub(crate) fn fill_with<E>(
+        &mut self,
+        base: usize,
+        list: impl FnOnce(&mut Vec<Range<usize>>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.clear();
+        self.listed.clear();
+        list(&mut self.listed)?;
+        self.starts.replace(self.listed.iter().map(|range| base + range.start));
+        self.ends.replace(self.listed.iter().map(|range| base + range.end));
+        Ok(())
+    }
+
+    /// The start of each range.
+    #[inline]
+    pub fn starts(&self) -> &[usize] {
+        &self.starts.positions[..self.ends().len()]
+    }
+
+    /// The end of each range.
+    #[inline]
+    pub fn ends(&self) -> &[usize] {
+        match self.ends.len {
+            0 => self.starts.positions.get(1..self.starts.len).unwrap_or_default(),
+            len => &self.ends.positions[..len],
+        }
+    }
+
+    /// The ranges, in order.
+    pub fn iter(&self) -> impl Iterator<Item = Range<usize>> + '_ {
+        self.starts().iter().zip(self.ends()).map(|(&start, &end)| start..end)
+    }
+}
