@@ -10,6 +10,7 @@ mod manual;
 mod mutators;
 mod normalization;
 mod pack;
+mod patterns;
 mod tokenizers;
 mod training;
 mod words;
@@ -27,6 +28,7 @@ type Suite = fn(&mut Run) -> Result<()>;
 
 const SUITES: &[(&str, Suite)] = &[
     ("normalization", normalization::run),
+    ("patterns", patterns::run),
     ("tokenizers", tokenizers::run),
     ("combinations", combinations::run),
     ("cases", cases::run),

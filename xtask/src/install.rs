@@ -17,9 +17,10 @@ use crate::process::{self, output};
 
 type Check = fn(&Outside) -> Result<()>;
 
-const CHECKS: [(&str, Check); 6] = [
+const CHECKS: [(&str, Check); 7] = [
     ("layers", layers),
     ("fork", fork),
+    ("portable", portable),
     ("command", command),
     ("packages", packages),
     ("wheel", python::wheel),
@@ -143,30 +144,60 @@ fn layers(outside: &Outside) -> Result<()> {
     Ok(())
 }
 
-/// The whole library with one layer copied out, changed, and put back through `[patch]`.
+/// The whole library with three layers copied out, changed, and put back through `[patch]`. Each change is one that a
+/// shortcut would pass over if it knew the built-in stages and didn't ask them.
 fn fork(outside: &Outside) -> Result<()> {
-    const MAIN: &str = r#"fn main() {
-        let mut spec = tok::spec::Spec::new(tok::spec::Model::WordLevel {
-            vocab: tok::spec::Vocab::from_tokens(["A", "a"]).unwrap(),
-            unknown: None,
-        });
-        spec.normalizers.push(tok::spec::Normalizer::Lowercase);
-        println!("{:?}", tok::Tokenizer::new(spec).unwrap().encode("A").unwrap());
-    }"#;
-    let fork = outside.folder.path().join("my-tok-normalize");
-    copy_files(&outside.repository.join("crates/tok-normalize"), &fork)?;
-    let file = fork.join("src/normalizer.rs");
-    // The fork's lowercasing does nothing, so its id for "A" is 0 where the original's is 1.
-    fs::write(
-        &file,
-        fs::read_to_string(&file)?.replace("Self::of(Stage::by_char(Rule::Lowercase))", "Self::default()"),
-    )?;
+    const MAIN: &str = r###"use tok::spec::*;
 
+    fn main() {
+        let vocab = Vocab::from_tokens(["?", "a", "b", "x", "y", "a_b", "a\tb", "X Y"]).unwrap();
+        let model = Model::WordPiece { vocab, prefix: "##".into(), unknown: Some(0), max_chars: 9 };
+        for (normalizers, text) in [(vec![Normalizer::Lowercase], "x y"), (vec![], "a_b a\tb"), (vec![], "zzz")] {
+            let mut spec = Spec::new(model.clone());
+            (spec.normalizers, spec.splitters) = (normalizers, vec![Splitter::Whitespace]);
+            print!("{:?}", tok::Tokenizer::new(spec).unwrap().encode(text).unwrap());
+        }
+    }"###;
+    // Each layer, with the file to change, its old text and its new.
+    let forks = [
+        // Its lower case reads across a space.
+        (
+            "tok-normalize",
+            "normalizer.rs",
+            "Self::of(Stage::by_char(Rule::Lowercase))",
+            r#"Self::replace("x y", "b")"#,
+        ),
+        // Its whitespace has the underscore, and lacks the tab.
+        ("tok-pretokenize", "runs.rs", "c.is_whitespace()", "c == ' ' || c == '_'"),
+        // Its unknown token is another.
+        ("tok-models", "wordpiece.rs", "Ok(Self {", "let unknown = unknown.map(|id| id + 7);\nOk(Self {"),
+    ];
     let url = outside.url();
-    let manifest =
-        format!("tok = {{ git = {url:?} }}\n\n[patch.{url:?}]\ntok-normalize = {{ path = {fork:?} }}");
-    let project = outside.project("uses-a-fork", &manifest, MAIN)?;
-    expect(&outside.cargo(&project, &["run"])?, "[0]\n")
+    let mut manifest = format!("tok = {{ git = {url:?} }}\n\n[patch.{url:?}]\n");
+    for (layer, file, old, new) in forks {
+        let fork = outside.folder.path().join(format!("my-{layer}"));
+        copy_files(&outside.repository.join("crates").join(layer), &fork)?;
+        let source = fs::read_to_string(fork.join("src").join(file))?;
+        ensure!(source.contains(old), "{layer}'s {file} no longer has `{old}`");
+        fs::write(fork.join("src").join(file), source.replace(old, new))?;
+        manifest += &format!("{layer} = {{ path = {fork:?} }}\n");
+    }
+    // The originals give [3, 4][5, 1, 2][0].
+    expect(&outside.cargo(&outside.project("uses-forks", &manifest, MAIN)?, &["run"])?, "[2][1, 2, 6][7]")
+}
+
+/// `tok` with its default features compiles no C. It also builds for wasm32, with the Rust whose folder `$WASM_RUST`
+/// names, or else with this one, which must then have that target.
+fn portable(outside: &Outside) -> Result<()> {
+    let main = "fn main() { tok::load(\"tokenizer.json\").unwrap().encode(\"Hello\").unwrap(); }";
+    let project = outside.project("uses-tok", &format!("tok = {{ git = {:?} }}", outside.url()), main)?;
+    let crates = outside.dependencies(&project)?;
+    ensure!(!crates.iter().any(|name| name.starts_with("cc ")), "something compiles C: {crates:?}");
+    let mut cargo = outside.shared(process::cargo(&project));
+    if let Some(rust) = std::env::var_os("WASM_RUST") {
+        cargo.env("RUSTC", std::path::absolute(rust)?.join("bin/rustc"));
+    }
+    output(cargo.args(["build", "--target", "wasm32-unknown-unknown"]).env("CC", "false")).map(drop)
 }
 
 fn says_hello(tok: &Path) -> Result<()> {

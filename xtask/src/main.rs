@@ -6,6 +6,7 @@ mod api;
 mod bench;
 mod cache;
 mod catalog;
+mod converted;
 mod corpora;
 mod dialogues;
 mod fetch;

@@ -4,77 +4,21 @@
 //! A full run on the corpora also draws docs/performance.svg.
 
 mod chart;
+mod families;
 mod race;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Instant;
 
 use anyhow::{Context, Result};
+use tok::pretokenize::{Behavior, Dialect, Splitter};
 
+use self::families::{BERT, GPT2, O200K, T5, XLM_R};
 use self::race::{Arena, Heat, Measure, Outcome};
 use crate::corpora::{self, Corpus};
-use crate::{cache, catalog};
+use crate::{cache, converted};
 
 const CORPUS_BYTES: usize = 16_000_000;
-
-/// A tokenizer, the peers that can run it, and our targets on English, code and multilingual text.
-struct Family {
-    name: &'static str,
-    file: &'static str,
-    /// The file for sentencepiece or tiktoken, where that is another.
-    native: &'static str,
-    peers: &'static [&'static str],
-    targets: [f64; 3],
-}
-
-const BPE_PEERS: &[&str] =
-    &["fastokens", "gigatoken", "tokie", "tokenizers 1.0", "tokenizers 0.23", "tiktoken"];
-const UNIGRAM_PEERS: &[&str] = &["tokie", "tokenizers 1.0", "tokenizers 0.23", "sentencepiece"];
-
-#[rustfmt::skip]
-const FAMILIES: [Family; 6] = [
-    Family { name: "gpt2", file: "gpt2/tokenizer.json", native: "r50k_base", peers: BPE_PEERS, targets: [1.25, 1.25, 1.5] },
-    Family { name: "o200k", file: "o200k_base", native: "o200k_base", peers: BPE_PEERS, targets: [1.25, 1.25, 1.5] },
-    Family { name: "bert", file: "bert/tokenizer.json", native: "bert/tokenizer.json",
-        peers: &["tokie", "tokenizers 1.0", "tokenizers 0.23"], targets: [4.0, 3.0, 2.0] },
-    Family { name: "t5", file: "t5/tokenizer.json", native: "t5/spiece.model", peers: UNIGRAM_PEERS, targets: [4.0, 4.0, 1.5] },
-    Family { name: "xlm-r", file: "xlm-roberta/tokenizer.json", native: "xlm-roberta/sentencepiece.bpe.model",
-        peers: UNIGRAM_PEERS, targets: [4.0, 4.0, 1.5] },
-    Family { name: "mistral", file: "mistral-v1", native: "mistral-v1", peers: &["gigatoken", "sentencepiece"], targets: [1.25; 3] },
-];
-
-impl Family {
-    /// The file that most contestants load. For o200k it is written here, since most peers read only tokenizer.json.
-    fn file(&self) -> Result<PathBuf> {
-        if self.name == "o200k" { self.converted("json") } else { catalog::fetch(self.file) }
-    }
-
-    fn converted(&self, extension: &str) -> Result<PathBuf> {
-        let path = cache::root()?.join(format!("bench-{}.{extension}", self.name));
-        if !path.exists() {
-            // fastokens refuses ids with holes, so special tokens past the vocabulary follow straight on.
-            let mut spec = tok::load(catalog::fetch(self.file)?)?.spec().clone();
-            let size = spec.model.vocab().len() as u32;
-            spec.added_tokens
-                .iter_mut()
-                .filter(|token| token.id >= size)
-                .zip(size..)
-                .for_each(|(token, id)| token.id = id);
-            tok::save(&tok::Tokenizer::new(spec)?, &path)?;
-        }
-        Ok(path)
-    }
-
-    /// tok against `peers`, each with the file that it reads.
-    fn heat(&self, task: &'static str, documents: &[&str], peers: &[&'static str]) -> Result<Heat> {
-        let mut heat = Heat::new(task, documents)?;
-        heat.enter("tok", &self.file()?);
-        for &peer in peers {
-            let is_native = matches!(peer, "sentencepiece" | "tiktoken");
-            heat.enter(peer, &if is_native { catalog::fetch(self.native)? } else { self.file()? });
-        }
-        Ok(heat)
-    }
-}
 
 struct Bench {
     arena: Arena,
@@ -100,6 +44,7 @@ pub fn run(args: &[String]) -> Result<()> {
     let mut bench = Bench { arena: Arena::new(rounds)?, only, corpora, headline: Vec::new() };
     println!("| work | tok | best peer | ratio | target | other peers |\n|---|--:|---|--:|--:|---|");
     bench.ids()?;
+    bench.patterns()?;
     bench.offsets()?;
     bench.lines_and_decoding()?;
     bench.loading()?;
@@ -117,7 +62,7 @@ impl Bench {
     }
 
     fn ids(&mut self) -> Result<()> {
-        for family in &FAMILIES {
+        for family in families::all() {
             for (at, corpus) in self.corpora.iter().enumerate() {
                 let row = format!("ids, {}, {}", family.name, corpus.name);
                 if self.wants(&row) {
@@ -135,10 +80,36 @@ impl Bench {
         Ok(())
     }
 
+    /// Real models' patterns on o200k's vocabulary, beside o200k's own pattern, and the time that each takes to compile.
+    fn patterns(&self) -> Result<()> {
+        for (name, patterns) in converted::split_patterns()? {
+            for corpus in
+                self.corpora.iter().filter(|corpus| self.wants(&format!("pattern, {name}, {}", corpus.name)))
+            {
+                let (documents, file) = (corpus.documents(CORPUS_BYTES), families::o200k_with(&patterns)?);
+                let mut heat = Heat::new("ids", &documents)?;
+                heat.enter("tok", &file);
+                heat.enter("tokenizers 0.23", &file);
+                heat.enter("tok, o200k's pattern", &O200K.file()?);
+                let outcome = self.arena.race(&heat, Measure::Speed)?;
+                outcome.print(&format!("pattern, {name}, {}", corpus.name), Measure::Speed, 0.6);
+            }
+            if self.wants(&format!("compile, {name}")) {
+                let (time, matcher) = compile(&patterns)?;
+                let verdict = if time <= 50.0 { "" } else { " **missed**" };
+                println!("| compile, {name} | {time:.1} ms | | | at most 50 ms{verdict} | {matcher} |");
+            }
+        }
+        Ok(())
+    }
+
     /// Beside the peers that have offsets, and beside our own ids alone.
     fn offsets(&self) -> Result<()> {
         let documents = self.corpora[0].documents(CORPUS_BYTES);
-        for family in FAMILIES[..5].iter().filter(|family| self.wants(&format!("offsets, {}", family.name))) {
+        for family in [GPT2, O200K, BERT, T5, XLM_R]
+            .iter()
+            .filter(|family| self.wants(&format!("offsets, {}", family.name)))
+        {
             let mut heat = family.heat("offsets", &documents, &["tokie", "tokenizers 0.23"])?;
             heat.enter_as("tok, ids alone", "ids", 1, &family.file()?);
             self.arena.race(&heat, Measure::Speed)?.print(
@@ -153,7 +124,7 @@ impl Bench {
     fn lines_and_decoding(&self) -> Result<()> {
         let documents = self.corpora[0].documents(CORPUS_BYTES);
         let lines: Vec<&str> = documents.iter().flat_map(|document| short_lines(document)).collect();
-        for (family, line_target) in [(&FAMILIES[0], 1.25), (&FAMILIES[2], 2.0), (&FAMILIES[3], 2.0)] {
+        for (family, line_target) in [(GPT2, 1.25), (BERT, 2.0), (T5, 2.0)] {
             let row = format!("64-byte lines, {}", family.name);
             if self.wants(&row) {
                 let heat = family.heat("lines", &lines, family.peers)?;
@@ -169,8 +140,7 @@ impl Bench {
     }
 
     fn loading(&self) -> Result<()> {
-        for family in [0, 2, 1, 4]
-            .map(|at| &FAMILIES[at])
+        for family in [GPT2, BERT, O200K, XLM_R]
             .into_iter()
             .filter(|family| self.wants(&format!("load, {}", family.name)))
         {
@@ -182,8 +152,8 @@ impl Bench {
             outcome.print(&format!("load, {}, JSON", family.name), Measure::Load, 1.0);
 
             let faster = match family.name {
-                "o200k" => vec![(".tok", family.converted("tok")?), ("built in", "o200k_base".into())],
-                "xlm-r" => vec![(".tok", family.converted("tok")?)],
+                "o200k" => vec![(".tok", family.as_tok()?), ("built in", "o200k_base".into())],
+                "xlm-r" => vec![(".tok", family.as_tok()?)],
                 _ => Vec::new(),
             };
             for (form, file) in faster {
@@ -206,7 +176,7 @@ impl Bench {
             ("spaces", " ".repeat(10_000_000)),
             ("digits", digits.collect()),
         ] {
-            let (row, family) = (format!("unbroken, o200k, 1 MB of {name}"), &FAMILIES[1]);
+            let (row, family) = (format!("unbroken, o200k, 1 MB of {name}"), O200K);
             if self.wants(&row) {
                 let heat = family.heat(
                     "ids",
@@ -228,7 +198,7 @@ impl Bench {
 
     fn threads(&self) -> Result<()> {
         let documents = self.corpora[0].documents(CORPUS_BYTES);
-        for family in [&FAMILIES[0], &FAMILIES[1], &FAMILIES[2]] {
+        for family in [GPT2, O200K, BERT] {
             for (shape, documents) in
                 [("many documents", &documents[..]), ("one text", &[documents.concat().as_str()])]
             {
@@ -250,6 +220,19 @@ impl Bench {
         }
         Ok(())
     }
+}
+
+/// The milliseconds that reading and compiling a sequence of patterns takes at best, and what then runs it.
+fn compile(patterns: &[String]) -> Result<(f64, String)> {
+    let mut best = (f64::MAX, String::new());
+    for _ in 0..5 {
+        let start = Instant::now();
+        let steps =
+            patterns.iter().map(|pattern| Splitter::regex(pattern, Dialect::Oniguruma, Behavior::Isolated));
+        let matcher = Splitter::sequence(steps.collect::<Result<Vec<_>, _>>()?).matcher();
+        best = (best.0.min(start.elapsed().as_secs_f64() * 1e3), matcher);
+    }
+    Ok(best)
 }
 
 /// `text` in pieces of about 64 bytes, cut at spaces.

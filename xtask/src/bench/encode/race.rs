@@ -182,8 +182,12 @@ impl Arena {
                 "our ids differ from {}'s in {differing} documents",
                 entrant.name
             );
-            // A reference on another file of the same model may number its tokens differently.
-            score.differing = if is_reference { 0.0 } else { differing as f64 / ids.len() as f64 };
+            // Another file may have other ids.
+            score.differing = if is_reference || entrant.name.starts_with("tok, ") && !same_file {
+                0.0
+            } else {
+                differing as f64 / ids.len() as f64
+            };
             scores.push((entrant, score));
         }
 

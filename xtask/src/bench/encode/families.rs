@@ -1,0 +1,118 @@
+//! The tokenizers that the benchmark runs, and the file that each contestant gets.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use tok::pretokenize::patterns;
+
+use self::Source::{Converted, Published};
+use super::race::Heat;
+use crate::{cache, catalog, converted};
+
+/// A tokenizer, the peers that can run it, and our targets on English, code and multilingual text.
+pub struct Family {
+    pub name: &'static str,
+    source: Source,
+    /// The file for sentencepiece or tiktoken.
+    native: &'static str,
+    pub peers: &'static [&'static str],
+    pub targets: [f64; 3],
+}
+
+/// Where the file that most contestants load comes from.
+enum Source {
+    /// The catalog has it.
+    Published(&'static str),
+    /// It is made from a rank file, as its users make it.
+    Converted(fn() -> Result<PathBuf>),
+}
+
+/// Names Kimi K2's `tiktoken.model`, which no registry serves. Without it that model's rows are left out.
+const KIMI_RANKS: &str = "TOK_KIMI_RANKS";
+
+const BPE_PEERS: &[&str] =
+    &["fastokens", "gigatoken", "tokie", "tokenizers 1.0", "tokenizers 0.23", "tiktoken"];
+const JSON_PEERS: &[&str] = &["fastokens", "gigatoken", "tokie", "tokenizers 1.0", "tokenizers 0.23"];
+const UNIGRAM_PEERS: &[&str] = &["tokie", "tokenizers 1.0", "tokenizers 0.23", "sentencepiece"];
+
+impl Family {
+    const fn new(
+        name: &'static str,
+        source: Source,
+        peers: &'static [&'static str],
+        targets: [f64; 3],
+    ) -> Self {
+        Self { name, source, native: "", peers, targets }
+    }
+
+    const fn native(self, native: &'static str) -> Self {
+        Self { native, ..self }
+    }
+
+    pub fn file(&self) -> Result<PathBuf> {
+        match self.source {
+            Source::Published(name) => catalog::fetch(name),
+            Source::Converted(convert) => convert(),
+        }
+    }
+
+    /// The tokenizer in our own format, converted from the rank file if there is one.
+    pub fn as_tok(&self) -> Result<PathBuf> {
+        let source =
+            if let Source::Converted(_) = self.source { catalog::fetch(self.native)? } else { self.file()? };
+        let path = cache::root()?.join(format!("bench-{}.tok", self.name));
+        tok::save(&tok::load(source)?, &path)?;
+        Ok(path)
+    }
+
+    /// tok against `peers`, each with the file that it reads.
+    pub fn heat(&self, task: &'static str, documents: &[&str], peers: &[&'static str]) -> Result<Heat> {
+        let (mut heat, file) = (Heat::new(task, documents)?, self.file()?);
+        heat.enter("tok", &file);
+        for &peer in peers {
+            let is_native = matches!(peer, "sentencepiece" | "tiktoken");
+            heat.enter(peer, &if is_native { catalog::fetch(self.native)? } else { file.clone() });
+        }
+        Ok(heat)
+    }
+}
+
+/// o200k's vocabulary with any patterns.
+pub fn o200k_with(patterns: &[String]) -> Result<PathBuf> {
+    converted::tokenizer_json(&catalog::fetch("o200k_base")?, patterns, false)
+}
+
+fn kimi() -> Result<PathBuf> {
+    let ranks = PathBuf::from(std::env::var_os(KIMI_RANKS).unwrap_or_default());
+    converted::tokenizer_json(&ranks, &converted::patterns_of("kimi-k2")?, false)
+}
+
+pub const GPT2: Family =
+    Family::new("gpt2", Published("gpt2/tokenizer.json"), BPE_PEERS, [1.25, 1.25, 1.5]).native("r50k_base");
+pub const O200K: Family =
+    Family::new("o200k", Converted(|| o200k_with(&[patterns::O200K.into()])), BPE_PEERS, [1.25, 1.25, 1.5])
+        .native("o200k_base");
+const DEEPSEEK: Family = Family::new("deepseek", Published("deepseek-v4"), JSON_PEERS, [1.0; 3]);
+const QWEN: Family = Family::new("qwen3.5", Converted(|| catalog::fetch("qwen3.5")), JSON_PEERS, [1.0; 3]);
+const KIMI: Family = Family::new("kimi-k2", Converted(kimi), JSON_PEERS, [1.0; 3]);
+const SMOLLM: Family = Family::new("smollm2", Published("smollm2/tokenizer.json"), JSON_PEERS, [1.0; 3]);
+pub const BERT: Family = Family::new(
+    "bert",
+    Published("bert/tokenizer.json"),
+    &["tokie", "tokenizers 1.0", "tokenizers 0.23"],
+    [4.0, 3.0, 2.0],
+);
+pub const T5: Family = Family::new("t5", Published("t5/tokenizer.json"), UNIGRAM_PEERS, [4.0, 4.0, 1.5])
+    .native("t5/spiece.model");
+pub const XLM_R: Family =
+    Family::new("xlm-r", Published("xlm-roberta/tokenizer.json"), UNIGRAM_PEERS, [4.0, 4.0, 1.5])
+        .native("xlm-roberta/sentencepiece.bpe.model");
+const MISTRAL: Family =
+    Family::new("mistral", Published("mistral-v1"), &["gigatoken", "sentencepiece"], [1.25; 3])
+        .native("mistral-v1");
+
+/// Every family whose files can be had.
+pub fn all() -> impl Iterator<Item = Family> {
+    let kimi = std::env::var_os(KIMI_RANKS).map(|_| KIMI);
+    [GPT2, O200K, DEEPSEEK, QWEN].into_iter().chain(kimi).chain([SMOLLM, BERT, T5, XLM_R, MISTRAL])
+}
