@@ -48,6 +48,7 @@ fn hint(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
         _ => {}
     }
     match error.downcast_ref()? {
+        error if tok_corpus::Error::to_string(error).contains("`eos_id`") => Some("give it with --eos-id N"),
         NotUtf8 { .. } | Undecodable { .. } => {
             Some("name the file's encoding with --encoding NAME, or replace invalid bytes with --lossy")
         }

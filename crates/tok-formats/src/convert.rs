@@ -116,7 +116,13 @@ fn for_oniguruma(pattern: &str) -> Result<Splitter, Fault> {
     let known = match pattern {
         patterns::R50K => Some(patterns::GPT2),
         patterns::CL100K => Some(patterns::CL100K_PORTABLE),
-        _ => tok_pretokenize::Scanner::for_pattern(pattern, Dialect::Oniguruma).map(|_| pattern),
+        patterns::GPT2
+        | patterns::CL100K_PORTABLE
+        | patterns::LLAMA3
+        | patterns::QWEN
+        | patterns::O200K
+        | patterns::TEKKEN => Some(pattern),
+        _ => None,
     };
     if let Some(pattern) = known {
         return Ok(Splitter::Pattern {
@@ -139,6 +145,9 @@ fn for_oniguruma(pattern: &str) -> Result<Splitter, Fault> {
                 out.extend(['\\', name]);
                 if matches!(name, 'p' | 'P' | 'x') && chars.peek() == Some(&'{') {
                     out.extend(chars.by_ref().take_while(|&c| c != '}').chain(['}']));
+                } else if matches!(name, 'p' | 'P') {
+                    // Oniguruma takes `\pL` for two letters.
+                    out.extend(['{'].into_iter().chain(chars.next()).chain(['}']));
                 }
             }
             '{' if depth == 0 => {

@@ -1,7 +1,7 @@
 //! The well-known rank files. A rank file holds no pattern and no special tokens, so those are listed here.
 
 use tok_pipeline::spec::{AddedToken, Model, Spec, Splitter, Vocab};
-use tok_pretokenize::patterns;
+use tok_pretokenize::{Dialect, patterns};
 
 pub(crate) struct Known {
     pub(crate) name: &'static str,
@@ -88,15 +88,7 @@ fn digest(vocab: &Vocab) -> u64 {
 
 /// The pattern that a short name stands for, or else `pattern` itself.
 pub(crate) fn pattern(pattern: &str) -> &str {
-    match pattern {
-        "gpt2" | "r50k" | "p50k" => patterns::R50K,
-        "cl100k" => patterns::CL100K,
-        "llama3" => patterns::LLAMA3,
-        "qwen" => patterns::QWEN,
-        "o200k" => patterns::O200K,
-        "tekken" => patterns::TEKKEN,
-        _ => pattern,
-    }
+    patterns::named(pattern, Dialect::Tiktoken).unwrap_or(pattern)
 }
 
 /// The tokenizer that tiktoken makes of ranks, a pattern and special tokens.

@@ -5,11 +5,11 @@
 
 mod alphabet;
 mod derive;
+mod divide;
 mod heap;
 mod lockstep;
 mod many;
 mod pairs;
-mod parts;
 mod plain;
 mod short;
 mod windows;
@@ -21,8 +21,8 @@ use ahash::AHashMap;
 use fearless_simd::{Level, dispatch};
 
 use self::alphabet::Alphabet;
+use self::divide::Parts;
 use self::pairs::Pairs;
-use self::parts::Parts;
 use crate::junctions::{self, Deferred, SHORT_PART, after_lead};
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab, WordEnds};
 

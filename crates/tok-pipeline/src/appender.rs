@@ -1,6 +1,6 @@
 //! Keeps the ids of a growing text up to date, by encoding only its end again.
 
-use crate::parts::TextPart;
+use crate::sections::Section;
 use crate::{EncodeOptions, Error, Tokenizer};
 
 /// The ids of a text that grows at its end, such as a conversation. They are always those of encoding all of it,
@@ -44,11 +44,11 @@ impl Appender {
 
         let mut ids = Vec::new();
         let end = cut.map_or(tail.len(), |cut| cut.at);
-        tokenizer.encode_part(TextPart { text: &tail[..end], context: self.context }, options, &mut ids)?;
+        tokenizer.encode_section(Section { text: &tail[..end], context: self.context }, options, &mut ids)?;
         let (start, newly_settled) = cut.map_or((0, 0), |cut| (cut.context, ids.len()));
         if let Some(cut) = cut {
-            tokenizer.encode_part(
-                TextPart { text: &tail[start..], context: cut.at - start },
+            tokenizer.encode_section(
+                Section { text: &tail[start..], context: cut.at - start },
                 options,
                 &mut ids,
             )?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::engine::Output;
+use crate::output::Output;
 
 /// The tokens of a text or a pair, with what is known about each. It can be reused from call to call.
 #[derive(Clone, Debug, Default)]

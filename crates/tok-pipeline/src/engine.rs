@@ -47,7 +47,7 @@ use self::strategy::{Guarded, ModelScratch, Plain, Sampled};
 pub(crate) use self::walk::{Call, Visitor};
 use self::walk::{Frame, Place, Sink, Walk, frames_for};
 use self::words::{Blocks, CachedWords, WordScratch};
-pub(crate) use crate::output::Output;
+use crate::output::Output;
 use crate::spec::{Model, Spec};
 use crate::{Error, Mode, Tables};
 

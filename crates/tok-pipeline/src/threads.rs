@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::parts::{LONG, SHARE, TextPart};
+use crate::sections::{LONG, SHARE, Section};
 use crate::{EncodeOptions, Error, Tokenizer};
 
 /// How many shares a round has for each thread.
@@ -76,11 +76,11 @@ impl Tokenizer {
         if text.len() < LONG {
             return self.encode_into(text, options, ids);
         }
-        let parts: Vec<TextPart<'_>> = self.parts(text, options, SHARE).collect();
+        let sections: Vec<Section<'_>> = self.sections(text, options, SHARE).collect();
         self.in_template(options, ids, |ids| {
             in_rounds(
-                &parts,
-                |&part, (ids, _)| self.encode_part(part, options, ids),
+                &sections,
+                |&section, (ids, _)| self.encode_section(section, options, ids),
                 |(more, _)| ids.extend_from_slice(more),
             )
         })

@@ -26,16 +26,16 @@ pub use tok_models::train::{Criterion, Dropped, Monitor, Options, Phase, Progres
 
 pub use self::choices::Choices;
 pub use self::config::{Config, Kind, WordBoundary};
-use self::copies::Parts;
+use self::copies::Sections;
 use self::count::Counter;
 use self::words::Words;
 use crate::engine::Cut;
-use crate::parts::TextPart;
+use crate::sections::Section;
 use crate::{EncodeOptions, Error, Tokenizer};
 
-/// A long text is counted, and held out, in parts of about this many bytes.
-const PART: usize = 4 << 10;
-/// Nothing is held out until the corpus has this many bytes. Nor is a longer part, or more than [`MAX_SAMPLE`].
+/// A long text is counted, and held out, in sections of about this many bytes.
+const SECTION: usize = 4 << 10;
+/// Nothing is held out until the corpus has this many bytes. Nor is a longer section, or more than [`MAX_SAMPLE`].
 const SMALL: usize = 64 << 10;
 const MAX_SAMPLE: usize = 1 << 20;
 
@@ -90,8 +90,8 @@ pub struct Trainer {
     words: Words,
     counter: Counter,
     bytes: u64,
-    held_out: Parts,
-    start: Parts,
+    held_out: Sections,
+    start: Sections,
     /// The end of an unfinished text, whose first `context` bytes have been counted.
     pending: String,
     context: usize,
@@ -127,7 +127,7 @@ impl Trainer {
         self.retry_at = 0;
         let text = if begun.is_empty() { text } else { &(begun + text) };
         let last = self.add_up_to_last_cut(text, context, monitor)?;
-        self.add(TextPart { text: &text[last.context..], context: last.at - last.context }, monitor)
+        self.add(Section { text: &text[last.context..], context: last.at - last.context }, monitor)
     }
 
     /// Adds a stretch of a text that goes on. The result is as if the text had come whole.
@@ -165,9 +165,9 @@ impl Trainer {
 
         let held_out = !self.held_out.text.is_empty();
         let (mut ids, mut bytes) = (Vec::new(), 0);
-        for part in if held_out { &self.held_out } else { &self.start }.iter() {
-            tokenizer.encode_part(part, &EncodeOptions::new(), &mut ids)?;
-            bytes += part.text.len() - part.context;
+        for section in if held_out { &self.held_out } else { &self.start }.iter() {
+            tokenizer.encode_section(section, &EncodeOptions::new(), &mut ids)?;
+            bytes += section.text.len() - section.context;
         }
         let unknown = tokenizer.spec().model.unknown();
         let unknown = ids.iter().filter(|&&id| Some(id) == unknown).count();
@@ -177,26 +177,26 @@ impl Trainer {
 
     fn add_up_to_last_cut(&mut self, text: &str, context: usize, monitor: Monitor<'_>) -> Result<Cut, Error> {
         let mut start = Cut { context: 0, at: context };
-        for end in self.words.cuts(text, context, PART) {
-            let part = TextPart { text: &text[start.context..end.at], context: start.at - start.context };
-            self.add(part, monitor)?;
+        for end in self.words.cuts(text, context, SECTION) {
+            let section = Section { text: &text[start.context..end.at], context: start.at - start.context };
+            self.add(section, monitor)?;
             start = end;
         }
         Ok(start)
     }
 
-    fn add(&mut self, part: TextPart<'_>, monitor: Monitor<'_>) -> Result<(), Error> {
+    fn add(&mut self, section: Section<'_>, monitor: Monitor<'_>) -> Result<(), Error> {
         let due = self.bytes.saturating_sub(SMALL as u64) as f64 * self.config.held_out;
-        self.bytes += (part.text.len() - part.context) as u64;
-        if self.held_out.text.len() < MAX_SAMPLE.min(due as usize) && part.text.len() <= SMALL {
-            self.held_out.push(part);
+        self.bytes += (section.text.len() - section.context) as u64;
+        if self.held_out.text.len() < MAX_SAMPLE.min(due as usize) && section.text.len() <= SMALL {
+            self.held_out.push(section);
             return Ok(());
         }
         if self.start.text.len() < SMALL {
-            let end = (0..=part.text.len().min(SMALL)).rfind(|&at| part.text.is_char_boundary(at));
-            self.start.push(TextPart { text: &part.text[..end.unwrap_or(0)], ..part });
+            let end = (0..=section.text.len().min(SMALL)).rfind(|&at| section.text.is_char_boundary(at));
+            self.start.push(Section { text: &section.text[..end.unwrap_or(0)], ..section });
         }
-        if self.counter.push(part)? { tell(monitor, self.bytes, None) } else { Ok(()) }
+        if self.counter.push(section)? { tell(monitor, self.bytes, None) } else { Ok(()) }
     }
 }
 

@@ -27,14 +27,3 @@ pub use error::Error;
 pub use pattern::Dialect;
 pub use ranges::Ranges;
 pub use splitter::Splitter;
-
-/// Tells the patterns that both dialects read alike.
-#[doc(hidden)]
-pub struct Scanner;
-
-impl Scanner {
-    pub fn for_pattern(pattern: &str, _: Dialect) -> Option<Self> {
-        use patterns::*;
-        [GPT2, CL100K_PORTABLE, LLAMA3, QWEN, O200K, TEKKEN].contains(&pattern).then_some(Self)
-    }
-}

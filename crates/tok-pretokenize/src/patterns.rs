@@ -1,12 +1,29 @@
 //! The split patterns of well-known models.
 
+use crate::Dialect;
+
+/// The pattern that `gpt2`, `r50k`, `p50k`, `cl100k`, `llama3`, `qwen`, `o200k` or `tekken` stands for, in a dialect.
+pub fn named(name: &str, dialect: Dialect) -> Option<&'static str> {
+    Some(match (name, dialect) {
+        ("gpt2" | "r50k" | "p50k", Dialect::Tiktoken) => R50K,
+        ("gpt2" | "r50k" | "p50k", _) => GPT2,
+        ("cl100k", Dialect::Tiktoken) => CL100K,
+        ("cl100k", _) => CL100K_PORTABLE,
+        ("llama3", _) => LLAMA3,
+        ("qwen", _) => QWEN,
+        ("o200k", _) => O200K,
+        ("tekken", _) => TEKKEN,
+        _ => return None,
+    })
+}
+
 /// GPT-2, RoBERTa, BART, `r50k_base` and `p50k_base`.
 pub const GPT2: &str = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+";
 
-/// [`GPT2`] as tiktoken spells it. For [`Dialect::Tiktoken`](crate::Dialect::Tiktoken) only.
+/// [`GPT2`] as tiktoken spells it. For [`Dialect::Tiktoken`] only.
 pub const R50K: &str = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s";
 
-/// `cl100k_base`. For [`Dialect::Tiktoken`](crate::Dialect::Tiktoken) only.
+/// `cl100k_base`. For [`Dialect::Tiktoken`] only.
 pub const CL100K: &str = r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s+(?!\S)|\s";
 
 /// [`CL100K`] spelled so that both dialects read it alike.

@@ -145,9 +145,7 @@ impl BatchEncoder {
         group_by_length: bool,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let planner = self.encoder.planner().group_by_length(group_by_length);
-        let planner =
-            planner.batch_size(batch_size.unwrap_or(if max_tokens.is_some() { usize::MAX } else { 32 }));
-        let planner = max_tokens.into_iter().fold(planner, |planner, cells| planner.max_tokens(cells));
+        let planner = planner.limits(batch_size, max_tokens);
         let windows: Vec<Window> = self.with_rows(py, texts, seconds, move |encoder, rows| {
             let plan = planner.plan(rows)?;
             plan.windows().iter().map(|window| pad(encoder, rows, plan.order(), window.clone())).collect()

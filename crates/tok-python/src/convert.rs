@@ -140,16 +140,3 @@ pub fn from_json<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>
 pub fn open_text(path: &Path) -> Result<impl std::io::BufRead + Send + use<>, tok::corpus::Error> {
     tok::corpus::Reader::open(path, &tok::corpus::Options::default()).map(tok::corpus::Reader::into_buf_read)
 }
-
-/// Counts the characters before places in a text.
-pub struct Characters<'a>(Box<dyn FnMut(usize) -> usize + 'a>);
-
-impl<'a> Characters<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self(Box::new(tok::Encoding::chars_before(text)))
-    }
-
-    pub fn before(&mut self, byte: usize) -> usize {
-        self.0(byte)
-    }
-}

@@ -45,8 +45,7 @@ impl Keywords {
         let input = &mut options.input;
         let layouts = [("text", Layout::Text), ("lines", Layout::Lines), ("jsonl", Layout::Jsonl)];
         let layout = self.input.as_ref().map(|name| choose("input", name, layouts)).transpose()?;
-        input.layout = layout.or(self.field.is_some().then_some(Layout::Jsonl));
-        input.field = self.field.as_ref().unwrap_or(&input.field).clone();
+        input.choose(layout, self.field.as_deref());
         (input.encoding, input.lossy) = (self.encoding.parse().map_err(of_corpus)?, self.lossy);
         input.max_line_bytes = self.max_line_bytes.unwrap_or(input.max_line_bytes);
         input.max_text_bytes = self.max_text_bytes.unwrap_or(input.max_text_bytes);

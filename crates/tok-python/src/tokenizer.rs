@@ -8,7 +8,7 @@ use pyo3::types::{PyBytes, PyType};
 use tok::formats::{self, Format, LoadOptions, SaveOptions};
 use tok::{ChunkOptions, DecodeOptions};
 
-use crate::convert::{Characters, Ids, Text, Texts, Threads, class, encode_options};
+use crate::convert::{Ids, Text, Texts, Threads, class, encode_options};
 use crate::error::{invalid, of_formats};
 use crate::stream::DecodeStream;
 use crate::{rows, work};
@@ -181,9 +181,9 @@ impl Tokenizer {
         let (tokenizer, options) =
             (self.0.clone(), ChunkOptions::new(max_tokens).overlap(overlap).encode(encode));
         let chunks: Vec<_> = work::run(py, None, text.len(), text, move |text, _| {
-            let mut characters = Characters::new(text);
+            let mut chars_before = tok::Encoding::chars_before(text);
             let fields = |tok::Chunk { range, count, .. }| {
-                let (start, end) = (characters.before(range.start), characters.before(range.end));
+                let (start, end) = (chars_before(range.start), chars_before(range.end));
                 (text[range].to_owned(), start, end, count)
             };
             Ok(tokenizer.chunks(text, &options).map_err(invalid)?.into_iter().map(fields).collect())

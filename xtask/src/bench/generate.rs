@@ -4,7 +4,7 @@
 //! conda-forge through micromamba, unless `TOK_TORCH_PYTHON` names a Python that has it and transformers.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Instant;
 
@@ -13,8 +13,8 @@ use serde::Deserialize;
 use tok_batch::generate::{Config, Finish, Policy, Request, SeqBatchScheduler, Stats};
 use tok_lm::Model;
 
+use crate::cache;
 use crate::models::GPT2;
-use crate::{cache, process};
 
 pub fn run(args: &[String]) -> Result<()> {
     let halves = ["transformers", "batching"];
@@ -143,8 +143,7 @@ struct Transformers {
 
 impl Transformers {
     fn start(folder: &Path, threads: usize) -> Result<Self> {
-        let python =
-            std::env::var_os("TOK_TORCH_PYTHON").map_or_else(install_torch, |path| Ok(path.into()))?;
+        let python = crate::torch::python()?;
         let mut command = Command::new(&python);
         command
             .arg(cache::workspace().join("xtask/python/generate_speed.py"))
@@ -170,19 +169,4 @@ impl Drop for Transformers {
         // This closes its input, which ends it.
         let _ = self.child.wait();
     }
-}
-
-/// The wheel of torch brings gigabytes of GPU libraries, so this takes conda-forge's CPU build.
-fn install_torch() -> Result<PathBuf> {
-    let folder = cache::folder("python/torch-2.13.0-transformers-4.55.4", |folder| {
-        let mut create = Command::new("micromamba");
-        create
-            .args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"])
-            .arg(folder.join("env"));
-        process::output(create.args(["python=3.12", "pytorch-cpu=2.13.0", "pip"]))
-            .context("install micromamba, or set TOK_TORCH_PYTHON to a Python with torch and transformers")?;
-        let mut pip = Command::new(folder.join("env/bin/python"));
-        process::output(pip.args(["-m", "pip", "install", "--quiet", "transformers==4.55.4"])).map(drop)
-    })?;
-    Ok(folder.join("env/bin/python"))
 }

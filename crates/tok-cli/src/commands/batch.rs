@@ -97,9 +97,7 @@ struct Line<'a> {
 pub fn run(args: Args) -> Result<()> {
     let encoder = encoder(&args)?;
     let mut planner = encoder.planner().group_by_length(args.group_by_length);
-    planner = args.max_tokens.into_iter().fold(planner, |planner, cells| planner.max_tokens(cells));
-    let batch_size = args.batch_size.or(args.max_tokens.is_none().then_some(32));
-    planner = batch_size.into_iter().fold(planner, |planner, rows| planner.batch_size(rows));
+    planner = planner.limits(args.batch_size, args.max_tokens);
 
     let (sender, receiver) = sync_channel::<Vec<Row>>(4);
     let windows = planner

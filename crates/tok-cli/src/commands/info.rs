@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 use tok::Tokenizer;
 use tok::formats::{Format as FileFormat, Loaded};
-use tok::spec::{Model, Normalizer, Part};
+use tok::spec::{Model, Part};
 
 use crate::output::{Format, OutputArgs, json_line};
 use crate::terminal;
@@ -35,6 +35,7 @@ struct Info {
     special_tokens: Vec<Special>,
     fingerprint: String,
     fast_path: String,
+    missed_shortcuts: Vec<String>,
     settings: Vec<Setting>,
 }
 
@@ -72,11 +73,11 @@ fn describe(Loaded { tokenizer, format, settings, .. }: &Loaded) -> Result<Info>
     special_ids.dedup();
     Ok(Info {
         format: format_name(*format),
-        normalizers: spec.normalizers.iter().map(normalizer_name).collect(),
-        splitters: spec.splitters.iter().map(|splitter| format!("{splitter:?}")).collect(),
+        normalizers: spec.normalizers.iter().map(ToString::to_string).collect(),
+        splitters: spec.splitters.iter().map(ToString::to_string).collect(),
         model: model_name(&spec.model),
         template: spec.template.single.iter().map(|part| part_name(tokenizer, part)).collect(),
-        decoders: spec.decoders.iter().flatten().map(|decoder| format!("{decoder:?}")).collect(),
+        decoders: spec.decoders.iter().flatten().map(ToString::to_string).collect(),
         vocab_size: tokenizer.vocab_size(),
         special_tokens: special_ids
             .into_iter()
@@ -84,6 +85,7 @@ fn describe(Loaded { tokenizer, format, settings, .. }: &Loaded) -> Result<Info>
             .collect(),
         fingerprint: tok::formats::fingerprint(tokenizer)?,
         fast_path: tokenizer.fast_path(),
+        missed_shortcuts: tokenizer.missed_shortcuts().to_vec(),
         settings: settings
             .iter()
             .cloned()
@@ -108,24 +110,6 @@ fn format_name(format: FileFormat) -> &'static str {
         FileFormat::Marian => "marian",
         FileFormat::Builtin => "built-in",
         _ => "other",
-    }
-}
-
-/// As Rust would print it, but without a charsmap's 200 KB of rules.
-fn normalizer_name(normalizer: &Normalizer) -> String {
-    match normalizer {
-        Normalizer::Charsmap(rules) => format!("Charsmap({} bytes)", rules.len()),
-        Normalizer::SentencePiece(settings) => {
-            let flags = [
-                (settings.add_dummy_prefix, ", add_dummy_prefix"),
-                (settings.remove_extra_whitespaces, ", remove_extra_whitespaces"),
-                (settings.escape_whitespaces, ", escape_whitespaces"),
-                (settings.whitespace_as_suffix, ", whitespace_as_suffix"),
-            ];
-            let flags: String = flags.into_iter().filter_map(|(on, name)| on.then_some(name)).collect();
-            format!("SentencePiece(charsmap of {} bytes{flags})", settings.charsmap.len())
-        }
-        other => format!("{other:?}"),
     }
 }
 
@@ -156,7 +140,7 @@ fn write_table(info: &Info, out: &mut Vec<u8>) -> Result<()> {
     if info.special_tokens.len() > specials.len() {
         specials.push(format!("and {} more", info.special_tokens.len() - specials.len()));
     }
-    let rows: [(&str, &[String]); 10] = [
+    let rows: [(&str, &[String]); 11] = [
         ("format", &[info.format.to_owned()]),
         ("normalizers", &info.normalizers),
         ("splitters", &info.splitters),
@@ -166,7 +150,8 @@ fn write_table(info: &Info, out: &mut Vec<u8>) -> Result<()> {
         ("vocabulary size", &[info.vocab_size.to_string()]),
         ("special tokens", &specials),
         ("fingerprint", std::slice::from_ref(&info.fingerprint)),
-        ("fast path", std::slice::from_ref(&info.fast_path)),
+        ("fast path", &info.fast_path.split("; ").map(String::from).collect::<Vec<_>>()),
+        ("not taken", &info.missed_shortcuts),
     ];
     let setting = |Setting { name, value, source }: &Setting| format!("{name}: {value} (from {source})");
     let settings: Vec<String> = info.settings.iter().map(setting).collect();

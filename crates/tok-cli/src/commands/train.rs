@@ -20,7 +20,7 @@ mod args;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to write. Its extension picks the format: .json, .model, .tiktoken or .tok
+    /// The file to write. Its extension picks the format: .json, .model, .tiktoken or .tok. With a final / it is a model's folder
     #[arg(short, long, value_name = "FILE")]
     out: PathBuf,
     #[command(flatten)]
@@ -31,12 +31,12 @@ pub struct Args {
 
 pub fn run(Args { out, settings, input }: Args) -> Result<()> {
     let format = Format::for_output(&out)
-        .ok_or_else(|| Usage(format!("{} must end in .json, .model, .tiktoken or .tok", out.display())))?;
+        .ok_or_else(|| Usage(format!("{} must end in .json, .model, .tiktoken, .tok or /", out.display())))?;
     let mut trainer = settings.trainer(format)?;
     // Found now, these faults don't cost a pass over the corpus.
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     ensure!(folder.is_dir(), "{}: there is no folder {}", out.display(), folder.display());
-    ensure!(!out.is_dir(), "{} is a folder", out.display());
+    ensure!(format == Format::Folder || !out.is_dir(), "{} is a folder", out.display());
     let mut total = (!input.files.is_empty()).then_some(0);
     for path in &input.files {
         let file =
@@ -132,7 +132,7 @@ fn save(trained: &Trained, out: &Path) -> Result<()> {
             Ok(notes.iter().try_for_each(|it| writeln!(io::stderr(), "note: {}", terminal::escape(it)))?)
         }
         Err(error @ (Inexact { .. } | Unwritable { .. })) => {
-            let spare = PathBuf::from(format!("{}.tok", out.display()));
+            let spare = PathBuf::from(format!("{}.tok", out.components().as_path().display()));
             ensure!(!spare.exists() && tok::save(&trained.tokenizer, &spare).is_ok(), error);
             Err(anyhow!("{error}\nThe tokenizer is in {} instead; see tok convert --force.", spare.display()))
         }

@@ -1,22 +1,10 @@
 //! From options as a user gives them, by name, to a [`Config`].
 
-use tok_pretokenize::patterns;
+use tok_pretokenize::{Dialect, patterns};
 
 use super::{Config, Criterion, Kind, Ties, WordBoundary};
 use crate::spec::{Form, Normalizer};
 use crate::{Error, Tokenizer};
-
-/// In the dialect of tokenizer.json.
-const PATTERNS: [(&str, &str); 8] = [
-    ("gpt2", patterns::GPT2),
-    ("r50k", patterns::GPT2),
-    ("p50k", patterns::GPT2),
-    ("cl100k", patterns::CL100K_PORTABLE),
-    ("llama3", patterns::LLAMA3),
-    ("qwen", patterns::QWEN),
-    ("o200k", patterns::O200K),
-    ("tekken", patterns::TEKKEN),
-];
 
 /// What a user asked for, in a command line or a configuration. What is left unset gets the model's default, and
 /// a message names a field in backticks.
@@ -94,13 +82,9 @@ impl Choices {
         config.sentencepiece = self.sentencepiece && self.extend.is_none();
         config.byte_fallback = self.byte_fallback.unwrap_or(config.byte_fallback);
         (config.max_memory, config.held_out) = (self.max_memory, self.held_out);
-        config.pattern = self.pattern.as_deref().map(|given| {
-            PATTERNS
-                .into_iter()
-                .find(|&(name, _)| name == given)
-                .map_or(given, |(_, pattern)| pattern)
-                .to_owned()
-        });
+        let pattern = self.pattern.as_deref();
+        config.pattern =
+            pattern.map(|given| patterns::named(given, Dialect::Oniguruma).unwrap_or(given).to_owned());
         if self.strip_accents {
             config.normalizers.extend([Normalizer::Form(Form::Nfd), Normalizer::StripMarks]);
         }

@@ -1,26 +1,26 @@
 //! Text that is kept for later.
 
-use crate::parts::TextPart;
+use crate::sections::Section;
 
-/// Copies of parts of texts, in one buffer.
+/// Copies of sections of texts, in one buffer.
 #[derive(Default)]
-pub(super) struct Parts {
+pub(super) struct Sections {
     pub(super) text: String,
-    /// Each part's end, and the length of its context.
+    /// Each section's end, and the length of its context.
     ends: Vec<(usize, usize)>,
 }
 
-impl Parts {
-    pub(super) fn push(&mut self, part: TextPart<'_>) {
-        if !part.text.is_empty() {
-            self.text.push_str(part.text);
-            self.ends.push((self.text.len(), part.context));
+impl Sections {
+    pub(super) fn push(&mut self, section: Section<'_>) {
+        if !section.text.is_empty() {
+            self.text.push_str(section.text);
+            self.ends.push((self.text.len(), section.context));
         }
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = TextPart<'_>> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = Section<'_>> {
         self.ends.iter().scan(0, |start, &(end, context)| {
-            Some(TextPart { text: &self.text[std::mem::replace(start, end)..end], context })
+            Some(Section { text: &self.text[std::mem::replace(start, end)..end], context })
         })
     }
 }

@@ -6,17 +6,17 @@ use std::collections::BTreeSet;
 use rayon::prelude::*;
 use tok_models::train::{Dropped, WordCounts};
 
-use super::copies::Parts;
+use super::copies::Sections;
 use super::words::Words;
 use crate::Error;
-use crate::parts::TextPart;
+use crate::sections::Section;
 
 const BLOCK: usize = 256 << 10;
 const BLOCKS_PER_THREAD: usize = 4;
 
 pub(super) struct Counter {
     words: Words,
-    blocks: Vec<Parts>,
+    blocks: Vec<Sections>,
     /// The last round's counts, which are added up while the next round is counted.
     counted: Vec<WordCounts>,
     total: Total,
@@ -42,21 +42,21 @@ impl Counter {
     }
 
     /// Returns whether a round of counting ran.
-    pub(super) fn push(&mut self, part: TextPart<'_>) -> Result<bool, Error> {
+    pub(super) fn push(&mut self, section: Section<'_>) -> Result<bool, Error> {
         let is_full = self.blocks.last().is_none_or(|block| block.text.len() >= BLOCK);
         let is_due = is_full && self.blocks.len() >= BLOCKS_PER_THREAD * rayon::current_num_threads();
         if is_due {
             self.round()?;
         }
-        self.blocks.extend(is_full.then(Parts::default));
+        self.blocks.extend(is_full.then(Sections::default));
         if let Some(block) = self.blocks.last_mut() {
-            block.push(part);
+            block.push(section);
         }
         Ok(is_due)
     }
 
     /// The words of `held_out` get a count of 0.
-    pub(super) fn finish(mut self, held_out: &Parts) -> Result<(WordCounts, Dropped), Error> {
+    pub(super) fn finish(mut self, held_out: &Sections) -> Result<(WordCounts, Dropped), Error> {
         self.round()?;
         self.counted.iter().for_each(|counts| self.total.add(counts));
         let Total { mut counts, dropped, dropped_chars, .. } = self.total;

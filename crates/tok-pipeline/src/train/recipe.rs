@@ -9,17 +9,6 @@ use super::{Config, Kind, WordBoundary};
 use crate::spec::*;
 use crate::{Error, Tokenizer, byte_level};
 
-/// The special tokens that have a role, by their usual names.
-const ROLES: [(&str, &[&str]); 7] = [
-    ("unk_token", &["<unk>", "[UNK]"]),
-    ("bos_token", &["<s>"]),
-    ("eos_token", &["</s>", "<|endoftext|>"]),
-    ("pad_token", &["<pad>", "[PAD]"]),
-    ("cls_token", &["[CLS]"]),
-    ("sep_token", &["[SEP]"]),
-    ("mask_token", &["<mask>", "[MASK]"]),
-];
-
 /// How a kind's text is cut into words. Byte-level words stay raw until they have been counted.
 pub(super) fn words(config: &Config) -> Result<Words, Error> {
     // The engine finds where raw text can be cut only for a BPE that knows the marker.
@@ -82,10 +71,9 @@ pub(super) fn learn(config: &Config, words: WordCounts, monitor: Monitor<'_>) ->
     };
 
     let mut spec = if config.sentencepiece { sentencepiece(config, &model) } else { stages(config, model) };
-    for (role, names) in ROLES {
-        let token = config.special(names).map(|id| config.options.reserved[id as usize].clone());
-        spec.metadata.roles.extend(token.map(|token| (role.into(), token)));
-    }
+    // A user who asks for `</s>` beside byte-level BPE's own end token means it to end texts.
+    spec.metadata.roles.extend(config.special(&["</s>"]).map(|_| ("eos_token".into(), "</s>".into())));
+    spec.name_roles();
     Ok(spec)
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use tok_models::train::WordCounts;
 use tok_pretokenize::Splitter;
 
-use super::copies::Parts;
+use super::copies::Sections;
 use crate::engine::Cut;
 use crate::{Error, Tokenizer};
 
@@ -41,14 +41,14 @@ impl Words {
         }
     }
 
-    pub(super) fn count(&self, parts: &Parts) -> Result<WordCounts, Error> {
+    pub(super) fn count(&self, sections: &Sections) -> Result<WordCounts, Error> {
         let mut counts = WordCounts::new();
-        for part in parts.iter() {
+        for section in sections.iter() {
             let mut skipped = 0;
-            if part.context > 0 {
-                self.each(&part.text[..part.context], |_| skipped += 1)?;
+            if section.context > 0 {
+                self.each(&section.text[..section.context], |_| skipped += 1)?;
             }
-            self.each(part.text, |word| if skipped > 0 { skipped -= 1 } else { counts.add(word, 1) })?;
+            self.each(section.text, |word| if skipped > 0 { skipped -= 1 } else { counts.add(word, 1) })?;
         }
         if self.raw { by_script(&counts) } else { Ok(counts) }
     }

@@ -1,4 +1,4 @@
-//! Encoding a long text a part at a time: to count it, or to stop early.
+//! Encoding a long text a section at a time: to count it, or to stop early.
 
 use rayon::prelude::*;
 
@@ -11,28 +11,28 @@ pub(crate) const SHARE: usize = 64 << 10;
 /// A text from this length on is shared among threads.
 pub(crate) const LONG: usize = 4 * SHARE;
 
-/// A part of a text, after `context` bytes that are encoded with it and whose tokens are dropped.
+/// A section of a text, after `context` bytes that are encoded with it and whose tokens are dropped.
 #[derive(Clone, Copy)]
-pub(crate) struct TextPart<'a> {
+pub(crate) struct Section<'a> {
     pub(crate) text: &'a str,
     pub(crate) context: usize,
 }
 
 impl Tokenizer {
-    /// The number of ids that `text` has. Wherever the pipeline lets text be cut, it holds only a small part's ids
+    /// The number of ids that `text` has. Wherever the pipeline lets text be cut, it holds only a small section's ids
     /// at a time, and shares a long text among the threads of rayon's current pool.
     pub fn count(&self, text: &str, options: &EncodeOptions) -> Result<usize, Error> {
-        let count_part = |ids: &mut Vec<u32>, part: TextPart<'_>| {
+        let count_section = |ids: &mut Vec<u32>, section: Section<'_>| {
             ids.clear();
-            self.encode_part(part, options, ids).map(|()| ids.len())
+            self.encode_section(section, options, ids).map(|()| ids.len())
         };
         let count = if text.len() < LONG {
-            count_part(&mut Vec::with_capacity(text.len() / 3), TextPart { text, context: 0 })?
+            count_section(&mut Vec::with_capacity(text.len() / 3), Section { text, context: 0 })?
         } else {
-            let parts: Vec<TextPart<'_>> = self.parts(text, options, SHARE).collect();
-            parts
+            let sections: Vec<Section<'_>> = self.sections(text, options, SHARE).collect();
+            sections
                 .into_par_iter()
-                .map_init(Vec::new, count_part)
+                .map_init(Vec::new, count_section)
                 .collect::<Vec<_>>()
                 .into_iter()
                 .sum::<Result<usize, _>>()?
@@ -52,9 +52,9 @@ impl Tokenizer {
         let mut ids = Vec::new();
         self.in_template(options, &mut ids, |ids| {
             let end = ids.len().saturating_add(room);
-            let mut parts = self.parts(text, options, room.saturating_add(16).min(SHARE));
-            while let Some(part) = parts.next().filter(|_| ids.len() < end) {
-                self.encode_part(part, options, ids)?;
+            let mut sections = self.sections(text, options, room.saturating_add(16).min(SHARE));
+            while let Some(section) = sections.next().filter(|_| ids.len() < end) {
+                self.encode_section(section, options, ids)?;
             }
             ids.truncate(end);
             Ok(())
@@ -64,9 +64,9 @@ impl Tokenizer {
 
     /// How many special tokens the template adds, and how many times it holds the text.
     pub(crate) fn template_size(&self, options: &EncodeOptions) -> (usize, usize) {
-        let parts = &self.spec().template.single;
-        let special = parts.iter().filter(|part| matches!(part, Part::Special { .. })).count();
-        (if options.template { special } else { 0 }, parts.len() - special)
+        let items = &self.spec().template.single;
+        let special = items.iter().filter(|item| matches!(item, Part::Special { .. })).count();
+        (if options.template { special } else { 0 }, items.len() - special)
     }
 
     /// Where text can be cut for this call. A random draw depends on the whole text.
@@ -74,37 +74,37 @@ impl Tokenizer {
         self.inner.engine.cuts.as_ref().filter(|_| self.sampling(options).is_none())
     }
 
-    /// Cuts `text` into parts of at least `len` bytes.
-    pub(crate) fn parts<'a>(
+    /// Cuts `text` into sections of at least `len` bytes.
+    pub(crate) fn sections<'a>(
         &'a self,
         text: &'a str,
         options: &EncodeOptions,
         len: usize,
-    ) -> impl Iterator<Item = TextPart<'a>> + use<'a> {
+    ) -> impl Iterator<Item = Section<'a>> + use<'a> {
         let (cuts, mut next) = (self.cuts(options), Some(Cut::default()));
         std::iter::from_fn(move || {
             let start = next?;
             next = cuts.and_then(|cuts| cuts.next(text, start.at + len));
-            Some(TextPart {
+            Some(Section {
                 text: &text[start.context..next.map_or(text.len(), |cut| cut.at)],
                 context: start.at - start.context,
             })
         })
     }
 
-    /// Appends the ids of a part. After an error `ids` is as it was.
-    pub(crate) fn encode_part(
+    /// Appends the ids of a section. After an error `ids` is as it was.
+    pub(crate) fn encode_section(
         &self,
-        part: TextPart<'_>,
+        section: Section<'_>,
         options: &EncodeOptions,
         ids: &mut Vec<u32>,
     ) -> Result<(), Error> {
         let first = ids.len();
-        if part.context > 0 {
-            self.encode_bare(&part.text[..part.context], options, ids)?;
+        if section.context > 0 {
+            self.encode_bare(&section.text[..section.context], options, ids)?;
         }
         let dropped = ids.drain(first..).len();
-        self.encode_bare(part.text, options, ids)?;
+        self.encode_bare(section.text, options, ids)?;
         ids.drain(first..ids.len().min(first + dropped));
         Ok(())
     }
