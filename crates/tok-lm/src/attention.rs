@@ -7,17 +7,9 @@ use rten_tensor::Matrix;
 use rten_vecmath::Softmax;
 use tok_batch::generate::Tensor;
 
+use crate::heads::Heads;
 use crate::layers::product;
 use crate::tokens::Tokens;
-
-/// The layout of one token's projection: all query heads, then the key heads, then the value heads.
-#[derive(Clone, Copy)]
-pub struct Heads {
-    pub query: usize,
-    /// Fewer than `query` when several query heads share a key and a value.
-    pub key_value: usize,
-    pub size: usize,
-}
 
 impl Heads {
     pub fn keys_start(self) -> usize {

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use tok_batch::generate::{LmInfo, Tensor};
 
 use crate::Error;
-use crate::attention::Heads;
+use crate::heads::Heads;
 use crate::layers::{Activation, Linear, Norm, add};
-use crate::model::{Architecture, Network, size_or};
+use crate::network::{Architecture, Network, size_or};
 use crate::tokens::{Tokens, select};
 use crate::weights::Weights;
 

@@ -1,7 +1,6 @@
-//! Loading a model by its config.json, and the parts of a forward pass that all architectures share.
+//! Loading a model by its config.json.
 
 use std::fmt::{self, Display};
-use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,9 +8,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use tok_batch::generate::{LmAdapter, LmInfo, LmInput, LmOutput, ModelError, Tensor};
 
-use crate::attention::Heads;
-use crate::layers::Linear;
-use crate::tokens::{Tokens, select};
+use crate::network::Network;
 use crate::weights::{Weights, read_json};
 use crate::{Error, gpt2, llama};
 
@@ -29,28 +26,11 @@ use crate::{Error, gpt2, llama};
 #[derive(Clone)]
 pub struct Model(Arc<Network>);
 
-pub struct Network {
-    pub info: LmInfo,
-    pub heads: Heads,
-    pub layers: usize,
-    pub body: Box<dyn Architecture>,
-    pub head: Linear,
-}
-
-/// What differs between model families. Both methods return `[tokens, hidden_size]`.
-pub trait Architecture: Send + Sync {
-    /// The first layer's input.
-    fn embed(&self, tokens: &Tokens) -> Vec<f32>;
-    /// Runs all layers and the final norm, and adds each layer's new keys and values to `cache`.
-    fn transform(&self, tokens: &Tokens, x: Vec<f32>, cache: &mut Vec<Tensor>) -> Vec<f32>;
-}
-
-pub fn size_or(size: Option<NonZeroU32>, default: usize) -> usize {
-    size.map_or(default, |size| size.get() as usize)
-}
-
 impl Model {
     /// Loads the model in a folder.
+    ///
+    /// # Errors
+    /// If a file is missing or damaged, or config.json asks for an architecture or a setting that isn't implemented.
     pub fn load(folder: impl AsRef<Path>) -> Result<Self, Error> {
         Self::load_with(|file| {
             let path = folder.as_ref().join(file);
@@ -59,6 +39,9 @@ impl Model {
     }
 
     /// Loads a model whose files `fetch` finds, or downloads, by name.
+    ///
+    /// # Errors
+    /// As for [`load`](Self::load).
     pub fn load_with<E: Display>(mut fetch: impl FnMut(&str) -> Result<PathBuf, E>) -> Result<Self, Error> {
         let mut locate = |file: &str| {
             fetch(file).map_err(|reason| Error::Missing { file: file.into(), reason: reason.to_string() })
@@ -81,24 +64,6 @@ impl Model {
         // Padding is skipped rather than computed, so no amount of it is worth streaming the weights again.
         network.info.pass_cost = usize::MAX;
         Ok(Self(Arc::new(network)))
-    }
-}
-
-impl Network {
-    fn forward(&self, input: &LmInput<'_, Tensor>) -> Result<LmOutput<Tensor>, Error> {
-        let (tokens, size) =
-            (Tokens::new(input, &self.info, self.heads, self.layers)?, self.info.hidden_size);
-        let mut output = LmOutput::new(Vec::new(), Vec::new());
-        let x = self.body.embed(&tokens);
-        if input.want_embeddings {
-            output.embeddings = tokens.padded(&x, size);
-        }
-        let x = self.body.transform(&tokens, x, &mut output.cache);
-        if input.want_last_hidden {
-            output.last_hidden = tokens.padded(&x, size);
-        }
-        output.logits = self.head.apply(&select(&x, size, tokens.rows.iter().map(|row| row.end - 1)));
-        Ok(output)
     }
 }
 

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use serde::Deserialize;
 
 use crate::Error;
-use crate::attention::Heads;
+use crate::heads::Heads;
 
 /// config.json's `rope_scaling`, which newer files call `rope_parameters`.
 #[derive(Default, Deserialize)]

@@ -6,7 +6,7 @@ use std::ops::Range;
 use tok_batch::generate::{BatchTensor, LmInfo, LmInput, Tensor};
 
 use crate::Error;
-use crate::attention::Heads;
+use crate::heads::Heads;
 
 pub struct Tokens<'a> {
     pub input: &'a LmInput<'a, Tensor>,

@@ -9,8 +9,11 @@ mod divide;
 mod heap;
 mod lockstep;
 mod many;
+mod merge;
+mod options;
 mod pairs;
 mod plain;
+mod scratch;
 mod short;
 mod windows;
 
@@ -22,42 +25,12 @@ use fearless_simd::{Level, dispatch};
 
 use self::alphabet::Alphabet;
 use self::divide::Parts;
+use self::merge::merge_symbols;
+pub use self::options::{BpeOptions, Merge};
 use self::pairs::Pairs;
+pub(crate) use self::scratch::Scratch;
 use crate::junctions::{self, Deferred, SHORT_PART, after_lead};
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab, WordEnds};
-
-/// A rule that replaces two adjacent tokens by a third.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Merge {
-    /// The id of the first token.
-    pub left: u32,
-    /// The id of the second token.
-    pub right: u32,
-    /// The id of the token that they make.
-    pub result: u32,
-}
-
-/// How a BPE with a list of merges spells a piece before merging.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct BpeOptions {
-    /// Start from bytes, and not from characters. The prefix, suffix and byte fallback then don't apply.
-    pub bytes: bool,
-    /// The token for a character that has none. Without it such a character is dropped.
-    pub unknown: Option<u32>,
-    /// A run of unknown characters is one token.
-    pub fuse_unknown: bool,
-    /// Spell a character that has no token with `<0x00>` to `<0xFF>`.
-    pub byte_fallback: bool,
-    /// Goes before every character but the first, such as `##`.
-    pub continuing_prefix: String,
-    /// Goes after the last character, such as `</w>`.
-    pub end_of_word_suffix: String,
-    /// The suffix is a symbol of its own, as in the original paper, and not part of the last character.
-    pub separate_suffix: bool,
-    /// A piece that is a token is that token, whatever merging would give (`ignore_merges`).
-    pub whole_piece_first: bool,
-}
 
 /// A byte-pair encoding model.
 #[derive(Debug)]
@@ -81,16 +54,6 @@ enum Rule {
     Ranked,
     /// Any two whose join is a piece, best score first.
     Scored(Pieces),
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Scratch {
-    /// The symbols before merging, each with the bytes that it stands for.
-    units: Vec<Token>,
-    symbols: Vec<u32>,
-    merged: Vec<Token>,
-    heap: heap::Scratch,
-    many: many::Scratch,
 }
 
 impl Bpe {
@@ -223,21 +186,6 @@ impl Bpe {
         merged.clear();
         merge_symbols(self.level, &self.pairs, symbols, heap, merged);
         self.alphabet.finish(&self.vocab, piece, units, merged, tokens);
-    }
-}
-
-/// Appends the merged tokens. Their positions count symbols.
-fn merge_symbols(
-    level: Level,
-    pairs: &Pairs,
-    symbols: &[u32],
-    heap: &mut heap::Scratch,
-    tokens: &mut Vec<Token>,
-) {
-    if symbols.len() <= short::MAX {
-        dispatch!(level, simd => short::merge_symbols(simd, pairs, symbols, tokens));
-    } else {
-        windows::merge(pairs, symbols, heap, tokens);
     }
 }
 

@@ -1,6 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
-#![warn(missing_docs)]
+#![warn(missing_docs, clippy::missing_errors_doc)]
 
 mod bpe;
 mod error;
@@ -9,6 +9,7 @@ mod model;
 pub mod pages;
 mod sampler;
 mod sentencepiece;
+mod token;
 #[cfg(feature = "train")]
 pub mod train;
 mod trie;
@@ -19,9 +20,10 @@ mod wordpiece;
 
 pub use bpe::{Bpe, BpeOptions, Merge};
 pub use error::Error;
-pub use model::{Model, Scratch, Token, TokenLists, WordEnds};
+pub use model::{Model, Scratch};
 pub use sampler::Sampler;
 pub use sentencepiece::{PieceKind, Pieces};
+pub use token::{Token, TokenLists, WordEnds};
 pub use unigram::Unigram;
 pub use vocab::Vocab;
 pub use wordlevel::WordLevel;

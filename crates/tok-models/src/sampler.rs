@@ -13,6 +13,9 @@ pub struct Sampler {
 impl Sampler {
     /// For BPE, `alpha` is the chance that a merge is skipped. Unigram draws each segmentation in proportion to
     /// its probability to the power `alpha`. It lies between 0 and 1.
+    ///
+    /// # Errors
+    /// If `alpha` is out of range.
     pub fn new(seed: u64, alpha: f64) -> Result<Self, Error> {
         if !(0.0..=1.0).contains(&alpha) {
             return Err(Error::Invalid(format!("the dropout or sampling alpha is {alpha}, outside 0 to 1")));

@@ -10,7 +10,8 @@ mod viterbi;
 use std::ops::Range;
 
 use self::lattice::Lattice;
-use self::viterbi::{Place, Sum};
+pub(crate) use self::viterbi::Scratch;
+use self::viterbi::{RESTART, Scores, UNMATCHED};
 use crate::junctions::{Deferred, Junctions};
 use crate::sentencepiece::Unmatched;
 use crate::trie::Trie;
@@ -18,11 +19,6 @@ use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab};
 
 /// An unknown character scores this much below the worst token.
 const UNKNOWN_PENALTY: f32 = 10.0;
-/// On a path, a character that no token matches.
-const UNMATCHED: u32 = u32::MAX;
-/// SentencePiece restarts its running sum from zero once it is further from zero than this.
-const RESTART: f32 = 1e5;
-
 /// A unigram language model.
 ///
 /// ```
@@ -48,44 +44,6 @@ pub struct Unigram {
 enum Flavor {
     Json { scores: Scores<f64>, unknown: Option<u32>, fallback: Option<Box<[Option<u32>; 256]>> },
     SentencePiece { scores: Scores<f32>, kinds: Vec<PieceKind>, unmatched: Unmatched },
-}
-
-#[derive(Debug)]
-struct Scores<F> {
-    /// By id, and then one that never wins.
-    tokens: Vec<F>,
-    unmatched: F,
-    /// The furthest from zero.
-    largest: F,
-}
-
-impl<F: Sum> Scores<F> {
-    fn new(mut tokens: Vec<F>, unmatched: F) -> Self {
-        let zero = F::from(0.0);
-        let sizes =
-            tokens.iter().chain([&unmatched]).map(|&score| if score < zero { zero - score } else { score });
-        let largest = sizes.fold(zero, |largest, size| if size > largest { size } else { largest });
-        tokens.push(F::from(f32::NEG_INFINITY));
-        Self { tokens, unmatched, largest }
-    }
-
-    #[inline(always)]
-    fn ids(&self) -> u32 {
-        (self.tokens.len() - 1) as u32
-    }
-
-    /// Minus infinity for an id that has no token.
-    #[inline(always)]
-    fn of(&self, id: u32) -> F {
-        self.tokens[(id as usize).min(self.tokens.len() - 1)]
-    }
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Scratch {
-    wide: Vec<Place<f64>>,
-    narrow: Vec<Place<f32>>,
-    path: Vec<Token>,
 }
 
 fn can_match(kind: PieceKind) -> bool {

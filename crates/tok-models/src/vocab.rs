@@ -43,6 +43,9 @@ impl Vocab {
     pub const MAX_TOKEN_LEN: usize = 8192;
 
     /// From `(token, id)` pairs in any order.
+    ///
+    /// # Errors
+    /// If two tokens have one id, or an id, a token or the whole is too large.
     pub fn new<T: AsRef<[u8]>>(entries: impl IntoIterator<Item = (T, u32)>) -> Result<Self, Error> {
         let mut entries: Vec<(T, u32)> = entries.into_iter().collect();
         entries.sort_by_key(|entry| entry.1);
@@ -59,11 +62,17 @@ impl Vocab {
     }
 
     /// From tokens whose ids are their positions.
+    ///
+    /// # Errors
+    /// If there are too many tokens, or one or the whole is too large.
     pub fn from_tokens<T: AsRef<[u8]>>(tokens: impl IntoIterator<Item = T>) -> Result<Self, Error> {
         Self::with_holes(tokens.into_iter().map(Some))
     }
 
     /// From tokens whose ids are their positions, with `None` for an id that has no token.
+    ///
+    /// # Errors
+    /// As for [`from_tokens`](Self::from_tokens).
     pub fn with_holes<T: AsRef<[u8]>>(tokens: impl IntoIterator<Item = Option<T>>) -> Result<Self, Error> {
         let (mut bytes, mut lengths) = (Vec::new(), Vec::new());
         for (id, token) in tokens.into_iter().enumerate() {

@@ -28,6 +28,9 @@ pub struct WordPiece {
 impl WordPiece {
     /// Tokens that continue a word start with `prefix`. A word that cannot be spelled, or has more than
     /// `max_chars` characters, becomes `unknown`, or an error if there is none.
+    ///
+    /// # Errors
+    /// If the vocabulary is too large for its trie.
     pub fn new(vocab: Vocab, prefix: &str, unknown: Option<u32>, max_chars: usize) -> Result<Self, Error> {
         let trie = Trie::new(vocab.iter())?;
         let after_prefix = prefix.chars().try_fold(trie.root(), |node, c| trie.child(node, trie.code(c)));

@@ -59,13 +59,3 @@ fn replace_char(map: &Charsmap, range: Range<usize>, writer: &mut Writer<'_, imp
         writer.replace(range, replacement);
     }
 }
-
-/// Whether `c` shares a grapheme only with characters that fail this test.
-///
-/// Marks, joiners, prefixes, jamo and flags all join a copy of themselves. The only other rule is CR LF.
-pub(crate) fn stands_alone(c: char) -> bool {
-    let mut twice = [0; 8];
-    let len = c.encode_utf8(&mut twice).len();
-    c.encode_utf8(&mut twice[len..]);
-    c != '\r' && str::from_utf8(&twice[..2 * len]).is_ok_and(|twice| twice.graphemes(true).count() == 2)
-}

@@ -7,8 +7,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use unicode_segmentation::UnicodeSegmentation;
+
 use crate::Error;
-use crate::by_grapheme::stands_alone;
 use crate::memo::Memo;
 
 /// The replacement rules of a SentencePiece model. Cheap to clone.
@@ -66,6 +67,9 @@ impl Unit {
 
 impl Charsmap {
     /// Reads and checks a `precompiled_charsmap`. An empty one has no rules.
+    ///
+    /// # Errors
+    /// If the bytes are cut short or are no charsmap.
     pub fn new(bytes: &[u8]) -> Result<Self, Error> {
         let (units, replacements) = if bytes.is_empty() { Default::default() } else { split(bytes)? };
         let (leads, follows, ascii) = ([false; 256], [false; 256], [UNKNOWN; 256]);
@@ -205,4 +209,14 @@ impl fmt::Debug for Charsmap {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Charsmap").field("nodes", &self.0.units.len()).finish_non_exhaustive()
     }
+}
+
+/// Whether `c` shares a grapheme only with characters that fail this test.
+///
+/// Marks, joiners, prefixes, jamo and flags all join a copy of themselves. The only other rule is CR LF.
+fn stands_alone(c: char) -> bool {
+    let mut twice = [0; 8];
+    let len = c.encode_utf8(&mut twice).len();
+    c.encode_utf8(&mut twice[len..]);
+    c != '\r' && str::from_utf8(&twice[..2 * len]).is_ok_and(|twice| twice.graphemes(true).count() == 2)
 }

@@ -50,7 +50,8 @@ pub struct Edits<'a> {
 impl Edits<'_> {
     /// Replaces a range of bytes. An empty range inserts, and an empty replacement deletes.
     ///
-    /// Fails if the range starts before the last one's end, leaves the text or cuts a character.
+    /// # Errors
+    /// If the range starts before the last one's end, leaves the text or cuts a character.
     pub fn replace(&mut self, range: Range<usize>, replacement: &str) -> Result<(), Error> {
         if range.start < self.done || self.text.get(range.clone()).is_none() {
             return Err(Error::Edit(range));

@@ -75,7 +75,10 @@ impl Encoding {
         }
     }
 
-    /// The code units of a character. Fails if the encoding lacks it.
+    /// The code units of a character.
+    ///
+    /// # Errors
+    /// If the encoding lacks it.
     pub fn code_units(self, character: char) -> Result<Vec<u32>, Error> {
         let buffer = &mut [0; 4];
         let utf8 = &*character.encode_utf8(buffer);
@@ -93,7 +96,10 @@ impl Encoding {
         units.ok_or(Error::Unencodable { encoding: self, character })
     }
 
-    /// The bytes of a text. Fails at the first character that the encoding lacks.
+    /// The bytes of a text.
+    ///
+    /// # Errors
+    /// At the first character that the encoding lacks.
     pub fn encode(self, text: &str) -> Result<Vec<u8>, Error> {
         let size = self.unit_size();
         let mut bytes = Vec::with_capacity(text.len() * size);
@@ -109,7 +115,10 @@ impl Encoding {
         Ok(bytes)
     }
 
-    /// The text that some bytes stand for. Fails at the first that aren't a character.
+    /// The text that some bytes stand for.
+    ///
+    /// # Errors
+    /// At the first bytes that aren't a character.
     pub fn decode(self, bytes: &[u8]) -> Result<String, Error> {
         let invalid = |position| Error::Undecodable { encoding: self, position };
         let size = self.unit_size();

@@ -88,8 +88,10 @@ impl Normalizer {
 
     /// Replaces each match by `to`, taken literally. Empty text stays empty.
     ///
-    /// The syntax is Oniguruma's, as in tokenizer.json, so `^` and `$` match at every line. Fails if the
-    /// pattern doesn't compile.
+    /// The syntax is Oniguruma's, as in tokenizer.json, so `^` and `$` match at every line.
+    ///
+    /// # Errors
+    /// If the pattern is not valid.
     pub fn replace_regex(pattern: &str, to: &str) -> Result<Self, Error> {
         Ok(Self::of(Stage::Replace(Arc::new(Replace::regex(pattern, to)?))))
     }
@@ -160,7 +162,8 @@ impl Normalizer {
 
     /// The normalized text, borrowed if no stage changed it.
     ///
-    /// Only a regular expression that hits its engine's limits, or a custom stage, can fail.
+    /// # Errors
+    /// If a regular expression reaches its engine's limits, or a custom stage fails.
     pub fn normalize<'a>(&self, text: &'a str) -> Result<Cow<'a, str>, Error> {
         let mut out = String::new();
         Ok(if self.normalize_into(text, &mut out)? { out.into() } else { text.into() })
@@ -168,11 +171,17 @@ impl Normalizer {
 
     /// Appends the normalized text to `out` and returns true; or returns false and leaves `out` alone, if no
     /// stage changed the text. An error leaves `out` alone too.
+    ///
+    /// # Errors
+    /// As for [`normalize`](Self::normalize).
     pub fn normalize_into(&self, text: &str, out: &mut String) -> Result<bool, Error> {
         stage::run(&self.stages, text, out, &mut ())
     }
 
     /// The normalized text, and the map from it back to `text`.
+    ///
+    /// # Errors
+    /// As for [`normalize`](Self::normalize).
     pub fn normalize_mapped<'a>(&self, text: &'a str) -> Result<(Cow<'a, str>, SourceMap), Error> {
         let (mut out, mut map) = (String::new(), SourceMap::default());
         let changed = self.normalize_mapped_into(text, &mut out, &mut map)?;
@@ -181,6 +190,9 @@ impl Normalizer {
 
     /// [`normalize_into`](Self::normalize_into), which also resets and fills `map`. Its positions count from
     /// the start of what was appended. For unchanged text it maps each character to itself.
+    ///
+    /// # Errors
+    /// As for [`normalize`](Self::normalize).
     pub fn normalize_mapped_into(
         &self,
         text: &str,

@@ -17,7 +17,7 @@ fn posix_class(name: &str) -> Option<&'static str> {
         "digit" => r"\d",
         "graph" => r"[^\s\p{Cc}\p{Cn}]",
         "lower" => r"\p{Lowercase}",
-        "print" => r"[^\p{Cc}\p{Cn}]",
+        "print" => r"[^\p{Cc}\p{Cn}\p{Zl}\p{Zp}]",
         "punct" => r"\p{P}\p{S}",
         "space" => r"\s",
         "upper" => r"\p{Uppercase}",

@@ -84,9 +84,7 @@ impl SentencePiece {
     }
 
     /// All that it does before it writes spaces as `▁`: a run with other options, and then an edit of the text's ends.
-    pub(crate) fn before_escaping(
-        &self,
-    ) -> Option<(Option<SentencePieceOptions>, Option<Arc<dyn Normalize>>)> {
+    pub(crate) fn before_escaping(&self) -> Option<(Option<SentencePieceOptions>, Option<Edit>)> {
         let options = &self.options;
         if !options.escape_whitespaces || options.whitespace_as_suffix {
             return None;
@@ -216,6 +214,8 @@ impl SentencePiece {
         position
     }
 }
+
+type Edit = Arc<dyn Normalize>;
 
 /// All that SentencePiece's normalizer does, escaping aside, when it has no rules and keeps extra spaces.
 struct DummyPrefix;

@@ -154,12 +154,30 @@ fn sentencepiece_options() {
 }
 
 #[test]
-fn a_charsmap_knows_which_bytes_join() {
-    let map = charsmap(&[("\t", " "), ("e\u{301}", "é"), ("a b", "c")]);
+fn a_stage_promises_no_more_than_it_keeps() {
+    use tok_normalize::Scope;
+    let scope = |normalizer: Normalizer| normalizer.properties().scope;
+    let (within, across) = (charsmap(&[("\t", " "), ("e\u{301}", "é")]), charsmap(&[("a b", "c")]));
+    let longest_match =
+        |charsmap| Normalizer::sentencepiece(SentencePieceOptions { charsmap, ..Default::default() });
+    assert_eq!(scope(Normalizer::charsmap(within.clone())), Scope::Grapheme);
+    assert_eq!(scope(Normalizer::charsmap(across.clone())), Scope::Text);
     assert_eq!(
-        (0..128).filter(|&byte| Normalizer::charsmap(map.clone()).charsmap_joins(byte)).collect::<Vec<_>>(),
-        b" abe"
+        [None, Some(within), Some(across)].map(longest_match).map(scope),
+        [Scope::Spacing, Scope::Word, Scope::Text]
     );
+
+    let to_space = |pattern| scope(Normalizer::replace_regex(pattern, " ").unwrap());
+    assert_eq!([" {2,}", r"\s+", r"[ \t][ \t]+"].map(to_space), [const { Scope::Spacing }; 3]);
+    assert_eq!([" *", r"\s+$", " +|,", " (?=a)"].map(to_space), [const { Scope::Text }; 4]);
+    assert_eq!(scope(Normalizer::strip_accents()), Scope::Text);
+}
+
+#[test]
+fn a_pattern_has_onigurumas_word_boundary() {
+    // tokenizers 0.23.3 takes `½` for a word character, and not the joiner.
+    let mark = Normalizer::replace_regex(r"4\b", "|").unwrap();
+    assert_eq!(mark.normalize("4½ 4\u{200d}").unwrap(), "4½ |\u{200d}");
 }
 
 #[test]

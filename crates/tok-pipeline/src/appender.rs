@@ -36,6 +36,9 @@ impl Tokenizer {
 
 impl Appender {
     /// Adds text, and returns how many of the earlier ids are unchanged. After an error nothing has changed.
+    ///
+    /// # Errors
+    /// As for [`Tokenizer::encode_into`].
     pub fn push(&mut self, text: &str) -> Result<usize, Error> {
         let Self { tokenizer, options, .. } = self;
         let tail = [&self.tail, text].concat();

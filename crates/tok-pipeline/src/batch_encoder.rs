@@ -135,11 +135,17 @@ impl BatchEncoder {
 
     /// The unpadded rows of `texts`, with the template and truncated, on rayon's current thread pool.
     /// Each text is one row, unless it overflows into windows.
+    ///
+    /// # Errors
+    /// If a text fails to encode, or can't be truncated as asked. The error has the index of the first such text.
     pub fn encode_all<S: AsRef<str> + Sync>(&self, texts: &[S]) -> Result<Rows, Error> {
         self.encode_rows(&self.template(false)?, texts, |text| (text.as_ref(), None))
     }
 
     /// [`encode_all`](Self::encode_all) for pairs, such as a query and a passage.
+    ///
+    /// # Errors
+    /// As for `encode_all`.
     pub fn encode_all_pairs<A, B>(&self, pairs: &[(A, B)]) -> Result<Rows, Error>
     where
         A: AsRef<str> + Sync,
@@ -151,6 +157,9 @@ impl BatchEncoder {
     }
 
     /// All of `texts` as one rectangle.
+    ///
+    /// # Errors
+    /// As for [`encode_all`](Self::encode_all) and [`pad`](Self::pad).
     pub fn encode_batch<T: Element>(&self, texts: &[impl AsRef<str> + Sync]) -> Result<Batch<T>, Error> {
         let rows = self.encode_all(texts)?;
         self.pad(&rows, 0, rows.len(), None)
@@ -162,6 +171,9 @@ impl BatchEncoder {
     }
 
     /// Pads the `count` rows from `start`, taken in `order` if there is one. See [`tok_batch::pad`].
+    ///
+    /// # Errors
+    /// As for that function, and if padding is needed and there is no pad id.
     pub fn pad<T: Element>(
         &self,
         rows: &(impl RowSource + ?Sized),
@@ -173,6 +185,9 @@ impl BatchEncoder {
     }
 
     /// [`pad`](Self::pad) that overwrites `batch` and reuses its buffers.
+    ///
+    /// # Errors
+    /// As for `pad`.
     pub fn pad_into<T: Element>(
         &self,
         rows: &(impl RowSource + ?Sized),

@@ -48,6 +48,10 @@ impl Tokenizer {
     ///
     /// A chunk ends at the last paragraph end in the second half of what would fit. If there is none it ends at a
     /// line, else a sentence, a word, a grapheme or a character. It is an error if one character doesn't fit.
+    ///
+    /// # Errors
+    /// As for [`encode_into`](Self::encode_into), and if the options leave no room for text or one character has more
+    /// tokens than fit.
     pub fn chunks(&self, text: &str, options: &ChunkOptions) -> Result<Vec<Chunk>, Error> {
         let (special, texts) = self.template_size(&options.encode);
         let room = options.max_tokens.saturating_sub(special) / texts.max(1);

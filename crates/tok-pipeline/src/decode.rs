@@ -5,35 +5,19 @@
 //! `decode` switches to a table.
 
 mod chain;
+mod compiled;
 mod step;
 mod table;
 
-use std::sync::OnceLock;
-
 use self::chain::Chain;
-use self::step::Step;
-use self::table::Table;
-use crate::spec::Spec;
+pub(crate) use self::compiled::Decoding;
 use crate::{DecodeOptions, Error, Mode, Tokenizer};
-
-/// A spec's decoders, compiled. The tables are made on first use, since many programs never decode.
-pub(crate) struct Decoding {
-    steps: Vec<Step>,
-    table: OnceLock<Table>,
-}
-
-impl Decoding {
-    pub(crate) fn new(spec: &Spec) -> Result<Self, Error> {
-        Ok(Self { steps: step::compile(spec)?, table: OnceLock::new() })
-    }
-
-    fn table(&self, tokenizer: &Tokenizer) -> &Table {
-        self.table.get_or_init(|| Table::new(tokenizer, &self.steps))
-    }
-}
 
 impl Tokenizer {
     /// The text of `ids`, special tokens included. Bytes that don't make a character become U+FFFD.
+    ///
+    /// # Errors
+    /// If an id has no token, or a decoder's pattern reaches the regex engine's limits.
     pub fn decode(&self, ids: &[u32]) -> Result<String, Error> {
         let mut text = String::new();
         self.decode_into(ids, &DecodeOptions::new(), &mut text)?;
@@ -41,12 +25,17 @@ impl Tokenizer {
     }
 
     /// Appends the text of `ids` to `text`. After an error `text` is as it was.
+    ///
+    /// # Errors
+    /// As for [`decode`](Self::decode).
     pub fn decode_into(&self, ids: &[u32], options: &DecodeOptions, text: &mut String) -> Result<(), Error> {
         let (decoding, start) = (&self.inner.decoding, text.len());
         // A table takes milliseconds to build, which a few ids don't repay.
         let wants_table =
             self.inner.engine.mode != Mode::Reference && (ids.len() > 32 || decoding.table.get().is_some());
-        let mut table = wants_table.then(|| decoding.table(self)).filter(|table| table.is_exact);
+        let mut table = wants_table
+            .then(|| decoding.table(&self.inner.engine, self.vocab_size()))
+            .filter(|table| table.is_exact);
         let mut chain = Chain::new(&decoding.steps);
         for (position, &id) in ids.iter().enumerate() {
             if text.len() > start
@@ -55,7 +44,7 @@ impl Tokenizer {
             {
                 return Ok(());
             }
-            if !chain.push(self, &decoding.steps, id, options, text) {
+            if !chain.push(&self.inner.engine, &decoding.steps, id, options, text) {
                 text.truncate(start);
                 return Err(Error::UnknownId { id, position, vocab_size: self.vocab_size() });
             }
@@ -67,7 +56,7 @@ impl Tokenizer {
     /// The bytes that a token stands for in the middle of a text: ` the` for `Ġthe`, and the byte itself for
     /// `<0xE2>`. They need not be whole characters.
     pub fn token_bytes(&self, id: u32) -> Option<&[u8]> {
-        self.inner.decoding.table(self).get(id)
+        self.inner.decoding.table(&self.inner.engine, self.vocab_size()).get(id)
     }
 
     /// A decoder that takes ids one at a time. What it gives follows the text of `prompt`, which it never repeats.
@@ -109,7 +98,7 @@ impl DecodeStream {
     pub fn push(&mut self, id: u32) -> &str {
         self.text.clear();
         if !self.chain.push(
-            &self.tokenizer,
+            &self.tokenizer.inner.engine,
             &self.tokenizer.inner.decoding.steps,
             id,
             &self.options,

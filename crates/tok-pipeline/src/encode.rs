@@ -27,6 +27,10 @@ impl EncodeOptions {
 
 impl Tokenizer {
     /// The ids of `text`, with the template's special tokens.
+    ///
+    /// # Errors
+    /// If some of the text has no token and the model has no unknown token, a pattern that has no automaton reaches the
+    /// backtracking engine's limits, or a user's own stage fails.
     pub fn encode(&self, text: &str) -> Result<Vec<u32>, Error> {
         let mut ids = Vec::with_capacity(text.len() / 3 + 8);
         self.encode_into(text, &EncodeOptions::new(), &mut ids)?;
@@ -34,11 +38,17 @@ impl Tokenizer {
     }
 
     /// Appends the ids of `text` to `ids`. After an error `ids` is as it was.
+    ///
+    /// # Errors
+    /// As for [`encode`](Self::encode), and if the options ask for sampling with an `alpha` out of range.
     pub fn encode_into(&self, text: &str, options: &EncodeOptions, ids: &mut Vec<u32>) -> Result<(), Error> {
         self.in_template(options, ids, |ids| self.encode_bare(text, options, ids))
     }
 
     /// The tokens of `text` with their offsets, word indices and masks.
+    ///
+    /// # Errors
+    /// As for [`encode_into`](Self::encode_into).
     pub fn encode_full(&self, text: &str, options: &EncodeOptions) -> Result<Encoding, Error> {
         let mut encoding = Encoding::default();
         self.encode_full_into(text, options, &mut encoding)?;
@@ -46,6 +56,9 @@ impl Tokenizer {
     }
 
     /// [`encode_full`](Self::encode_full), into the memory of an earlier result, which it replaces.
+    ///
+    /// # Errors
+    /// As for [`encode_into`](Self::encode_into).
     pub fn encode_full_into(
         &self,
         text: &str,
@@ -56,6 +69,9 @@ impl Tokenizer {
     }
 
     /// The tokens of two texts in the template for pairs. Each token's offsets are into its own text.
+    ///
+    /// # Errors
+    /// As for [`encode_into`](Self::encode_into).
     pub fn encode_pair(&self, first: &str, second: &str, options: &EncodeOptions) -> Result<Encoding, Error> {
         let mut encoding = Encoding::default();
         self.lay_out(&self.spec().template.pair, &[first, second], options.trust(), options, &mut encoding)?;
@@ -67,6 +83,9 @@ impl Tokenizer {
     ///
     /// Also returns each token's segment: the one that holds its last character, so that a word keeps the space
     /// before it. The template's tokens get `None`.
+    ///
+    /// # Errors
+    /// As for [`encode_into`](Self::encode_into).
     pub fn encode_segments(
         &self,
         segments: &[Segment<'_>],

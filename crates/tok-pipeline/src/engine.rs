@@ -186,7 +186,8 @@ impl Engine {
     ) -> Result<(), Error> {
         let Buffers { ahead, behind, ranges, words, bulk, parts, model: model_scratch } =
             &mut scratch.buffers;
-        let (guard, stages, unsplit) = (&self.guard, &self.plan.ahead, self.plan.word_end().is_some());
+        let (guard, stages, unsplit) =
+            (&self.guard, &self.plan.ahead, self.plan.words.as_ref().is_some_and(|plan| plan.unsplit));
         let by_parts = ByParts::<SPANS> {
             model: &self.model,
             guard,
@@ -201,7 +202,9 @@ impl Engine {
                 self.walk::<SPANS>(call, stages, ahead, &mut Guarded::new(guard, plain), out)
             }
             (None, _) => self.walk(call, stages, ahead, &mut Guarded::new(guard, by_parts), out),
-            (Some(plan), AnyModel::Unigram(unigram)) if unsplit && unigram.has_running_sum() => {
+            (Some(plan), AnyModel::Unigram(unigram))
+                if self.plan.word_end().is_some() && unigram.has_running_sum() =>
+            {
                 let (cache, frames) = (scratch.words.get::<SPANS>(), frames_for(&plan.behind, behind));
                 let model = Guarded::new(guard, RunningSum::new(unigram, by_parts.scratch));
                 let blocks = Blocks { plan, cache, model, frames, scratch: words };

@@ -6,6 +6,9 @@ use crate::{EncodeOptions, Error, Tokenizer};
 
 impl Tokenizer {
     /// Calls `each` with every piece that the model would get, in order. Added tokens are left out.
+    ///
+    /// # Errors
+    /// If a pattern that has no automaton reaches the backtracking engine's limits, or a user's own stage fails.
     pub fn for_each_piece(&self, text: &str, mut each: impl FnMut(&str)) -> Result<(), Error> {
         let mut visitor = |piece: &str, _| {
             each(piece);
@@ -15,6 +18,9 @@ impl Tokenizer {
     }
 
     /// The pieces of `text` after each stage, and last its tokens. The names are for people, and may change.
+    ///
+    /// # Errors
+    /// As for [`encode_into`](Self::encode_into).
     pub fn stages(&self, text: &str, options: &EncodeOptions) -> Result<Vec<(String, Vec<String>)>, Error> {
         let names =
             |ids: &[u32]| ids.iter().map(|&id| self.id_to_token(id).unwrap_or_default()).collect::<Vec<_>>();
@@ -40,6 +46,9 @@ impl Tokenizer {
 
     /// The `n` likeliest encodings of `text` under a Unigram model, best first, with the template and with their
     /// log probabilities.
+    ///
+    /// # Errors
+    /// As for [`encode`](Self::encode), and if the model is not Unigram.
     pub fn nbest(&self, text: &str, n: usize) -> Result<Vec<(Vec<u32>, f64)>, Error> {
         let AnyModel::Unigram(unigram) = &*self.inner.engine.model else {
             return Err(Error::Options("only a Unigram model has n best encodings".into()));

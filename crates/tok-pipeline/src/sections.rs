@@ -21,6 +21,9 @@ pub(crate) struct Section<'a> {
 impl Tokenizer {
     /// The number of ids that `text` has. Wherever the pipeline lets text be cut, it holds only a small section's ids
     /// at a time, and shares a long text among the threads of rayon's current pool.
+    ///
+    /// # Errors
+    /// As for [`encode_into`](Self::encode_into).
     pub fn count(&self, text: &str, options: &EncodeOptions) -> Result<usize, Error> {
         let count_section = |ids: &mut Vec<u32>, section: Section<'_>| {
             ids.clear();
@@ -43,6 +46,9 @@ impl Tokenizer {
 
     /// The ids of `text`, cut to at most `max` with the template's tokens counted and kept.
     /// Wherever the pipeline lets text be cut, it reads only about as much as it needs.
+    ///
+    /// # Errors
+    /// As for [`encode_into`](Self::encode_into), and if the template alone has more than `max` tokens.
     pub fn encode_first(&self, text: &str, max: usize, options: &EncodeOptions) -> Result<Vec<u32>, Error> {
         let (special, texts) = self.template_size(options);
         let too_few = || {

@@ -16,6 +16,9 @@ type Flat = (Vec<u32>, Vec<usize>);
 impl Tokenizer {
     /// The ids of each text, worked out on rayon's current thread pool. A long text is shared among threads too.
     /// The result is the same at any thread count.
+    ///
+    /// # Errors
+    /// [`Error::InBatch`], for the first text on which [`encode_into`](Self::encode_into) would fail.
     pub fn encode_batch<S: AsRef<str> + Sync>(
         &self,
         texts: &[S],
@@ -40,6 +43,9 @@ impl Tokenizer {
 
     /// [`encode_batch`](Self::encode_batch) into one buffer, which is quicker. It appends the ids of all the texts to
     /// `ids`, and to `ends` the length of `ids` after each text. After an error both are as they were.
+    ///
+    /// # Errors
+    /// As for `encode_batch`.
     pub fn encode_batch_into<S: AsRef<str> + Sync>(
         &self,
         texts: &[S],
@@ -67,6 +73,9 @@ impl Tokenizer {
     }
 
     /// [`encode_into`](Self::encode_into), which shares a long text among the threads of rayon's current pool.
+    ///
+    /// # Errors
+    /// As for `encode_into`.
     pub fn encode_parallel_into(
         &self,
         text: &str,

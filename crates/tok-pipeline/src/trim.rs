@@ -1,40 +1,17 @@
 //! `trim_offsets`: takes the spaces at a token's edges out of its span.
 
+mod edges;
+
 use std::ops::Range;
 
+pub(crate) use self::edges::Edges;
+use self::edges::is_space;
 use crate::Tokenizer;
 use crate::spec::Trim;
-
-/// How many spaces a token starts and ends with.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Edges {
-    leading: u16,
-    trailing: u16,
-    is_blank: bool,
-    /// It is an added token that takes whitespace with it, so the text tells and not the token.
-    varies: bool,
-}
-
-fn is_space(c: &char) -> bool {
-    c.is_whitespace() || *c == 'Ġ'
-}
 
 /// Whether a source character can have become a space. A space that the pipeline added has no width to trim.
 fn can_become_space(c: &char) -> bool {
     is_space(c) || c.is_control() || matches!(c, '\u{200B}'..='\u{200F}' | '▁' | '\u{FEFF}' | '\u{FFFD}')
-}
-
-impl Edges {
-    fn of(token: &str, varies: bool) -> Self {
-        let count = |spaces: usize| spaces.try_into().unwrap_or(u16::MAX);
-        let leading = count(token.chars().take_while(is_space).count());
-        Self {
-            leading,
-            trailing: count(token.chars().rev().take_while(is_space).count()),
-            is_blank: token.chars().all(|c| is_space(&c)),
-            varies,
-        }
-    }
 }
 
 impl Tokenizer {

@@ -58,3 +58,13 @@ fn a_users_range_inside_a_character_is_refused() {
     }
     assert!(matches!(Splitter::custom(Arc::new(FirstByte)).split("é"), Err(Error::Range { end: 1, .. })));
 }
+
+#[test]
+fn onigurumas_word_boundary_takes_a_fraction_for_a_word_character() {
+    let isolate = |pattern| Splitter::regex(pattern, Dialect::Oniguruma, Behavior::Isolated).unwrap();
+    let numbers = Splitter::sequence([r"\d{1,3}(?=(?:\d{3})*\b)", r"\p{N}{1,3}"].map(isolate));
+    for splitter in [numbers.plain(), numbers] {
+        assert_eq!(splitter.split("1234½").unwrap(), [0..3, 3..6]);
+        assert_eq!(splitter.split("1234").unwrap(), [0..1, 1..4]);
+    }
+}

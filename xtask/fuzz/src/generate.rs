@@ -68,6 +68,29 @@ fn pattern(u: &mut Input<'_>, regexes: &[&str]) -> Result<Pattern> {
     Ok(if u.arbitrary()? { Pattern::Regex((*u.choose(regexes)?).into()) } else { Pattern::Literal(atom(u)?) })
 }
 
+/// A pattern of any construct that compiles into an automaton, or one of [`REGEXES`].
+fn split_regex(u: &mut Input<'_>) -> Result<String> {
+    if u.arbitrary()? { Ok((*u.choose(REGEXES)?).into()) } else { regex(u, 3) }
+}
+
+fn regex(u: &mut Input<'_>, depth: usize) -> Result<String> {
+    #[rustfmt::skip]
+    const CLASSES: &[&str] =
+        &["a", "b", " ", r"\n", "é", "▁", ".", "[^a ]", r"\s", r"\S", r"\d", r"\w", r"\p{L}", r"\p{M}", r"\p{P}", "(?i:'s)"];
+    const REPEATS: &[&str] = &["", "+", "?", "*", "+?", "?+", "++", "{2}", "{1,3}"];
+    const ASSERTIONS: &[&str] = &["^", "$", r"\z", r"\b", r"\B", "(?<=a)", r"(?<!\s)"];
+    let kind = u.int_in_range(0..=if depth == 0 { 2 } else { 8 })?;
+    let mut inner = || regex(u, depth.saturating_sub(1));
+    Ok(match kind {
+        0 | 1 => [*u.choose(CLASSES)?, u.choose(REPEATS)?].concat(),
+        2 => (*u.choose(ASSERTIONS)?).into(),
+        3 | 4 => inner()? + &inner()?,
+        5 | 6 => format!("(?:{}|{})", inner()?, inner()?),
+        7 => format!("(?{1}{0})", inner()?, u.choose(&["=", "!", ">"])?),
+        _ => format!("(?:{1}{0}){2}", inner()?, u.choose(CLASSES)?, u.choose(REPEATS)?),
+    })
+}
+
 fn sentencepiece(u: &mut Input<'_>) -> Result<SentencePieceNormalizer> {
     let mut options = SentencePieceNormalizer::default();
     options.charsmap = if u.arbitrary()? { charsmap(u)? } else { Vec::new() };
@@ -109,9 +132,13 @@ fn splitter(u: &mut Input<'_>) -> Result<Splitter> {
         5 => Splitter::FixedLength(u.int_in_range(1..=9)?),
         6 => Splitter::Scripts,
         7 => Splitter::ByteLevel { add_prefix_space: u.arbitrary()?, split: u.arbitrary()? },
-        8 => Splitter::Tiktoken((*u.choose(REGEXES)?).into()),
+        8 => Splitter::Tiktoken(split_regex(u)?),
         9 | 10 => Splitter::Pattern {
-            pattern: pattern(u, REGEXES)?,
+            pattern: if u.ratio(1, 4)? {
+                Pattern::Literal(atom(u)?)
+            } else {
+                Pattern::Regex(split_regex(u)?)
+            },
             behavior: *u.choose(BEHAVIORS)?,
             invert: u.ratio(1, 4)?,
         },

@@ -5,33 +5,12 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::Bpe;
-use super::lockstep::{LANES, Lockstep, MAX_SYMBOLS};
+use super::lockstep::{LANES, MAX_SYMBOLS};
+use super::scratch::{Group, Method, Scratch};
 use crate::{Token, TokenLists};
 
 /// So few pieces are merged sooner one by one.
 const FEW: usize = 2;
-
-#[derive(Debug, Default)]
-pub(super) struct Scratch {
-    lockstep: Option<Box<Lockstep>>,
-    /// The symbols of the pieces that aren't spelled in bytes alone.
-    units: Vec<Token>,
-    wholes: Vec<Option<u32>>,
-    methods: Vec<Method>,
-}
-
-/// How a piece gets its tokens.
-#[derive(Clone, Debug)]
-enum Method {
-    /// It is a token as it stands.
-    Whole(u32),
-    /// It is merged in lockstep, from its bytes.
-    Bytes,
-    /// It is merged in lockstep, from these of the scratch's symbols.
-    Units(Range<usize>),
-    /// It is merged on its own.
-    Alone,
-}
 
 impl Bpe {
     /// Adds a list for each of several ranges of `text`. Without `whole_first` it only merges them.
@@ -60,7 +39,7 @@ impl Bpe {
         whole_first: bool,
         scratch: &mut crate::Scratch,
     ) {
-        let super::Scratch { many: Scratch { lockstep, units, wholes, methods }, units: spelled, .. } =
+        let Scratch { many: Group { lockstep, units, wholes, methods }, units: spelled, .. } =
             &mut scratch.bpe;
         wholes.clear();
         if whole_first {
@@ -108,8 +87,7 @@ impl Bpe {
     ) {
         let mut lane = 0;
         for (at, range) in pieces.iter().enumerate() {
-            let super::Scratch { many: Scratch { lockstep, units, methods, .. }, merged, .. } =
-                &mut scratch.bpe;
+            let Scratch { many: Group { lockstep, units, methods, .. }, merged, .. } = &mut scratch.bpe;
             let mut unplaced = tokens.len();
             match (&methods[at], lockstep) {
                 (&Method::Whole(id), _) => tokens.push(Token { id, start: 0, end: range.len() }),

@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 
 use ahash::AHashMap;
 
-pub use self::score::{Criterion, Ties};
+pub use self::score::Criterion;
 use self::symbols::Symbols;
 use super::{Monitor, Options, Phase, WordCounts, alphabet, report};
 use crate::{BpeOptions, Error, Merge, Vocab};
@@ -32,6 +32,9 @@ trait Merger {
 ///
 /// `spelling` says whether words start as bytes or characters, and with what prefix or suffix. Pass the same to
 /// [`Bpe::from_merges`](crate::Bpe::from_merges).
+///
+/// # Errors
+/// If there are no words, the options can't be met on them, or the monitor stops it.
 pub fn bpe(
     words: &WordCounts,
     spelling: &BpeOptions,
@@ -42,6 +45,9 @@ pub fn bpe(
 }
 
 /// Learns a WordPiece vocabulary, in which a token that continues a word starts with `prefix`.
+///
+/// # Errors
+/// If there are no words, the options can't be met on them, or the monitor stops it.
 pub fn wordpiece(
     words: &WordCounts,
     prefix: &str,

@@ -8,7 +8,7 @@ mod seeds;
 
 use rayon::prelude::*;
 
-use self::corpus::{Corpus, MAX_RUN};
+use self::corpus::{Corpus, MAX_RUN, Piece};
 use self::lattice::{Chains, Lattice};
 use super::{Monitor, Options, Phase, WordCounts, alphabet, report};
 use crate::{Error, Vocab};
@@ -22,18 +22,12 @@ const EM_STEPS: usize = 2;
 /// than its parts predict, however many tokens it saves.
 const TOKEN_COST: f64 = 10.0;
 
-/// A substring of the corpus, and how often it is expected to be a token.
-#[derive(Clone, Copy)]
-struct Piece {
-    /// One place where it occurs, in characters.
-    at: u32,
-    len: u32,
-    count: f64,
-}
-
 /// Learns a Unigram vocabulary and each token's log probability, on rayon's current thread pool.
 ///
 /// The ids go to the reserved tokens, whose scores are 0, and then to the pieces from the likeliest down.
+///
+/// # Errors
+/// If there are no words, the options can't be met on them, or the monitor stops it.
 pub fn unigram(
     words: &WordCounts,
     options: &Options,

@@ -3,7 +3,6 @@
 use std::hint::select_unpredictable;
 use std::ops::{Add, Sub};
 
-use super::{RESTART, Scores, UNMATCHED};
 use crate::trie::Trie;
 use crate::{Token, Vocab};
 
@@ -107,4 +106,48 @@ pub(super) fn best_path<F: Sum>(
     }
     path.reverse();
     (places[places.len() - 1].score, margin)
+}
+
+/// On a path, a character that no token matches.
+pub(super) const UNMATCHED: u32 = u32::MAX;
+
+/// SentencePiece restarts its running sum from zero once it is further from zero than this.
+pub(super) const RESTART: f32 = 1e5;
+
+#[derive(Debug)]
+pub(super) struct Scores<F> {
+    /// By id, and then one that never wins.
+    pub(super) tokens: Vec<F>,
+    pub(super) unmatched: F,
+    /// The furthest from zero.
+    pub(super) largest: F,
+}
+
+impl<F: Sum> Scores<F> {
+    pub(super) fn new(mut tokens: Vec<F>, unmatched: F) -> Self {
+        let zero = F::from(0.0);
+        let sizes =
+            tokens.iter().chain([&unmatched]).map(|&score| if score < zero { zero - score } else { score });
+        let largest = sizes.fold(zero, |largest, size| if size > largest { size } else { largest });
+        tokens.push(F::from(f32::NEG_INFINITY));
+        Self { tokens, unmatched, largest }
+    }
+
+    #[inline(always)]
+    pub(super) fn ids(&self) -> u32 {
+        (self.tokens.len() - 1) as u32
+    }
+
+    /// Minus infinity for an id that has no token.
+    #[inline(always)]
+    pub(super) fn of(&self, id: u32) -> F {
+        self.tokens[(id as usize).min(self.tokens.len() - 1)]
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    pub(super) wide: Vec<Place<f64>>,
+    pub(super) narrow: Vec<Place<f32>>,
+    pub(super) path: Vec<Token>,
 }

@@ -6,8 +6,9 @@
 use std::borrow::Cow;
 
 use super::step::{Source, Step, fallback_byte};
+use crate::engine::Engine;
 use crate::spec::PieceKind;
-use crate::{DecodeOptions, Error, Tokenizer, byte_level};
+use crate::{DecodeOptions, Error, byte_level};
 
 #[derive(Debug)]
 pub(super) struct Chain {
@@ -66,13 +67,13 @@ impl Chain {
     /// Appends what `id` adds to `out`, or returns `false` if it has no token.
     pub(super) fn push(
         &mut self,
-        tokenizer: &Tokenizer,
+        engine: &Engine,
         steps: &[Step],
         id: u32,
         options: &DecodeOptions,
         out: &mut String,
     ) -> bool {
-        let Some(token) = Source::of(tokenizer, id) else { return false };
+        let Some(token) = Source::of(engine, id) else { return false };
         // SentencePiece's own decoder writes nothing for a control piece, but ends a run of bytes at it.
         let is_control =
             token.kind == PieceKind::Control && !matches!(steps, [Step::SentencePiece { .. }, ..]);

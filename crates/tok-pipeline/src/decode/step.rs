@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use tok_normalize::{Normalizer, Scope};
 
-use crate::engine::{replacer, sentencepiece};
+use crate::Error;
+use crate::engine::{Engine, replacer, sentencepiece};
 use crate::spec::{self, Decoder, Pattern, PieceKind, Prepend, Spec};
-use crate::{Error, Tokenizer};
 
 pub(super) enum Step {
     /// Always first: the tokens are raw bytes, and are joined into one.
@@ -110,12 +110,12 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     #[inline]
-    pub(super) fn of(tokenizer: &'a Tokenizer, id: u32) -> Option<Self> {
-        let model = &tokenizer.spec().model;
+    pub(super) fn of(engine: &'a Engine, id: u32) -> Option<Self> {
+        let model = &engine.spec.model;
         let in_model = model.vocab().token(id);
-        if let Some(added) = tokenizer.inner.engine.added.get(id) {
+        if let Some(added) = engine.added.get(id) {
             let spells_bytes = |normalizer| matches!(normalizer, &spec::Normalizer::ByteLevel);
-            let is_spelled = added.normalized && tokenizer.spec().normalizers.iter().any(spells_bytes);
+            let is_spelled = added.normalized && engine.spec.normalizers.iter().any(spells_bytes);
             return Some(Self {
                 bytes: added.content.as_bytes(),
                 literal: in_model.is_none() && !is_spelled,

@@ -1,8 +1,9 @@
 //! Each token's bytes in the middle of a text, laid out so that decoding is one fixed-size copy a token.
 
 use super::step::{Source, Step, fallback_byte};
+use crate::engine::Engine;
 use crate::spec::PieceKind;
-use crate::{DecodeOptions, Tokenizer, byte_level};
+use crate::{DecodeOptions, byte_level};
 
 const INLINE: usize = 15;
 /// In an entry's last byte: the bytes are in `long`, or there is no such token.
@@ -19,7 +20,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn new(tokenizer: &Tokenizer, steps: &[Step]) -> Self {
+    pub(super) fn new(engine: &Engine, vocab_size: usize, steps: &[Step]) -> Self {
         let joins = |step: &Step| {
             matches!(
                 step,
@@ -40,11 +41,10 @@ impl Table {
                 [] => true,
             };
 
-        let mut table =
-            Self { entries: Vec::with_capacity(tokenizer.vocab_size()), long: Vec::new(), is_exact };
+        let mut table = Self { entries: Vec::with_capacity(vocab_size), long: Vec::new(), is_exact };
         let mut bytes = Vec::new();
-        for id in 0..tokenizer.vocab_size() as u32 {
-            let Some(token) = Source::of(tokenizer, id) else {
+        for id in 0..vocab_size as u32 {
+            let Some(token) = Source::of(engine, id) else {
                 table.entries.push(NO_TOKEN);
                 continue;
             };

@@ -113,7 +113,16 @@ fn raw_words(stages: &[Stage], mode: Mode) -> Planned {
     let ideographs =
         punctuation && normalizers.first().is_some_and(|first| first.properties().pads_ideographs);
     let finder = splitter_for(Splitter::ascii_words(punctuation, ideographs), mode);
-    Ok((Vec::new(), WordPlan { finder, isolation, behind: stages.to_vec(), ascii: AsciiTable::new(stages) }))
+    Ok((
+        Vec::new(),
+        WordPlan {
+            finder,
+            isolation,
+            behind: stages.to_vec(),
+            ascii: AsciiTable::new(stages),
+            unsplit: false,
+        },
+    ))
 }
 
 /// Whether a normalizer turns ASCII whitespace into such whitespace, and reads nothing across it but graphemes.
@@ -185,25 +194,32 @@ fn spaced_words(stages: &[Stage], model: &AnyModel, mode: Mode) -> Planned {
     let behind = std::iter::once(escape).chain(splitter.cloned().map(Stage::Split)).collect();
     Ok((
         ahead,
-        WordPlan { finder: splitter_for(Splitter::spaced_words(), mode), isolation, behind, ascii: None },
+        WordPlan {
+            finder: splitter_for(Splitter::spaced_words(), mode),
+            isolation,
+            behind,
+            ascii: None,
+            unsplit: splitter.is_none(),
+        },
     ))
 }
 
 /// The words are the pieces of one of the pipeline's own splitters, which is always right, since later stages see one
 /// piece at a time anyway. The best is the first that gives pieces as short as words, and otherwise the last.
 fn pieces(stages: &[Stage]) -> Planned {
-    let candidates = (stages.iter().enumerate())
+    let mut candidates = (stages.iter().enumerate())
         .filter_map(|(at, stage)| Some((&stages[..at], stage.splitter()?, &stages[at + 1..])))
         .filter(|(_, _, behind)| !behind.iter().any(Stage::needs_origin));
     let ends_words =
         |(_, splitter, _): &(_, &Splitter, _)| splitter.boundary(Some('a'), Some(' ')) == Boundary::Cut;
-    let best = candidates.clone().find(ends_words).or(candidates.last());
+    let best = candidates.clone().find(ends_words).or(candidates.next_back());
     let (ahead, finder, behind) = best.ok_or("no splitter's pieces are encoded alike wherever they stand")?;
     let words = WordPlan {
         finder: finder.clone(),
         isolation: Isolation::Always,
         behind: behind.to_vec(),
         ascii: None,
+        unsplit: [' ', '='].into_iter().any(|next| finder.boundary(Some('a'), Some(next)) != Boundary::Cut),
     };
     Ok((ahead.to_vec(), words))
 }

@@ -1,8 +1,9 @@
 //! From options as a user gives them, by name, to a [`Config`].
 
+use tok_models::train::{Criterion, Ties};
 use tok_pretokenize::{Dialect, patterns};
 
-use super::{Config, Criterion, Kind, Ties, WordBoundary};
+use super::config::{Config, Kind, WordBoundary};
 use crate::spec::{Form, Normalizer};
 use crate::{Error, Tokenizer};
 

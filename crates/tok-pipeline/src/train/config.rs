@@ -1,6 +1,7 @@
 //! What to train, and each kind's defaults.
 
-use super::{Criterion, Options};
+use tok_models::train::{Criterion, Options};
+
 use crate::spec::Normalizer;
 use crate::{Error, Tokenizer};
 

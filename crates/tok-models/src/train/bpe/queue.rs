@@ -8,9 +8,10 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use super::pairs::Pairs;
-use super::score::{Criterion, Rank, Rule, Ties};
+use super::score::{Criterion, Rank, Rule};
 use super::{Merger, Symbols};
 use crate::Merge;
+use crate::train::Ties;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Entry {

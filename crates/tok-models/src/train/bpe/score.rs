@@ -1,5 +1,7 @@
 //! What makes one pair better than another.
 
+use crate::train::Ties;
+
 /// How WordPiece picks the pair to merge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -11,17 +13,6 @@ pub enum Criterion {
     Likelihood,
     /// The pair with the highest freq(ab) / (freq(a) × freq(b)).
     Ratio,
-}
-
-/// Which of two equally good pairs merges first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Ties {
-    /// The one that comes first in the words, as they are merged so far.
-    #[default]
-    FirstSeen,
-    /// The one with the lower ids, as in tokenizers.
-    LowestIds,
 }
 
 #[derive(Clone, Copy)]

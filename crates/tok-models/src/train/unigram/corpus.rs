@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use ahash::AHashSet;
 
-use super::Piece;
 use crate::train::WordCounts;
 
 /// A longer run is cut, which keeps the product of its probabilities within a float's range.
@@ -41,4 +40,13 @@ impl Corpus {
     pub(super) fn piece(&self, piece: &Piece) -> &[char] {
         &self.chars[piece.at as usize..][..piece.len as usize]
     }
+}
+
+/// A substring of the corpus, and how often it is expected to be a token.
+#[derive(Clone, Copy)]
+pub(super) struct Piece {
+    /// One place where it occurs, in characters.
+    pub(super) at: u32,
+    pub(super) len: u32,
+    pub(super) count: f64,
 }

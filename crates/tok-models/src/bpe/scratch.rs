@@ -1,0 +1,40 @@
+//! BPE's working memory.
+
+use std::ops::Range;
+
+use super::heap;
+use super::lockstep::Lockstep;
+use crate::Token;
+
+#[derive(Debug, Default)]
+pub(crate) struct Scratch {
+    /// The symbols before merging, each with the bytes that it stands for.
+    pub(super) units: Vec<Token>,
+    pub(super) symbols: Vec<u32>,
+    pub(super) merged: Vec<Token>,
+    pub(super) heap: heap::Scratch,
+    pub(super) many: Group,
+}
+
+/// For several pieces that are merged together.
+#[derive(Debug, Default)]
+pub(super) struct Group {
+    pub(super) lockstep: Option<Box<Lockstep>>,
+    /// The symbols of the pieces that aren't spelled in bytes alone.
+    pub(super) units: Vec<Token>,
+    pub(super) wholes: Vec<Option<u32>>,
+    pub(super) methods: Vec<Method>,
+}
+
+/// How a piece gets its tokens.
+#[derive(Clone, Debug)]
+pub(super) enum Method {
+    /// It is a token as it stands.
+    Whole(u32),
+    /// It is merged in lockstep, from its bytes.
+    Bytes,
+    /// It is merged in lockstep, from these of the scratch's symbols.
+    Units(Range<usize>),
+    /// It is merged on its own.
+    Alone,
+}
