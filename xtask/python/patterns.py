@@ -13,7 +13,9 @@ from tokenizers import Regex, pre_tokenizers
 
 
 def split(pattern: str, only_matches: bool) -> pre_tokenizers.Split:
-    return pre_tokenizers.Split(Regex(pattern), "removed" if only_matches else "isolated", invert=only_matches)
+    return pre_tokenizers.Split(
+        Regex(pattern), "removed" if only_matches else "isolated", invert=only_matches
+    )
 
 
 def main(file: str) -> None:

@@ -8,6 +8,7 @@ mod ascii;
 mod bulk;
 mod caches;
 mod cuts;
+mod divided;
 mod fold;
 mod guard;
 mod isolation;
@@ -34,11 +35,12 @@ use self::bulk::{BulkScratch, InBulk};
 pub(crate) use self::caches::CacheSettings;
 use self::caches::Caches;
 pub(crate) use self::cuts::{Cut, Cuts};
+use self::divided::{DividedPieces, DividedScratch};
 use self::guard::SpecialGuard;
 use self::lazy::get_or_try;
 pub(crate) use self::model::AnyModel;
 use self::parts::{ByParts, PartScratch};
-use self::plan::Plan;
+use self::plan::{Plan, Then};
 use self::report::Report;
 use self::running_sum::RunningSum;
 use self::stage::Stage;
@@ -85,6 +87,7 @@ struct Buffers {
     ranges: Ranges,
     words: WordScratch,
     bulk: BulkScratch,
+    divided: DividedScratch,
     parts: PartScratch,
     model: ModelScratch,
 }
@@ -184,10 +187,10 @@ impl Engine {
         scratch: &mut Scratch,
         out: &mut Output,
     ) -> Result<(), Error> {
-        let Buffers { ahead, behind, ranges, words, bulk, parts, model: model_scratch } =
+        let Buffers { ahead, behind, ranges, words, bulk, divided, parts, model: model_scratch } =
             &mut scratch.buffers;
-        let (guard, stages, unsplit) =
-            (&self.guard, &self.plan.ahead, self.plan.words.as_ref().is_some_and(|plan| plan.unsplit));
+        let (guard, stages) = (&self.guard, &self.plan.ahead);
+        let unsplit = matches!(self.plan.then, Then::Parts(_)) || self.plan.word_end().is_some();
         let by_parts = ByParts::<SPANS> {
             model: &self.model,
             guard,
@@ -196,25 +199,33 @@ impl Engine {
             scratch: model_scratch,
             parts,
         };
-        let result = match (&self.plan.words, &*self.model) {
-            (None, model) if self.mode == Mode::Reference => {
+        let result = match (&self.plan.then, &*self.model) {
+            (Then::Model, model) if self.mode == Mode::Reference => {
                 let plain = Plain { model: model.get(), scratch: by_parts.scratch };
                 self.walk::<SPANS>(call, stages, ahead, &mut Guarded::new(guard, plain), out)
             }
-            (None, _) => self.walk(call, stages, ahead, &mut Guarded::new(guard, by_parts), out),
-            (Some(plan), AnyModel::Unigram(unigram))
-                if self.plan.word_end().is_some() && unigram.has_running_sum() =>
-            {
+            (Then::Model, _) => self.walk(call, stages, ahead, &mut Guarded::new(guard, by_parts), out),
+            (Then::Words(plan), AnyModel::Unigram(unigram)) if unsplit && unigram.has_running_sum() => {
                 let (cache, frames) = (scratch.words.get::<SPANS>(), frames_for(&plan.behind, behind));
                 let model = Guarded::new(guard, RunningSum::new(unigram, by_parts.scratch));
                 let blocks = Blocks { plan, cache, model, frames, scratch: words };
                 self.walk::<SPANS>(call, stages, ahead, &mut CachedWords { ranges, blocks }, out)
             }
-            (Some(plan), _) => {
+            (Then::Words(plan), _) => {
                 let (cache, frames) = (scratch.words.get::<SPANS>(), frames_for(&plan.behind, behind));
                 let model = Guarded::new(guard, InBulk { by_parts, scratch: bulk });
                 let blocks = Blocks { plan, cache, model, frames, scratch: words };
                 self.walk(call, stages, ahead, &mut CachedWords { ranges, blocks }, out)
+            }
+            (Then::Parts(splitter), _) => {
+                let (cache, model) = (scratch.words.get::<SPANS>(), Guarded::new(guard, by_parts));
+                self.walk(
+                    call,
+                    stages,
+                    ahead,
+                    &mut DividedPieces { splitter, ranges, cache, model, scratch: divided },
+                    out,
+                )
             }
         };
         scratch.release_after(call.text);

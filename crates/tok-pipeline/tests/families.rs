@@ -152,6 +152,15 @@ fn families() -> Vec<(&'static str, Spec)> {
             &[Decoder::ByteLevel],
         ),
         family("o200k", &ranks, &[], &[Splitter::Tiktoken(patterns::O200K.into())], &[]),
+        family("exaone", &ranks, &[], &[Splitter::Tiktoken(r"\p{L}+(?: \p{L}+)*|\s+|.".into())], &[]),
+        family("bloom", &char_bpe, &[], &[Splitter::Tiktoken(r" ?[^\s.]+".into())], &llama),
+        family(
+            "tiny-aya",
+            &ranks,
+            &[],
+            &[Splitter::Tiktoken(format!(r"\d{{1,3}}(?=(?:\d{{3}})*\b)|{}", patterns::O200K))],
+            &[],
+        ),
         family("cl100k", &ranks, &[], &[Splitter::Tiktoken(patterns::CL100K.into())], &[]),
         family(
             "bert",

@@ -21,3 +21,15 @@ fn a_control_piece_is_skipped_under_any_decoder() {
         }
     }
 }
+
+#[test]
+fn a_token_that_no_merge_makes_counts_only_as_a_whole_piece() {
+    // tiktoken looks a whole piece up before it merges, and never a part of one.
+    let ranks = (0..=255).map(|byte| vec![byte]).chain([b"xyz".to_vec()]);
+    let mut spec = Spec::new(Model::Ranks(Vocab::from_tokens(ranks).unwrap()));
+    spec.splitters.push(Splitter::Tiktoken("[a-z ]+|,".into()));
+    let tokenizer = Tokenizer::new(spec).unwrap();
+    for _ in 0..2 {
+        assert_eq!(tokenizer.encode("xyz,a xyz,xyz").unwrap(), [256, 44, 97, 32, 120, 121, 122, 44, 256]);
+    }
+}

@@ -93,9 +93,9 @@ impl Case {
                 // These cut the text where the pipeline allows it.
                 same("count", tokenizer.count(&text, &options).ok(), Some(ids.len()))?;
                 let (mut appender, words) =
-                    (tokenizer.appender(&options), Vec::from_iter(text.split_inclusive([' ', '-'])));
+                    (tokenizer.appender(&options), Vec::from_iter(text.split_inclusive([' ', '-', 'e', 'b'])));
                 let appended =
-                    words.chunks(words.len() / 4 + 1).all(|part| appender.push(&part.concat()).is_ok());
+                    words.chunks(words.len() / 12 + 1).all(|part| appender.push(&part.concat()).is_ok());
                 let template = usize::from(self.spec.template.single.len() > 1);
                 same(
                     "appending",

@@ -57,25 +57,42 @@ pub(super) fn to_values<const SPANS: bool>(
     !refused
 }
 
-impl<const SPANS: bool> ByParts<'_, SPANS> {
-    /// Looks a block of parts up, and fills in as many of the missing ones as it can.
-    pub(super) fn look_up(&mut self, block: Block<'_>) -> &Cache {
-        let (cache, PartScratch { missing, ranges, lists, values, .. }) =
-            (self.caches.get::<SPANS>(), &mut *self.parts);
+impl PartScratch {
+    /// Looks a block of parts up, and fills in those of the missing ones that `may_cache` accepts with their values.
+    pub(super) fn look_up<const SPANS: bool>(
+        &mut self,
+        cache: &mut Cache,
+        block: Block<'_>,
+        model: &AnyModel,
+        guard: &SpecialGuard,
+        scratch: &mut ModelScratch,
+        may_cache: impl Fn(&str, &[u32]) -> bool,
+    ) {
+        let Self { missing, ranges, lists, values, .. } = self;
         cache.look_up(block, missing);
         if missing.is_empty() {
-            return cache;
+            return;
         }
         ranges.clear();
         ranges.extend(missing.iter().map(|&at| block.range(at)));
         lists.clear();
-        self.model.get().tokenize_parts(block.text, ranges, &mut self.scratch.model, lists);
+        model.get().tokenize_parts(block.text, ranges, &mut scratch.model, lists);
         for (list, &at) in missing.iter().enumerate() {
             values.clear();
-            if to_values::<SPANS>(self.guard, block.text, lists.get(list), block.starts[at], values) {
+            if to_values::<SPANS>(guard, block.text, lists.get(list), block.starts[at], values)
+                && may_cache(block.text.get(block.range(at)).unwrap_or_default(), values)
+            {
                 cache.fill(block, at, values);
             }
         }
+    }
+}
+
+impl<const SPANS: bool> ByParts<'_, SPANS> {
+    /// The cache of parts, with as many of a block's as can be had.
+    pub(super) fn look_up(&mut self, block: Block<'_>) -> &Cache {
+        let cache = self.caches.get::<SPANS>();
+        self.parts.look_up::<SPANS>(cache, block, self.model, self.guard, self.scratch, |_, _| true);
         cache
     }
 

@@ -18,14 +18,22 @@ use crate::Mode;
 pub(super) struct Plan {
     /// The stages that all text goes through.
     pub(super) ahead: Vec<Stage>,
-    /// What takes their pieces. Without it, the model does.
-    pub(super) words: Option<WordPlan>,
+    pub(super) then: Then,
+}
+
+/// What takes the pieces of the stages that all text goes through.
+pub(super) enum Then {
+    Model,
+    /// The cache, with more stages behind it.
+    Words(Box<WordPlan>),
+    /// This splitter, whose pieces are divided into parts for the cache.
+    Parts(Splitter),
 }
 
 impl Plan {
     /// The stages as they are, with no cache.
     pub(super) fn general(stages: &[Stage]) -> Self {
-        Self { ahead: stages.to_vec(), words: None }
+        Self { ahead: stages.to_vec(), then: Then::Model }
     }
 
     pub(super) fn choose(stages: &[Stage], model: &AnyModel, mode: Mode, report: &mut Report) -> Self {
@@ -41,12 +49,19 @@ impl Plan {
         report
             .taken
             .extend(words.ascii.as_ref().map(|_| "one table for the stages of a plain ASCII word".into()));
-        Self { ahead, words: Some(words) }
+        let runs_on = |next| words.finder.boundary(Some('a'), Some(next)) != Boundary::Cut;
+        if matches!(model, AnyModel::Bpe(_)) && words.behind.is_empty() && [' ', '='].into_iter().any(runs_on)
+        {
+            report.taken.push("pieces that run on past a word are cached in parts".into());
+            return Self { ahead, then: Then::Parts(words.finder) };
+        }
+        Self { ahead, then: Then::Words(Box::new(words)) }
     }
 
     /// The marker before which the model's one piece is divided into words, and the characters that may precede it.
     pub(super) fn word_end(&self) -> Option<(char, &dyn Fn(char) -> bool)> {
-        match &self.words.as_ref()?.isolation {
+        let Then::Words(words) = &self.then else { return None };
+        match &words.isolation {
             Isolation::WordEnd { marker, ends_word } => Some((*marker, ends_word)),
             _ => None,
         }
@@ -113,16 +128,7 @@ fn raw_words(stages: &[Stage], mode: Mode) -> Planned {
     let ideographs =
         punctuation && normalizers.first().is_some_and(|first| first.properties().pads_ideographs);
     let finder = splitter_for(Splitter::ascii_words(punctuation, ideographs), mode);
-    Ok((
-        Vec::new(),
-        WordPlan {
-            finder,
-            isolation,
-            behind: stages.to_vec(),
-            ascii: AsciiTable::new(stages),
-            unsplit: false,
-        },
-    ))
+    Ok((Vec::new(), WordPlan { finder, isolation, behind: stages.to_vec(), ascii: AsciiTable::new(stages) }))
 }
 
 /// Whether a normalizer turns ASCII whitespace into such whitespace, and reads nothing across it but graphemes.
@@ -194,13 +200,7 @@ fn spaced_words(stages: &[Stage], model: &AnyModel, mode: Mode) -> Planned {
     let behind = std::iter::once(escape).chain(splitter.cloned().map(Stage::Split)).collect();
     Ok((
         ahead,
-        WordPlan {
-            finder: splitter_for(Splitter::spaced_words(), mode),
-            isolation,
-            behind,
-            ascii: None,
-            unsplit: splitter.is_none(),
-        },
+        WordPlan { finder: splitter_for(Splitter::spaced_words(), mode), isolation, behind, ascii: None },
     ))
 }
 
@@ -219,7 +219,6 @@ fn pieces(stages: &[Stage]) -> Planned {
         isolation: Isolation::Always,
         behind: behind.to_vec(),
         ascii: None,
-        unsplit: [' ', '='].into_iter().any(|next| finder.boundary(Some('a'), Some(next)) != Boundary::Cut),
     };
     Ok((ahead.to_vec(), words))
 }

@@ -20,8 +20,6 @@ pub(super) struct WordPlan {
     /// The stages between a word and the model. None of them depends on where the word stands.
     pub(super) behind: Vec<Stage>,
     pub(super) ascii: Option<AsciiTable>,
-    /// A word may have punctuation or spaces between its letters, and so is less likely to come again than its parts.
-    pub(super) unsplit: bool,
 }
 
 /// A strategy that can work behind the cache.
