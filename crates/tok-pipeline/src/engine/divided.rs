@@ -5,6 +5,8 @@
 //! a part: with `ignore_merges` it takes a piece that is a token for that token. So a text that is a token, and doesn't
 //! merge into that token, is never cached.
 
+use std::ops::Range;
+
 use tok_pretokenize::{Ranges, Splitter};
 
 use super::parts::ByParts;
@@ -14,19 +16,20 @@ use crate::Error;
 use crate::cache::{Block, Cache, unpack_span};
 use crate::output::Output;
 
-/// A block ends at about this many parts. A piece of more bytes than this is not divided, and so goes in its turn.
-const ENOUGH: usize = 1024;
+/// A block has at most this many bytes, unless it is one piece. Such a piece is not divided, and so goes in its turn.
+const BLOCK_BYTES: usize = 6 << 10;
 
 /// Working memory for one block.
 #[derive(Default)]
 pub(super) struct DividedScratch {
+    /// Where the model says that parts start.
+    found: Vec<usize>,
     starts: Vec<usize>,
     ends: Vec<usize>,
-    /// The index of each piece's first part, and then the number of parts.
-    firsts: Vec<usize>,
 }
 
-/// It needs a BPE model, and no stage between the splitter and the model.
+/// It needs no stage between the splitter and the model, and a BPE model. For that, whether a part starts between two
+/// characters depends on those two alone, so neighbouring pieces can be divided in one call.
 pub(super) struct DividedPieces<'a, const SPANS: bool> {
     pub(super) splitter: &'a Splitter,
     pub(super) ranges: &'a mut Ranges,
@@ -41,10 +44,12 @@ impl<const SPANS: bool> Sink<SPANS> for DividedPieces<'_, SPANS> {
         while at < text.len() {
             at = self.splitter.split_block(text, at, self.ranges)?;
             let mut done = 0;
-            while done < self.ranges.ends().len() {
-                self.divide(text, done);
-                self.encode_block(text, place, out)?;
-                done += self.scratch.firsts.len() - 1;
+            while let Some(&start) = self.ranges.starts().get(done) {
+                let len =
+                    self.ranges.ends()[done..].partition_point(|&end| end - start <= BLOCK_BYTES).max(1);
+                self.divide(text, done..done + len);
+                self.encode_block(text, done..done + len, place, out)?;
+                done += len;
             }
         }
         Ok(())
@@ -52,33 +57,37 @@ impl<const SPANS: bool> Sink<SPANS> for DividedPieces<'_, SPANS> {
 }
 
 impl<const SPANS: bool> DividedPieces<'_, SPANS> {
-    /// Makes a block of the parts of some pieces, from piece number `from` on.
-    fn divide(&mut self, text: &str, from: usize) {
-        let DividedScratch { starts, ends, firsts } = self.scratch;
+    /// Makes a block of the parts of some of the pieces.
+    fn divide(&mut self, text: &str, pieces: Range<usize>) {
+        let DividedScratch { found, starts, ends } = self.scratch;
+        let (mut piece_starts, mut piece_ends) =
+            (&self.ranges.starts()[pieces.clone()], &self.ranges.ends()[pieces]);
         starts.clear();
         ends.clear();
-        firsts.clear();
-        for (&start, &end) in self.ranges.starts()[from..].iter().zip(&self.ranges.ends()[from..]) {
-            let first = starts.len();
-            firsts.push(first);
-            if (2..=ENOUGH).contains(&(end - start)) {
-                self.model.strategy.model.part_starts(&text[start..end], start, true, starts);
+        while let [start, later @ ..] = piece_starts {
+            // The pieces up to the next character that the splitter dropped.
+            let len = 1 + later.iter().zip(piece_ends).take_while(|(start, end)| start == end).count();
+            let (first, end) = (starts.len(), piece_ends[len - 1]);
+            found.clear();
+            if end - start <= BLOCK_BYTES {
+                self.model.strategy.model.part_starts(&text[*start..end], *start, true, found);
             }
-            if starts.len() > first {
-                ends.extend_from_slice(&starts[first + 1..]);
-            } else {
-                starts.push(start);
-            }
+            union(&piece_starts[..len], found, starts);
+            ends.extend_from_slice(&starts[first + 1..]);
             ends.push(end);
-            if starts.len() >= ENOUGH {
-                break;
-            }
+            (piece_starts, piece_ends) = (&piece_starts[len..], &piece_ends[len..]);
         }
-        firsts.push(starts.len());
     }
 
-    fn encode_block(&mut self, text: &str, place: &mut Place<'_>, out: &mut Output) -> Result<(), Error> {
-        let (DividedScratch { starts, ends, firsts }, first_token) = (&*self.scratch, out.ids.len());
+    fn encode_block(
+        &mut self,
+        text: &str,
+        pieces: Range<usize>,
+        place: &mut Place<'_>,
+        out: &mut Output,
+    ) -> Result<(), Error> {
+        let (piece_starts, piece_ends) = (&self.ranges.starts()[pieces.clone()], &self.ranges.ends()[pieces]);
+        let (DividedScratch { starts, ends, .. }, first_token) = (&*self.scratch, out.ids.len());
         let (block, by_parts) = (Block { text, starts, ends }, &mut self.model.strategy);
         let vocab = by_parts.model.get().vocab();
         let may_cache = |word: &str, values: &[u32]| {
@@ -98,8 +107,9 @@ impl<const SPANS: bool> DividedPieces<'_, SPANS> {
         let mut at = self.cache.copy::<SPANS>(block, 0, out);
         while at < starts.len() {
             // The whole piece of a missing part goes to the model, so its earlier parts are taken back.
-            let piece = firsts.partition_point(|&first| first <= at) - 1;
-            let (first, next) = (firsts[piece], firsts[piece + 1]);
+            let piece = piece_ends.partition_point(|&end| end <= starts[at]);
+            let [first, next] = [piece_starts[piece], piece_ends[piece]]
+                .map(|at| starts.partition_point(|&start| start < at));
             let copied: usize = (first..at).filter_map(|part| self.cache.values(part, <[u32]>::len)).sum();
             let kept = out.ids.len() - copied / (1 + usize::from(SPANS));
             out.truncate(kept);
@@ -110,7 +120,7 @@ impl<const SPANS: bool> DividedPieces<'_, SPANS> {
 
         if SPANS {
             // A token starts a piece if it is the first past the end of the piece before.
-            let (mut piece_ends, mut end) = (firsts[1..].iter().map(|&next| ends[next - 1]), 0);
+            let (mut piece_ends, mut end) = (piece_ends.iter().copied(), 0);
             for (span, starts_word) in out.spans[first_token..].iter().zip(&mut out.words[first_token..]) {
                 if span.start >= end && !span.is_empty() {
                     *starts_word = 1;
@@ -120,4 +130,15 @@ impl<const SPANS: bool> DividedPieces<'_, SPANS> {
         }
         Ok(())
     }
+}
+
+/// Appends the numbers of two ascending lists in order, each once. No branch depends on which list has the next.
+fn union(a: &[usize], b: &[usize], out: &mut Vec<usize>) {
+    let (mut in_a, mut in_b) = (0, 0);
+    while let (Some(&x), Some(&y)) = (a.get(in_a), b.get(in_b)) {
+        out.push(x.min(y));
+        (in_a, in_b) = (in_a + usize::from(x <= y), in_b + usize::from(y <= x));
+    }
+    out.extend_from_slice(&a[in_a..]);
+    out.extend_from_slice(&b[in_b..]);
 }
