@@ -8,8 +8,8 @@ use tok::{EncodeOptions, Tokenizer};
 
 #[derive(clap::Args)]
 pub struct TokenizerArgs {
-    /// A built-in name (o200k_base, cl100k_base, p50k_base, r50k_base), a file, a model folder or a hub id
-    /// (owner/name, perhaps with @revision)
+    /// A built-in name (such as o200k_base or cl100k_base), an OpenAI model's name (such as gpt-4o), a file, a model
+    /// folder or a hub id (owner/name, perhaps with @revision)
     #[arg(short, long, value_name = "NAME", default_value = "o200k_base")]
     tokenizer: PathBuf,
     #[command(flatten)]
@@ -28,8 +28,8 @@ impl TokenizerArgs {
 
 #[derive(clap::Args)]
 pub struct LoadArgs {
-    /// How to split text for a rank file that isn't a well-known one: gpt2, cl100k, llama3, qwen, o200k, tekken,
-    /// or a regular expression
+    /// How to split text for a rank file that isn't a well-known one, or a GGUF file whose pre-tokenizer isn't: gpt2,
+    /// cl100k, llama3, qwen, qwen3.5, o200k, tekken, kimi, or a regular expression
     #[arg(long, value_name = "PATTERN")]
     pattern: Option<String>,
 }

@@ -16,7 +16,7 @@ macro_rules! embedded {
 }
 
 pub(crate) fn read(known: &Known) -> Result<Parsed, Fault> {
-    let [lengths, bytes, merges] = match known.name {
+    let [lengths, bytes, merges] = match known.ranks() {
         "r50k_base" => embedded!("r50k_base"),
         "p50k_base" => embedded!("p50k_base"),
         "cl100k_base" => embedded!("cl100k_base"),

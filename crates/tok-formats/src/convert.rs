@@ -66,6 +66,15 @@ pub(crate) fn for_json(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
         }
         _ => {}
     }
+    // Only in the vocabulary does the id of an added token hold, if it lies among the model's.
+    if let Model::Bpe { vocab, .. } | Model::Unigram { vocab, .. } = &mut spec.model {
+        let is_hole = |token: &&AddedToken| (token.id as usize) < vocab.len() && vocab.token(token.id).is_none();
+        let holes = spec.added_tokens.iter().filter(is_hole).map(|token| (token.content.as_bytes(), token.id));
+        if holes.clone().next().is_some() {
+            let tokens = vocab.iter().map(|(id, token)| (token, id)).chain(holes);
+            *vocab = Vocab::new(tokens).map_err(|error| error.to_string())?;
+        }
+    }
 
     for splitter in &mut spec.splitters {
         if let Splitter::Tiktoken(pattern) = splitter {
@@ -120,6 +129,8 @@ fn for_oniguruma(pattern: &str) -> Result<Splitter, Fault> {
         | patterns::CL100K_PORTABLE
         | patterns::LLAMA3
         | patterns::QWEN
+        | patterns::QWEN3_5
+        | patterns::KIMI
         | patterns::O200K
         | patterns::TEKKEN => Some(pattern),
         _ => None,
@@ -131,7 +142,11 @@ fn for_oniguruma(pattern: &str) -> Result<Splitter, Fault> {
             invert: false,
         });
     }
+    Ok(Splitter::Pattern { pattern: regex(&in_oniguruma(pattern)?), behavior: Behavior::Removed, invert: true })
+}
 
+/// A pattern in tiktoken's syntax, respelled to mean the same in Oniguruma's.
+pub(crate) fn in_oniguruma(pattern: &str) -> Result<String, Fault> {
     // `^` and `$` would match at every line, and `x{1,3}+` would repeat the group.
     let (mut out, mut chars, mut depth) = (String::new(), pattern.chars().peekable(), 0);
     let (mut atom, mut groups) = (0, Vec::new());
@@ -168,7 +183,7 @@ fn for_oniguruma(pattern: &str) -> Result<Splitter, Fault> {
         }
         depth += i32::from(c == '[') - i32::from(c == ']' && depth > 0);
     }
-    Ok(Splitter::Pattern { pattern: regex(&out), behavior: Behavior::Removed, invert: true })
+    Ok(out)
 }
 
 pub(crate) fn for_ranks(tokenizer: &Tokenizer) -> Result<Spec, Fault> {

@@ -6,11 +6,12 @@ use std::fmt;
 use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use crate::error::Fault;
-use crate::{native, ranks, text};
+use crate::{gguf, native, ranks, text};
 
 /// What one file holds.
 pub(crate) enum Content<'a> {
     Native,
+    Gguf,
     SentencePiece,
     Json(Cow<'a, str>),
     Tekken(Cow<'a, str>),
@@ -23,6 +24,7 @@ pub(crate) enum Content<'a> {
 pub(crate) fn detect(bytes: &[u8]) -> Result<Content<'_>, Fault> {
     match bytes {
         _ if bytes.starts_with(&native::MAGIC[..4]) => return Ok(Content::Native),
+        _ if bytes.starts_with(gguf::MAGIC) => return Ok(Content::Gguf),
         // A model starts with its first piece: a field, its length, and in it a field whose length is a little less.
         [b'\n', outer, b'\n', inner, ..]
             if inner < outer && bytes.iter().take(300).any(|byte| matches!(byte, 0x15 | 0x18)) =>
@@ -32,7 +34,7 @@ pub(crate) fn detect(bytes: &[u8]) -> Result<Content<'_>, Fault> {
         [0x1F, 0x8B, ..] | [0x28, 0xB5, 0x2F, 0xFD, ..] | [b'P', b'K', 3, 4, ..] => {
             return Err("it is compressed, or an archive; unpack it first".into());
         }
-        [b'G', b'G', b'U', b'F', ..] | [_, _, _, _, 0, 0, 0, 0, b'{', ..] => {
+        [_, _, _, _, 0, 0, 0, 0, b'{', ..] => {
             return Err("it holds a model's weights, and not a tokenizer".into());
         }
         // Or with its settings, as Gemma 4's does. No text starts with these control characters.

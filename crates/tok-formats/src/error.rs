@@ -63,11 +63,13 @@ pub enum Error {
 impl Error {
     /// Whether [`LoadOptions::pattern`](crate::LoadOptions::pattern) would get past it.
     pub fn needs_pattern(&self) -> bool {
-        matches!(self, Self::Invalid { reason, .. } if reason.starts_with(NO_PATTERN))
+        let Self::Invalid { reason, .. } = self else { return false };
+        [NO_PATTERN, UNKNOWN_PRE_TOKENIZER].iter().any(|start| reason.starts_with(start))
     }
 }
 
 pub(crate) const NO_PATTERN: &str = "a rank file holds no split pattern";
+pub(crate) const UNKNOWN_PRE_TOKENIZER: &str = "the GGUF file names a pre-tokenizer that isn't known";
 
 /// What is wrong with a file's content. The caller, who knows which file it is, makes an [`Error`] of it.
 pub(crate) type Fault = String;

@@ -1,24 +1,31 @@
 //! Reads one file in whatever format it has, with its other half if the format is two files.
 
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use crate::detect::{Content, detect};
 use crate::error::{Error, InFile};
 use crate::format::Format;
 use crate::parsed::Parsed;
-use crate::{atomic, json, native, ranks, sentencepiece, tekken, text, vocab_files};
+use crate::{atomic, gguf, json, native, ranks, sentencepiece, tekken, text, vocab_files};
 
 /// What errors call content that has no file.
 pub(crate) const BYTES: &str = "the tokenizer's bytes";
 
 pub(crate) fn read(path: &Path, pattern: Option<&str>) -> Result<Parsed, Error> {
-    read_bytes(&text::read_file(path)?, Some(path), pattern)
+    let mut file = text::open(path)?;
+    // The weights that follow its tokenizer may take hundreds of gigabytes.
+    if file.fill_buf().is_ok_and(|start| start.starts_with(gguf::MAGIC)) {
+        return Ok(Parsed::new(gguf::read(file, pattern).in_file(path)?, Format::Gguf));
+    }
+    read_bytes(&text::read_whole(file, path)?, Some(path), pattern)
 }
 
 pub(crate) fn read_bytes(bytes: &[u8], file: Option<&Path>, pattern: Option<&str>) -> Result<Parsed, Error> {
     let path = file.unwrap_or(Path::new(BYTES));
     let (spec, format) = match (detect(bytes).in_file(path)?, file) {
         (Content::Native, _) => return native::read(bytes).in_file(path),
+        (Content::Gguf, _) => (gguf::read(bytes, pattern), Format::Gguf),
         (Content::SentencePiece, _) => (sentencepiece::read(bytes), Format::SentencePiece),
         (Content::Json(text), _) => (json::read(&text), Format::Json),
         (Content::Tekken(text), _) => (tekken::read(&text), Format::Tekken),

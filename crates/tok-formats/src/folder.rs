@@ -41,6 +41,10 @@ pub(crate) fn read(folder: &Path, pattern: Option<&str>) -> Result<(Parsed, Vec<
 
     let mut settings = Settings::default();
     settings.note("vocabulary", &name, "the folder");
+    // It says everything itself, and llama.cpp reads no config.
+    if format == Format::Gguf {
+        return Ok((parsed, settings.0));
+    }
     settings.note("tokenizer_class", &choice.name, &choice.source);
     let mut tokens = Tokens::read(folder, &config)?;
     let stated = tokens.stated();
@@ -92,6 +96,7 @@ fn main_file(folder: &Path, stages: Stages) -> Result<PathBuf, Error> {
     // A link to nothing counts, so that it is reported and no other file is read in its place.
     (usual.into_iter().find(|path| path.is_file() || path.is_symlink()))
         .or_else(|| only_file(folder, &["tok", "model", "spm", "tiktoken"]))
+        .or_else(|| only_file(folder, &["gguf"]))
         .ok_or_else(|| Error::NotFound {
             name: folder.display().to_string(),
             reason: format!("the folder has none of {}", names::MAIN.join(", ")),

@@ -27,6 +27,8 @@ pub enum Format {
     Builtin,
     /// A model's folder, as something to write. One that is read has the format of its tokenizer's file.
     Folder,
+    /// llama.cpp's GGUF. Read only.
+    Gguf,
 }
 
 impl Format {
@@ -63,6 +65,7 @@ impl fmt::Display for Format {
             Self::VocabMerges => "vocab.json and merges.txt",
             Self::Marian => "Marian's .spm and vocab.json",
             Self::Builtin => "a built-in vocabulary",
+            Self::Gguf => "a GGUF file",
             Self::Folder => "a model's folder",
         })
     }

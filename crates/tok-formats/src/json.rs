@@ -1,4 +1,4 @@
-//! Hugging Face's tokenizer.json, as tokenizers 0.23 reads and writes it.
+//! Hugging Face's tokenizer.json, as tokenizers 0.23 reads and writes it. The layout of tokenizers 1.0 is read too.
 
 mod decoders;
 mod model;
@@ -7,6 +7,9 @@ mod score;
 mod splitters;
 mod stage;
 mod template;
+mod version2;
+
+use std::collections::BTreeMap;
 
 use ahash::AHashMap;
 use serde::{Deserialize, Serialize};
@@ -35,6 +38,10 @@ struct File<'a> {
     #[serde(borrow)]
     model: model::ModelJson<'a>,
     version: Option<String>,
+    // Only in version 2.0.
+    #[serde(default)]
+    piece_normalizer: Value,
+    role_to_token: Option<BTreeMap<String, String>>,
 }
 
 #[derive(Deserialize)]
@@ -156,10 +163,10 @@ pub(crate) fn read(text: &str) -> Result<Spec, Fault> {
         Ok(file) => file.version.clone(),
         Err(_) => parse::<Version>(text).ok().and_then(|file| file.version),
     };
-    if let Some(version) = version.filter(|version| version != "1.0") {
+    if let Some(version) = version.as_deref().filter(|version| !matches!(*version, "1.0" | "2.0")) {
         return Err(format!(
-            "the layout of \"version\": {} is not supported, only \"1.0\", which tokenizers 0.x writes",
-            quoted(&version)
+            "the layout of \"version\": {} is not supported, only \"1.0\" and \"2.0\"",
+            quoted(version)
         ));
     }
 
@@ -172,10 +179,19 @@ pub(crate) fn read(text: &str) -> Result<Spec, Fault> {
         post_processor,
         decoder,
         model,
+        piece_normalizer,
+        role_to_token,
         ..
     } = file?;
+    let is_byte_level = model.byte_level == Some(true);
     let mut spec = Spec::new(model.read().map_err(|fault| format!("model: {fault}"))?);
-    Stages { normalizer, pre_tokenizer, post_processor, decoder }.read_into(&mut spec)?;
+    let stages = Stages { normalizer, pre_tokenizer, post_processor, decoder };
+    if version.as_deref() == Some("2.0") {
+        version2::read_stages(stages, piece_normalizer, is_byte_level, &mut spec)?;
+        spec.metadata.roles = role_to_token.unwrap_or_default();
+    } else {
+        stages.read_into(&mut spec)?;
+    }
     spec.added_tokens = number(&added_tokens, &spec);
     let metadata = &mut spec.metadata;
     if let Some(Truncation { max_length, direction }) = truncation {

@@ -1,7 +1,13 @@
 //! The well-known rank files. A rank file holds no pattern and no special tokens, so those are listed here.
 
-use tok_pipeline::spec::{AddedToken, Model, Spec, Splitter, Vocab};
+mod models;
+mod specials;
+
+use tok_pipeline::spec::{AddedToken, Form, Model, Normalizer, Spec, Splitter, Vocab};
 use tok_pretokenize::{Dialect, patterns};
+
+/// What can be given as a pattern, for error messages.
+pub(crate) const PATTERNS: &str = "gpt2, cl100k, llama3, qwen, qwen3.5, o200k, tekken, kimi or a regular expression";
 
 pub(crate) struct Known {
     pub(crate) name: &'static str,
@@ -11,31 +17,16 @@ pub(crate) struct Known {
     specials: fn() -> Vec<AddedToken>,
 }
 
+const P50K: u64 = 0x8012_6E91_0801_145B;
+const O200K: u64 = 0xE59E_E595_5ABB_308D;
 const END: &str = "<|endoftext|>";
 
 fn specials(tokens: &[(&str, u32)]) -> Vec<AddedToken> {
     tokens.iter().map(|&(text, id)| AddedToken::special(text, id)).collect()
 }
 
-/// As the llama-models package names them.
-fn llama3_specials() -> Vec<AddedToken> {
-    let reserved = |n: usize| format!("reserved_special_token_{n}");
-    let named = [
-        "finetune_right_pad_id",
-        "step_id",
-        "start_header_id",
-        "end_header_id",
-        "eom_id",
-        "eot_id",
-        "python_tag",
-        "image",
-    ];
-    let names = ["begin_of_text".into(), "end_of_text".into(), reserved(0), reserved(1)].into_iter();
-    let names = names.chain(named.map(String::from)).chain((2..).map(reserved));
-    names.zip(128_000..128_256).map(|(name, id)| AddedToken::special(&format!("<|{name}|>"), id)).collect()
-}
-
-static KNOWN: [Known; 5] = [
+/// The built-in vocabularies, and the other sets that keep their special tokens under any pattern.
+static KNOWN: [Known; 7] = [
     Known {
         name: "r50k_base",
         digest: 0x3EAD_39B1_1A17_D7AE,
@@ -44,7 +35,7 @@ static KNOWN: [Known; 5] = [
     },
     Known {
         name: "p50k_base",
-        digest: 0x8012_6E91_0801_145B,
+        digest: P50K,
         pattern: patterns::R50K,
         specials: || specials(&[(END, 50_256)]),
     },
@@ -60,7 +51,7 @@ static KNOWN: [Known; 5] = [
     },
     Known {
         name: "o200k_base",
-        digest: 0xE59E_E595_5ABB_308D,
+        digest: O200K,
         pattern: patterns::O200K,
         specials: || specials(&[(END, 199_999), ("<|endofprompt|>", 200_018)]),
     },
@@ -68,18 +59,37 @@ static KNOWN: [Known; 5] = [
         name: "llama3",
         digest: 0xD101_69DC_5DEC_EADE,
         pattern: patterns::LLAMA3,
-        specials: llama3_specials,
+        specials: specials::llama3,
     },
+    // These two have the ranks of an earlier one, and are found only by name.
+    Known {
+        name: "p50k_edit",
+        digest: P50K,
+        pattern: patterns::R50K,
+        specials: || {
+            specials(&[(END, 50_256), ("<|fim_prefix|>", 50_281), ("<|fim_middle|>", 50_282), ("<|fim_suffix|>", 50_283)])
+        },
+    },
+    Known { name: "o200k_harmony", digest: O200K, pattern: patterns::O200K, specials: specials::harmony },
 ];
 
-/// One of those that can be built in.
+/// Sets that are told only where no pattern is given. With one they are plain ranks, as any other file is.
+static KNOWN_WITHOUT_PATTERN: [Known; 4] = [
+    Known { name: "llama4", digest: 0xD1C4_B425_708F_3542, pattern: patterns::O200K, specials: specials::llama4 },
+    Known { name: "qwen", digest: 0xFDA1_BFDE_07EF_F356, pattern: patterns::QWEN, specials: specials::qwen },
+    Known { name: "qwen3.5", digest: 0x647B_86DD_4748_529B, pattern: patterns::QWEN3_5, specials: specials::qwen3_5 },
+    Known { name: "kimi-k2", digest: 0x3F7E_31FC_649E_A909, pattern: patterns::KIMI, specials: specials::kimi_k2 },
+];
+
+/// One of those that can be built in, by its own name or a model's.
 pub(crate) fn by_name(name: &str) -> Option<&'static Known> {
-    KNOWN.iter().find(|known| known.name == name && name.ends_with("_base"))
+    let name = models::vocabulary(name).unwrap_or(name);
+    KNOWN.iter().find(|known| known.name == name && name != "llama3")
 }
 
-pub(crate) fn by_content(vocab: &Vocab) -> Option<&'static Known> {
+pub(crate) fn by_content(vocab: &Vocab, has_pattern: bool) -> Option<&'static Known> {
     let digest = digest(vocab);
-    KNOWN.iter().find(|known| known.digest == digest)
+    KNOWN.iter().chain(KNOWN_WITHOUT_PATTERN.iter().filter(|_| !has_pattern)).find(|known| known.digest == digest)
 }
 
 fn digest(vocab: &Vocab) -> u64 {
@@ -102,6 +112,20 @@ pub(crate) fn ranks_spec(vocab: Vocab, pattern: &str, specials: Vec<AddedToken>)
 
 impl Known {
     pub(crate) fn spec(&self, vocab: Vocab, pattern: Option<&str>) -> Spec {
-        ranks_spec(vocab, pattern.unwrap_or(self.pattern), (self.specials)())
+        let mut spec = ranks_spec(vocab, pattern.unwrap_or(self.pattern), (self.specials)());
+        match self.name {
+            "qwen" | "qwen3.5" => spec.normalizers.push(Normalizer::Form(Form::Nfc)),
+            "kimi-k2" => spec.metadata.roles.extend(
+                [("bos_token", "[BOS]"), ("eos_token", "[EOS]")].map(|(role, token)| (role.into(), token.into())),
+            ),
+            _ => {}
+        }
+        spec
+    }
+
+    /// The name of the first set with the same ranks.
+    #[cfg(feature = "builtin")]
+    pub(crate) fn ranks(&self) -> &'static str {
+        KNOWN.iter().find(|known| known.digest == self.digest).map_or(self.name, |known| known.name)
     }
 }

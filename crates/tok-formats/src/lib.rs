@@ -13,6 +13,7 @@ mod error;
 mod file;
 mod folder;
 mod format;
+mod gguf;
 #[cfg(feature = "hub")]
 pub mod hub;
 mod json;

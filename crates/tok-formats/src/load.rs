@@ -22,8 +22,9 @@ impl LoadOptions {
         Self::default()
     }
 
-    /// The split pattern for a rank file, which holds none: `gpt2`, `cl100k`, `llama3`, `qwen`, `o200k`, `tekken`,
-    /// or a regular expression as tiktoken reads it. The well-known rank files are recognized without it.
+    /// The split pattern for a rank file, which holds none: `gpt2`, `cl100k`, `llama3`, `qwen`, `qwen3.5`,
+    /// `o200k`, `tekken`, `kimi`, or a regular expression as tiktoken reads it. The well-known rank files are
+    /// recognized without it. For a GGUF file's BPE, it takes the place of the pre-tokenizer that the file names.
     #[must_use]
     pub fn pattern(self, pattern: &str) -> Self {
         Self { pattern: Some(pattern.to_owned()) }
@@ -58,8 +59,8 @@ impl Loaded {
 }
 
 /// Loads a tokenizer from a file in any format, or from a model's folder. If there is no such path, `source` is
-/// the name of a built-in vocabulary such as `o200k_base` (feature `builtin`), or a hub id such as
-/// `google-bert/bert-base-uncased` or `gpt2@main` (feature `hub`).
+/// the name of a built-in vocabulary such as `o200k_base` or of an OpenAI model such as `gpt-4o` (feature
+/// `builtin`), or a hub id such as `google-bert/bert-base-uncased` or `gpt2@main` (feature `hub`).
 ///
 /// # Errors
 ///
@@ -108,14 +109,16 @@ pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Loaded, Error> 
 #[cfg_attr(not(feature = "hub"), allow(unused_variables))]
 fn by_name(name: &str, pattern: Option<&str>) -> Result<Loaded, Error> {
     let not_found = |reason: &str| Err(Error::NotFound { name: name.to_owned(), reason: reason.to_owned() });
-    if let Some(known) = known::by_name(name) {
+    // A model's name can have any ending, but one like a path's or a hub id's is not meant as a name.
+    if let Some(known) = known::by_name(name).filter(|_| !name.contains(['/', '\\', '@']) && !is_file_name(name)) {
         #[cfg(feature = "builtin")]
         return Loaded::build(crate::builtin::read(known).in_file(Path::new(name))?, Path::new(name));
         #[cfg(not(feature = "builtin"))]
         return not_found(&format!("{} is built in only with the feature `builtin`", known.name));
     }
     let no_file =
-        "no such file or folder; the built-in names are o200k_base, cl100k_base, p50k_base and r50k_base";
+        "no such file or folder; the built-in names are o200k_base, cl100k_base, p50k_base, r50k_base, \
+                   o200k_harmony, p50k_edit and those of OpenAI's models, such as gpt-4o";
     if !is_hub_id(name) {
         return not_found(&format!("{no_file}, and a hub id looks like google-bert/bert-base-uncased"));
     }
@@ -132,6 +135,10 @@ fn by_name(name: &str, pattern: Option<&str>) -> Result<Loaded, Error> {
     not_found(&format!("{no_file}; and hub ids need the feature `hub`"))
 }
 
+fn is_file_name(name: &str) -> bool {
+    Format::for_output(name).is_some() || name.ends_with(".txt") || name.ends_with(".gguf")
+}
+
 /// `owner/name` or `name`, perhaps with `@revision`, unless it is more likely a mistyped path, which must not be
 /// sent to the hub.
 fn is_hub_id(name: &str) -> bool {
@@ -142,7 +149,7 @@ fn is_hub_id(name: &str) -> bool {
     };
     match id.split_once('/') {
         Some((owner, model)) => {
-            is_part(owner) && is_part(model) && Format::for_output(id).is_none() && !id.ends_with(".txt")
+            is_part(owner) && is_part(model) && !is_file_name(id)
         }
         None => is_part(id) && !id.contains('.'),
     }

@@ -32,13 +32,14 @@ pub(crate) fn read(text: &str, pattern: Option<&str>) -> Result<Spec, Fault> {
     }
     let vocab = Vocab::new(entries.into_iter().map(|(range, rank)| (&bytes[range], rank)))
         .map_err(|error| error.to_string())?;
-    match (known::by_content(&vocab), pattern.map(known::pattern)) {
+    match (known::by_content(&vocab, pattern.is_some()), pattern.map(known::pattern)) {
         (Some(known), pattern) => Ok(known.spec(vocab, pattern)),
         (None, Some(pattern)) => Ok(known::ranks_spec(vocab, pattern, Vec::new())),
         (None, None) => Err(format!(
             "{NO_PATTERN}, and these {} ranks are not a well-known set (or are one, cut short); \
-             give the pattern: gpt2, cl100k, llama3, qwen, o200k, tekken or a regular expression",
-            vocab.iter().count()
+             give the pattern: {}",
+            vocab.iter().count(),
+            known::PATTERNS
         )),
     }
 }

@@ -1,5 +1,7 @@
 //! SentencePiece's `.model` and `.spm` files, which are protocol buffers.
 
+mod lookup;
+
 use prost::Message;
 use tok_pipeline::spec::{
     Decoder, Model, Normalizer, PieceKind, Pieces, SentencePieceNormalizer, Spec, Vocab,
@@ -89,6 +91,12 @@ impl NormalizerSpec {
     }
 }
 
+// The types of model.
+const UNIGRAM: i32 = 1;
+const BPE: i32 = 2;
+const WORD: i32 = 3;
+const CHAR: i32 = 4;
+
 /// The kinds, in the order of their numbers from 1. `.tok` files use the same numbers.
 const KINDS: [PieceKind; 6] = [
     PieceKind::Normal,
@@ -162,14 +170,9 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Spec, Fault> {
     let pad_id = control(trainer.pad_piece());
 
     let mut spec = Spec::new(match trainer.model_type() {
-        1 => Model::SentencePieceUnigram(pieces),
-        2 => Model::SentencePieceBpe(pieces),
-        3 => {
-            return Err("SentencePiece's model type `word` is not supported, only `unigram` and `bpe`".into());
-        }
-        4 => {
-            return Err("SentencePiece's model type `char` is not supported, only `unigram` and `bpe`".into());
-        }
+        UNIGRAM | WORD => Model::SentencePieceUnigram(pieces),
+        BPE => Model::SentencePieceBpe(pieces),
+        CHAR => lookup::chars(pieces)?,
         other => return Err(format!("{other} is not a SentencePiece model type")),
     });
     spec.normalizers.push(Normalizer::SentencePiece(normalizer.read(trainer.whitespace_as_suffix())));
@@ -178,6 +181,9 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Spec, Fault> {
     decoders.extend(denormalizer.map(|rules| Decoder::Denormalize(rules.read(false))));
     spec.decoders = Some(decoders);
     (spec.metadata.roles, spec.metadata.pad_id) = (roles, pad_id);
+    if trainer.model_type() == WORD {
+        lookup::match_whole_words(&mut spec)?;
+    }
     Ok(spec)
 }
 
@@ -214,7 +220,7 @@ pub(crate) fn write(spec: &Spec) -> Result<Vec<u8>, Fault> {
     };
     let role = |role: &str| spec.metadata.roles.get(role).cloned();
     let trainer = TrainerSpec {
-        model_type: Some(if matches!(spec.model, Model::SentencePieceBpe(_)) { 2 } else { 1 }),
+        model_type: Some(if matches!(spec.model, Model::SentencePieceBpe(_)) { BPE } else { UNIGRAM }),
         vocab_size: Some(pieces.vocab.len() as i32),
         whitespace_as_suffix: Some(options.whitespace_as_suffix),
         byte_fallback: Some(pieces.kinds.contains(&PieceKind::Byte)),

@@ -1,7 +1,8 @@
 //! Reads files, and turns text files as people save them into plain UTF-8 lines.
 
 use std::borrow::Cow;
-use std::io::Read;
+use std::fs::File;
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use tok_models::pages::Pages;
@@ -30,13 +31,20 @@ impl std::ops::Deref for FileBytes {
     }
 }
 
+pub(crate) fn open(path: &Path) -> Result<BufReader<File>, Error> {
+    File::open(path).map(BufReader::new).map_err(|error| Error::Io { path: path.to_owned(), error })
+}
+
 pub(crate) fn read_file(path: &Path) -> Result<FileBytes, Error> {
+    read_whole(open(path)?, path)
+}
+
+pub(crate) fn read_whole(mut file: BufReader<File>, path: &Path) -> Result<FileBytes, Error> {
     let io = |error| Error::Io { path: path.to_owned(), error };
     let too_large = || {
         Err(format!("it is over {} MiB, the limit for a tokenizer file", MAX_FILE_BYTES >> 20)).in_file(path)
     };
-    let mut file = std::fs::File::open(path).map_err(io)?;
-    match file.metadata().map_err(io)?.len() {
+    match file.get_ref().metadata().map_err(io)?.len() {
         len if len > MAX_FILE_BYTES => too_large(),
         len if len > 1 << 20 => {
             let mut bytes = Pages::zeroed(len as usize);

@@ -145,7 +145,7 @@ fn what_is_not_a_tokenizer_is_called_what_it_is() {
     assert_refused(read("<!DOCTYPE html><html>"), &["HTML page"]);
     assert_refused(read(r#"{"model_type": "bert"}"#), &["not a tokenizer"]);
     assert_refused(read(r#"{"model_max_length": 1024}"#), &["not a tokenizer"]);
-    assert_refused(read(r#"{"version": "2.0", "model": {}}"#), &["2.0", "not supported"]);
+    assert_refused(read(r#"{"version": "3.0", "model": {}}"#), &["3.0", "not supported"]);
     assert_refused(read(r#"{"model": {"vocab": {"a": 4000000000}}}"#), &["4000000000", "limit"]);
     assert_refused(
         read(r#"{"model": {"vocab": {"a": 0}, "merges": ["a b"]}}"#),

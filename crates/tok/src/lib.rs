@@ -23,7 +23,7 @@
 //!
 //! | feature | adds |
 //! |---|---|
-//! | `builtin` | `o200k_base`, `cl100k_base`, `p50k_base` and `r50k_base` by name, with no network |
+//! | `builtin` | OpenAI's vocabularies by name, such as `o200k_base`, or by a model's, such as `gpt-4o`, with no network |
 //! | `hub` | tokenizers by hub id, downloaded once into the standard cache |
 //! | `chat` | chat templates and assistant masks |
 //! | `corpus` | reading documents from files, and `packer` to turn them into training shards |

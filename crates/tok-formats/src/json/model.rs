@@ -32,6 +32,8 @@ pub(super) struct ModelJson<'a> {
     fuse_unk: Option<bool>,
     byte_fallback: Option<bool>,
     ignore_merges: Option<bool>,
+    /// Only in version 2.0.
+    pub(super) byte_level: Option<bool>,
 }
 
 #[derive(Deserialize)]

@@ -67,10 +67,20 @@ pub(super) struct Metaspace {
 
 #[derive(Clone, Copy, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Scheme {
+pub(super) enum Scheme {
     Always,
     First,
     Never,
+}
+
+impl Scheme {
+    pub(super) fn read(self) -> Prepend {
+        match self {
+            Self::Always => Prepend::Always,
+            Self::First => Prepend::First,
+            Self::Never => Prepend::Never,
+        }
+    }
 }
 
 impl Metaspace {
@@ -84,10 +94,9 @@ impl Metaspace {
     }
 
     pub(super) fn prepend(&self) -> Prepend {
-        match (self.add_prefix_space, self.prepend_scheme) {
-            (Some(false), _) | (_, Some(Scheme::Never)) => Prepend::Never,
-            (_, Some(Scheme::First)) => Prepend::First,
-            _ => Prepend::Always,
+        match self.add_prefix_space {
+            Some(false) => Prepend::Never,
+            _ => self.prepend_scheme.map_or(Prepend::Always, Scheme::read),
         }
     }
 }
