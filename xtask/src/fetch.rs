@@ -31,6 +31,8 @@ pub enum Source {
     Hub(&'static str),
     /// A wheel, such as `maxtext==0.2.5`.
     Wheel(&'static str),
+    /// A Python source distribution, its SHA-256, and the one folder of it that is wanted.
+    Sdist(&'static str, &'static str, &'static str),
     /// A crate's name and version.
     Crate(&'static str, &'static str),
     /// A Debian 12 package, such as `unicode-data=15.0.0-1`.
@@ -64,6 +66,9 @@ impl Source {
         match self {
             Self::Hub(model) => Ok(cache::root()?.join("hub").join(model)),
             Self::Wheel(wheel) => cache::folder(&format!("wheels/{wheel}"), |to| unpack_wheel(wheel, to)),
+            Self::Sdist(package, sha256, part) => {
+                cache::folder(&format!("sdists/{package}"), |to| unpack_sdist(package, sha256, part, to))
+            }
             Self::Debian(package) => {
                 cache::folder(&format!("debian/{package}"), |to| unpack_debian(package, to))
             }
@@ -95,6 +100,20 @@ fn unpack_wheel(wheel: &str, to: &Path) -> Result<()> {
     pip.args(["-m", "pip", "install", "--no-deps", "--no-compile", "--only-binary", ":all:"]);
     pip.args(["--python-version", "3.12", "--ignore-requires-python", "--target"]).arg(to).arg(wheel);
     or_unavailable(wheel, process::output(&mut pip)).map(drop)
+}
+
+fn unpack_sdist(package: &str, sha256: &str, part: &str, to: &Path) -> Result<()> {
+    let (downloads, mut pip) = (tempfile::tempdir()?, python::TOOLS.python()?);
+    let name = package.split("==").next().unwrap_or(package);
+    pip.args(["-m", "pip", "download", "--no-deps", "--no-binary", name, package, "--dest"]);
+    or_unavailable(package, process::output(pip.arg(downloads.path())))?;
+    let archive = fs::read_dir(&downloads)?.next().context("pip downloaded nothing")??.path();
+    let found = cache::sha256(fs::read(&archive)?);
+    ensure!(found == sha256, "{package} has the checksum {found}, not {sha256}");
+    let mut tar = Command::new("tar");
+    tar.arg("-xzf").arg(archive).arg("-C").arg(to).arg("--wildcards");
+    tar.arg(format!("--strip-components={}", part.split('/').count() + 1)).arg(format!("*/{part}"));
+    process::output(&mut tar).map(drop)
 }
 
 /// Unpacks a Debian package over whatever `to` holds. It installs nothing.

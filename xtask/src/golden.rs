@@ -6,7 +6,9 @@ mod chat;
 mod combinations;
 mod compare;
 mod folders;
+mod formats;
 mod generation;
+mod gguf;
 mod manual;
 mod mutators;
 mod normalization;
@@ -35,6 +37,8 @@ const SUITES: &[(&str, Suite)] = &[
     ("cases", cases::run),
     ("written", written::run),
     ("folders", folders::run),
+    ("formats", formats::run),
+    ("gguf", gguf::run),
     ("training", training::run),
     ("words", words::run),
     ("batching", batching::run),

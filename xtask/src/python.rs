@@ -26,6 +26,9 @@ pub const REFERENCES: Environment = Environment {
     packages: &["tokenizers==0.23.3", "sentencepiece==0.2.3", "tiktoken==0.14.0"],
 };
 
+/// The library that writes tokenizer.json's version 2.0.
+pub const TOKENIZERS_1: Environment = Environment { name: "tokenizers", packages: &["tokenizers==1.0.0"] };
+
 /// The library whose ids we promise for a model's folder.
 pub const FOLDER_REFERENCE: Environment = Environment {
     name: "folders",

@@ -68,8 +68,10 @@ pub(crate) fn for_json(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
     }
     // Only in the vocabulary does the id of an added token hold, if it lies among the model's.
     if let Model::Bpe { vocab, .. } | Model::Unigram { vocab, .. } = &mut spec.model {
-        let is_hole = |token: &&AddedToken| (token.id as usize) < vocab.len() && vocab.token(token.id).is_none();
-        let holes = spec.added_tokens.iter().filter(is_hole).map(|token| (token.content.as_bytes(), token.id));
+        let is_hole =
+            |token: &&AddedToken| (token.id as usize) < vocab.len() && vocab.token(token.id).is_none();
+        let holes =
+            spec.added_tokens.iter().filter(is_hole).map(|token| (token.content.as_bytes(), token.id));
         if holes.clone().next().is_some() {
             let tokens = vocab.iter().map(|(id, token)| (token, id)).chain(holes);
             *vocab = Vocab::new(tokens).map_err(|error| error.to_string())?;
@@ -142,7 +144,11 @@ fn for_oniguruma(pattern: &str) -> Result<Splitter, Fault> {
             invert: false,
         });
     }
-    Ok(Splitter::Pattern { pattern: regex(&in_oniguruma(pattern)?), behavior: Behavior::Removed, invert: true })
+    Ok(Splitter::Pattern {
+        pattern: regex(&in_oniguruma(pattern)?),
+        behavior: Behavior::Removed,
+        invert: true,
+    })
 }
 
 /// A pattern in tiktoken's syntax, respelled to mean the same in Oniguruma's.

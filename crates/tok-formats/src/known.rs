@@ -7,7 +7,8 @@ use tok_pipeline::spec::{AddedToken, Form, Model, Normalizer, Spec, Splitter, Vo
 use tok_pretokenize::{Dialect, patterns};
 
 /// What can be given as a pattern, for error messages.
-pub(crate) const PATTERNS: &str = "gpt2, cl100k, llama3, qwen, qwen3.5, o200k, tekken, kimi or a regular expression";
+pub(crate) const PATTERNS: &str =
+    "gpt2, cl100k, llama3, qwen, qwen3.5, o200k, tekken, kimi or a regular expression";
 
 pub(crate) struct Known {
     pub(crate) name: &'static str,
@@ -67,7 +68,12 @@ static KNOWN: [Known; 7] = [
         digest: P50K,
         pattern: patterns::R50K,
         specials: || {
-            specials(&[(END, 50_256), ("<|fim_prefix|>", 50_281), ("<|fim_middle|>", 50_282), ("<|fim_suffix|>", 50_283)])
+            specials(&[
+                (END, 50_256),
+                ("<|fim_prefix|>", 50_281),
+                ("<|fim_middle|>", 50_282),
+                ("<|fim_suffix|>", 50_283),
+            ])
         },
     },
     Known { name: "o200k_harmony", digest: O200K, pattern: patterns::O200K, specials: specials::harmony },
@@ -75,10 +81,25 @@ static KNOWN: [Known; 7] = [
 
 /// Sets that are told only where no pattern is given. With one they are plain ranks, as any other file is.
 static KNOWN_WITHOUT_PATTERN: [Known; 4] = [
-    Known { name: "llama4", digest: 0xD1C4_B425_708F_3542, pattern: patterns::O200K, specials: specials::llama4 },
+    Known {
+        name: "llama4",
+        digest: 0xD1C4_B425_708F_3542,
+        pattern: patterns::O200K,
+        specials: specials::llama4,
+    },
     Known { name: "qwen", digest: 0xFDA1_BFDE_07EF_F356, pattern: patterns::QWEN, specials: specials::qwen },
-    Known { name: "qwen3.5", digest: 0x647B_86DD_4748_529B, pattern: patterns::QWEN3_5, specials: specials::qwen3_5 },
-    Known { name: "kimi-k2", digest: 0x3F7E_31FC_649E_A909, pattern: patterns::KIMI, specials: specials::kimi_k2 },
+    Known {
+        name: "qwen3.5",
+        digest: 0x647B_86DD_4748_529B,
+        pattern: patterns::QWEN3_5,
+        specials: specials::qwen3_5,
+    },
+    Known {
+        name: "kimi-k2",
+        digest: 0x3F7E_31FC_649E_A909,
+        pattern: patterns::KIMI,
+        specials: specials::kimi_k2,
+    },
 ];
 
 /// One of those that can be built in, by its own name or a model's.
@@ -89,7 +110,10 @@ pub(crate) fn by_name(name: &str) -> Option<&'static Known> {
 
 pub(crate) fn by_content(vocab: &Vocab, has_pattern: bool) -> Option<&'static Known> {
     let digest = digest(vocab);
-    KNOWN.iter().chain(KNOWN_WITHOUT_PATTERN.iter().filter(|_| !has_pattern)).find(|known| known.digest == digest)
+    KNOWN
+        .iter()
+        .chain(KNOWN_WITHOUT_PATTERN.iter().filter(|_| !has_pattern))
+        .find(|known| known.digest == digest)
 }
 
 fn digest(vocab: &Vocab) -> u64 {
@@ -116,7 +140,8 @@ impl Known {
         match self.name {
             "qwen" | "qwen3.5" => spec.normalizers.push(Normalizer::Form(Form::Nfc)),
             "kimi-k2" => spec.metadata.roles.extend(
-                [("bos_token", "[BOS]"), ("eos_token", "[EOS]")].map(|(role, token)| (role.into(), token.into())),
+                [("bos_token", "[BOS]"), ("eos_token", "[EOS]")]
+                    .map(|(role, token)| (role.into(), token.into())),
             ),
             _ => {}
         }

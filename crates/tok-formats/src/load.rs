@@ -110,14 +110,15 @@ pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Loaded, Error> 
 fn by_name(name: &str, pattern: Option<&str>) -> Result<Loaded, Error> {
     let not_found = |reason: &str| Err(Error::NotFound { name: name.to_owned(), reason: reason.to_owned() });
     // A model's name can have any ending, but one like a path's or a hub id's is not meant as a name.
-    if let Some(known) = known::by_name(name).filter(|_| !name.contains(['/', '\\', '@']) && !is_file_name(name)) {
+    if let Some(known) =
+        known::by_name(name).filter(|_| !name.contains(['/', '\\', '@']) && !is_file_name(name))
+    {
         #[cfg(feature = "builtin")]
         return Loaded::build(crate::builtin::read(known).in_file(Path::new(name))?, Path::new(name));
         #[cfg(not(feature = "builtin"))]
         return not_found(&format!("{} is built in only with the feature `builtin`", known.name));
     }
-    let no_file =
-        "no such file or folder; the built-in names are o200k_base, cl100k_base, p50k_base, r50k_base, \
+    let no_file = "no such file or folder; the built-in names are o200k_base, cl100k_base, p50k_base, r50k_base, \
                    o200k_harmony, p50k_edit and those of OpenAI's models, such as gpt-4o";
     if !is_hub_id(name) {
         return not_found(&format!("{no_file}, and a hub id looks like google-bert/bert-base-uncased"));
@@ -148,9 +149,7 @@ fn is_hub_id(name: &str) -> bool {
             && part.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.'))
     };
     match id.split_once('/') {
-        Some((owner, model)) => {
-            is_part(owner) && is_part(model) && !is_file_name(id)
-        }
+        Some((owner, model)) => is_part(owner) && is_part(model) && !is_file_name(id),
         None => is_part(id) && !id.contains('.'),
     }
 }

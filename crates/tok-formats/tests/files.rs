@@ -327,3 +327,64 @@ fn a_folder_whose_model_would_change_the_ids_is_not_written() {
     assert_refused(save(&read(VOCAB_TXT).unwrap(), folder.path("")), &["siglip2"]);
     assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 1);
 }
+
+#[test]
+fn version_2_is_restated_in_the_same_stages() {
+    let mut file = json!({
+        "version": "2.0",
+        "role_to_token": {"eos_token": "<end>"},
+        "added_tokens": [{"id": 259, "content": "<end>", "special": true, "control": false}],
+        "piece_normalizer": {"type": "PrefixSpace"},
+        "pre_tokenizer": {"type": "Split", "pattern": {"Regex": {"pattern": "^ l", "syntax": "fancy_regex"}}},
+        "post_processor": {
+            "type": "TemplateProcessing",
+            "single": [{"seq": "A"}, {"ids": [259, 259]}],
+            "pair": [{"seq": "A"}, {"seq": "B", "type_id": 1}],
+        },
+        "model": {"type": "BPE", "byte_level": true, "vocab": byte_vocab(), "merges": [["l", "o"], ["lo", "w"], ["Ġ", "low"]]},
+    });
+    let tokenizer = read(file.to_string()).unwrap();
+    // Here `^` is the start of the text, and not of each line.
+    assert_eq!(tokenizer.encode("low\n low").unwrap(), [32, 108, 111, 119, 10, 258, 259, 259]);
+    assert_eq!(tokenizer.spec().end_id(), Some(259));
+
+    file["piece_normalizer"] = json!({"type": "Metaspace", "replacement": "▁", "prepend": "never", "whitespace_match": "any_unicode"});
+    assert_refused(read(file.to_string()), &["piece_normalizer", "any_unicode"]);
+    file["pre_tokenizer"]["pattern"]["Regex"]["syntax"] = "pcre".into();
+    assert_refused(read(file.to_string()), &["syntax"]);
+}
+
+#[test]
+fn word_and_char_models_only_look_up() {
+    // A later field of a protocol buffer overrules an earlier one. This is the trainer's model type.
+    let as_type = |tokenizer: &Tokenizer, model_type: u8| {
+        read([to_bytes(tokenizer, Format::SentencePiece).unwrap(), vec![0x12, 2, 0x18, model_type]].concat())
+    };
+    let words = as_type(&sentencepiece(), 3).unwrap();
+    assert_eq!(words.encode("a ab b a").unwrap(), [5, 0, 5]);
+    assert_eq!(words.decode(&[5, 0, 5]).unwrap(), "a? a");
+    assert_eq!(words.encode_full("a ab a", &Default::default()).unwrap().offsets(), [0..1, 1..4, 4..6]);
+    assert_refused(as_type(&sentencepiece(), 4), &["`char`", "▁a"]);
+
+    let mut spec = sentencepiece().spec().clone();
+    let Model::SentencePieceUnigram(pieces) = &mut spec.model else { unreachable!() };
+    pieces.kinds[5..].copy_from_slice(&[PieceKind::Control, PieceKind::UserDefined]);
+    let chars = as_type(&Tokenizer::new(spec).unwrap(), 4).unwrap();
+    assert_eq!(chars.encode("aab xyb").unwrap(), [2, 3, 6, 2, 0, 4]);
+}
+
+#[cfg(feature = "builtin")]
+#[test]
+fn a_model_name_gives_its_vocabulary() {
+    for (name, text, ids) in [
+        ("gpt-4o-2024-08-06", "<|endoftext|>", &[199_999][..]),
+        ("ft:gpt-4-0613:acme::x1", "<|endoftext|>", &[100_257]),
+        ("gpt-oss-20b", "<|start|><|endofprompt|><|reserved_200018|>", &[200_006, 200_018, 200_018]),
+        ("code-davinci-edit-001", "<|fim_middle|>", &[50_282]),
+    ] {
+        assert_eq!(load(name).unwrap().encode(text).unwrap(), ids, "{name}");
+    }
+    for path in ["gpt-4o-mini.json", "gpt-5/x/tokenizer", "gpt-oss-20b.gguf"] {
+        assert_refused(load(path), &["no such file"]);
+    }
+}

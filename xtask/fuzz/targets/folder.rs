@@ -1,4 +1,4 @@
-//! A model's folder: vocab.txt, vocab.json with merges.txt or Marian's model, and the configs beside them.
+//! A model's folder: vocab.txt, vocab.json with merges.txt, or a SentencePiece model, and the configs beside them.
 
 #![no_main]
 
@@ -6,13 +6,16 @@ use tok::formats::Format;
 use tok_fuzz::{files, sow, use_it};
 
 /// The input is these files, with `BORDER` between them. An empty one is left out.
-const NAMES: [&str; 6] = [
+const NAMES: [&str; 9] = [
     "vocab.txt",
     "vocab.json",
     "merges.txt",
     "source.spm",
     "tokenizer_config.json",
     "special_tokens_map.json",
+    "config.json",
+    "added_tokens.json",
+    "tokenizer.model",
 ];
 const BORDER: u8 = 0xF9;
 
@@ -27,11 +30,15 @@ fn seeds() -> Vec<Vec<u8>> {
         "model_max_length":8,"add_prefix_space":true,"add_eos_token":true,"eos_token":"[x]",
         "chat_template":[{"name":"default","template":"x"}]}"#;
     let map = br#"{"pad_token":{"content":"<pad>"},"mask_token":"a"}"#;
-    let folders: [[&[u8]; 6]; 4] = [
-        [words, b"", b"", b"", b"", b""],
-        [words, b"", b"", b"", config, map],
-        [b"", vocab.as_bytes(), merges.as_bytes(), b"", config, map],
-        [b"", vocab.as_bytes(), b"", &pieces, config, map],
+    let added = br#"{"[y]":21,"zorblat":22}"#;
+    let folders: [&[&[u8]]; 7] = [
+        &[words],
+        &[words, b"", b"", b"", config, map],
+        &[words, b"", b"", b"", b"", map, br#"{"model_type":"bert"}"#, added],
+        &[b"", vocab.as_bytes(), merges.as_bytes(), b"", config, map],
+        &[b"", vocab.as_bytes(), b"", &pieces, config, map],
+        &[b"", b"", b"", b"", config, map, br#"{"model_type":"llama"}"#, b"", &pieces],
+        &[b"", b"", b"", b"", b"", b"", br#"{"tokenizer_class":"T5Tokenizer"}"#, added, &pieces],
     ];
     folders.map(|files| files.join(&BORDER)).into()
 }

@@ -19,13 +19,15 @@ pub(super) fn read(
     name: &str,
     pattern: Option<&str>,
 ) -> Result<(Spec, Roles), Fault> {
-    let mut pre = pre_tokenizers::named(name).or(pattern.map(|_| PreTokenizer::default())).ok_or_else(|| {
-        format!("{UNKNOWN_PRE_TOKENIZER}: {}; give the pattern: {}", quoted(name), known::PATTERNS)
-    })?;
+    let mut pre =
+        pre_tokenizers::named(name).or(pattern.map(|_| PreTokenizer::default())).ok_or_else(|| {
+            format!("{UNKNOWN_PRE_TOKENIZER}: {}; give the pattern: {}", quoted(name), known::PATTERNS)
+        })?;
     if let Some(pattern) = pattern {
         pre.splitters = vec![Splitter::Tiktoken(known::pattern(pattern).into())];
     }
-    let mut roles = Roles { add_bos: pre.add_bos, add_sep: pre.add_sep, ..Roles::default() }.overruled(header, tokens)?;
+    let mut roles =
+        Roles { add_bos: pre.add_bos, add_sep: pre.add_sep, ..Roles::default() }.overruled(header, tokens)?;
     roles.add_bos |= pre.always_bos;
 
     let merges = read_merges(header, &tokens.vocab)?;
@@ -34,7 +36,9 @@ pub(super) fn read(
     let prepend = match (header.text("tokenizer.ggml.metaspace.prepend_scheme")?, pre.alphabet) {
         (None | Some("never"), _) => Prepend::Never,
         (Some("first"), Alphabet::Marked) => Prepend::First,
-        (Some(other), _) => return Err(format!("the prepend scheme {} is not supported here", quoted(other))),
+        (Some(other), _) => {
+            return Err(format!("the prepend scheme {} is not supported here", quoted(other)));
+        }
     };
     let (vocab, decoders) = match pre.alphabet {
         Alphabet::Bytes => {

@@ -18,10 +18,12 @@ pub(super) fn read_bpe(header: &Header, tokens: &Tokens) -> Result<(Spec, Roles)
         PieceKind::Unused | PieceKind::UserDefined => PieceKind::Normal,
         kind => kind,
     });
-    let pieces = Pieces { vocab: tokens.vocab.clone(), scores: tokens.scores.clone(), kinds: kinds.collect() };
+    let pieces =
+        Pieces { vocab: tokens.vocab.clone(), scores: tokens.scores.clone(), kinds: kinds.collect() };
     let mut spec = Spec::new(Model::SentencePieceBpe(pieces));
     let mut rules = SentencePieceNormalizer::default();
-    (rules.add_dummy_prefix, rules.remove_extra_whitespaces) = (header.flag(ADDS_SPACE)?.unwrap_or(true), false);
+    (rules.add_dummy_prefix, rules.remove_extra_whitespaces) =
+        (header.flag(ADDS_SPACE)?.unwrap_or(true), false);
     spec.decoders = Some(marker_decoders(rules.add_dummy_prefix));
     spec.normalizers.push(Normalizer::SentencePiece(rules));
     spec.template = roles.template()?;
@@ -42,7 +44,8 @@ pub(super) fn read_unigram(header: &Header, tokens: &Tokens) -> Result<(Spec, Ro
     });
     // Text that only normalizes to a control token must not give it.
     let is_control = |id: u32| tokens.kinds[id as usize] == PieceKind::Control && tokens.is_added(id);
-    let matched = tokens.vocab.iter().map(|(id, text)| (Some(id) == roles.unk || !is_control(id)).then_some(text));
+    let matched =
+        tokens.vocab.iter().map(|(id, text)| (Some(id) == roles.unk || !is_control(id)).then_some(text));
     let mut spec = Spec::new(Model::Unigram {
         vocab: Vocab::with_holes(matched).map_err(|error| error.to_string())?,
         scores: scores.map(f64::from).collect(),

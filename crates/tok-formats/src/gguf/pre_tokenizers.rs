@@ -74,8 +74,7 @@ const YOUTU_SCRIPTS: &str = concat!(
     r"\x{FF1A}\x{FF1B}\x{FF0C}\x{3001}-\x{303F}\x{FE30}-\x{FE4F}]+|[\x{3105}-\x{312F}]+|[\x{4E00}-\x{9FA5}",
     r"\x{3040}-\x{309F}\x{30A0}-\x{30FF}]+",
 );
-const KIMI_HAN: &str =
-    r"\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2A6DF}\x{2A700}-\x{2EBEF}\x{2F800}-\x{2FA1F}";
+const KIMI_HAN: &str = r"\x{3400}-\x{4DBF}\x{4E00}-\x{9FFF}\x{F900}-\x{FAFF}\x{20000}-\x{2A6DF}\x{2A700}-\x{2EBEF}\x{2F800}-\x{2FA1F}";
 
 /// Llama 3's pattern with other letters or digits.
 fn like_llama3(letters: &str, digits: &str) -> String {
@@ -85,7 +84,9 @@ fn like_llama3(letters: &str, digits: &str) -> String {
 /// o200k's pattern, where a word ends before an ASCII capital.
 fn by_case(ending: &str, digits: &str) -> String {
     let (upper, lower) = (r"[\p{L}\p{M}&&[^a-z]]", r"[\p{L}\p{M}&&[^A-Z]]");
-    format!("{LEAD}{upper}*{lower}+{ending}|{LEAD}{upper}+{lower}*{ending}|{digits}|{SIGNS_AND_SLASHES}|{SPACES}")
+    format!(
+        "{LEAD}{upper}*{lower}+{ending}|{LEAD}{upper}+{lower}*{ending}|{digits}|{SIGNS_AND_SLASHES}|{SPACES}"
+    )
 }
 
 /// The same where llama.cpp takes every letter for both cases.
@@ -142,16 +143,24 @@ fn splitters(name: &str) -> Option<Vec<Splitter>> {
         "kimi-k2" => each(&[&format!(
             r"[{KIMI_HAN}]+|{LEAD}[\p{{L}}&&[^{KIMI_HAN}]]+{ENDING}?|{DIGITS}|{SIGNS}|{SPACES}"
         )]),
-        "deepseek-llm" => each(&[r"[\r\n]", DEEPSEEK_LETTERS, DEEPSEEK_SIGNS, r"\s+\z", DEEPSEEK_WIDE, r"\p{N}+"]),
+        "deepseek-llm" => {
+            each(&[r"[\r\n]", DEEPSEEK_LETTERS, DEEPSEEK_SIGNS, r"\s+\z", DEEPSEEK_WIDE, r"\p{N}+"])
+        }
         "deepseek-coder" => each(&[r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", DEEPSEEK_WIDE, DIGIT]),
         "deepseek-v3" | "hunyuan-dense" | "joyai-llm" | "hy_v4" => each(&[DIGITS, HAN_AND_KANA, &deepseek3]),
-        "spark2_5" => each(&[DIGITS, HAN_AND_KANA, &format!(r"{DEEPSEEK_WORDS}|[\r\n]|\s+(?!\S)|\s+"), DIGIT]),
+        "spark2_5" => {
+            each(&[DIGITS, HAN_AND_KANA, &format!(r"{DEEPSEEK_WORDS}|[\r\n]|\s+(?!\S)|\s+"), DIGIT])
+        }
         "afmoe" => [grouped(), each(&[AFMOE_SCRIPTS, &deepseek3])].concat(),
         "tekken" | "pixtral" | "nemotron-3.5-embed" => each(&[&by_case("", DIGIT)]),
         "tekken-num3" => each(&[&by_case("", &format!(r"{DIGITS_FROM_RIGHT}|\p{{N}}{{1,2}}"))]),
-        "gpt-4o" | "llama4" | "kanana2" | "talkie" | "inkling2" | "minimax-m2" | "granite-embed-multi-97m" => {
-            each(&[&by_case(&format!("{ENDING}?"), DIGITS)])
-        }
+        "gpt-4o"
+        | "llama4"
+        | "kanana2"
+        | "talkie"
+        | "inkling2"
+        | "minimax-m2"
+        | "granite-embed-multi-97m" => each(&[&by_case(&format!("{ENDING}?"), DIGITS)]),
         "flint" => each(&[DIGITS, HAN_AND_KANA, &caseless(r" ?[\p{P}\p{S}]+[\r\n]*")]),
         "youtu" => each(&[YOUTU_SCRIPTS, &caseless(&format!("{DIGIT}|{SIGNS_AND_SLASHES}"))]),
         "tiny_aya" | "cohere2moe" => {
@@ -192,7 +201,8 @@ pub(super) fn named(name: &str) -> Option<PreTokenizer> {
             "soprano" => Alphabet::Plain,
             _ => Alphabet::Bytes,
         },
-        whole_piece_first: is_llama3_or_tekken || among("minicpm5 youtu glm4 glm5 inkling2 granite-embed-multi-97m"),
+        whole_piece_first: is_llama3_or_tekken
+            || among("minicpm5 youtu glm4 glm5 inkling2 granite-embed-multi-97m"),
         add_bos: is_llama3_or_tekken || name == "chameleon",
         add_sep: among("jina-v1-en jina-v2-code roberta-bpe"),
         always_bos: is_gemma4,

@@ -78,7 +78,8 @@ impl Tokens {
     }
 
     fn find_added(&mut self, header: &Header) -> Result<(), Fault> {
-        let is_stated = |role: &&str| header.keys().any(|key| key == format!("tokenizer.ggml.{role}_token_id"));
+        let is_stated =
+            |role: &&str| header.keys().any(|key| key == format!("tokenizer.ggml.{role}_token_id"));
         let unstated = CONTROL_UNLESS_STATED.iter().filter(|(roles, _)| !roles.iter().any(is_stated));
         let mut lists: Vec<&str> = unstated.map(|&(_, names)| names).chain([CONTROL]).collect();
         if header.text("tokenizer.ggml.pre")? == Some("flint") {
@@ -94,8 +95,14 @@ impl Tokens {
         }
         for ((id, text), kind) in self.vocab.iter().zip(&self.kinds) {
             let is_special = matches!(kind, PieceKind::Control | PieceKind::Unknown) || named.contains(&id);
-            if let Some(Ok(text)) = (is_special || *kind == PieceKind::UserDefined).then(|| str::from_utf8(text)) {
-                self.added.push(if is_special { AddedToken::special(text, id) } else { AddedToken::new(text, id) });
+            if let Some(Ok(text)) =
+                (is_special || *kind == PieceKind::UserDefined).then(|| str::from_utf8(text))
+            {
+                self.added.push(if is_special {
+                    AddedToken::special(text, id)
+                } else {
+                    AddedToken::new(text, id)
+                });
             }
         }
         Ok(())
@@ -107,20 +114,21 @@ impl Tokens {
             let text = header.text(key)?.unwrap_or_default().to_ascii_lowercase();
             Ok::<_, Fault>(parts.iter().any(|part| text.contains(part)))
         };
-        let takes_left = if has("tokenizer.ggml.pre", &["jina-v2-de", "jina-v2-es", "jina-v2-code", "mmbert"])?
-            || has("general.architecture", &["nomic-bert-moe", "jina-bert-v3"])?
-        {
-            "<mask>"
-        } else if has("general.name", &["phi-3", "phi3"])? {
-            for token in &mut self.added {
-                token.rstrip = !matches!(&*token.content, "<unk>" | "<s>" | "<|endoftext|>");
-            }
-            return Ok(());
-        } else if has("general.name", &["modern-bert"])? {
-            "[MASK]"
-        } else {
-            return Ok(());
-        };
+        let takes_left =
+            if has("tokenizer.ggml.pre", &["jina-v2-de", "jina-v2-es", "jina-v2-code", "mmbert"])?
+                || has("general.architecture", &["nomic-bert-moe", "jina-bert-v3"])?
+            {
+                "<mask>"
+            } else if has("general.name", &["phi-3", "phi3"])? {
+                for token in &mut self.added {
+                    token.rstrip = !matches!(&*token.content, "<unk>" | "<s>" | "<|endoftext|>");
+                }
+                return Ok(());
+            } else if has("general.name", &["modern-bert"])? {
+                "[MASK]"
+            } else {
+                return Ok(());
+            };
         self.added.iter_mut().for_each(|token| token.lstrip = token.content == takes_left);
         Ok(())
     }

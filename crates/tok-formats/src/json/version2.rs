@@ -37,7 +37,11 @@ fn restate_patterns(value: &mut Value) -> Result<(), Fault> {
                 *regex = match (regex["pattern"].as_str(), regex["syntax"].as_str()) {
                     (Some(pattern), Some("oniguruma")) => pattern.into(),
                     (Some(pattern), Some("fancy_regex")) => in_oniguruma(pattern)?.into(),
-                    _ => return Err("a Regex needs a `pattern`, and the `syntax` oniguruma or fancy_regex".into()),
+                    _ => {
+                        return Err(
+                            "a Regex needs a `pattern`, and the `syntax` oniguruma or fancy_regex".into()
+                        );
+                    }
                 };
             }
             fields.values_mut().try_for_each(restate_patterns)
@@ -68,6 +72,17 @@ fn restate_template(processor: &mut Value) {
     processor["special_tokens"] = table.into();
 }
 
+/// The older layout's punctuation is that of Unicode 8.
+fn with_current_punctuation(splitter: Splitter) -> Vec<Splitter> {
+    let pattern = Pattern::Regex(r"[\p{P}$+<=>^`|~]".into());
+    let punctuation = |behavior| Splitter::Pattern { pattern, behavior, invert: false };
+    match splitter {
+        Splitter::Bert => vec![Splitter::Whitespace, punctuation(Behavior::Isolated)],
+        Splitter::Punctuation(behavior) => vec![punctuation(behavior)],
+        other => vec![other],
+    }
+}
+
 fn is_split_by(splitter: &Splitter, by: &Pattern, how: Behavior) -> bool {
     matches!(splitter, Splitter::Pattern { pattern, behavior, invert: false } if pattern == by && *behavior == how)
 }
@@ -84,6 +99,7 @@ pub(super) fn read_stages(
     restate_template(&mut stages.post_processor);
     stages.read_into(spec)?;
 
+    spec.splitters = spec.splitters.drain(..).flat_map(with_current_punctuation).collect();
     let splitters = &mut spec.splitters;
     let mut add_prefix_space = false;
     let gpt2 = Pattern::Regex(patterns::GPT2.into());
@@ -91,13 +107,16 @@ pub(super) fn read_stages(
     let split = splitters.pop_if(is_gpt2).is_some();
     match serde_json::from_value(piece_normalizer).map_err(|error| format!("piece_normalizer: {error}"))? {
         None => {}
-        Some(PieceNormalizer::PrefixSpace) if is_byte_level && splitters.is_empty() => add_prefix_space = true,
+        Some(PieceNormalizer::PrefixSpace) if is_byte_level && splitters.is_empty() => {
+            add_prefix_space = true
+        }
         Some(PieceNormalizer::PrefixSpace) => {
             splitters.insert(0, Splitter::Metaspace { marker: ' ', prepend: Prepend::Always, split: false });
         }
         Some(PieceNormalizer::Metaspace { replacement: marker, prepend, whitespace_match }) => {
             let (prepend, at_marker) = (prepend.read(), Pattern::Literal(marker.into()));
-            let split = splitters.first().is_some_and(|it| is_split_by(it, &at_marker, Behavior::MergedWithNext));
+            let split =
+                splitters.first().is_some_and(|it| is_split_by(it, &at_marker, Behavior::MergedWithNext));
             splitters.splice(..usize::from(split), [Splitter::Metaspace { marker, prepend, split }]);
             if whitespace_match == Whitespace::AnyUnicode {
                 if !split || prepend != Prepend::Always {
