@@ -51,7 +51,9 @@ def names(folder: Path, texts: list[str], paths: list[Path]) -> Iterator[Case]:
     models += [start + "2025-01.x" for start in model.MODEL_PREFIX_TO_ENCODING]
     for name, construct in openai_public.ENCODING_CONSTRUCTORS.items():
         if name != "gpt2":
-            own = [it for it in models if model.encoding_name_for_model(it).replace("gpt2", "r50k_base") == name]
+            own = [
+                it for it in models if model.encoding_name_for_model(it).replace("gpt2", "r50k_base") == name
+            ]
             with mock.patch.object(openai_public, "load_tiktoken_bpe", ranks):
                 yield tiktoken_case([name, *own], texts, tiktoken.Encoding(**construct()))
 
@@ -82,6 +84,7 @@ def version2(folder: Path, texts: list[str], paths: list[Path]) -> Iterator[Case
     tokenizers += [
         edited(paths[0], pre_tokenizer=pre_tokenizers.Split(Regex(r"^\pL|\p{N}{1,3}+|\s+$| ?[a-z]+"))),
         edited(paths[0], pre_tokenizer=pre_tokenizers.Punctuation("contiguous")),
+        edited(paths[0], pre_tokenizer=pre_tokenizers.Punctuation("removed")),
         edited(paths[3], piece_normalizer=piece_normalizers.Metaspace(prepend="first"), normalizer=None),
         edited(paths[3], piece_normalizer=piece_normalizers.Metaspace(prepend="never"), pre_tokenizer=None),
     ]

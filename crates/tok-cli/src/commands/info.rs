@@ -108,6 +108,7 @@ fn format_name(format: FileFormat) -> &'static str {
         FileFormat::VocabTxt => "vocab.txt",
         FileFormat::VocabMerges => "vocab.json+merges.txt",
         FileFormat::Marian => "marian",
+        FileFormat::Gguf => "gguf",
         FileFormat::Builtin => "built-in",
         _ => "other",
     }

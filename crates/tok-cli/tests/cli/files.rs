@@ -89,3 +89,16 @@ fn the_command_adds_its_flag_to_a_librarys_error() {
     let folder = Folder::new();
     fails(&["info", "-t", &folder.write("ranks", "YQ== 0\n")], "", 1, &["no split pattern", "--pattern"]);
 }
+
+#[test]
+fn a_gguf_file_with_an_unknown_pre_tokenizer_is_offered_a_pattern() {
+    #[allow(dead_code, reason = "only one of the samples is needed here")]
+    #[path = "../../../tok-formats/tests/gguf/samples.rs"]
+    mod samples;
+
+    let folder = Folder::new();
+    let model = folder.write("model.gguf", samples::file(&samples::bpe("next-year")));
+    fails(&["info", "-t", &model], "", 1, &["next-year", "--pattern"]);
+    let info = stdout(&["info", "-t", &model, "--pattern", "qwen", "--output", "jsonl"], "");
+    assert!(info.contains(r#""format":"gguf""#), "{info}");
+}

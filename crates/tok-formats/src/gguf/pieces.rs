@@ -30,6 +30,12 @@ pub(super) fn read_bpe(header: &Header, tokens: &Tokens) -> Result<(Spec, Roles)
     Ok((spec, roles))
 }
 
+/// Whether no token, known or unknown, can reach across the start of a word. Words can then be cached.
+fn keeps_words_apart(vocab: &Vocab) -> bool {
+    let has_inner_marker = |text: &[u8]| text.windows(3).skip(1).any(|bytes| bytes == "▁".as_bytes());
+    vocab.id("▁").is_some() && !vocab.iter().any(|(_, text)| has_inner_marker(text))
+}
+
 /// llama.cpp adds scores in `f64`, as tokenizer.json's Unigram does, behind SentencePiece's normalizer.
 pub(super) fn read_unigram(header: &Header, tokens: &Tokens) -> Result<(Spec, Roles), Fault> {
     let roles = Roles { pad: Some(0), eos: Some(1), unk: Some(2), add_eos: true, ..Roles::default() };
@@ -61,6 +67,9 @@ pub(super) fn read_unigram(header: &Header, tokens: &Tokens) -> Result<(Spec, Ro
     spec.decoders = Some(marker_decoders(rules.add_dummy_prefix));
     if header.flag("tokenizer.ggml.normalizer.nfc")? == Some(true) {
         spec.normalizers.push(Normalizer::Form(Form::Nfc));
+    }
+    if keeps_words_apart(spec.model.vocab()) {
+        spec.splitters.push(Splitter::Metaspace { marker: '▁', prepend: Prepend::Never, split: true });
     }
     spec.normalizers.push(Normalizer::SentencePiece(rules));
     spec.template = roles.template()?;

@@ -72,13 +72,15 @@ fn restate_template(processor: &mut Value) {
     processor["special_tokens"] = table.into();
 }
 
-/// The older layout's punctuation is that of Unicode 8.
+/// The older layout's punctuation is that of Unicode 8. tokenizers 1.0 keeps to that only where it joins the matches.
 fn with_current_punctuation(splitter: Splitter) -> Vec<Splitter> {
     let pattern = Pattern::Regex(r"[\p{P}$+<=>^`|~]".into());
     let punctuation = |behavior| Splitter::Pattern { pattern, behavior, invert: false };
     match splitter {
         Splitter::Bert => vec![Splitter::Whitespace, punctuation(Behavior::Isolated)],
-        Splitter::Punctuation(behavior) => vec![punctuation(behavior)],
+        Splitter::Punctuation(behavior @ (Behavior::Isolated | Behavior::Removed)) => {
+            vec![punctuation(behavior)]
+        }
         other => vec![other],
     }
 }
