@@ -189,8 +189,7 @@ impl Engine {
     ) -> Result<(), Error> {
         let Buffers { ahead, behind, ranges, words, bulk, divided, parts, model: model_scratch } =
             &mut scratch.buffers;
-        let (guard, stages) = (&self.guard, &self.plan.ahead);
-        let unsplit = matches!(self.plan.then, Then::Parts(_)) || self.plan.word_end().is_some();
+        let (guard, stages, unsplit) = (&self.guard, &self.plan.ahead, self.plan.unsplit);
         let by_parts = ByParts::<SPANS> {
             model: &self.model,
             guard,
@@ -205,7 +204,9 @@ impl Engine {
                 self.walk::<SPANS>(call, stages, ahead, &mut Guarded::new(guard, plain), out)
             }
             (Then::Model, _) => self.walk(call, stages, ahead, &mut Guarded::new(guard, by_parts), out),
-            (Then::Words(plan), AnyModel::Unigram(unigram)) if unsplit && unigram.has_running_sum() => {
+            (Then::Words(plan), AnyModel::Unigram(unigram))
+                if self.plan.word_end().is_some() && unigram.has_running_sum() =>
+            {
                 let (cache, frames) = (scratch.words.get::<SPANS>(), frames_for(&plan.behind, behind));
                 let model = Guarded::new(guard, RunningSum::new(unigram, by_parts.scratch));
                 let blocks = Blocks { plan, cache, model, frames, scratch: words };

@@ -153,6 +153,7 @@ fn families() -> Vec<(&'static str, Spec)> {
         ),
         family("o200k", &ranks, &[], &[Splitter::Tiktoken(patterns::O200K.into())], &[]),
         family("exaone", &ranks, &[], &[Splitter::Tiktoken(r"\p{L}+(?: \p{L}+)*|\s+|.".into())], &[]),
+        family("phrases of characters", &char_bpe, &[], &[Splitter::Tiktoken(r"[^\n.]+".into())], &llama),
         family("bloom", &char_bpe, &[], &[Splitter::Tiktoken(r" ?[^\s.]+".into())], &llama),
         family(
             "tiny-aya",

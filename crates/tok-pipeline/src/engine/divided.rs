@@ -1,4 +1,4 @@
-//! The sink for BPE behind a splitter whose pieces may hold several words, such as `the quick fox` or `a[i]=b`.
+//! The sink for BPE behind a splitter whose pieces may hold several words, such as `the quick fox`.
 //!
 //! Few such pieces come twice, so looking them up only fills the cache. Here each is divided into its parts first, and
 //! those are the cache's words. A piece with one part is a word too, and for it the model may do something else than for

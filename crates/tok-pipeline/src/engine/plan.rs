@@ -19,6 +19,8 @@ pub(super) struct Plan {
     /// The stages that all text goes through.
     pub(super) ahead: Vec<Stage>,
     pub(super) then: Then,
+    /// The model's pieces may have punctuation or spaces between their letters.
+    pub(super) unsplit: bool,
 }
 
 /// What takes the pieces of the stages that all text goes through.
@@ -33,7 +35,7 @@ pub(super) enum Then {
 impl Plan {
     /// The stages as they are, with no cache.
     pub(super) fn general(stages: &[Stage]) -> Self {
-        Self { ahead: stages.to_vec(), then: Then::Model }
+        Self { ahead: stages.to_vec(), then: Then::Model, unsplit: false }
     }
 
     pub(super) fn choose(stages: &[Stage], model: &AnyModel, mode: Mode, report: &mut Report) -> Self {
@@ -49,13 +51,14 @@ impl Plan {
         report
             .taken
             .extend(words.ascii.as_ref().map(|_| "one table for the stages of a plain ASCII word".into()));
-        let runs_on = |next| words.finder.boundary(Some('a'), Some(next)) != Boundary::Cut;
-        if matches!(model, AnyModel::Bpe(_)) && words.behind.is_empty() && [' ', '='].into_iter().any(runs_on)
-        {
+        let is_piece = words.behind.is_empty();
+        let runs_on = |next| is_piece && words.finder.boundary(Some('a'), Some(next)) != Boundary::Cut;
+        let unsplit = matches!(words.isolation, Isolation::WordEnd { .. }) || runs_on(' ') || runs_on('=');
+        if matches!(model, AnyModel::Bpe(_)) && runs_on(' ') {
             report.taken.push("pieces that run on past a word are cached in parts".into());
-            return Self { ahead, then: Then::Parts(words.finder) };
+            return Self { ahead, then: Then::Parts(words.finder), unsplit };
         }
-        Self { ahead, then: Then::Words(Box::new(words)) }
+        Self { ahead, then: Then::Words(Box::new(words)), unsplit }
     }
 
     /// The marker before which the model's one piece is divided into words, and the characters that may precede it.
