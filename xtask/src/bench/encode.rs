@@ -1,9 +1,7 @@
 //! `cargo xtask bench [--only WORD]... [--rounds N] [FILE]...`: encoding, decoding and loading, beside the peers.
 //!
 //! It runs on the three corpora, or on the given text files. `--only` keeps the rows whose name has that word.
-//! A full run on the corpora also draws docs/performance.svg.
 
-mod chart;
 mod families;
 mod race;
 
@@ -16,7 +14,7 @@ use tok::pretokenize::{Behavior, Dialect, Splitter};
 use self::families::{BERT, GPT2, O200K, T5, XLM_R};
 use self::race::{Arena, Heat, Measure, Outcome};
 use crate::corpora::{self, Corpus};
-use crate::{cache, converted};
+use crate::converted;
 
 const CORPUS_BYTES: usize = 16_000_000;
 
@@ -37,7 +35,6 @@ pub fn run(args: &[String]) -> Result<()> {
             file => corpora.push(Corpus::read(Path::new(file))?),
         }
     }
-    let is_standard = corpora.is_empty() && only.is_empty();
     if corpora.is_empty() {
         corpora = corpora::benchmark()?;
     }
@@ -50,9 +47,6 @@ pub fn run(args: &[String]) -> Result<()> {
     bench.loading()?;
     bench.unbroken()?;
     bench.threads()?;
-    if is_standard {
-        std::fs::write(cache::workspace().join("docs/performance.svg"), chart::draw(&bench.headline))?;
-    }
     Ok(())
 }
 

@@ -108,7 +108,7 @@ impl Measure {
 pub struct Outcome {
     pub ours: Score,
     /// Best first, by the measure of the race.
-    pub others: Vec<Score>,
+    others: Vec<Score>,
     failed: Vec<&'static str>,
 }
 
