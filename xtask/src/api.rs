@@ -22,7 +22,20 @@ use crate::{cache, process};
 const RELEASE: &str = "6234821caa3f1d38e0260a660bfa178015de5286";
 
 /// Lines that this check prints although no program breaks, each with the reason. One that isn't printed fails.
-const HARMLESS: &[(&str, &str)] = &[];
+const HARMLESS: &[(&str, &str)] = &[
+    (
+        "tok._tok.BatchEncoder.__new__: Parameter default was changed: [keyword-only] truncate_side: _Side = 'right'",
+        OWN_SIDES,
+    ),
+    (
+        "tok._tok.BatchEncoder.__new__: Parameter default was changed: [keyword-only] pad_side: _Side = 'right'",
+        OWN_SIDES,
+    ),
+    ("no longer so: `tok batch` has right as the default of --pad-side", OWN_SIDES),
+    ("no longer so: `tok batch` has right as the default of --truncate-side", OWN_SIDES),
+];
+const OWN_SIDES: &str =
+    "the side is still right unless the model states another, and ignoring that was wrong";
 
 const GRIFFE: Environment = Environment { name: "griffe", packages: &["griffe==2.4.1"] };
 

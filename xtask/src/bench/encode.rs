@@ -13,8 +13,8 @@ use tok::pretokenize::{Behavior, Dialect, Splitter};
 
 use self::families::{BERT, GPT2, O200K, T5, XLM_R};
 use self::race::{Arena, Heat, Measure, Outcome};
-use crate::corpora::{self, Corpus};
 use crate::converted;
+use crate::corpora::{self, Corpus};
 
 const CORPUS_BYTES: usize = 16_000_000;
 
