@@ -25,7 +25,7 @@ pub(crate) fn read(text: &str, pattern: Option<&str>) -> Result<Spec, Fault> {
                 quoted(line)
             )
         })?;
-        if rank > Vocab::MAX_ID.into() {
+        if rank > u64::from(Vocab::MAX_ID) {
             return Err(format!("line {number}: the rank {rank} is above the limit of {}", Vocab::MAX_ID));
         }
         entries.push((start..bytes.len(), rank as u32));
