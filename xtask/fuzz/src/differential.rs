@@ -68,6 +68,11 @@ impl Case {
         };
 
         for text in self.texts.iter().map(String::from_iter) {
+            // The backtracking engine gives up on some generated patterns, and then there is nothing to compare with.
+            let split = reference.encode_full(&text, &options);
+            if split.is_err_and(|error| error.to_string().contains("cannot be matched on the text")) {
+                continue;
+            }
             let full = |tokenizer: &Tokenizer| {
                 let found = tokenizer.encode_full(&text, &options).ok()?;
                 Some((found.ids().to_vec(), found.offsets().to_vec(), found.word_indices().to_vec()))
