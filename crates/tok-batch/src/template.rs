@@ -1,5 +1,7 @@
 //! Putting special tokens around a sequence or a pair, within a maximum length.
 
+use std::ops::Range;
+
 use crate::error::require;
 use crate::{Error, Overflow, Rows, Truncation};
 
@@ -81,13 +83,39 @@ impl Template {
         Self { single: vec![A, special(eos)], pair: vec![A, special(eos), B, special(eos)] }
     }
 
-    /// Adds one input to `rows`: one row, or several with [`Overflow::Windows`].
-    ///
+    /// The layout for a pair, or for a single sequence.
+    pub fn parts(&self, pair: bool) -> &[Part] {
+        if pair { &self.pair } else { &self.single }
+    }
+
+    /// For sequences of these lengths, which tokens of the first and of the second each row holds.
     ///
     /// # Errors
     ///
     /// If the input can't be made to fit: the maximum length is less than the special tokens, the stride fills a
-    /// window, truncation is refused, or the sequence that may be cut is too short. `rows` is then as it was.
+    /// window, truncation is refused, or the sequence that may be cut is too short.
+    pub fn windows(
+        &self,
+        first: usize,
+        second: Option<usize>,
+        truncation: Option<&Truncation>,
+    ) -> Result<impl Iterator<Item = [Range<usize>; 2]> + use<>, Error> {
+        let special = self.parts(second.is_some()).len() - 1 - usize::from(second.is_some());
+        let truncation = truncation.copied().unwrap_or(Truncation::new(usize::MAX));
+        let lengths = [first, second.unwrap_or(0)];
+        let keep = truncation.keep(lengths, special)?;
+        // Every window of one sequence meets every window of the other, in tokenizers' order.
+        let [firsts, seconds] = [0, 1].map(|which| truncation.window_count(lengths[which], keep[which]));
+        let later = (1..firsts).flat_map(move |i| (0..seconds).map(move |j| [i, j]));
+        let indices = std::iter::once([0, 0]).chain(later).chain((1..seconds).map(|j| [0, j]));
+        Ok(indices.map(move |index| [0, 1].map(|it| truncation.window(lengths[it], keep[it], index[it]))))
+    }
+
+    /// Adds one input to `rows`: one row, or several with [`Overflow::Windows`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`windows`](Self::windows). `rows` is then as it was.
     pub fn apply(
         &self,
         first: &[u32],
@@ -95,35 +123,20 @@ impl Template {
         truncation: Option<&Truncation>,
         rows: &mut Rows,
     ) -> Result<(), Error> {
-        let (parts, sequences) = if second.is_some() { (&self.pair, 2) } else { (&self.single, 1) };
-        let second = second.unwrap_or_default();
-        let truncation = truncation.copied().unwrap_or(Truncation::new(usize::MAX));
-        let lengths = [first.len(), second.len()];
-        let keep = truncation.keep(lengths, parts.len() - sequences)?;
-        let dropped = match truncation.overflow {
-            Overflow::Windows { .. } => 0,
-            _ => (lengths[0] - keep[0]) + (lengths[1] - keep[1]),
-        };
-
-        let mut write = |i, j| {
+        let windows = self.windows(first.len(), second.map(<[u32]>::len), truncation)?;
+        let (parts, second) = (self.parts(second.is_some()), second.unwrap_or_default());
+        let keeps_all = truncation.is_some_and(|it| matches!(it.overflow, Overflow::Windows { .. }));
+        for [of_first, of_second] in windows {
             for part in parts {
                 match *part {
                     Part::Special { id, type_id } => rows.extend_row(&[id], type_id),
-                    Part::First { type_id } => {
-                        rows.extend_row(&first[truncation.window(lengths[0], keep[0], i)], type_id);
-                    }
-                    Part::Second { type_id } => {
-                        rows.extend_row(&second[truncation.window(lengths[1], keep[1], j)], type_id);
-                    }
+                    Part::First { type_id } => rows.extend_row(&first[of_first.clone()], type_id),
+                    Part::Second { type_id } => rows.extend_row(&second[of_second.clone()], type_id),
                 }
             }
-            rows.end_row(dropped);
-        };
-        // Every window of one sequence meets every window of the other, in tokenizers' order.
-        let [firsts, seconds] = [0, 1].map(|which| truncation.window_count(lengths[which], keep[which]));
-        write(0, 0);
-        (1..firsts).for_each(|i| (0..seconds).for_each(|j| write(i, j)));
-        (1..seconds).for_each(|j| write(0, j));
+            let left_out = first.len() + second.len() - of_first.len() - of_second.len();
+            rows.end_row(if keeps_all { 0 } else { left_out });
+        }
         rows.end_input();
         Ok(())
     }

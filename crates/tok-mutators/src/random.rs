@@ -8,6 +8,7 @@ pub struct Seed {
     epoch: u64,
     /// Stands for the data set and the stage.
     branch: u64,
+    first: u64,
 }
 
 impl Seed {
@@ -26,8 +27,13 @@ impl Seed {
         Self { branch: combine(self.branch, index), ..self }
     }
 
+    /// For episodes that are mutated apart from their data set: the index in it of the first of them.
+    pub fn starting_at(self, first: u64) -> Self {
+        Self { first, ..self }
+    }
+
     pub(crate) fn rng(self, episode: u64) -> Rng {
-        Rng([self.epoch, self.branch, episode].into_iter().fold(self.seed, combine))
+        Rng([self.epoch, self.branch, self.first.wrapping_add(episode)].into_iter().fold(self.seed, combine))
     }
 }
 

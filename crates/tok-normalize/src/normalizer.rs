@@ -121,6 +121,16 @@ impl Normalizer {
         Self { stages: normalizers.into_iter().flat_map(|normalizer| normalizer.stages).collect() }
     }
 
+    /// `steps` with a form around them: before, because it can uncover capitals such as `ℌ`, and after, because they
+    /// can undo it. With neither a form nor steps it is NFC.
+    pub fn within_form(form: Option<Form>, steps: impl IntoIterator<Item = Normalizer>) -> Self {
+        let steps = Vec::from_iter(steps);
+        if steps.is_empty() {
+            return Self::form(form.unwrap_or(Form::Nfc));
+        }
+        Self::sequence(form.map(Self::form).into_iter().chain(steps).chain(form.map(Self::form)))
+    }
+
     /// A stage of your own.
     pub fn custom(stage: Arc<dyn Normalize>) -> Self {
         Self::of(Stage::Custom(Custom(stage)))

@@ -1,85 +1,21 @@
 //! From texts to the padded rectangles that an inference runtime takes.
 
+mod options;
+mod origins;
+
+use std::ops::Range;
+
 use rayon::prelude::*;
 pub use tok_batch::{
     Batch, Element, Overflow, PairStrategy, Plan, Planner, Rows, Side, Template, Truncation, Width,
 };
 use tok_batch::{Padding, Part, RowSource};
 
-use crate::{EncodeOptions, Error, Tokenizer, spec};
-
-/// Bytes of text that one thread takes at a time.
-const SHARE: usize = 64 << 10;
-
-/// The options of a [`BatchEncoder`].
-///
-/// By default it uses the tokenizer's own template, maximum length, pad id and sides, and pads to a
-/// window's longest row. A fixed width that the tokenizer's file stores is never applied.
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct BatchOptions {
-    encode: EncodeOptions,
-    template: Option<Template>,
-    max_length: Option<usize>,
-    truncation: Option<Truncation>,
-    pad_id: Option<u32>,
-    side: Option<Side>,
-    width: Width,
-    type_ids: bool,
-    position_ids: bool,
-}
-
-impl BatchOptions {
-    /// The defaults.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// How each text is encoded, and whether the tokenizer's template adds its special tokens.
-    pub fn encode(self, encode: EncodeOptions) -> Self {
-        Self { encode, ..self }
-    }
-
-    /// A template to use in place of the tokenizer's.
-    pub fn template(self, template: Template) -> Self {
-        Self { template: Some(template), ..self }
-    }
-
-    /// Cuts rows to this many tokens, special tokens included, on the tokenizer's own side. `usize::MAX` never cuts.
-    pub fn max_length(self, max_length: usize) -> Self {
-        Self { max_length: Some(max_length), truncation: None, ..self }
-    }
-
-    /// A maximum length with its side, pair strategy and overflow.
-    pub fn truncation(self, truncation: Truncation) -> Self {
-        Self { truncation: Some(truncation), ..self }
-    }
-
-    /// The id of padded cells.
-    pub fn pad_id(self, pad_id: u32) -> Self {
-        Self { pad_id: Some(pad_id), ..self }
-    }
-
-    /// Where the padding goes.
-    pub fn pad_side(self, side: Side) -> Self {
-        Self { side: Some(side), ..self }
-    }
-
-    /// How wide to pad.
-    pub fn width(self, width: Width) -> Self {
-        Self { width, ..self }
-    }
-
-    /// Whether to fill [`Batch::type_ids`].
-    pub fn type_ids(self, type_ids: bool) -> Self {
-        Self { type_ids, ..self }
-    }
-
-    /// Whether to fill [`Batch::position_ids`].
-    pub fn position_ids(self, position_ids: bool) -> Self {
-        Self { position_ids, ..self }
-    }
-}
+pub use self::options::BatchOptions;
+pub use self::origins::Origins;
+use crate::origins::Located;
+use crate::threads::shares_of;
+use crate::{Error, Input, Tokenizer, spec};
 
 /// Encodes many texts once, and pads any window of them to that window's longest row.
 ///
@@ -127,8 +63,8 @@ impl BatchEncoder {
             )));
         };
         options.truncation = options.truncation.or(spec.metadata.truncation(options.max_length));
-        let padding =
-            Padding::new(pad_id).side(options.side.unwrap_or(spec.metadata.pad_side)).width(options.width);
+        let padding = Padding::new(pad_id).side(*options.side.get_or_insert(spec.metadata.pad_side));
+        let padding = padding.width(options.width);
         let padding = padding.type_ids(options.type_ids).position_ids(options.position_ids);
         Ok(Self { tokenizer: tokenizer.clone(), options, padding })
     }
@@ -139,7 +75,7 @@ impl BatchEncoder {
     /// # Errors
     /// If a text fails to encode, or can't be truncated as asked. The error has the index of the first such text.
     pub fn encode_all<S: AsRef<str> + Sync>(&self, texts: &[S]) -> Result<Rows, Error> {
-        self.encode_rows(&self.template(false)?, texts, |text| (text.as_ref(), None))
+        Ok(self.encode_rows(texts.len(), false, false, |at| (Input::Text(texts[at].as_ref()), None))?.0)
     }
 
     /// [`encode_all`](Self::encode_all) for pairs, such as a query and a passage.
@@ -151,9 +87,31 @@ impl BatchEncoder {
         A: AsRef<str> + Sync,
         B: AsRef<str> + Sync,
     {
-        self.encode_rows(&self.template(true)?, pairs, |(first, second)| {
-            (first.as_ref(), Some(second.as_ref()))
-        })
+        let pair = |at: usize| (Input::Text(pairs[at].0.as_ref()), Some(Input::Text(pairs[at].1.as_ref())));
+        Ok(self.encode_rows(pairs.len(), true, false, pair)?.0)
+    }
+
+    /// [`encode_all`](Self::encode_all) for texts or lists of words, alone or in pairs. The second result is there if
+    /// the options ask for [`origins`](BatchOptions::origins).
+    ///
+    /// # Errors
+    /// As for `encode_all`, and if there are not as many `seconds` as `firsts`.
+    pub fn encode_inputs(
+        &self,
+        firsts: &[Input<'_>],
+        seconds: Option<&[Input<'_>]>,
+    ) -> Result<(Rows, Option<Origins>), Error> {
+        if let Some(seconds) = seconds.filter(|seconds| seconds.len() != firsts.len()) {
+            return Err(Error::Options(format!(
+                "there are {} texts and {} seconds",
+                firsts.len(),
+                seconds.len()
+            )));
+        }
+        let input = |at: usize| (firsts[at], seconds.map(|seconds| seconds[at]));
+        let (rows, origins) =
+            self.encode_rows(firsts.len(), seconds.is_some(), self.options.origins, input)?;
+        Ok((rows, self.options.origins.then_some(origins)))
     }
 
     /// All of `texts` as one rectangle.
@@ -211,58 +169,71 @@ impl BatchEncoder {
         Ok(Template::new(parts(single), parts(pair))?)
     }
 
-    fn encode_rows<I: Sync>(
+    fn encode_rows<'a>(
         &self,
-        template: &Template,
-        inputs: &[I],
-        texts_of: impl Fn(&I) -> (&str, Option<&str>) + Sync,
-    ) -> Result<Rows, Error> {
-        let (mut shares, mut start, mut bytes) = (Vec::new(), 0, 0);
-        for (index, (first, second)) in inputs.iter().map(&texts_of).enumerate() {
-            bytes += 1 + first.len() + second.map_or(0, str::len);
-            if bytes >= SHARE || index + 1 == inputs.len() {
-                shares.push(start..index + 1);
-                (start, bytes) = (index + 1, 0);
-            }
-        }
-        let encode_share = |share: std::ops::Range<usize>| -> Result<Rows, Error> {
-            let (mut rows, mut ids) = (Rows::new(), Vec::new());
+        count: usize,
+        are_pairs: bool,
+        wants_origins: bool,
+        input: impl Fn(usize) -> (Input<'a>, Option<Input<'a>>) + Sync,
+    ) -> Result<(Rows, Origins), Error> {
+        let template = self.template(are_pairs)?;
+        let size = |input: Input<'_>| input.texts().iter().map(|text| text.len()).sum::<usize>();
+        let shares =
+            shares_of((0..count).map(&input).map(|(first, second)| size(first) + second.map_or(0, size)));
+        let encode_share = |share: Range<usize>| -> Result<Share, Error> {
+            let (mut done, mut scratch) = (Share::default(), Scratch::default());
             for index in share {
-                self.add_rows(template, texts_of(&inputs[index]), &mut ids, &mut rows)
+                self.add_rows(&template, input(index), wants_origins, &mut done, &mut scratch)
                     .map_err(|error| Error::InBatch { index, error: Box::new(error) })?;
             }
-            Ok(rows)
+            Ok(done)
         };
-        if shares.len() <= 1 {
-            return encode_share(0..inputs.len());
-        }
         // Collected in two steps, so that the error is always the first text's.
-        let mut rows = Rows::new();
-        for share in shares.into_par_iter().map(encode_share).collect::<Vec<_>>() {
-            rows.append(&share?);
+        let shares: Vec<_> = match shares.len() {
+            ..2 => shares.into_iter().map(encode_share).collect(),
+            _ => shares.into_par_iter().map(encode_share).collect(),
+        };
+        let (pad_side, parts) = (self.options.side.unwrap_or_default(), template.parts(are_pairs).to_vec());
+        let (mut rows, mut origins) = (Rows::new(), Origins { pad_side, parts, ..Origins::default() });
+        for share in shares {
+            let (more_rows, more_origins) = share?;
+            rows.append(&more_rows);
+            origins.append(more_origins);
         }
-        Ok(rows)
+        Ok((rows, origins))
     }
 
-    /// Adds one input to `rows`, with `ids` as scratch.
     fn add_rows(
         &self,
         template: &Template,
-        (first, second): (&str, Option<&str>),
-        ids: &mut Vec<u32>,
-        rows: &mut Rows,
+        (first, second): (Input<'_>, Option<Input<'_>>),
+        wants_origins: bool,
+        (rows, origins): &mut Share,
+        (ids, located): &mut Scratch,
     ) -> Result<(), Error> {
-        ids.clear();
-        self.tokenizer.encode_bare(first, &self.options.encode, ids)?;
-        let split = ids.len();
-        if let Some(second) = second {
-            self.tokenizer.encode_bare(second, &self.options.encode, ids)?;
+        let mut found = [Vec::new(), Vec::new()];
+        for ((input, ids), found) in [first].into_iter().chain(second).zip(&mut *ids).zip(&mut found) {
+            ids.clear();
+            self.tokenizer.encode_input(
+                input,
+                &self.options.encode,
+                ids,
+                wants_origins.then_some(found),
+                located,
+            )?;
         }
-        Ok(template.apply(
-            &ids[..split],
-            second.map(|_| &ids[split..]),
-            self.options.truncation.as_ref(),
-            rows,
-        )?)
+        let (first, second, truncation) =
+            (&ids[0], second.map(|_| &ids[1][..]), self.options.truncation.as_ref());
+        if wants_origins {
+            let windows = template.windows(first.len(), second.map(<[u32]>::len), truncation)?;
+            origins.rows.extend(windows.map(|kept| (origins.inputs.len(), kept)));
+            origins.inputs.push(found);
+        }
+        Ok(template.apply(first, second, truncation, rows)?)
     }
 }
+
+/// What one thread makes of a run of inputs.
+type Share = (Rows, Origins);
+/// Its working memory: the ids of an input's sequences, and their offsets.
+type Scratch = ([Vec<u32>; 2], Located);

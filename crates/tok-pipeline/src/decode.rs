@@ -7,10 +7,16 @@
 mod chain;
 mod compiled;
 mod step;
+mod stops;
+mod stream;
 mod table;
+
+use rayon::prelude::*;
 
 use self::chain::Chain;
 pub(crate) use self::compiled::Decoding;
+pub use self::stream::DecodeStream;
+use crate::threads::shares_of;
 use crate::{DecodeOptions, Error, Mode, Tokenizer};
 
 impl Tokenizer {
@@ -59,74 +65,47 @@ impl Tokenizer {
         self.inner.decoding.table(&self.inner.engine, self.vocab_size()).get(id)
     }
 
-    /// A decoder that takes ids one at a time. What it gives follows the text of `prompt`, which it never repeats.
+    /// The bytes of `ids`: those of [`decode_into`](Self::decode_into), except that bytes which don't make a character
+    /// stay as they are.
     ///
-    /// A character that the prompt leaves unfinished comes out whole when the next ids complete it.
-    pub fn decode_stream(&self, prompt: &[u32], options: &DecodeOptions) -> DecodeStream {
-        let chain = Chain::new(&self.inner.decoding.steps);
-        let mut stream = DecodeStream {
-            tokenizer: self.clone(),
-            options: options.clone(),
-            chain,
-            text: String::new(),
-            prompt_rest: String::new(),
+    /// # Errors
+    /// As for [`decode`](Self::decode).
+    pub fn decode_bytes(&self, ids: &[u32], options: &DecodeOptions) -> Result<Vec<u8>, Error> {
+        let mut text = String::new();
+        self.decode_into(ids, options, &mut text)?;
+        let table = self.inner.decoding.table(&self.inner.engine, self.vocab_size());
+        if !table.is_exact || !text.contains(char::REPLACEMENT_CHARACTER) {
+            return Ok(text.into_bytes());
+        }
+        // Only the start of a text is decoded otherwise than by the table.
+        let is_text = |id: &&u32| table.get(**id).is_some_and(|bytes| str::from_utf8(bytes).is_ok());
+        let (start, rest) = ids.split_at(ids.iter().take_while(is_text).count());
+        text.clear();
+        self.decode_into(start, options, &mut text)?;
+        let kept = rest.iter().filter(|&&id| !(options.skip_special && self.is_special(id)));
+        Ok(text.bytes().chain(kept.filter_map(|&id| table.get(id)).flatten().copied()).collect())
+    }
+
+    /// The text of each list of ids, worked out on rayon's current thread pool.
+    ///
+    /// # Errors
+    /// [`Error::InBatch`], for the first list on which [`decode`](Self::decode) would fail.
+    pub fn decode_batch<I: AsRef<[u32]> + Sync>(
+        &self,
+        lists: &[I],
+        options: &DecodeOptions,
+    ) -> Result<Vec<String>, Error> {
+        let decode = |index: usize| {
+            let mut text = String::new();
+            let decoded = self.decode_into(lists[index].as_ref(), options, &mut text);
+            decoded.map(|()| text).map_err(|error| Error::InBatch { index, error: Box::new(error) })
         };
-        for &id in prompt {
-            stream.push(id);
+        match shares_of(lists.iter().map(|ids| ids.as_ref().len())) {
+            shares if shares.len() < 2 => (0..lists.len()).map(decode).collect(),
+            // Collected in two steps, so that the error is always the first list's.
+            shares => {
+                shares.into_par_iter().flatten_iter().map(decode).collect::<Vec<_>>().into_iter().collect()
+            }
         }
-        // Some chains hold text back until they see what follows. That of the prompt is dropped when it comes.
-        stream.prompt_rest = stream.clone().finish().trim_end_matches(char::REPLACEMENT_CHARACTER).to_owned();
-        stream
-    }
-}
-
-/// Decodes ids as they are generated, and gives only whole characters. It cannot fail.
-///
-/// The pieces from [`push`](Self::push) and [`finish`](Self::finish) join to what [`Tokenizer::decode`] gives.
-#[derive(Clone, Debug)]
-pub struct DecodeStream {
-    tokenizer: Tokenizer,
-    options: DecodeOptions,
-    chain: Chain,
-    text: String,
-    prompt_rest: String,
-}
-
-impl DecodeStream {
-    /// The text that `id` adds, which is empty while a character is unfinished.
-    /// An id that has no token, which `decode` refuses, adds U+FFFD.
-    pub fn push(&mut self, id: u32) -> &str {
-        self.text.clear();
-        if !self.chain.push(
-            &self.tokenizer.inner.engine,
-            &self.tokenizer.inner.decoding.steps,
-            id,
-            &self.options,
-            &mut self.text,
-        ) {
-            self.text.push(char::REPLACEMENT_CHARACTER);
-        }
-        self.drop_prompt();
-        &self.text
-    }
-
-    /// The text that was still held back. An unfinished character becomes U+FFFD.
-    pub fn finish(mut self) -> String {
-        self.text.clear();
-        self.chain.finish(&self.tokenizer.inner.decoding.steps, &mut self.text);
-        self.drop_prompt();
-        self.text
-    }
-
-    fn drop_prompt(&mut self) {
-        let shared = self
-            .text
-            .chars()
-            .zip(self.prompt_rest.chars())
-            .take_while(|(a, b)| a == b)
-            .map(|(c, _)| c.len_utf8())
-            .sum();
-        self.text.drain(..shared);
-        self.prompt_rest.drain(..if self.text.is_empty() { shared } else { self.prompt_rest.len() });
     }
 }

@@ -153,6 +153,16 @@ impl Tokenizer {
         result
     }
 
+    /// The tokens of `text` alone, with their offsets.
+    pub(crate) fn encode_bare_full(
+        &self,
+        text: &str,
+        options: &EncodeOptions,
+        encoding: &mut Encoding,
+    ) -> Result<(), Error> {
+        self.lay_out(&[Part::First { type_id: 0 }], &[text], options.trust(), options, encoding)
+    }
+
     /// The sampling that the call or the file asks for.
     #[inline]
     pub(crate) fn sampling(&self, options: &EncodeOptions) -> Option<Sampling> {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::chars::CharIndex;
 use crate::output::Output;
 
 /// The tokens of a text or a pair, with what is known about each. It can be reused from call to call.
@@ -46,36 +47,23 @@ impl Encoding {
     pub fn char_offsets(&self, texts: &[&str]) -> Vec<Range<usize>> {
         let mut offsets = self.tokens.spans.clone();
         for (tokens, part) in self.laid() {
-            let Some(text) = part.text.and_then(|which| texts.get(which)).filter(|text| !text.is_ascii())
-            else {
-                continue;
-            };
+            let Some(text) = part.text.and_then(|which| texts.get(which)) else { continue };
             let mut convert = Self::chars_before(text);
             offsets[tokens].iter_mut().for_each(|span| *span = convert(span.start)..convert(span.end));
         }
         offsets
     }
 
-    /// A function from a byte's position in `text` to the number of characters before it. It counts on from the
-    /// last position, so it is linear in all for positions that go forwards but for small steps back.
+    /// A function from a byte's position in `text` to the number of characters before it.
     ///
     /// ```
     /// let positions = [2, 3, 7, 0].map(tok_pipeline::Encoding::chars_before("é 🦀"));
     /// assert_eq!(positions, [1, 2, 3, 0]);
     /// ```
     pub fn chars_before(text: &str) -> impl FnMut(usize) -> usize + '_ {
-        let chars_in = |bytes: &[u8]| bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count();
-        let (bytes, mut last, mut chars) = (text.as_bytes(), 0, 0);
-        move |position| {
-            let at = position.min(bytes.len());
-            chars = if at >= last {
-                chars + chars_in(&bytes[last..at])
-            } else {
-                chars - chars_in(&bytes[at..last])
-            };
-            last = at;
-            chars
-        }
+        let mut index = CharIndex::default();
+        index.read(text);
+        move |position| index.before(position)
     }
 
     /// For each token, which word of its text it is from, counting the pieces that gave tokens.

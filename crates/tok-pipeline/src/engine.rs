@@ -133,7 +133,7 @@ impl Engine {
         let on_bytes = on_bytes.and_then(|outcome| report.note("BPE on raw bytes", outcome));
         let (folded, fused) = (on_bytes.is_some(), plan::fuse_splitters(on_bytes.unwrap_or(&stages)));
         let model = Arc::new(AnyModel::new(&spec.model, folded, mode, tables)?);
-        let plan = Arc::new(Plan::choose(&fused, &model, mode, &mut report));
+        let plan = Arc::new(Plan::choose(&fused, &added, &model, mode, &mut report));
         let model_forgets = !matches!(&*model, AnyModel::Unigram(unigram) if unigram.has_running_sum());
         let cuts = report.note(
             "cutting a text for threads and appending",
@@ -202,6 +202,10 @@ impl Engine {
             (Then::Model, model) if self.mode == Mode::Reference => {
                 let plain = Plain { model: model.get(), scratch: by_parts.scratch };
                 self.walk::<SPANS>(call, stages, ahead, &mut Guarded::new(guard, plain), out)
+            }
+            // Whether a marker matches depends on who wrote the text, which the cache doesn't know.
+            (Then::Words(plan), _) if !call.markers.is_empty() && plan.matches_added() => {
+                self.walk(call, &plan.behind, ahead, &mut Guarded::new(guard, by_parts), out)
             }
             (Then::Model, _) => self.walk(call, stages, ahead, &mut Guarded::new(guard, by_parts), out),
             (Then::Words(plan), AnyModel::Unigram(unigram))

@@ -1,5 +1,6 @@
 //! What a tokenizer is, as plain data. File readers produce a [`Spec`], and writers and the engine consume one.
 
+mod prefix;
 mod roles;
 
 use std::collections::BTreeMap;

@@ -4,14 +4,21 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::origins::Located;
 use crate::sections::{LONG, SHARE, Section};
 use crate::{EncodeOptions, Error, Tokenizer};
 
 /// How many shares a round has for each thread.
 const ROUND: usize = 16;
 
-/// Some ids, and where each text ends among them.
-type Flat = (Vec<u32>, Vec<usize>);
+/// Some ids, where each text ends among them, and their offsets if those are wanted.
+#[derive(Default)]
+struct Flat {
+    ids: Vec<u32>,
+    ends: Vec<usize>,
+    offsets: Vec<[u32; 2]>,
+    located: Located,
+}
 
 impl Tokenizer {
     /// The ids of each text, worked out on rayon's current thread pool. A long text is shared among threads too.
@@ -25,7 +32,7 @@ impl Tokenizer {
         options: &EncodeOptions,
     ) -> Result<Vec<Vec<u32>>, Error> {
         let encode = |share: &Range<usize>| {
-            let (mut ids, mut ends) = Flat::default();
+            let (mut ids, mut ends) = (Vec::new(), Vec::new());
             self.encode_in_turn(texts, share, options, &mut ids, &mut ends)?;
             // Fresh memory costs more than a copy does, so each result takes just what it needs.
             let rows =
@@ -59,8 +66,8 @@ impl Tokenizer {
             [share] => self.encode_in_turn(texts, share, options, ids, ends),
             shares => in_rounds(
                 shares,
-                |share, (ids, ends)| self.encode_in_turn(texts, share, options, ids, ends),
-                |(more_ids, more_ends)| {
+                |share, Flat { ids, ends, .. }| self.encode_in_turn(texts, share, options, ids, ends),
+                |Flat { ids: more_ids, ends: more_ends, .. }| {
                     ends.extend(more_ends.iter().map(|end| ids.len() + end));
                     ids.extend_from_slice(more_ids);
                 },
@@ -70,6 +77,44 @@ impl Tokenizer {
             ids.truncate(first_id);
             ends.truncate(first_end);
         })
+    }
+
+    /// [`encode_batch_into`](Self::encode_batch_into), which also appends to `offsets` each token's start and end in
+    /// the characters of its own text. One text is not shared among threads.
+    ///
+    /// # Errors
+    /// As for `encode_batch`, and for a text of 4 GiB or more. The buffers may then hold some earlier texts' tokens.
+    pub fn encode_batch_offsets_into<S: AsRef<str> + Sync>(
+        &self,
+        texts: &[S],
+        options: &EncodeOptions,
+        ids: &mut Vec<u32>,
+        ends: &mut Vec<usize>,
+        offsets: &mut Vec<[u32; 2]>,
+    ) -> Result<(), Error> {
+        let encode = |share: &Range<usize>, Flat { ids, ends, offsets, located }: &mut Flat| {
+            share.clone().try_for_each(|index| {
+                let encoded = located.encode(self, texts[index].as_ref(), options);
+                encoded.map_err(|error| Error::InBatch { index, error: Box::new(error) })?;
+                ids.extend_from_slice(located.encoding.ids());
+                offsets.extend(located.offsets());
+                ends.push(ids.len());
+                Ok(())
+            })
+        };
+        let mut append = |more: &Flat| {
+            ends.extend(more.ends.iter().map(|end| ids.len() + end));
+            ids.extend_from_slice(&more.ids);
+            offsets.extend_from_slice(&more.offsets);
+        };
+        match &shares(texts)[..] {
+            [] => Ok(()),
+            [share] => {
+                let mut flat = Flat::default();
+                encode(share, &mut flat).map(|()| append(&flat))
+            }
+            shares => in_rounds(shares, encode, append),
+        }
     }
 
     /// [`encode_into`](Self::encode_into), which shares a long text among the threads of rayon's current pool.
@@ -89,8 +134,8 @@ impl Tokenizer {
         self.in_template(options, ids, |ids| {
             in_rounds(
                 &sections,
-                |&section, (ids, _)| self.encode_section(section, options, ids),
-                |(more, _)| ids.extend_from_slice(more),
+                |&section, Flat { ids, .. }| self.encode_section(section, options, ids),
+                |more| ids.extend_from_slice(&more.ids),
             )
         })
     }
@@ -114,10 +159,15 @@ impl Tokenizer {
 
 /// Runs of texts, each enough for a thread to take at a time.
 fn shares(texts: &[impl AsRef<str>]) -> Vec<Range<usize>> {
-    let (mut shares, mut start, mut bytes) = (Vec::new(), 0, 0);
-    for (end, text) in (1..).zip(texts) {
-        bytes += text.as_ref().len() + 1;
-        if bytes >= SHARE || end == texts.len() {
+    shares_of(texts.iter().map(|text| text.as_ref().len()))
+}
+
+/// The same for inputs of these sizes in bytes.
+pub(crate) fn shares_of(sizes: impl ExactSizeIterator<Item = usize>) -> Vec<Range<usize>> {
+    let (mut shares, mut start, mut bytes, count) = (Vec::new(), 0, 0, sizes.len());
+    for (end, size) in (1..).zip(sizes) {
+        bytes += size + 1;
+        if bytes >= SHARE || end == count {
             shares.push(start..end);
             (start, bytes) = (end, 0);
         }
@@ -133,8 +183,9 @@ fn in_rounds<T: Sync>(
     mut append: impl FnMut(&Flat) + Send,
 ) -> Result<(), Error> {
     let encode = |(share, buffer): (&T, &mut Flat)| {
-        buffer.0.clear();
-        buffer.1.clear();
+        buffer.ids.clear();
+        buffer.ends.clear();
+        buffer.offsets.clear();
         encode(share, buffer)
     };
     // The scope keeps all rounds inside the pool, where a thread that waits helps out.

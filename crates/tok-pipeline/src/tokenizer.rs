@@ -85,6 +85,11 @@ impl Tokenizer {
         Self::build(Arc::clone(&self.inner.engine.spec), mode, self.tables(), self.pool.caches.bytes)
     }
 
+    /// A tokenizer with this one's mode and size of cache, for a spec with the same model.
+    pub(crate) fn with_spec(&self, spec: Spec) -> Result<Self, Error> {
+        Self::build(Arc::new(spec), self.inner.engine.mode, self.tables(), self.pool.caches.bytes)
+    }
+
     /// The same tokenizer with new, empty word caches, which grow to about `bytes` for each call that runs at once,
     /// and as much again for each that asks for offsets. The default is 32 MiB.
     #[must_use]
@@ -104,6 +109,11 @@ impl Tokenizer {
             (AnyModel::Bpe(bpe), _) => Tables { merges: Some(bpe.merges().to_vec()), trie: None },
             (AnyModel::Unigram(unigram), _) => Tables { merges: None, trie: Some(unigram.trie().to_vec()) },
         }
+    }
+
+    /// All of its normalizers as one.
+    pub fn normalizer(&self) -> &tok_normalize::Normalizer {
+        &self.inner.engine.added.normalizer
     }
 
     /// The shortcuts that apply to this pipeline, in words for people.

@@ -315,6 +315,27 @@ proptest! {
         }
     }
 
+    /// The tokens are taken from the text, so that they match, and a marker is refused in untrusted text.
+    #[test]
+    fn added_words_equal_reference(words in prop::collection::vec((text(3), any::<bool>()), 1..3), around in text(30)) {
+        let text = words.iter().fold(around.clone(), |text, (word, _)| format!("{text} {word}{around}{word} a{word}"));
+        let tokens = words.iter().filter(|(word, _)| !word.is_empty()).map(|(word, single_word)| {
+            let mut token = AddedToken::new(word, 0);
+            (token.normalized, token.single_word) = (true, *single_word);
+            token
+        });
+        for Twins { name, fast, .. } in TWINS.iter().filter(|it| !it.normalized && it.fast.fast_path().contains("in front of the normalizers")) {
+            let fast = fast.with_added_tokens(tokens.clone())?;
+            let reference = fast.with_mode(Mode::Reference)?;
+            for options in [bare(), bare().split_special_tokens(true).markers([fast.vocab_size() as u32 - 1]), bare()] {
+                let (found, expected, mut ids) = (fast.encode_full(&text, &options)?, reference.encode_full(&text, &options)?, Vec::new());
+                fast.encode_into(&text, &options, &mut ids)?;
+                prop_assert_eq!(&ids, expected.ids(), "{}", name);
+                prop_assert_eq!((found.offsets(), found.word_indices()), (expected.offsets(), expected.word_indices()), "{}", name);
+            }
+        }
+    }
+
     #[test]
     fn byte_level_round_trips(text in text(80), other in "\\PC{0,40}") {
         let text = (text + &other).replace("<mask>", "").replace("[x]", "");

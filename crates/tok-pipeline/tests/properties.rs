@@ -112,6 +112,17 @@ fn a_users_normalizer_and_splitter_go_behind_the_cache_only_if_both_report() {
 }
 
 #[test]
+fn a_normalized_added_token_leaves_the_normalizer_behind_the_cache() {
+    let (mut spec, stage) = (by_length(), own(true));
+    spec.normalizers.push(Normalizer::Custom(Custom(stage.clone())));
+    spec.splitters.push(Splitter::Whitespace);
+    let mut token = AddedToken::new("o_t", 3);
+    token.normalized = true;
+    spec.added_tokens.push(token);
+    assert_eq!(warm_bytes(spec, &stage), 0);
+}
+
+#[test]
 fn a_users_model_gets_single_words_only_if_it_reports_where_they_end() {
     for reports in [true, false] {
         let stage = own(reports);

@@ -2,7 +2,6 @@
 
 mod options;
 mod session;
-mod stop;
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;

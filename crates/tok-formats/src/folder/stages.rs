@@ -132,7 +132,7 @@ pub(super) fn adjust(
     if let Some(adds) = adds_prefix {
         set_prefix_space(spec, adds);
     }
-    let own = prepend_of(spec);
+    let own = spec.marker_prefix();
     let usual = if choice.class.stages == Stages::Llama { Prepend::First } else { Prepend::Always };
     let wanted = match (adds_prefix, is_legacy) {
         (Some(false), _) if choice.class.stages == Stages::DebertaV2 => Some(Prepend::First),
@@ -142,7 +142,7 @@ pub(super) fn adjust(
         _ => own,
     };
     if let Some(prepend) = wanted.filter(|_| own.is_some() && wanted != own) {
-        set_prepend(spec, prepend);
+        spec.set_marker_prefix(prepend);
     }
     Ok(())
 }
@@ -218,42 +218,5 @@ fn set_prefix_space(spec: &mut Spec, adds: bool) {
             *add_prefix_space = adds;
             spec.template.trim_offsets.fill(if adds { Trim::KeepPrefixSpace } else { Trim::All });
         }
-    }
-}
-
-/// Whether it is one of the normalizers with which older files do the work of Metaspace.
-fn is_old_metaspace(normalizer: &Normalizer) -> bool {
-    matches!(normalizer, Normalizer::Prepend(marker) | Normalizer::Replace(Pattern::Literal(_), marker) if marker == "▁")
-}
-
-/// Where the tokenizer puts `▁` in front, if it writes spaces so.
-fn prepend_of(spec: &Spec) -> Option<Prepend> {
-    let newer = spec.splitters.iter().find_map(|splitter| match splitter {
-        Splitter::Metaspace { prepend, .. } => Some(*prepend),
-        _ => None,
-    });
-    let older = spec.normalizers.iter().find(|it| is_old_metaspace(it));
-    newer.or(older
-        .map(|first| if matches!(first, Normalizer::Prepend(_)) { Prepend::Always } else { Prepend::Never }))
-}
-
-fn set_prepend(spec: &mut Spec, wanted: Prepend) {
-    match spec.splitters.iter_mut().find(|it| matches!(it, Splitter::Metaspace { .. })) {
-        Some(Splitter::Metaspace { prepend, .. }) => *prepend = wanted,
-        _ => {
-            spec.normalizers.retain(|it| !is_old_metaspace(it));
-            spec.splitters.push(Splitter::Metaspace { marker: '▁', prepend: wanted, split: false });
-        }
-    }
-    let Some(decoders) = &mut spec.decoders else { return };
-    for decoder in decoders.iter_mut() {
-        if let Decoder::Metaspace { prepend, .. } = decoder {
-            *prepend = wanted;
-        }
-    }
-    if decoders.contains(&Decoder::Fuse) {
-        let strip = Decoder::Strip { content: ' ', start: 1, stop: 0 };
-        decoders.retain(|decoder| *decoder != strip);
-        decoders.extend((wanted != Prepend::Never).then_some(strip));
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use serde_json::{Map, Value, json};
-use tok_pipeline::spec::{Part, Spec};
+use tok_pipeline::spec::Spec;
 
 use super::metadata::{chat_template_files, side_name};
 use super::names;
@@ -99,9 +99,7 @@ fn config(spec: &Spec) -> Map<String, Value> {
     if let Some(pad) = spec.added_tokens.iter().find(|token| Some(token.id) == metadata.pad_id) {
         roles.insert("pad_token".into(), pad.content.clone());
     }
-    let has_second_type =
-        spec.template.pair.iter().any(|part| matches!(part, Part::Special { type_id: 1, .. }));
-    let type_ids = (has_second_type && roles.contains_key("cls_token")).then_some("token_type_ids");
+    let type_ids = spec.takes_type_ids().then_some("token_type_ids");
     let (usual, own): (BTreeMap<_, _>, BTreeMap<_, _>) =
         roles.into_iter().partition(|(role, _)| ROLES.contains(&&**role));
 

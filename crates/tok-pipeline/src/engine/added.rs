@@ -37,7 +37,7 @@ pub(crate) struct Added {
     pub(super) raw: Matcher,
     pub(super) normalized: Matcher,
     /// The normalizers as one, to find where a normalized token came from.
-    pub(super) normalizer: Normalizer,
+    pub(crate) normalizer: Normalizer,
     /// Each token by id, with `content` as it is matched and decoded.
     by_id: AHashMap<u32, AddedToken>,
     ids: AHashMap<String, u32>,
@@ -114,6 +114,12 @@ impl Matcher {
     pub(super) fn is_absent(&self, text: &str) -> bool {
         self.automaton.is_none()
             || self.first_byte.is_some_and(|byte| memchr::memchr(byte, text.as_bytes()).is_none())
+    }
+
+    /// Whether the text of any token stands in `text`.
+    #[inline]
+    pub(super) fn occurs_in(&self, text: &str) -> bool {
+        self.automaton.as_ref().is_some_and(|automaton| automaton.is_match(text))
     }
 
     /// A token that normalizes to nothing matches wherever no other does, as in the reference.

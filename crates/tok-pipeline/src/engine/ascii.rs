@@ -18,8 +18,10 @@ impl AsciiTable {
     pub(super) fn new(stages: &[Stage]) -> Option<Self> {
         let plain = |byte: usize| Some(byte as u8).filter(u8::is_ascii_graphic).unwrap_or(0);
         let mut table = Self { bytes: std::array::from_fn(plain), marker: None };
+        let mut searched = None;
         for stage in stages {
             match stage {
+                Stage::Added => searched = Some(table.bytes),
                 Stage::Split(splitter) => table.split(splitter),
                 _ if table.marker.is_some() => return None,
                 Stage::Prefix(prefix) => {
@@ -28,6 +30,10 @@ impl AsciiTable {
                 }
                 _ => table.rewrite(stage.normalizer()?)?,
             }
+        }
+        // The caller looks for added tokens in the result, so that must be the text in which they are matched.
+        for (byte, searched) in table.bytes.iter_mut().zip(searched.into_iter().flatten()) {
+            *byte *= u8::from(*byte == searched);
         }
         table.bytes.iter().any(|&byte| byte != 0).then_some(table)
     }

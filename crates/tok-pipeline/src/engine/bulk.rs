@@ -138,7 +138,7 @@ impl<const SPANS: bool> InBulk<'_, SPANS> {
         words.clear();
         pieces.text.clear();
         pieces.ranges.clear();
-        let out = &mut Output::default();
+        let (out, added) = (&mut Output::default(), plan.matches_added().then_some(&place.added.normalized));
         for &at in missed.words {
             let (word, start) = (&block.text[block.range(at)], pieces.text.len());
             if !plan.isolation.holds(word) {
@@ -146,16 +146,20 @@ impl<const SPANS: bool> InBulk<'_, SPANS> {
             } else if plan.behind.is_empty() {
                 pieces.ranges.push(block.range(at));
             } else if plan.ascii.as_ref().is_some_and(|ascii| ascii.push(word, &mut pieces.text)) {
+                if added.is_some_and(|added| added.occurs_in(&pieces.text[start..])) {
+                    continue;
+                }
                 pieces.ranges.push(start..pieces.text.len());
             } else if SPANS {
                 // Offsets are carried back through the stages on the way out of them, so they need the tokens at once.
                 continue;
             } else {
                 let first = pieces.ranges.len();
-                if (Walk { place, sink: pieces, out })
-                    .range(&plan.behind, frames, word, 0..word.len(), 0)
-                    .is_err()
-                {
+                let walked =
+                    Walk { place, sink: pieces, out }.range(&plan.behind, frames, word, 0..word.len(), 0);
+                // What comes out beside the pieces is added tokens.
+                if walked.is_err() || !out.ids.is_empty() {
+                    out.ids.clear();
                     pieces.ranges.truncate(first);
                     continue;
                 }

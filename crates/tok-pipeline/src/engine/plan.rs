@@ -6,6 +6,7 @@
 use tok_normalize::{Normalizer, Scope};
 use tok_pretokenize::{Boundary, Splitter};
 
+use super::added::Added;
 use super::ascii::AsciiTable;
 use super::isolation::{BLANKS, Isolation};
 use super::model::AnyModel;
@@ -13,6 +14,7 @@ use super::report::{Reason, Report};
 use super::stage::{Stage, splitter_for};
 use super::words::WordPlan;
 use crate::Mode;
+use crate::spec::AddedToken;
 
 /// How a pipeline runs.
 pub(super) struct Plan {
@@ -38,15 +40,22 @@ impl Plan {
         Self { ahead: stages.to_vec(), then: Then::Model, unsplit: false }
     }
 
-    pub(super) fn choose(stages: &[Stage], model: &AnyModel, mode: Mode, report: &mut Report) -> Self {
-        let planned = (report.note("word cache in front of the normalizers", raw_words(stages, mode)))
-            .or_else(|| {
-                report.note(
-                    "word cache in front of writing spaces as a marker",
-                    spaced_words(stages, model, mode),
-                )
-            })
-            .or_else(|| report.note("word cache behind a splitter", pieces(stages)));
+    pub(super) fn choose(
+        stages: &[Stage],
+        added: &Added,
+        model: &AnyModel,
+        mode: Mode,
+        report: &mut Report,
+    ) -> Self {
+        let planned = (report.note(
+            "word cache in front of the normalizers",
+            raw_words(stages, &added.normalized.tokens, mode),
+        ))
+        .or_else(|| {
+            report
+                .note("word cache in front of writing spaces as a marker", spaced_words(stages, model, mode))
+        })
+        .or_else(|| report.note("word cache behind a splitter", pieces(stages)));
         let Some((ahead, words)) = planned else { return Self::general(stages) };
         report
             .taken
@@ -89,12 +98,18 @@ type Planned = Result<(Vec<Stage>, WordPlan), Reason>;
 /// That is right if such whitespace stays whitespace through the normalizers, none of them reads across it, and the
 /// first splitter drops it and cuts on both its sides. The text's pieces are then its words' pieces. It would be wrong
 /// for GPT-2, whose splitter keeps the space in ` cat`, or with a normalizer that replaces `New York`.
-fn raw_words(stages: &[Stage], mode: Mode) -> Planned {
+///
+/// `tokens` are the added tokens that are matched in normalized text. Each must lie within a word, and must match
+/// whoever wrote the text.
+fn raw_words(stages: &[Stage], tokens: &[AddedToken], mode: Mode) -> Planned {
     let normalizers: Vec<&Normalizer> = stages.iter().map_while(Stage::normalizer).collect();
-    let splitter = match stages.get(normalizers.len()) {
-        Some(Stage::Split(splitter)) => splitter,
-        Some(Stage::Added) => return Err("an added token is matched in normalized text"),
-        _ => return Err("no splitter follows the normalizers"),
+    let ([Stage::Added, Stage::Split(splitter), ..] | [Stage::Split(splitter), ..]) =
+        &stages[normalizers.len()..]
+    else {
+        return Err("no splitter follows the normalizers");
+    };
+    let leaves_word = |token: &AddedToken| {
+        token.lstrip || token.rstrip || token.content.is_empty() || token.content.contains(BLANKS)
     };
     let cuts_around =
         |first, last| [splitter.boundary(None, first), splitter.boundary(last, None)] == [Boundary::Cut; 2];
@@ -107,6 +122,8 @@ fn raw_words(stages: &[Stage], mode: Mode) -> Planned {
         return Err("the first word of a text is treated differently");
     } else if !normalizers.iter().all(|normalizer| keeps_blanks(normalizer)) {
         return Err("a normalizer may read across whitespace");
+    } else if tokens.iter().any(|token| token.special || leaves_word(token)) {
+        return Err("a normalized added token is special, or holds or takes whitespace");
     }
 
     let by_grapheme = |normalizer: &&Normalizer| normalizer.properties().scope == Scope::Grapheme;
@@ -124,7 +141,10 @@ fn raw_words(stages: &[Stage], mode: Mode) -> Planned {
     let all = Normalizer::sequence(normalizers.iter().copied().cloned());
     let stays_alone = |c: char| {
         let text = all.normalize(&c.to_string()).map(String::from).unwrap_or_default();
-        !text.is_empty() && cuts_around(text.chars().next(), text.chars().next_back())
+        let reads_it = |token: &AddedToken| token.single_word || token.content.contains(|c| text.contains(c));
+        !text.is_empty()
+            && cuts_around(text.chars().next(), text.chars().next_back())
+            && !tokens.iter().any(reads_it)
     };
     let punctuation = all.properties().scope == Scope::Char
         && ('!'..='~').filter(char::is_ascii_punctuation).all(stays_alone);

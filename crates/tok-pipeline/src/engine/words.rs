@@ -22,6 +22,13 @@ pub(super) struct WordPlan {
     pub(super) ascii: Option<AsciiTable>,
 }
 
+impl WordPlan {
+    /// Whether added tokens are matched behind the cache. All the stages are then behind it.
+    pub(super) fn matches_added(&self) -> bool {
+        self.behind.iter().any(|stage| matches!(stage, Stage::Added))
+    }
+}
+
 /// A strategy that can work behind the cache.
 pub(super) trait WordStrategy<const SPANS: bool>: Strategy<SPANS> {
     /// A new text is about to be divided into words.

@@ -1,6 +1,6 @@
 //! Which token has which role. This is the one place that guesses, where a tokenizer's files don't say.
 
-use super::{PieceKind, Spec};
+use super::{Part, PieceKind, Spec};
 use crate::byte_level;
 
 /// The usual names for each role, the likeliest first.
@@ -30,6 +30,12 @@ impl Spec {
     /// The id of padded cells: the stored one, or else the `pad_token`'s.
     pub fn pad_id(&self) -> Option<u32> {
         self.metadata.pad_id.or_else(|| self.role_id("pad_token"))
+    }
+
+    /// Whether the model tells the two texts of a pair apart by type ids, as BERT does.
+    pub fn takes_type_ids(&self) -> bool {
+        self.template.pair.iter().any(|part| matches!(part, Part::Special { type_id: 1, .. }))
+            && self.role_id("cls_token").is_some()
     }
 
     /// Gives each role that has no token to the special token with one of its usual names, if there is one.

@@ -11,7 +11,6 @@ use tok_batch::generate::{Finish, SeqBatchScheduler};
 use tok_lm::Model;
 
 use super::options::Options;
-use super::stop::StoppingText;
 use crate::output::{Format, Output, json_line};
 use crate::terminal;
 
@@ -41,7 +40,7 @@ struct Job {
     place: String,
     decoder: Option<DecodeStream>,
     ids: Vec<u32>,
-    text: StoppingText,
+    text: String,
     /// How many bytes of the text have been printed.
     shown: usize,
     /// Once ended: the value of `finish`, or the error.
@@ -113,22 +112,22 @@ impl Session {
     fn start(&mut self, prompt: &str, options: Options) -> Result<Job> {
         options.validate()?;
         let ids = self.tokenizer.encode(prompt)?;
-        let decoder = Some(self.tokenizer.decode_stream(&ids, &self.decoding));
+        let decoder =
+            self.tokenizer.decode_stream(&ids, &self.decoding).stop_at(options.stop.iter().flatten())?;
         self.scheduler.add_request(self.printed + self.jobs.len() as u64, options.request(ids))?;
-        Ok(Job { decoder, text: StoppingText::new(options.stop.unwrap_or_default()), ..Job::default() })
+        Ok(Job { decoder: Some(decoder), ..Job::default() })
     }
 
     fn print(&mut self) -> Result<()> {
         while let Some(job) = self.jobs.front_mut() {
             let Some(end) = &job.end else {
                 if self.format == Format::Text {
-                    let certain = job.text.certain();
-                    self.output.print(&certain.as_bytes()[job.shown..])?;
-                    job.shown = certain.len();
+                    self.output.print(&job.text.as_bytes()[job.shown..])?;
+                    job.shown = job.text.len();
                 }
                 break;
             };
-            let (text, mut line) = (job.text.all(), Vec::new());
+            let (text, mut line) = (&job.text, Vec::new());
             match self.format {
                 Format::Text => writeln!(line, "{}", &text[job.shown..])?,
                 Format::Jsonl => {
@@ -153,17 +152,17 @@ impl Job {
         // Beam search can settle several tokens in one step, and those after a stop don't count.
         let (None, Some(decoder)) = (&self.end, &mut self.decoder) else { return };
         self.ids.push(id);
-        self.text.push(decoder.push(id));
-        if self.text.is_stopped() {
+        self.text.push_str(decoder.push(id));
+        if decoder.stopped_by().is_some() {
             self.end = Some(Ok("stop"));
         }
     }
 
     fn close(&mut self, finish: Finish) {
-        let (None, Some(decoder)) = (&self.end, self.decoder.take()) else { return };
-        self.text.push(&decoder.finish());
+        let (None, Some(mut decoder)) = (&self.end, self.decoder.take()) else { return };
+        self.text.push_str(decoder.flush());
         self.end = Some(match finish {
-            _ if self.text.is_stopped() => Ok("stop"),
+            _ if decoder.stopped_by().is_some() => Ok("stop"),
             Finish::Failed(error) => Err(error.to_string()),
             Finish::Eos => Ok("eos"),
             _ => Ok("length"),

@@ -1,0 +1,83 @@
+//! New tokenizers from old ones: more tokens, other roles, a space in front.
+
+use ahash::AHashMap;
+
+use crate::spec::{AddedToken, Spec};
+use crate::{Error, Tokenizer};
+
+impl Tokenizer {
+    /// This tokenizer with more added tokens. Their `id` fields are ignored: as in tokenizers, one that is already
+    /// a token keeps its id and takes the new options, and the others get the next free ids, in order.
+    ///
+    /// ```
+    /// use tok_pipeline::Tokenizer;
+    /// use tok_pipeline::spec::{AddedToken, Model, Spec, Splitter, Vocab};
+    ///
+    /// let mut spec = Spec::new(Model::WordLevel { vocab: Vocab::from_tokens(["to", "be"])?, unknown: None });
+    /// spec.splitters.push(Splitter::Whitespace);
+    /// let tokenizer = Tokenizer::new(spec)?.with_added_tokens([AddedToken::special("<or>", 0)])?;
+    /// assert_eq!(tokenizer.encode("to be<or>")?, [0, 1, 2]);
+    /// # Ok::<(), tok_pipeline::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If a token is empty, or the result passes a limit.
+    pub fn with_added_tokens(&self, tokens: impl IntoIterator<Item = AddedToken>) -> Result<Self, Error> {
+        let mut spec = self.spec().clone();
+        self.add_to(&mut spec, tokens)?;
+        self.with_spec(spec)
+    }
+
+    /// This tokenizer with other tokens in roles such as `pad_token`. Each becomes a special token if it isn't one.
+    /// The template stays as it is.
+    ///
+    /// # Errors
+    /// If a role's name doesn't end in `_token`, and as for [`with_added_tokens`](Self::with_added_tokens).
+    pub fn with_roles<'a>(&self, roles: impl IntoIterator<Item = (&'a str, &'a str)>) -> Result<Self, Error> {
+        let (mut spec, mut new) = (self.spec().clone(), Vec::new());
+        for (role, token) in roles {
+            if !role.ends_with("_token") {
+                return Err(Error::Options(format!(
+                    "{role:?} is not a role, such as pad_token or eos_token"
+                )));
+            }
+            spec.metadata.pad_id.take_if(|_| role == "pad_token");
+            spec.metadata.roles.insert(role.into(), token.into());
+            if !self.token_to_id(token).is_some_and(|id| self.is_special(id)) {
+                new.push(AddedToken::special(token, 0));
+            }
+        }
+        self.add_to(&mut spec, new)?;
+        self.with_spec(spec)
+    }
+
+    /// This tokenizer with or without a space before the text, so that the first word is spelled as the others are.
+    /// One that drops spaces, such as BERT's, stays as it is.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
+    pub fn with_prefix_space(&self, adds: bool) -> Result<Self, Error> {
+        let mut spec = self.spec().clone();
+        spec.set_prefix_space(adds);
+        self.with_spec(spec)
+    }
+
+    fn add_to(&self, spec: &mut Spec, tokens: impl IntoIterator<Item = AddedToken>) -> Result<(), Error> {
+        let mut places: AHashMap<String, usize> =
+            spec.added_tokens.iter().enumerate().map(|(at, token)| (token.content.clone(), at)).collect();
+        let mut free = self.vocab_size() as u32..;
+        for token in tokens {
+            if token.content.is_empty() {
+                return Err(Error::Options("a token to add is empty".into()));
+            } else if let Some(&at) = places.get(&token.content) {
+                let AddedToken { id, special, .. } = spec.added_tokens[at];
+                spec.added_tokens[at] = AddedToken { id, special: special || token.special, ..token };
+            } else {
+                let id = spec.model.vocab().id(&token.content).or_else(|| free.next()).unwrap_or(u32::MAX);
+                places.insert(token.content.clone(), spec.added_tokens.len());
+                spec.added_tokens.push(AddedToken { id, ..token });
+            }
+        }
+        Ok(())
+    }
+}
