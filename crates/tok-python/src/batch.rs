@@ -2,26 +2,30 @@
 
 use std::ops::Range;
 
-use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use tok::batch_encoder::{self, Batch, BatchOptions, Overflow, PairStrategy, Rows, Truncation, Width};
+use tok::Input;
+use tok::batch_encoder::{self, BatchOptions, Overflow, PairStrategy, Planner, Truncation, Width};
 
-use crate::convert::{Texts, Threads, choose, class, encode_options, side};
+use crate::convert::{Sampling, Texts, Threads, choose, each, encode_options, side};
 use crate::error::invalid;
 use crate::tokenizer::Tokenizer;
+use crate::window::Window;
 use crate::work;
 
 /// Turns texts into the padded rectangles that a model takes.
 #[pyclass(frozen, module = "tok")]
 pub struct BatchEncoder {
     encoder: batch_encoder::BatchEncoder,
+    /// For pairs, which may need type ids unasked.
+    pair_encoder: batch_encoder::BatchEncoder,
     arguments: ((Py<Tokenizer>,), Keywords),
 }
 
 #[derive(IntoPyObjectRef)]
 struct Keywords {
     max_length: Option<usize>,
+    truncate: bool,
     truncate_side: Option<String>,
     pair_strategy: String,
     stride: Option<usize>,
@@ -29,25 +33,34 @@ struct Keywords {
     pad_side: Option<String>,
     pad_to_multiple: Option<usize>,
     pad_to: Option<usize>,
-    type_ids: bool,
+    type_ids: Option<bool>,
     position_ids: bool,
+    offsets: bool,
+    word_ids: bool,
+    sequence_ids: bool,
     add_special_tokens: bool,
     split_special_tokens: bool,
+    sampling: Option<Py<PyAny>>,
     threads: Threads,
 }
 
 impl Keywords {
-    fn options(&self, tokenizer: &tok::Tokenizer) -> PyResult<BatchOptions> {
+    fn options(&self, py: Python<'_>, tokenizer: &tok::Tokenizer) -> PyResult<BatchOptions> {
         let width = match (self.pad_to, self.pad_to_multiple) {
             (Some(_), Some(_)) => return Err(invalid("give pad_to or pad_to_multiple, and not both")),
             (fixed, multiple) => {
                 fixed.map(Width::Fixed).or(multiple.map(Width::MultipleOf)).unwrap_or_default()
             }
         };
+        let sampling = self.sampling.as_ref().map(|it| it.extract(py)).transpose()?;
         let options = BatchOptions::new()
-            .encode(encode_options(self.add_special_tokens, self.split_special_tokens))
+            .encode(Sampling::apply(
+                sampling,
+                encode_options(self.add_special_tokens, self.split_special_tokens),
+            ))
             .width(width)
-            .type_ids(self.type_ids)
+            .origins(self.offsets || self.word_ids || self.sequence_ids)
+            .type_ids(self.type_ids == Some(true))
             .position_ids(self.position_ids);
         let options = self.pad_id.into_iter().fold(options, BatchOptions::pad_id);
         let side = |name, value: &Option<String>| value.as_deref().map(|value| side(name, value)).transpose();
@@ -61,6 +74,10 @@ impl Keywords {
         let end = side("truncate_side", &self.truncate_side)?;
         let overflow = self.stride.map_or(Overflow::Cut, |stride| Overflow::Windows { stride });
         match tokenizer.spec().metadata.truncation(self.max_length) {
+            _ if !self.truncate && (self.max_length.is_some() || self.stride.is_some()) => {
+                Err(invalid("truncate=False goes with neither max_length nor stride"))
+            }
+            _ if !self.truncate => Ok(options.max_length(usize::MAX)),
             Some(own) => {
                 let truncation = end.into_iter().fold(own, Truncation::side);
                 Ok(options.truncation(truncation.strategy(strategy).overflow(overflow)))
@@ -71,20 +88,20 @@ impl Keywords {
     }
 }
 
-/// A rectangle, and for each of its rows the index of its text.
-type Window = (Vec<i64>, Batch<i64>);
-
 #[pymethods]
 impl BatchEncoder {
     #[new]
     #[pyo3(signature = (
-        tokenizer, *, max_length=None, truncate_side=None, pair_strategy="longest_first", stride=None,
-        pad_id=None, pad_side=None, pad_to_multiple=None, pad_to=None, type_ids=false, position_ids=false,
-        add_special_tokens=true, split_special_tokens=false, threads=None,
+        tokenizer, *, max_length=None, truncate=true, truncate_side=None, pair_strategy="longest_first", stride=None,
+        pad_id=None, pad_side=None, pad_to_multiple=None, pad_to=None, type_ids=None, position_ids=false,
+        offsets=false, word_ids=false, sequence_ids=false, add_special_tokens=true, split_special_tokens=false,
+        sampling=None, threads=None,
     ))]
     fn new(
+        py: Python<'_>,
         tokenizer: Py<Tokenizer>,
         max_length: Option<usize>,
+        truncate: bool,
         truncate_side: Option<String>,
         pair_strategy: &str,
         stride: Option<usize>,
@@ -92,14 +109,19 @@ impl BatchEncoder {
         pad_side: Option<String>,
         pad_to_multiple: Option<usize>,
         pad_to: Option<usize>,
-        type_ids: bool,
+        type_ids: Option<bool>,
         position_ids: bool,
+        offsets: bool,
+        word_ids: bool,
+        sequence_ids: bool,
         add_special_tokens: bool,
         split_special_tokens: bool,
+        sampling: Option<Py<PyAny>>,
         threads: Threads,
     ) -> PyResult<Self> {
         let keywords = Keywords {
             max_length,
+            truncate,
             truncate_side,
             pair_strategy: pair_strategy.into(),
             stride,
@@ -109,14 +131,23 @@ impl BatchEncoder {
             pad_to,
             type_ids,
             position_ids,
+            offsets,
+            word_ids,
+            sequence_ids,
             add_special_tokens,
             split_special_tokens,
+            sampling,
             threads,
         };
         let Tokenizer(own) = tokenizer.get();
-        let encoder = batch_encoder::BatchEncoder::new(own, keywords.options(own)?)
-            .map_err(|error| invalid(format!("{error} (the argument `pad_id`)")))?;
-        Ok(Self { encoder, arguments: ((tokenizer,), keywords) })
+        let options = keywords.options(py, own)?;
+        let encoder = |options| {
+            batch_encoder::BatchEncoder::new(own, options)
+                .map_err(|error| invalid(format!("{error} (the argument `pad_id`)")))
+        };
+        let pair_encoder =
+            encoder(options.clone().type_ids(type_ids.unwrap_or_else(|| own.spec().takes_type_ids())))?;
+        Ok(Self { encoder: encoder(options)?, pair_encoder, arguments: ((tokenizer,), keywords) })
     }
 
     /// All texts as one rectangle. With `seconds`, each row is a pair.
@@ -127,10 +158,18 @@ impl BatchEncoder {
         texts: Texts,
         seconds: Option<Texts>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let window = self.with_rows(py, texts, seconds, |encoder, rows| {
-            pad(encoder, rows, &Vec::from_iter(0..rows.len()), 0..rows.len())
-        })?;
-        to_python(py, window, None)
+        Ok(self.encode(py, Inputs::Texts(texts), seconds.map(Inputs::Texts), None)?.remove(0))
+    }
+
+    /// The same for texts that are already split, each into a list of words.
+    #[pyo3(signature = (words, seconds=None))]
+    fn encode_words<'py>(
+        &self,
+        words: &Bound<'py, PyAny>,
+        seconds: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let lists = |given| each(given, |words| words.extract()).map(Inputs::Words);
+        Ok(self.encode(words.py(), lists(words)?, seconds.map(lists).transpose()?, None)?.remove(0))
     }
 
     /// The texts as rectangles of at most `batch_size` rows and `max_tokens` cells, each as wide as it needs.
@@ -144,13 +183,8 @@ impl BatchEncoder {
         max_tokens: Option<usize>,
         group_by_length: bool,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        let planner = self.encoder.planner().group_by_length(group_by_length);
-        let planner = planner.limits(batch_size, max_tokens);
-        let windows: Vec<Window> = self.with_rows(py, texts, seconds, move |encoder, rows| {
-            let plan = planner.plan(rows)?;
-            plan.windows().iter().map(|window| pad(encoder, rows, plan.order(), window.clone())).collect()
-        })?;
-        windows.into_iter().map(|window| to_python(py, window, None)).collect()
+        let planner = self.encoder.planner().group_by_length(group_by_length).limits(batch_size, max_tokens);
+        self.encode(py, Inputs::Texts(texts), seconds.map(Inputs::Texts), Some(planner))
     }
 
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
@@ -158,62 +192,65 @@ impl BatchEncoder {
     }
 }
 
-impl BatchEncoder {
-    fn with_rows<T: Send + 'static>(
-        &self,
-        py: Python<'_>,
-        texts: Texts,
-        seconds: Option<Texts>,
-        shape: impl FnOnce(&batch_encoder::BatchEncoder, &Rows) -> Result<T, tok::Error> + Send + 'static,
-    ) -> PyResult<T> {
-        let (encoder, bytes) = (self.encoder.clone(), texts.size + seconds.as_ref().map_or(0, |it| it.size));
-        work::run(py, self.arguments.1.threads, bytes, (texts, seconds), move |(texts, seconds), stop| {
-            let rows = match (&texts.texts, seconds.as_ref().map(|it| &it.texts)) {
-                (texts, None) => encoder.encode_all(texts),
-                (texts, Some(seconds)) if texts.len() == seconds.len() => {
-                    encoder.encode_all_pairs(&texts.iter().zip(seconds).collect::<Vec<_>>())
-                }
-                (texts, Some(seconds)) => {
-                    return Err(invalid(format!(
-                        "there are {} texts and {} seconds",
-                        texts.len(),
-                        seconds.len()
-                    )));
-                }
-            };
-            stop.check()?;
-            rows.and_then(|rows| shape(&encoder, &rows)).map_err(invalid)
-        })
+enum Inputs {
+    Texts(Texts),
+    Words(Vec<Texts>),
+}
+
+impl Inputs {
+    fn size(&self) -> usize {
+        match self {
+            Self::Texts(texts) => texts.size,
+            Self::Words(lists) => lists.iter().map(|words| words.size + 1).sum(),
+        }
+    }
+
+    /// `lists` is a place for the lists of words to be borrowed from.
+    fn borrow<'a>(&'a self, lists: &'a mut Vec<Vec<&'a str>>) -> Vec<Input<'a>> {
+        match self {
+            Self::Texts(texts) => texts.texts.iter().map(|text| Input::Text(text)).collect(),
+            Self::Words(given) => {
+                lists.extend(given.iter().map(|words| words.texts.iter().map(|word| &**word).collect()));
+                lists.iter().map(|words| Input::Words(words)).collect()
+            }
+        }
     }
 }
 
-fn pad(
-    encoder: &batch_encoder::BatchEncoder,
-    rows: &Rows,
-    order: &[usize],
-    window: Range<usize>,
-) -> Result<Window, tok::Error> {
-    let batch = encoder.pad(rows, window.start, window.len(), Some(order))?;
-    Ok((order[window].iter().map(|&row| rows.input(row) as i64).collect(), batch))
-}
-
-/// A `tok.Batch`, whose arrays take over the buffers.
-pub fn to_python(
-    py: Python<'_>,
-    (rows, batch): Window,
-    assistant_mask: Option<Vec<i64>>,
-) -> PyResult<Bound<'_, PyAny>> {
-    let shape = batch.shape();
-    let array = |cells: Vec<i64>| {
-        let was_asked_for = cells.len() == shape[0] * shape[1];
-        was_asked_for.then(|| PyArray1::from_vec(py, cells).reshape(shape)).transpose()
-    };
-    class(py, "Batch")?.call1((
-        PyArray1::from_vec(py, rows),
-        array(batch.input_ids)?,
-        array(batch.attention_mask)?,
-        array(batch.type_ids)?,
-        array(batch.position_ids)?,
-        assistant_mask.map(array).transpose()?,
-    ))
+impl BatchEncoder {
+    /// The rectangles that a planner makes, or else one.
+    fn encode<'py>(
+        &self,
+        py: Python<'py>,
+        firsts: Inputs,
+        seconds: Option<Inputs>,
+        planner: Option<Planner>,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let Keywords { offsets, word_ids, sequence_ids, type_ids, threads, .. } = self.arguments.1;
+        let encoder = if seconds.is_some() { &self.pair_encoder } else { &self.encoder }.clone();
+        let bytes = firsts.size() + seconds.as_ref().map_or(0, Inputs::size);
+        let windows = work::run(py, threads, bytes, (firsts, seconds), move |(firsts, seconds), stop| {
+            let [mut first_lists, mut second_lists] = [Vec::new(), Vec::new()];
+            let seconds = seconds.as_ref().map(|it| it.borrow(&mut second_lists));
+            let (rows, origins) = encoder
+                .encode_inputs(&firsts.borrow(&mut first_lists), seconds.as_deref())
+                .map_err(invalid)?;
+            let pad = |order: &[usize], window: Range<usize>| {
+                stop.check()?;
+                let batch = encoder.pad(&rows, window.start, window.len(), Some(order)).map_err(invalid)?;
+                Ok(Window::new(
+                    batch,
+                    &rows,
+                    &order[window],
+                    origins.as_ref(),
+                    [offsets, word_ids, sequence_ids],
+                ))
+            };
+            match planner.map(|planner| planner.plan(&rows)).transpose().map_err(invalid)? {
+                Some(plan) => plan.windows().iter().map(|window| pad(plan.order(), window.clone())).collect(),
+                None => pad(&Vec::from_iter(0..rows.len()), 0..rows.len()).map(|window| vec![window]),
+            }
+        })?;
+        windows.into_iter().map(|window: Window| window.into_python(py, type_ids == Some(true))).collect()
+    }
 }

@@ -11,7 +11,8 @@ use tok::chat::{self, ChatOptions, Dialogue};
 use crate::convert::{Text, Threads, class, iterate, side, to_json};
 use crate::error::{invalid, warn};
 use crate::tokenizer::Tokenizer;
-use crate::{batch, example, work};
+use crate::window::Window;
+use crate::{example, work};
 
 /// A tokenizer with its chat template.
 #[pyclass(frozen, module = "tok")]
@@ -117,7 +118,8 @@ impl Chat {
             warn(py, &format!("max_length left no token of the assistant's (dialogues: {emptied})"))?;
         }
         let rows = (0..window.batch.rows as i64).collect();
-        batch::to_python(py, (rows, window.batch), Some(window.assistant_mask))
+        let cells = vec![("assistant_mask", window.assistant_mask)];
+        Window { batch: window.batch, rows, cells, ..Window::default() }.into_python(py, true)
     }
 
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {

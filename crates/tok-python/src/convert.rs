@@ -6,7 +6,7 @@ use std::path::Path;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyBytes, PyIterator, PyString};
+use pyo3::types::{PyByteArray, PyBytes, PyIterator, PyList, PyMapping, PyString, PyTuple};
 use tok::EncodeOptions;
 use tok::batch::Side;
 
@@ -23,7 +23,10 @@ impl FromPyObject<'_, '_> for Text {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        let text = object.cast::<PyString>()?;
+        let Ok(text) = object.cast::<PyString>() else {
+            let given = if object.is_none() { "None".into() } else { object.get_type().name()?.to_string() };
+            return Err(PyTypeError::new_err(format!("expected a str, and not {given}")));
+        };
         if let Ok(text) = text.extract() {
             return Ok(Self::Borrowed(text));
         }
@@ -52,12 +55,58 @@ impl std::ops::Deref for Text {
     }
 }
 
-/// The items of an iterable. One `str` is refused, since its characters are never what was meant.
+/// The items of an iterable. One that is iterated over something else than its content is refused, such as a `str`
+/// or a mapping.
 pub fn iterate<'py>(items: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyIterator>> {
-    if items.is_instance_of::<PyString>() {
-        return Err(PyTypeError::new_err("expected an iterable such as a list, and not one str"));
+    if items.is_instance_of::<PyList>() || items.is_instance_of::<PyTuple>() {
+        return items.try_iter();
     }
-    items.try_iter()
+    // A data frame is iterated over the names of its columns.
+    let is_table = || {
+        items.getattr("ndim").is_ok_and(|it| it.eq(2).unwrap_or(false))
+            && items.hasattr("columns").unwrap_or(false)
+    };
+    let instead = if items.is_instance_of::<PyString>() {
+        "one str".to_owned()
+    } else if is_bytes(items) {
+        "bytes; decode them first".to_owned()
+    } else if items.cast::<PyMapping>().is_ok() || is_table() {
+        format!(
+            "a {}, of which only the keys would be read; pass a field of it, such as [\"text\"]",
+            items.get_type().name()?
+        )
+    } else {
+        return items.try_iter();
+    };
+    Err(PyTypeError::new_err(format!("expected an iterable such as a list, and not {instead}")))
+}
+
+pub fn is_bytes(object: &Bound<'_, PyAny>) -> bool {
+    object.is_instance_of::<PyBytes>() || object.is_instance_of::<PyByteArray>()
+}
+
+/// Converts each item of an iterable, and names the item that is of the wrong type.
+pub fn each<'py, T>(
+    items: &Bound<'py, PyAny>,
+    mut convert: impl FnMut(&Bound<'py, PyAny>) -> PyResult<T>,
+) -> PyResult<Vec<T>> {
+    let mut converted = Vec::new();
+    for (index, item) in iterate(items)?.enumerate() {
+        converted.push(convert(&item?).map_err(|error| in_item(items.py(), index, error))?);
+        if index % 1024 == 1023 {
+            items.py().check_signals()?;
+        }
+    }
+    Ok(converted)
+}
+
+/// Puts an item's index in a complaint about its type or value.
+pub fn in_item(py: Python<'_>, index: usize, error: PyErr) -> PyErr {
+    let is_ours = class(py, "Error").is_ok_and(|ours| error.is_instance(py, &ours));
+    match is_ours || error.get_type(py).is(py.get_type::<PyTypeError>()) {
+        true => PyErr::from_type(error.get_type(py), format!("item {index}: {}", error.value(py))),
+        false => error,
+    }
 }
 
 /// Any iterable of `str`.
@@ -71,31 +120,24 @@ impl FromPyObject<'_, '_> for Texts {
     type Error = PyErr;
 
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        let (mut texts, mut size) = (Vec::new(), 0);
-        for item in iterate(&object)? {
-            let text: Text = item?.extract()?;
-            size += text.len() + 1;
-            texts.push(text);
-            if texts.len() % 1024 == 0 {
-                object.py().check_signals()?;
-            }
-        }
-        Ok(Self { texts, size })
+        let texts = each(&object, |item| item.extract::<Text>())?;
+        Ok(Self { size: texts.iter().map(|text| text.len() + 1).sum(), texts })
     }
 }
 
-/// A sequence of ids, or an array or tensor of any integer type.
-#[derive(Default)]
-pub struct Ids(pub Vec<u32>);
+/// A `tok.Sampling`.
+#[derive(Clone, Copy, FromPyObject)]
+pub struct Sampling {
+    alpha: f64,
+    seed: u64,
+    nbest: Option<usize>,
+}
 
-impl FromPyObject<'_, '_> for Ids {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        match object.getattr_opt(pyo3::intern!(object.py(), "tolist"))? {
-            Some(tolist) => tolist.call0()?.extract().map(Self),
-            None => object.extract().map(Self),
-        }
+impl Sampling {
+    /// `options`, with this sampling if there is one.
+    pub fn apply(this: Option<Self>, options: EncodeOptions) -> EncodeOptions {
+        let Some(Self { alpha, seed, nbest }) = this else { return options };
+        options.sampling(nbest.into_iter().fold(tok::Sampling::new(seed, alpha), tok::Sampling::among_best))
     }
 }
 
@@ -137,6 +179,9 @@ pub fn from_json<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>
 }
 
 /// A file as text, read as the command reads it.
-pub fn open_text(path: &Path) -> Result<impl std::io::BufRead + Send + use<>, tok::corpus::Error> {
-    tok::corpus::Reader::open(path, &tok::corpus::Options::default()).map(tok::corpus::Reader::into_buf_read)
+pub fn open_text(
+    path: &Path,
+    options: &tok::corpus::Options,
+) -> Result<impl std::io::BufRead + Send + use<>, tok::corpus::Error> {
+    tok::corpus::Reader::open(path, options).map(tok::corpus::Reader::into_buf_read)
 }

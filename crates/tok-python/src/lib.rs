@@ -6,17 +6,25 @@
 // Python's keyword arguments are Rust's positional ones.
 #![allow(clippy::too_many_arguments)]
 
+mod appender;
 mod batch;
 mod chat;
 mod convert;
+mod encoding;
 mod error;
 mod example;
+mod fork;
+mod ids;
 mod mutators;
+mod normalizer;
 mod pack;
+mod pack_rows;
+mod pools;
 mod rows;
 mod stream;
 mod tokenizer;
 mod train;
+mod window;
 mod words;
 mod work;
 
@@ -29,11 +37,14 @@ mod _tok {
 
     #[pymodule_export]
     use crate::{
+        appender::Appender,
         batch::BatchEncoder,
         chat::Chat,
         example::{Origin, from_messages, to_messages},
-        mutators::{Episodes, Pipeline, read, write},
+        mutators::{Episodes, Pipeline, mix, read, write},
+        normalizer::Normalizer,
         pack::Packer,
+        pack_rows::pack_rows,
         stream::DecodeStream,
         tokenizer::{Tokenizer, load},
         train::train,
@@ -45,6 +56,7 @@ mod _tok {
         // The numpy crate sets itself up on first use, and panics if Ctrl-C comes just then.
         module.py().import("numpy")?;
         numpy::PyArray1::<u32>::from_vec(module.py(), Vec::new());
+        crate::fork::register(module.py())?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -7,13 +7,15 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
-use tok::corpus::OutputFile;
-use tok::mutators::{self as inner, Entry, Episode, Error, Example, Format, Mutator, Registry, Rng, Seed};
+use tok::corpus::{Options, OutputFile};
+use tok::mutators::{
+    self as inner, Entry, Episode, Error, Example, Format, Mix, Mutator, Registry, Rng, Seed,
+};
 
-use crate::convert::{class, open_text};
-use crate::error::{of_corpus, of_mutators, os_error, warn};
+use crate::convert::{class, each, iterate, open_text};
+use crate::error::{invalid, of_corpus, of_mutators, os_error, warn};
 use crate::example::{episode_from, episode_to, example_from, example_to};
-use crate::work;
+use crate::{fork, work};
 
 /// Mutators that apply from left to right.
 #[pyclass(frozen, module = "tok.mutators")]
@@ -45,23 +47,21 @@ impl Pipeline {
         });
         let registry = Registry::new()
             .with(python.parameter("index", None, "Its place among the pipeline's functions"))
-            .open_files_with(|path| Ok(Box::new(open_text(path).map_err(io::Error::other)?)));
+            .open_files_with(|path| {
+                Ok(Box::new(open_text(path, &Options::default()).map_err(io::Error::other)?))
+            });
         list.retain(|names| !names.trim().is_empty());
-        let pipeline =
-            work::detached(mutators.py(), || registry.parse(&list.join(",")).map_err(of_mutators))?;
+        // A mutator may load a file of any size.
+        let load = move |_: &_| registry.parse(&list.join(",")).map_err(of_mutators);
+        let pipeline = work::Task::spawn(&work::new_pool(None)?, load).wait(mutators.py(), || Ok(()))??;
         Ok(Self { pipeline: Arc::new(pipeline), mutators: mutators.unbind() })
     }
 
-    /// The mutated episodes, made as they are asked for. The same seed and epoch give the same ones.
-    #[pyo3(signature = (episodes, *, seed=0, epoch=0))]
-    fn apply(&self, episodes: &Bound<'_, PyAny>, seed: u64, epoch: u64) -> PyResult<Episodes> {
-        let source = episodes.try_iter()?.unbind();
-        let next = move |py: Python<'_>| {
-            py.check_signals()?;
-            source.bind(py).clone().next().map(|episode| episode_from(&episode?)).transpose()
-        };
-        let teacher = std::iter::from_fn(move || attached(&next).transpose());
-        let seed = Seed::new(seed).epoch(epoch);
+    /// The mutated episodes, made as they are asked for. The same seed and epoch give the same ones. An episode's draw
+    /// goes by its place, which for the first is `index`.
+    #[pyo3(signature = (episodes, *, seed=0, epoch=0, index=0))]
+    fn apply(&self, episodes: &Bound<'_, PyAny>, seed: u64, epoch: u64, index: u64) -> PyResult<Episodes> {
+        let (teacher, seed) = (teacher(episodes)?, Seed::new(seed).epoch(epoch).starting_at(index));
         Ok(Episodes(Mutex::new(Run::new(self.pipeline.clone(), |pipeline| pipeline.apply(teacher, seed)))))
     }
 
@@ -71,7 +71,39 @@ impl Pipeline {
 }
 
 fn attached<T>(call: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T, Error> {
-    Python::attach(call).map_err(Error::other)
+    fork::step_aside(|| Python::attach(call)).map_err(Error::other)
+}
+
+/// The episodes of an iterable, read as they are asked for.
+fn teacher(episodes: &Bound<'_, PyAny>) -> PyResult<Stream<'static>> {
+    let source = iterate(episodes)?.unbind();
+    let next = move |py: Python<'_>| {
+        py.check_signals()?;
+        source.bind(py).clone().next().map(|episode| episode_from(&episode?)).transpose()
+    };
+    Ok(Box::new(std::iter::from_fn(move || attached(&next).transpose())))
+}
+
+/// Takes each next episode from one of several data sets, chosen by weight. No episode is repeated.
+#[pyfunction]
+#[pyo3(signature = (datasets, weights=None, *, seed=0, epoch=0, stop_at_first_end=false))]
+pub fn mix(
+    datasets: &Bound<'_, PyAny>,
+    weights: Option<Vec<f64>>,
+    seed: u64,
+    epoch: u64,
+    stop_at_first_end: bool,
+) -> PyResult<Episodes> {
+    let teachers = each(datasets, teacher)?;
+    let weights = weights.unwrap_or_else(|| vec![1.0; teachers.len()]);
+    if weights.len() != teachers.len() {
+        return Err(invalid(format!("there are {} data sets and {} weights", teachers.len(), weights.len())));
+    }
+    // The branch is the one that the command's mix draws from.
+    let mix = Mix::new(Seed::new(seed).epoch(epoch).branch(u64::MAX)).stop_at_first_end(stop_at_first_end);
+    let mix =
+        teachers.into_iter().zip(weights).try_fold(mix, |mix, (teacher, weight)| mix.with(teacher, weight));
+    Ok(Episodes::of(mix.map_err(of_mutators)?))
 }
 
 /// A function of an example, or an `EpisodeMutator`.
@@ -114,6 +146,12 @@ self_cell::self_cell!(
 #[pyclass(frozen, module = "tok._tok")]
 pub struct Episodes(Mutex<Run>);
 
+impl Episodes {
+    fn of(episodes: impl Iterator<Item = Result<Episode, Error>> + Send + 'static) -> Self {
+        Self(Mutex::new(Run::new(Arc::default(), |unchanged| unchanged.apply(episodes, Seed::new(0)))))
+    }
+}
+
 #[pymethods]
 impl Episodes {
     fn __iter__(this: Py<Self>) -> Py<Self> {
@@ -138,14 +176,30 @@ impl Episodes {
 
 /// The episodes of a file in any of the dialogue formats, read as they are asked for.
 #[pyfunction]
-#[pyo3(signature = (path, *, format=None))]
-pub fn read(py: Python<'_>, path: PathBuf, format: Option<&str>) -> PyResult<Episodes> {
+#[pyo3(signature = (path, *, format=None, skip_bad_lines=false, encoding="utf-8", lossy=false, max_line_bytes=None))]
+pub fn read(
+    py: Python<'_>,
+    path: PathBuf,
+    format: Option<&str>,
+    skip_bad_lines: bool,
+    encoding: &str,
+    lossy: bool,
+    max_line_bytes: Option<usize>,
+) -> PyResult<Episodes> {
     let format = format.map(str::parse::<Format>).transpose().map_err(of_mutators)?;
-    let text = work::detached(py, || open_text(&path).map_err(of_corpus))?;
+    let mut options = Options::default();
+    (options.encoding, options.lossy) = (encoding.parse().map_err(of_corpus)?, lossy);
+    options.max_line_bytes = max_line_bytes.unwrap_or(options.max_line_bytes);
+    let text = work::detached(py, || open_text(&path, &options).map_err(of_corpus))?;
     let reader = format
         .into_iter()
         .fold(inner::Reader::new(&path.display().to_string(), text), inner::Reader::expecting);
-    Ok(Episodes(Mutex::new(Run::new(Arc::default(), |unchanged| unchanged.apply(reader, Seed::new(0))))))
+    Ok(Episodes::of(reader.filter_map(move |item| match item {
+        Err(error @ Error::BadLine { .. }) if skip_bad_lines => {
+            attached(|py| warn(py, &format!("skipped: {error}"))).err().map(Err)
+        }
+        item => Some(item),
+    })))
 }
 
 /// Writes episodes to a file, whole or not at all. What the format has no place for gives a warning.
@@ -154,7 +208,7 @@ pub fn read(py: Python<'_>, path: PathBuf, format: Option<&str>) -> PyResult<Epi
 pub fn write(py: Python<'_>, episodes: &Bound<'_, PyAny>, path: PathBuf, format: &str) -> PyResult<()> {
     let mut writer = inner::Writer::new(format.parse().map_err(of_mutators)?);
     let (mut file, mut record) = (OutputFile::create(&path).map_err(of_corpus)?, Vec::new());
-    for episode in episodes.try_iter()? {
+    for episode in iterate(episodes)? {
         py.check_signals()?;
         record.clear();
         writer.write(&episode_from(&episode?)?, &mut record);

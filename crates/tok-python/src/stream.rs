@@ -3,22 +3,26 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 use tok::DecodeOptions;
 
-use crate::convert::Ids;
+use crate::convert::{Text, each};
 use crate::error::invalid;
+use crate::ids::{Id, Ids};
 use crate::tokenizer::Tokenizer;
+
+type Arguments = (Py<Tokenizer>, Vec<u32>, bool, Vec<String>);
 
 /// Decodes ids as they are generated, and gives only whole characters.
 #[pyclass(frozen, module = "tok")]
 pub struct DecodeStream {
-    arguments: (Py<Tokenizer>, Vec<u32>, bool),
+    arguments: Arguments,
     state: Mutex<State>,
 }
 
 struct State {
-    /// `None` once it is finished.
-    stream: Option<tok::DecodeStream>,
+    stream: tok::DecodeStream,
+    is_finished: bool,
     /// For a pickle to push again.
     pushed: Vec<u32>,
 }
@@ -32,41 +36,62 @@ impl DecodeStream {
 #[pymethods]
 impl DecodeStream {
     #[new]
-    #[pyo3(signature = (tokenizer, prompt=None, skip_special_tokens=false))]
-    pub fn new(tokenizer: Py<Tokenizer>, prompt: Option<Ids>, skip_special_tokens: bool) -> Self {
-        let Ids(prompt) = prompt.unwrap_or_default();
-        let options = DecodeOptions::new().skip_special_tokens(skip_special_tokens);
-        let state =
-            State { stream: Some(tokenizer.get().0.decode_stream(&prompt, &options)), pushed: Vec::new() };
-        Self { arguments: (tokenizer, prompt, skip_special_tokens), state: Mutex::new(state) }
+    #[pyo3(signature = (tokenizer, prompt=None, skip_special_tokens=false, stop=None))]
+    pub fn new(
+        tokenizer: Py<Tokenizer>,
+        prompt: Option<Ids>,
+        skip_special_tokens: bool,
+        stop: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Self> {
+        let text = |given: &Bound<'_, PyAny>| Ok(given.extract::<Text>()?.to_owned());
+        let stop: Vec<String> = match stop {
+            Some(one) if one.is_instance_of::<PyString>() => vec![text(one)?],
+            stop => stop.map_or(Ok(Vec::new()), |stop| each(stop, text))?,
+        };
+        let (Ids(prompt), options) =
+            (prompt.unwrap_or_default(), DecodeOptions::new().skip_special_tokens(skip_special_tokens));
+        let stream = tokenizer.get().0.decode_stream(&prompt, &options).stop_at(&stop).map_err(invalid)?;
+        let state = Mutex::new(State { stream, is_finished: false, pushed: Vec::new() });
+        Ok(Self { arguments: (tokenizer, prompt, skip_special_tokens, stop), state })
     }
 
-    /// The text that an id adds, which is empty while a character is unfinished.
-    fn push(&self, id: u32) -> PyResult<String> {
-        let State { stream, pushed } = &mut *self.state();
-        let text = stream.as_mut().ok_or_else(|| invalid("the stream is finished"))?.push(id).to_owned();
-        pushed.push(id);
-        Ok(text)
+    /// The text that an id adds, which is empty while a character is unfinished or a stop string may have begun.
+    fn push(&self, id: Id) -> PyResult<String> {
+        let State { stream, is_finished, pushed } = &mut *self.state();
+        if *is_finished {
+            return Err(invalid("the stream is finished"));
+        }
+        pushed.push(id.0);
+        Ok(stream.push(id.0).to_owned())
+    }
+
+    /// The stop string that the text has reached. From then on no id adds anything.
+    #[getter]
+    fn stopped_by(&self) -> Option<String> {
+        self.state().stream.stopped_by().map(str::to_owned)
     }
 
     /// Ends the stream, and returns the text that was still held back.
     fn finish(&self) -> String {
-        self.state().stream.take().map(tok::DecodeStream::finish).unwrap_or_default()
+        let State { stream, is_finished, .. } = &mut *self.state();
+        if std::mem::replace(is_finished, true) { String::new() } else { stream.flush().to_owned() }
     }
 
-    fn __getnewargs__(&self) -> &(Py<Tokenizer>, Vec<u32>, bool) {
+    fn __getnewargs__(&self) -> &Arguments {
         &self.arguments
     }
 
     fn __getstate__(&self) -> (Vec<u32>, bool) {
         let state = self.state();
-        (state.pushed.clone(), state.stream.is_none())
+        (state.pushed.clone(), state.is_finished)
     }
 
     fn __setstate__(&self, state: (Vec<u32>, bool)) -> PyResult<()> {
         let (pushed, is_finished) = state;
-        pushed.into_iter().try_for_each(|id| self.push(id).map(drop))?;
-        self.state().stream.take_if(|_| is_finished);
+        pushed.into_iter().try_for_each(|id| self.push(Id(id)).map(drop))?;
+        if is_finished {
+            self.finish();
+        }
         Ok(())
     }
 }

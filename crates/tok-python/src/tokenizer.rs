@@ -1,15 +1,20 @@
 //! `tok.load` and `tok.Tokenizer`.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyType};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList, PyType};
 use tok::formats::{self, Format, LoadOptions, SaveOptions};
-use tok::{ChunkOptions, DecodeOptions};
+use tok::spec::AddedToken;
+use tok::{ChunkOptions, DecodeOptions, Segment};
 
-use crate::convert::{Ids, Text, Texts, Threads, class, encode_options};
+use crate::appender::Appender;
+use crate::convert::{Sampling, Text, Texts, Threads, choose, class, each, encode_options};
+use crate::encoding::Fields;
 use crate::error::{invalid, of_formats};
+use crate::ids::{self, Id, Ids};
+use crate::normalizer::Normalizer;
 use crate::stream::DecodeStream;
 use crate::{rows, work};
 
@@ -76,34 +81,152 @@ impl Tokenizer {
         work::detached(py, || formats::fingerprint(&self.0).map_err(of_formats))
     }
 
+    /// A tokenizer with more added tokens. As in tokenizers, a token that it has keeps its id, and only one that is
+    /// not special is `normalized` by default.
+    #[pyo3(signature = (tokens, special=false, *, normalized=None, single_word=false, lstrip=false, rstrip=false))]
+    fn with_added_tokens(
+        &self,
+        tokens: &Bound<'_, PyAny>,
+        special: bool,
+        normalized: Option<bool>,
+        single_word: bool,
+        lstrip: bool,
+        rstrip: bool,
+    ) -> PyResult<Self> {
+        let added = each(tokens, |given| {
+            // An object such as tokenizers' AddedToken brings its own options.
+            let content = given.getattr_opt("content")?;
+            let option = |name, usual| match content {
+                Some(_) => given.getattr_opt(name)?.map_or(Ok(usual), |it| it.extract()),
+                None => Ok(usual),
+            };
+            let content: Text = content.as_ref().unwrap_or(given).extract()?;
+            let mut token = AddedToken::new(&content, 0);
+            token.special = special || option("special", false)?;
+            token.normalized = option("normalized", normalized.unwrap_or(!token.special))?;
+            token.single_word = option("single_word", single_word)?;
+            (token.lstrip, token.rstrip) = (option("lstrip", lstrip)?, option("rstrip", rstrip)?);
+            Ok(token)
+        })?;
+        self.changed(tokens.py(), move |it| it.with_added_tokens(added))
+    }
+
+    /// A tokenizer with other tokens in some roles, such as `pad_token="<pad>"`. A new one is added.
+    #[pyo3(signature = (**roles))]
+    fn with_roles(&self, py: Python<'_>, roles: Option<&Bound<'_, PyDict>>) -> PyResult<Self> {
+        let roles: Vec<(String, Text)> = roles.map_or(Ok(Vec::new()), |roles| roles.items().extract())?;
+        self.changed(py, move |it| it.with_roles(roles.iter().map(|(role, token)| (&**role, &**token))))
+    }
+
+    /// A tokenizer that puts a space before the text, or doesn't.
+    #[pyo3(signature = (add_prefix_space=true))]
+    fn with_prefix_space(&self, py: Python<'_>, add_prefix_space: bool) -> PyResult<Self> {
+        self.changed(py, move |it| it.with_prefix_space(add_prefix_space))
+    }
+
+    /// The id of the token that starts a text.
+    #[getter]
+    fn bos_id(&self) -> Option<u32> {
+        self.0.spec().role_id("bos_token")
+    }
+
+    /// The id of the token that ends a text.
+    #[getter]
+    fn eos_id(&self) -> Option<u32> {
+        self.0.spec().role_id("eos_token")
+    }
+
+    /// The id of padded cells.
+    #[getter]
+    fn pad_id(&self) -> Option<u32> {
+        self.0.spec().pad_id()
+    }
+
+    /// The most tokens that the model takes, if its files say.
+    #[getter]
+    fn max_length(&self) -> Option<usize> {
+        self.0.spec().metadata.max_length
+    }
+
+    /// The token in each role, such as `mask_token`.
+    #[getter]
+    fn roles(&self) -> BTreeMap<String, String> {
+        let mut spec = self.0.spec().clone();
+        spec.name_roles();
+        spec.metadata.roles
+    }
+
+    /// Each special token with its id.
+    #[getter]
+    fn special_tokens<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        self.tokens(py, |id| self.0.is_special(id))
+    }
+
+    /// Each token with its id, added ones included.
+    fn vocab<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        self.tokens(py, |_| true)
+    }
+
+    /// What it does to a text before splitting it.
+    #[getter]
+    fn normalizer(this: Py<Self>) -> Normalizer {
+        Normalizer::of(this)
+    }
+
     /// The id of a token as the vocabulary spells it, such as `Ġthe` or `##ing`.
     fn token_to_id(&self, token: Text) -> Option<u32> {
         self.0.token_to_id(&token)
     }
 
     /// The reverse of `token_to_id`.
-    fn id_to_token(&self, id: u32) -> Option<String> {
-        self.0.id_to_token(id)
+    fn id_to_token(&self, id: Id) -> Option<String> {
+        self.0.id_to_token(id.0)
+    }
+
+    /// The bytes that a token stands for in the middle of a text. They need not be whole characters.
+    fn token_bytes(&self, id: Id) -> Option<&[u8]> {
+        self.0.token_bytes(id.0)
     }
 
     /// The ids of a text. With `split_special_tokens`, a special token's text is plain text.
-    #[pyo3(signature = (text, *, add_special_tokens=true, split_special_tokens=false))]
-    fn encode(
+    #[pyo3(signature = (text, *, add_special_tokens=true, split_special_tokens=false, sampling=None))]
+    fn encode<'py>(
         &self,
-        py: Python<'_>,
+        py: Python<'py>,
         text: Text,
         add_special_tokens: bool,
         split_special_tokens: bool,
-    ) -> PyResult<Vec<u32>> {
-        let (tokenizer, options) = (self.0.clone(), encode_options(add_special_tokens, split_special_tokens));
-        work::run(py, None, text.len(), text, move |text, _| {
+        sampling: Option<Sampling>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        let options = Sampling::apply(sampling, encode_options(add_special_tokens, split_special_tokens));
+        let tokenizer = self.0.clone();
+        let ids = work::run(py, None, text.len(), text, move |text, _| {
             let mut ids = Vec::with_capacity(text.len() / 3 + 8);
             tokenizer.encode_parallel_into(text, &options, &mut ids).map(|()| ids).map_err(invalid)
-        })
+        })?;
+        ids::to_list(py, &ids)
     }
 
-    /// The ids of a text or a pair, with their tokens and their offsets in characters.
-    #[pyo3(signature = (text, second=None, *, add_special_tokens=true, split_special_tokens=false))]
+    /// At most `max_tokens` ids, the template's included. It reads only as much of the text as it needs.
+    #[pyo3(signature = (text, max_tokens, *, add_special_tokens=true, split_special_tokens=false))]
+    fn encode_first<'py>(
+        &self,
+        py: Python<'py>,
+        text: Text,
+        max_tokens: usize,
+        add_special_tokens: bool,
+        split_special_tokens: bool,
+    ) -> PyResult<Bound<'py, PyList>> {
+        let (tokenizer, options) = (self.0.clone(), encode_options(add_special_tokens, split_special_tokens));
+        let encode =
+            move |text: &Text, _: &_| tokenizer.encode_first(text, max_tokens, &options).map_err(invalid);
+        ids::to_list(py, &work::run(py, None, text.len(), text, encode)?)
+    }
+
+    /// The ids of a text or a pair, with their tokens and their offsets.
+    #[pyo3(signature = (
+        text, second=None, *, add_special_tokens=true, split_special_tokens=false, sampling=None, offsets="chars",
+    ))]
     fn encode_full<'py>(
         &self,
         py: Python<'py>,
@@ -111,46 +234,90 @@ impl Tokenizer {
         second: Option<Text>,
         add_special_tokens: bool,
         split_special_tokens: bool,
+        sampling: Option<Sampling>,
+        offsets: &str,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (tokenizer, options) = (self.0.clone(), encode_options(add_special_tokens, split_special_tokens));
+        let options = Sampling::apply(sampling, encode_options(add_special_tokens, split_special_tokens));
+        let (tokenizer, in_chars) =
+            (self.0.clone(), choose("offsets", offsets, [("chars", true), ("bytes", false)])?);
         let bytes = text.len() + second.as_deref().map_or(0, str::len);
         let fields = work::run(py, None, bytes, (text, second), move |(text, second), _| {
             let found = match second {
                 Some(second) => tokenizer.encode_pair(text, second, &options),
                 None => tokenizer.encode_full(text, &options),
             };
-            let found = found.map_err(invalid)?;
-            let offsets = found.char_offsets(&[text, second.as_deref().unwrap_or_default()]);
-            Ok((
-                found.ids().to_vec(),
-                found
-                    .ids()
-                    .iter()
-                    .map(|&id| tokenizer.id_to_token(id).unwrap_or_default())
-                    .collect::<Vec<_>>(),
-                offsets.into_iter().map(|range| (range.start, range.end)).collect::<Vec<_>>(),
-                found.word_indices(),
-                found.text_indices(),
-                found.type_ids(),
-            ))
+            let texts = [text, second.as_deref().unwrap_or_default()];
+            Ok(Fields::new(&tokenizer, found.map_err(invalid)?, if in_chars { &texts } else { &[] }))
         })?;
-        class(py, "Encoding")?.call1(fields)
+        fields.into_encoding(py)
     }
 
-    /// The ids of many texts, unpadded, in one array.
-    #[pyo3(signature = (texts, *, add_special_tokens=true, split_special_tokens=false, threads=None))]
+    /// Encodes the text that the segments make together, and also gives each token's segment. Special tokens and
+    /// `markers` match only in a segment that is a `tok.Trusted`.
+    #[pyo3(signature = (segments, *, add_special_tokens=true, markers=None))]
+    fn encode_segments<'py>(
+        &self,
+        segments: &Bound<'py, PyAny>,
+        add_special_tokens: bool,
+        markers: Option<Ids>,
+    ) -> PyResult<(Bound<'py, PyAny>, Vec<Option<usize>>)> {
+        let (py, tokenizer, trusted) = (segments.py(), self.0.clone(), class(segments.py(), "Trusted")?);
+        let options = encode_options(add_special_tokens, false).markers(markers.unwrap_or_default().0);
+        let given = each(segments, |it| Ok((it.extract::<Text>()?, it.is_instance(&trusted)?)))?;
+        let bytes = given.iter().map(|(text, _)| text.len()).sum();
+        let (fields, indices) = work::run(py, None, bytes, given, move |given, _| {
+            let segments = given.iter().map(|(text, trusted)| match trusted {
+                true => Segment::Trusted(text),
+                false => Segment::Untrusted(text),
+            });
+            let (found, indices) =
+                tokenizer.encode_segments(&Vec::from_iter(segments), &options).map_err(invalid)?;
+            let text: String = given.iter().map(|(text, _)| &**text).collect();
+            Ok((Fields::new(&tokenizer, found, &[&text]), indices))
+        })?;
+        Ok((fields.into_encoding(py)?, indices))
+    }
+
+    /// The ids of many texts, unpadded, in one array, and their `offsets` in characters in another.
+    #[pyo3(signature = (
+        texts, *, add_special_tokens=true, split_special_tokens=false, sampling=None, offsets=false, threads=None,
+    ))]
     fn encode_batch<'py>(
         &self,
         py: Python<'py>,
         texts: Texts,
         add_special_tokens: bool,
         split_special_tokens: bool,
+        sampling: Option<Sampling>,
+        offsets: bool,
         threads: Threads,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (tokenizer, options) = (self.0.clone(), encode_options(add_special_tokens, split_special_tokens));
-        let encode = move |texts: &Texts, stop: &_| rows::encode(&tokenizer, texts, &options, stop);
-        let rows::Rows { ids, boundaries } = work::run(py, threads, texts.size, texts, encode)?;
-        class(py, "Rows")?.call1((PyArray1::from_vec(py, ids), PyArray1::from_vec(py, boundaries)))
+        let options = Sampling::apply(sampling, encode_options(add_special_tokens, split_special_tokens));
+        let tokenizer = self.0.clone();
+        let encode = move |texts: &Texts, stop: &_| rows::encode(&tokenizer, texts, &options, offsets, stop);
+        work::run(py, threads, texts.size, texts, encode)?.into_python(py)
+    }
+
+    /// The `n` likeliest encodings under a Unigram model, best first, each with its log probability.
+    fn nbest(&self, py: Python<'_>, text: Text, n: usize) -> PyResult<Vec<(Vec<u32>, f64)>> {
+        let tokenizer = self.0.clone();
+        work::run(py, None, text.len().saturating_mul(n), text, move |text, _| {
+            tokenizer.nbest(text, n).map_err(invalid)
+        })
+    }
+
+    /// The pieces of a text after each stage, and last its tokens. The names are for people, and may change.
+    fn stages(&self, py: Python<'_>, text: Text) -> PyResult<Vec<(String, Vec<String>)>> {
+        let (tokenizer, options) = (self.0.clone(), tok::EncodeOptions::new());
+        work::run(py, None, text.len(), text, move |text, _| {
+            tokenizer.stages(text, &options).map_err(invalid)
+        })
+    }
+
+    /// Keeps the ids of a growing text up to date, without the template.
+    #[pyo3(signature = (*, split_special_tokens=false))]
+    fn appender(this: Py<Self>, split_special_tokens: bool) -> Appender {
+        Appender::new(this, split_special_tokens)
     }
 
     /// The number of ids that `encode` would give.
@@ -203,10 +370,42 @@ impl Tokenizer {
         })
     }
 
-    /// A decoder that takes ids one at a time. What it gives follows the text of `prompt`.
-    #[pyo3(signature = (prompt=None, *, skip_special_tokens=false))]
-    fn decode_stream(this: Py<Self>, prompt: Option<Ids>, skip_special_tokens: bool) -> DecodeStream {
-        DecodeStream::new(this, prompt, skip_special_tokens)
+    /// The same as bytes, of which those that don't make a character stay as they are.
+    #[pyo3(signature = (ids, *, skip_special_tokens=false))]
+    fn decode_bytes(&self, py: Python<'_>, ids: Ids, skip_special_tokens: bool) -> PyResult<Vec<u8>> {
+        let (tokenizer, options) =
+            (self.0.clone(), DecodeOptions::new().skip_special_tokens(skip_special_tokens));
+        work::run(py, None, ids.0.len(), ids, move |Ids(ids), _| {
+            tokenizer.decode_bytes(ids, &options).map_err(invalid)
+        })
+    }
+
+    /// The text of each row of ids.
+    #[pyo3(signature = (rows, *, skip_special_tokens=false, threads=None))]
+    fn decode_batch(
+        &self,
+        rows: &Bound<'_, PyAny>,
+        skip_special_tokens: bool,
+        threads: Threads,
+    ) -> PyResult<Vec<String>> {
+        let (tokenizer, options) =
+            (self.0.clone(), DecodeOptions::new().skip_special_tokens(skip_special_tokens));
+        let lists = each(rows, |row| row.extract::<Ids>())?;
+        let size = lists.iter().map(|ids| ids.0.len() + 1).sum();
+        work::run(rows.py(), threads, size, lists, move |lists, _| {
+            tokenizer.decode_batch(lists, &options).map_err(invalid)
+        })
+    }
+
+    /// A decoder that takes ids one at a time. What it gives follows the text of `prompt`, and ends before any `stop`.
+    #[pyo3(signature = (prompt=None, *, skip_special_tokens=false, stop=None))]
+    fn decode_stream(
+        this: Py<Self>,
+        prompt: Option<Ids>,
+        skip_special_tokens: bool,
+        stop: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<DecodeStream> {
+        DecodeStream::new(this, prompt, skip_special_tokens, stop)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {
@@ -215,5 +414,27 @@ impl Tokenizer {
 
     fn __repr__(&self) -> String {
         format!("<tok.Tokenizer with {} ids>", self.0.vocab_size())
+    }
+}
+
+impl Tokenizer {
+    fn changed(
+        &self,
+        py: Python<'_>,
+        change: impl FnOnce(&tok::Tokenizer) -> Result<tok::Tokenizer, tok::Error> + Send,
+    ) -> PyResult<Self> {
+        work::detached(py, || change(&self.0).map(Self).map_err(invalid))
+    }
+
+    /// Some tokens by their text. An added token goes by the text that it was given, and not the normalized one.
+    fn tokens<'py>(&self, py: Python<'py>, is_wanted: impl Fn(u32) -> bool) -> PyResult<Bound<'py, PyDict>> {
+        let mut names: BTreeMap<u32, String> = (0..self.0.vocab_size() as u32)
+            .filter(|&id| is_wanted(id))
+            .filter_map(|id| Some((id, self.0.id_to_token(id)?)))
+            .collect();
+        let added = self.0.spec().added_tokens.iter().filter(|token| is_wanted(token.id));
+        added.clone().for_each(|token| drop(names.remove(&token.id)));
+        let added = added.map(|token| (token.content.clone(), token.id));
+        names.into_iter().map(|(id, name)| (name, id)).chain(added).into_py_dict(py)
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use tok::models::Error::VocabTooLarge;
-use tok::train::{Choices, Config, Trainer};
+use tok::train::{Choices, Config, Trained, Trainer};
 
-use crate::convert::{Text, Texts, Threads, iterate};
+use crate::convert::{Text, Texts, Threads, in_item, iterate};
 use crate::error::{invalid, warn};
 use crate::tokenizer::Tokenizer;
 use crate::work::{self, Task};
@@ -21,7 +21,8 @@ const HANDFUL: usize = 4 << 20;
     texts, *, model=None, extend=None, vocab_size=None, allow_smaller=false, merges=None, special_tokens=None,
     min_frequency=None, max_token_length=None, initial_alphabet="", character_coverage=None, byte_fallback=true,
     criterion=None, pattern=None, form=None, lowercase=false, strip_accents=false, sentencepiece=false,
-    max_memory=None, threads=None,
+    default_special_tokens=true, ties=None, end_of_word=None, separate_end_of_word=false, word_start=None,
+    held_out=0.0, max_memory=None, threads=None,
 ))]
 pub fn train(
     texts: &Bound<'_, PyAny>,
@@ -42,6 +43,12 @@ pub fn train(
     lowercase: bool,
     strip_accents: bool,
     sentencepiece: bool,
+    default_special_tokens: bool,
+    ties: Option<String>,
+    end_of_word: Option<String>,
+    separate_end_of_word: bool,
+    word_start: Option<char>,
+    held_out: f64,
     max_memory: Option<usize>,
     threads: Threads,
 ) -> PyResult<Tokenizer> {
@@ -54,6 +61,10 @@ pub fn train(
     (choices.byte_fallback, choices.criterion, choices.pattern) = (Some(byte_fallback), criterion, pattern);
     (choices.form, choices.lowercase, choices.strip_accents) = (form, lowercase, strip_accents);
     (choices.sentencepiece, choices.max_memory) = (sentencepiece, max_memory);
+    (choices.no_default_special_tokens, choices.ties, choices.held_out) =
+        (!default_special_tokens, ties, held_out);
+    (choices.end_of_word, choices.word_start) = (end_of_word, word_start);
+    choices.separate_end_of_word = separate_end_of_word;
     let config = choices.config().map_err(invalid)?;
     // Programs pass one set of arguments for every model, so this is no error.
     choices.ignored().map_or(Ok(()), |ignored| warn(texts.py(), &ignored))?;
@@ -62,7 +73,7 @@ pub fn train(
 
 /// The iterator runs on the calling thread, and the trainer on a pool, in turns.
 fn run(config: Config, texts: &Bound<'_, PyAny>, threads: Threads) -> PyResult<Tokenizer> {
-    let (py, pool, mut items) = (texts.py(), work::new_pool(threads)?, iterate(texts)?);
+    let (py, pool, mut items) = (texts.py(), work::new_pool(threads)?, iterate(texts)?.enumerate());
     let mut trainer = pool.install(|| Trainer::new(config)).map_err(invalid)?;
     let mut goes_on = true;
     while goes_on {
@@ -70,9 +81,10 @@ fn run(config: Config, texts: &Bound<'_, PyAny>, threads: Threads) -> PyResult<T
         while goes_on && bytes < HANDFUL {
             py.check_signals()?;
             let first = handful.len();
-            match items.next().transpose()? {
-                Some(item) if item.is_instance_of::<PyString>() => handful.push(item.extract()?),
-                Some(item) => handful.extend(item.extract::<Texts>()?.texts),
+            match items.next() {
+                Some((index, item)) => {
+                    handful.extend(documents(&item?).map_err(|error| in_item(py, index, error))?)
+                }
                 None => goes_on = false,
             }
             bytes += handful[first..].iter().map(|text| size_of::<Text>() + text.len()).sum::<usize>();
@@ -90,5 +102,20 @@ fn run(config: Config, texts: &Bound<'_, PyAny>, threads: Threads) -> PyResult<T
         error => invalid(error),
     };
     let mut task = Task::spawn(&pool, move |stop| trainer.finish(&mut |_| stop.flow()).map_err(explain));
-    Ok(Tokenizer(task.wait(py, || Ok(()))??.tokenizer))
+    let Trained { tokenizer, sample, .. } = task.wait(py, || Ok(()))??;
+    if sample.held_out {
+        let (bytes, tokens, unknown) = (sample.bytes, sample.tokens, sample.unknown);
+        let message =
+            format!("{bytes} bytes of held-out text have {tokens} tokens, of which {unknown} are unknown");
+        py.import("logging")?.call_method1("getLogger", ("tok",))?.call_method1("info", (message,))?;
+    }
+    Ok(Tokenizer(tokenizer))
+}
+
+/// One document, or a list of them.
+fn documents(item: &Bound<'_, PyAny>) -> PyResult<Vec<Text>> {
+    if item.is_instance_of::<PyString>() || item.try_iter().is_err() {
+        return Ok(vec![item.extract()?]);
+    }
+    Ok(item.extract::<Texts>()?.texts)
 }

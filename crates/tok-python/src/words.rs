@@ -34,7 +34,7 @@ struct Keywords {
 }
 
 impl Keywords {
-    fn build(&self) -> PyResult<words::WordTokenizer> {
+    fn choices(&self) -> PyResult<Choices> {
         let mut choices = Choices::default();
         choices.rules = Some(self.rules.clone());
         (choices.pattern, choices.gaps) = (self.pattern.clone(), self.gaps);
@@ -48,7 +48,7 @@ impl Keywords {
         choices.exceptions = self.exceptions.clone().unwrap_or_default();
         choices.mwe = self.mwe.clone().unwrap_or_default();
         choices.mwe_separator = Some(self.mwe_separator.clone());
-        choices.tokenizer().map_err(invalid)
+        Ok(choices)
     }
 }
 
@@ -88,7 +88,10 @@ impl WordTokenizer {
             mwe,
             mwe_separator: mwe_separator.into(),
         };
-        Ok(Self { tokenizer: work::detached(py, || keywords.build())?, keywords })
+        Ok(Self {
+            tokenizer: work::detached(py, || keywords.choices()?.tokenizer().map_err(invalid))?,
+            keywords,
+        })
     }
 
     /// The tokens of a text.
@@ -111,6 +114,20 @@ impl WordTokenizer {
             let (words, mut before) =
                 (tokenizer.tokenize(text).map_err(invalid)?, tok::Encoding::chars_before(text));
             Ok(words.iter().map(|it| (before(it.range.start), before(it.range.end))).collect())
+        })
+    }
+
+    /// With the rules `spacy`, each token with the step and the rule that made it.
+    fn explain(&self, py: Python<'_>, text: Text) -> PyResult<Vec<(String, String, String)>> {
+        if self.keywords.rules != "spacy" {
+            return Err(invalid("explain is only for `rules` spacy"));
+        }
+        let spacy = self.keywords.choices()?.spacy().map_err(invalid)?;
+        work::run(py, None, text.len(), text, move |text, _| {
+            let tokens = spacy.explain(text).map_err(invalid)?.into_iter();
+            Ok(tokens
+                .map(|it| (it.word.text.into_owned(), it.step.to_string(), it.rule.to_owned()))
+                .collect())
         })
     }
 

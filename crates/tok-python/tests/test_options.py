@@ -1,9 +1,14 @@
 """Options mean what they mean to the command, and a complaint names the argument."""
 
+from collections import UserDict
+from types import MappingProxyType
+
 import pytest
 import tokenizers
 
 import tok
+from tok import mutators
+from tok.mutators import Example, Pipeline
 
 
 def test_a_pattern_can_be_a_name(texts, tmp_path):
@@ -46,3 +51,34 @@ def test_an_error_names_the_argument(call, argument):
     with pytest.raises(tok.Error, match=f"`{argument}`") as raised:
         call()
     assert "--" not in str(raised.value)
+
+
+def test_the_training_flags_are_options(texts):
+    marked = tok.train(
+        texts, model="bpe", merges=20, word_start="_", default_special_tokens=False, ties="lowest-ids"
+    )
+    assert marked.encode_full("to").tokens[0].startswith("_") and list(marked.special_tokens) == ["<unk>"]
+    suffixed = tok.train(["a b"], model="bpe", merges=0, end_of_word="$", separate_end_of_word=True)
+    assert suffixed.encode_full("a").tokens == ["a", "$"]
+
+
+def test_an_episode_on_its_own_draws_as_in_its_data_set():
+    episodes, pipeline = [[Example("a b c d e f g h")]] * 5, Pipeline("word_shuffle")
+    whole = list(pipeline.apply(episodes, seed=1))
+    assert [next(pipeline.apply([it], seed=1, index=at)) for at, it in enumerate(episodes)] == whole
+    assert len({episode[0].text for episode in whole}) > 1
+
+
+def test_any_mapping_is_a_dialogue(gpt2):
+    row = UserDict(messages=(MappingProxyType({"role": "user", "content": "Hi"}),))
+    assert tok.Chat(gpt2, template="{{ messages[0].content }}").render(row) == "Hi"
+    assert mutators.from_messages(row)[0].text == "Hi"
+
+
+def test_reading_and_mixing(tmp_path):
+    line = '{"messages": [{"role": "user", "content": "é"}]}\n'
+    (tmp_path / "in.jsonl").write_bytes((line + "{\n" + line).encode("latin-1"))
+    with pytest.warns(UserWarning, match="skipped"):
+        read = list(mutators.read(tmp_path / "in.jsonl", encoding="latin-1", skip_bad_lines=True))
+    mixed = mutators.mix([read, [[Example("a")]] * 3], [1, 5])
+    assert sorted(episode[0].text for episode in mixed) == ["a", "a", "a", "é", "é"]

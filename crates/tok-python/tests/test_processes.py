@@ -120,6 +120,33 @@ def test_parallel_work_goes_on_after_fork(bert, texts, tmp_path):
         busy.join()
 
 
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_never_inherits_a_table_that_is_half_made():
+    ids = [13225] * 100
+    for _ in range(10):
+        # The first long decoding makes a table, and the fork comes as soon as that lets go of the GIL.
+        fresh = tok.load("o200k_base")
+        child = multiprocessing.get_context("fork").Process(target=fresh.decode, args=[ids])
+        with when_the_gil_is_free(child.start):
+            assert fresh.decode(ids) == "Hello" * 100
+        child.join(30)
+        child.kill()
+        assert child.exitcode == 0
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="it counts threads through /proc")
+def test_pools_are_few_and_no_larger_than_the_machine(gpt2):
+    def count():
+        return len(os.listdir("/proc/self/task"))
+
+    most, deadline = count() + 3 * (os.cpu_count() + 1), time.monotonic() + 5
+    for threads in range(1, 60):
+        assert gpt2.encode_batch(["Hello"] * 10_000, threads=threads).ids.tolist() == [15496] * 10_000
+    while count() > most and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert count() <= most
+
+
 @pytest.fixture
 def ctrl_c():
     # A process that a script started in the background ignores it.
@@ -145,6 +172,16 @@ def test_ctrl_c_stops_a_batch(gpt2, ctrl_c):
         results.extend(map(gpt2.encode_batch, [batch]))
     assert not results
     assert gpt2.encode_batch(["Hello"] * 20_000).ids.tolist() == [15496] * 20_000
+
+
+def test_ctrl_c_stops_reading_ids(gpt2, ctrl_c):
+    # The kernel sends the signal, so no Python runs unless the call looks. Reading to the end gives a TypeError.
+    before, ids = signal.signal(signal.SIGALRM, signal.default_int_handler), [0] * 2**25 + [None]
+    with pytest.raises(KeyboardInterrupt) as raised:
+        signal.setitimer(signal.ITIMER_REAL, 0.001)
+        gpt2.decode(ids)
+    signal.signal(signal.SIGALRM, before)
+    assert raised.value.__context__ is None
 
 
 def test_ctrl_c_stops_a_pack_job_and_frees_its_folder(gpt2, ctrl_c, tmp_path):

@@ -7,20 +7,24 @@
 
 from . import mutators
 from ._tok import (
+    Appender,
     BatchEncoder,
     Chat,
     DecodeStream,
+    Normalizer,
     Packer,
     Tokenizer,
     WordTokenizer,
     __version__,
     detokenize,
     load,
+    pack_rows,
     train,
 )
-from ._types import Batch, Chunk, Encoded, Encoding, Error, Rows
+from ._types import Batch, Chunk, Encoded, Encoding, Error, Packed, Rows, Sampling, Trusted
 
 __all__ = [
+    "Appender",
     "Batch",
     "BatchEncoder",
     "Chat",
@@ -29,13 +33,18 @@ __all__ = [
     "Encoded",
     "Encoding",
     "Error",
+    "Normalizer",
+    "Packed",
     "Packer",
     "Rows",
+    "Sampling",
     "Tokenizer",
+    "Trusted",
     "WordTokenizer",
     "__version__",
     "detokenize",
     "load",
     "mutators",
+    "pack_rows",
     "train",
 ]

@@ -1,18 +1,20 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
-from typing import Any, Literal, TypeAlias, final
+from typing import Any, Literal, Protocol, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Self
 
-from ._types import Batch, Chunk, Encoded, Encoding, EpisodeMutator, Example, Rows, StrPath
+from ._types import Batch, Chunk, Encoded, Encoding, EpisodeMutator, Example, Packed, Rows, Sampling, StrPath
 
 __all__ = [
+    "Appender",
     "BatchEncoder",
     "Chat",
     "DecodeStream",
     "Episodes",
+    "Normalizer",
     "Origin",
     "Packer",
     "Pipeline",
@@ -22,6 +24,8 @@ __all__ = [
     "detokenize",
     "from_messages",
     "load",
+    "mix",
+    "pack_rows",
     "read",
     "to_messages",
     "train",
@@ -50,6 +54,10 @@ _Rules: TypeAlias = Literal[
     "sentences",
 ]
 
+class _AddedToken(Protocol):
+    @property
+    def content(self) -> str: ...
+
 def load(source: StrPath, *, pattern: str | None = None) -> Tokenizer: ...
 
 @final
@@ -63,10 +71,51 @@ class Tokenizer:
     def vocab_size(self) -> int: ...
     @property
     def fingerprint(self) -> str: ...
+    def with_added_tokens(
+        self,
+        tokens: Iterable[str | _AddedToken],
+        special: bool = False,
+        *,
+        normalized: bool | None = None,
+        single_word: bool = False,
+        lstrip: bool = False,
+        rstrip: bool = False,
+    ) -> Tokenizer: ...
+    def with_roles(self, **roles: str) -> Tokenizer: ...
+    def with_prefix_space(self, add_prefix_space: bool = True) -> Tokenizer: ...
+    @property
+    def bos_id(self) -> int | None: ...
+    @property
+    def eos_id(self) -> int | None: ...
+    @property
+    def pad_id(self) -> int | None: ...
+    @property
+    def max_length(self) -> int | None: ...
+    @property
+    def roles(self) -> dict[str, str]: ...
+    @property
+    def special_tokens(self) -> dict[str, int]: ...
+    def vocab(self) -> dict[str, int]: ...
+    @property
+    def normalizer(self) -> Normalizer: ...
     def token_to_id(self, token: str) -> int | None: ...
     def id_to_token(self, id: int) -> str | None: ...
+    def token_bytes(self, id: int) -> bytes | None: ...
     def encode(
-        self, text: str, *, add_special_tokens: bool = True, split_special_tokens: bool = False
+        self,
+        text: str,
+        *,
+        add_special_tokens: bool = True,
+        split_special_tokens: bool = False,
+        sampling: Sampling | None = None,
+    ) -> list[int]: ...
+    def encode_first(
+        self,
+        text: str,
+        max_tokens: int,
+        *,
+        add_special_tokens: bool = True,
+        split_special_tokens: bool = False,
     ) -> list[int]: ...
     def encode_full(
         self,
@@ -75,15 +124,25 @@ class Tokenizer:
         *,
         add_special_tokens: bool = True,
         split_special_tokens: bool = False,
+        sampling: Sampling | None = None,
+        offsets: Literal["chars", "bytes"] = "chars",
     ) -> Encoding: ...
+    def encode_segments(
+        self, segments: Iterable[str], *, add_special_tokens: bool = True, markers: _Ids | None = None
+    ) -> tuple[Encoding, list[int | None]]: ...
     def encode_batch(
         self,
         texts: Iterable[str],
         *,
         add_special_tokens: bool = True,
         split_special_tokens: bool = False,
+        sampling: Sampling | None = None,
+        offsets: bool = False,
         threads: int | None = None,
     ) -> Rows: ...
+    def nbest(self, text: str, n: int) -> list[tuple[list[int], float]]: ...
+    def stages(self, text: str) -> list[tuple[str, list[str]]]: ...
+    def appender(self, *, split_special_tokens: bool = False) -> Appender: ...
     def count(
         self, text: str, *, add_special_tokens: bool = True, split_special_tokens: bool = False
     ) -> int: ...
@@ -97,17 +156,52 @@ class Tokenizer:
         split_special_tokens: bool = False,
     ) -> list[Chunk]: ...
     def decode(self, ids: _Ids, *, skip_special_tokens: bool = False) -> str: ...
+    def decode_bytes(self, ids: _Ids, *, skip_special_tokens: bool = False) -> bytes: ...
+    def decode_batch(
+        self, rows: Iterable[_Ids], *, skip_special_tokens: bool = False, threads: int | None = None
+    ) -> list[str]: ...
     def decode_stream(
-        self, prompt: _Ids | None = None, *, skip_special_tokens: bool = False
+        self,
+        prompt: _Ids | None = None,
+        *,
+        skip_special_tokens: bool = False,
+        stop: str | Iterable[str] | None = None,
     ) -> DecodeStream: ...
 
 @final
 class DecodeStream:
     def __new__(
-        cls, tokenizer: Tokenizer, prompt: _Ids | None = None, skip_special_tokens: bool = False
+        cls,
+        tokenizer: Tokenizer,
+        prompt: _Ids | None = None,
+        skip_special_tokens: bool = False,
+        stop: str | Iterable[str] | None = None,
     ) -> Self: ...
     def push(self, id: int) -> str: ...
+    @property
+    def stopped_by(self) -> str | None: ...
     def finish(self) -> str: ...
+
+@final
+class Appender:
+    def __new__(cls, tokenizer: Tokenizer, split_special_tokens: bool = False) -> Self: ...
+    def push(self, text: str) -> int: ...
+    @property
+    def ids(self) -> list[int]: ...
+
+@final
+class Normalizer:
+    def __new__(
+        cls,
+        form: Literal["nfc", "nfd", "nfkc", "nfkd"] | None = None,
+        lowercase: bool = False,
+        strip_accents: bool = False,
+        collapse_whitespace: bool = False,
+    ) -> Self: ...
+    def normalize(self, text: str) -> str: ...
+    def normalize_mapped(self, text: str) -> tuple[str, NDArray[np.int64]]: ...
+
+def pack_rows(rows: Iterable[_Ids], width: int, *, pad_id: int, keep_order: bool = False) -> Packed: ...
 
 @final
 class BatchEncoder:
@@ -116,6 +210,7 @@ class BatchEncoder:
         tokenizer: Tokenizer,
         *,
         max_length: int | None = None,
+        truncate: bool = True,
         truncate_side: _Side | None = None,
         pair_strategy: Literal["longest_first", "only_first", "only_second"] = "longest_first",
         stride: int | None = None,
@@ -123,13 +218,20 @@ class BatchEncoder:
         pad_side: _Side | None = None,
         pad_to_multiple: int | None = None,
         pad_to: int | None = None,
-        type_ids: bool = False,
+        type_ids: bool | None = None,
         position_ids: bool = False,
+        offsets: bool = False,
+        word_ids: bool = False,
+        sequence_ids: bool = False,
         add_special_tokens: bool = True,
         split_special_tokens: bool = False,
+        sampling: Sampling | None = None,
         threads: int | None = None,
     ) -> Self: ...
     def encode_batch(self, texts: Iterable[str], seconds: Iterable[str] | None = None) -> Batch: ...
+    def encode_words(
+        self, words: Iterable[Iterable[str]], seconds: Iterable[Iterable[str]] | None = None
+    ) -> Batch: ...
     def batches(
         self,
         texts: Iterable[str],
@@ -187,6 +289,12 @@ def train(
     lowercase: bool = False,
     strip_accents: bool = False,
     sentencepiece: bool = False,
+    default_special_tokens: bool = True,
+    ties: Literal["first-seen", "lowest-ids"] | None = None,
+    end_of_word: str | None = None,
+    separate_end_of_word: bool = False,
+    word_start: str | None = None,
+    held_out: float = 0.0,
     max_memory: int | None = None,
     threads: int | None = None,
 ) -> Tokenizer: ...
@@ -211,6 +319,7 @@ class WordTokenizer:
     ) -> Self: ...
     def tokenize(self, text: str) -> list[str]: ...
     def offsets(self, text: str) -> list[tuple[int, int]]: ...
+    def explain(self, text: str) -> list[tuple[str, str, str]]: ...
     def __getnewargs_ex__(self) -> _Arguments: ...
 
 def detokenize(tokens: Iterable[str], *, convert_parentheses: bool = False) -> str: ...
@@ -249,7 +358,9 @@ class Packer:
 @final
 class Pipeline:
     def __new__(cls, *mutators: str | Callable[[Example, Random], Example] | EpisodeMutator) -> Self: ...
-    def apply(self, episodes: Iterable[Iterable[Example]], *, seed: int = 0, epoch: int = 0) -> Episodes: ...
+    def apply(
+        self, episodes: Iterable[Iterable[Example]], *, seed: int = 0, epoch: int = 0, index: int = 0
+    ) -> Episodes: ...
 
 @final
 class Episodes:
@@ -260,7 +371,23 @@ class Episodes:
 class Origin:
     def __new__(cls, record: str) -> Self: ...
 
-def read(path: StrPath, *, format: _DialogueFormat | None = None) -> Episodes: ...
+def read(
+    path: StrPath,
+    *,
+    format: _DialogueFormat | None = None,
+    skip_bad_lines: bool = False,
+    encoding: str = "utf-8",
+    lossy: bool = False,
+    max_line_bytes: int | None = None,
+) -> Episodes: ...
+def mix(
+    datasets: Iterable[Iterable[Iterable[Example]]],
+    weights: Sequence[float] | None = None,
+    *,
+    seed: int = 0,
+    epoch: int = 0,
+    stop_at_first_end: bool = False,
+) -> Episodes: ...
 def write(
     episodes: Iterable[Iterable[Example]], path: StrPath, *, format: _DialogueFormat = "openai"
 ) -> None: ...

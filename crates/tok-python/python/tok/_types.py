@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import dataclasses
+import importlib
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from random import Random
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +24,33 @@ class Error(ValueError):
     __module__ = "tok"
 
 
+class IdError(Error, OverflowError):
+    """An integer that can't be an id, such as -100."""
+
+
+class Trusted(str):
+    """A segment of your own text, in which special tokens match."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """A random segmentation. The same seed and text give the same ids."""
+
+    alpha: float = 0.1
+    """For BPE the chance that a merge is skipped, and for Unigram the power of each segmentation's probability."""
+    seed: int = 0
+    nbest: int | None = None
+    """Unigram draws only among this many best segmentations of a piece."""
+
+
 @dataclass(frozen=True)
 class Encoding:
-    """The tokens of a text or a pair. Those of the template have the offsets (0, 0) and no indices."""
+    """The tokens of a text or a pair. Those of the template have the offsets (0, 0) and no indices.
+
+    A field becomes a list only when it is first read.
+    """
 
     ids: list[int]
     tokens: list[str]
@@ -34,6 +60,29 @@ class Encoding:
     text_indices: list[int | None]
     """0 for a token of the first text, and 1 for one of the second."""
     type_ids: list[int]
+
+    def array(self, name: str) -> NDArray[np.int64]:
+        """A field other than `tokens` as an array, with -1 for None. It is much quicker than the list."""
+        if "_fields" in self.__dict__:
+            return np.asarray(self.__dict__["_fields"].array(name))
+        cells = np.array([-1 if it is None else it for it in getattr(self, name)], np.int64)
+        return cells.reshape(-1, 2) if name == "offsets" else cells
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Encoding, tuple(getattr(self, name) for name in self.__dataclass_fields__)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            if name not in self.__dataclass_fields__ or "_fields" not in self.__dict__:
+                raise AttributeError(f"'Encoding' object has no attribute {name!r}")
+            return self.__dict__.setdefault(name, self.__dict__["_fields"].list(name))
+
+
+def lazy_encoding(fields: object) -> Encoding:
+    encoding = object.__new__(Encoding)
+    encoding.__dict__["_fields"] = fields
+    return encoding
 
 
 @dataclass(frozen=True)
@@ -60,6 +109,8 @@ class Rows(Sequence[NDArray[np.uint32]]):
 
     ids: NDArray[np.uint32]
     boundaries: NDArray[np.int64]
+    offsets: NDArray[np.uint32] | None = None
+    """If asked for, each id's start and end in the characters of its own text."""
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -87,17 +138,88 @@ class Rows(Sequence[NDArray[np.uint32]]):
         return self.ids[self.boundaries[row] : self.boundaries[row + 1]]
 
 
+_Inputs = TypeVar("_Inputs", bound="ModelInputs")
+
+
 @dataclass(frozen=True, eq=False)
-class Batch:
+class ModelInputs(Mapping[str, Any]):
+    """Arrays, of which those that a model takes are also a mapping, under transformers' names."""
+
+    def _inputs(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def to(self: _Inputs, device: Any = "cpu") -> _Inputs:  # noqa: PYI019
+        """The same with torch's tensors in place of arrays. On the CPU they share the arrays' memory."""
+        torch = importlib.import_module("torch")
+        arrays = {name: value for name, value in vars(self).items() if value is not None}
+        return dataclasses.replace(
+            self, **{name: torch.as_tensor(it, device=device) for name, it in arrays.items()}
+        )
+
+    def __getitem__(self, name: str) -> Any:
+        if (value := self._inputs()[name]) is None:
+            raise KeyError(name)
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name, value in self._inputs().items() if value is not None)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    # A mapping's comparison would fail on arrays.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+
+@dataclass(frozen=True, eq=False)
+class Batch(ModelInputs):
     """A padded rectangle. An array that wasn't asked for is None."""
 
     rows: NDArray[np.int64]
     """For each row, the index of its text."""
     input_ids: NDArray[np.int64]
     attention_mask: NDArray[np.int64]
-    type_ids: NDArray[np.int64] | None
-    position_ids: NDArray[np.int64] | None
-    assistant_mask: NDArray[np.int64] | None
+    type_ids: NDArray[np.int64] | None = None
+    position_ids: NDArray[np.int64] | None = None
+    assistant_mask: NDArray[np.int64] | None = None
+    labels: NDArray[np.int64] | None = None
+    """For dialogues: the ids that the assistant says, and -100 elsewhere."""
+    dropped: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
+    """For each row, how many tokens truncation dropped."""
+    offsets: NDArray[np.int64] | None = None
+    """Each cell's start and end in the characters of its own text or word, and (0, 0) if it has none."""
+    word_ids: NDArray[np.int64] | None = None
+    """The index of each cell's word in its own text, or -1."""
+    sequence_ids: NDArray[np.int64] | None = None
+    """0 for a cell from the first text, 1 for one from the second, and otherwise -1."""
+    _pair_type_ids: NDArray[np.int64] | None = field(default=None, repr=False)
+
+    def _inputs(self) -> dict[str, Any]:
+        return {
+            "input_ids": self.input_ids,
+            "attention_mask": self.attention_mask,
+            "token_type_ids": self._pair_type_ids if self.type_ids is None else self.type_ids,
+            "position_ids": self.position_ids,
+            "labels": self.labels,
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Packed(ModelInputs):
+    """Several inputs side by side in each row. It has no attention mask: models tell them apart by position."""
+
+    input_ids: NDArray[np.int64]
+    position_ids: NDArray[np.int64]
+    """Each token's place in its own input, and 0 for padding."""
+    segment_ids: NDArray[np.int64]
+    """1 for the first input in a row, 2 for the next and so on, and 0 for padding."""
+    placements: NDArray[np.int64]
+    """For each input, the row and column of its first token, or -1 twice if it is empty."""
+    labels: NDArray[np.int64] | None = None
+
+    def _inputs(self) -> dict[str, Any]:
+        return {"input_ids": self.input_ids, "position_ids": self.position_ids, "labels": self.labels}
 
 
 @dataclass
@@ -128,7 +250,18 @@ class EpisodeMutator:
 
 
 def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=plain)
+
+
+def plain(value: object) -> object:
+    """Any mapping, sequence, array or numpy scalar as one that JSON takes."""
+    if isinstance(value, Mapping):
+        return {key: value[key] for key in value}
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, Sequence) and not isinstance(value, bytes | bytearray):
+        return list(value)
+    raise TypeError(f"a {type(value).__name__} can't be part of a dialogue, which holds what JSON can")
 
 
 def paths(inputs: StrPath | Iterable[StrPath]) -> list[StrPath]:
