@@ -24,9 +24,10 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 def batch(who: str, file: str, documents_file: str) -> None:
     """One call for all documents, without the template. They are separated by the byte 0xFF."""
     documents = [part.decode() for part in Path(documents_file).read_bytes().split(b"\xff")]
-    module = importlib.import_module(who)
-    if who == "tok":
-        seconds, rows = timed(partial(module.load(file).encode_batch, documents, add_special_tokens=False))
+    module = importlib.import_module("tok" if who == "offsets" else who)
+    if who in ("tok", "offsets"):
+        encode = partial(module.load(file).encode_batch, add_special_tokens=False, offsets=who == "offsets")
+        seconds, rows = timed(partial(encode, documents))
         ids = rows.ids
     elif who == "gigatoken":
         awkward = importlib.import_module("awkward")

@@ -14,6 +14,7 @@ mod mutators;
 mod normalization;
 mod pack;
 mod patterns;
+mod recipes;
 mod tokenizers;
 mod training;
 mod words;
@@ -46,6 +47,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("mutators", mutators::run),
     ("chat", chat::run),
     ("generation", generation::run),
+    ("recipes", recipes::run),
     ("manual", manual::run),
 ];
 

@@ -13,6 +13,7 @@ mod fetch;
 mod golden;
 mod install;
 mod models;
+mod package;
 mod process;
 mod python;
 mod torch;

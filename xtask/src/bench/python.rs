@@ -1,14 +1,12 @@
 //! Batches from Python: our wheel beside gigatoken's and tokenizers 1.0's, each cold, in a fresh process.
 
 use std::fs;
-use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::python::{Environment, PEERS};
-use crate::{cache, catalog, corpora, process};
+use crate::python::PEERS;
+use crate::{catalog, corpora, package, process};
 
-const MATURIN: Environment = Environment { name: "maturin", packages: &["maturin==1.16.0"] };
 const BYTES: usize = 16_000_000;
 const ROUNDS: usize = 5;
 
@@ -23,11 +21,12 @@ const ROWS: [(&str, &str, bool, f64); 6] = [
 ];
 
 pub fn run(_: &[String]) -> Result<()> {
-    let (folder, corpora) = (tempfile::tempdir()?, corpora::benchmark()?);
-    let (site, documents) = (folder.path().join("site"), folder.path().join("documents"));
-    install(folder.path(), &site)?;
-    println!("| one batch, on 2 threads | tok | gigatoken | tokenizers 1.0 | ratio to the best | target |");
-    println!("|---|--:|--:|--:|--:|--:|");
+    let (site, corpora) = (package::build("release")?, corpora::benchmark()?);
+    let documents = site.path().join("documents");
+    println!(
+        "| one batch, on 2 threads | tok | gigatoken | tokenizers 1.0 | ratio to the best | target | with offsets, of tok |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|--:|");
     for (model, name, by_line, target) in ROWS {
         let corpus = corpora.iter().find(|corpus| corpus.name == name).context("a corpus is missing")?;
         let mut texts = corpus.documents(if by_line { BYTES / 2 } else { BYTES });
@@ -38,13 +37,13 @@ pub fn run(_: &[String]) -> Result<()> {
         let megabytes = texts.iter().map(|text| text.len()).sum::<usize>() as f64 / 1e6;
         let file = catalog::fetch(&format!("{model}/tokenizer.json"))?;
 
-        let mut speeds = [("tok", 0f64), ("gigatoken", 0.0), ("tokenizers", 0.0)];
+        let mut speeds = [("tok", 0f64), ("gigatoken", 0.0), ("tokenizers", 0.0), ("offsets", 0.0)];
         let mut ours = None;
         for _ in 0..ROUNDS {
             // gigatoken has only BPE.
             for (who, best) in speeds.iter_mut().filter(|(who, _)| *who != "gigatoken" || model == "gpt2") {
                 let mut script = PEERS.script("wheel_speed.py")?;
-                script.env("PYTHONPATH", &site).env("RAYON_NUM_THREADS", "2");
+                script.env("PYTHONPATH", site.path()).env("RAYON_NUM_THREADS", "2");
                 let (seconds, ids) =
                     figures(&process::output(script.args(["batch", who]).args([&file, &documents]))?)?;
                 ensure!(*ours.get_or_insert(ids) == ids, "{who} gives other ids with {model} on {name}");
@@ -56,7 +55,9 @@ pub fn run(_: &[String]) -> Result<()> {
             speeds.map(|(_, speed)| if speed > 0.0 { format!("{speed:.0} MB/s") } else { String::new() });
         let (lines, missed) =
             (if by_line { " lines" } else { "" }, if ratio < target { " **missed**" } else { "" });
-        println!("| {model}, {name}{lines} | {} | {ratio:.2} | {target}{missed} |", cells.join(" | "));
+        let (cells, offsets) = (cells[..3].join(" | "), speeds[3].1 / speeds[0].1);
+        let slow = if offsets < 0.5 { " **missed**" } else { "" };
+        println!("| {model}, {name}{lines} | {cells} | {ratio:.2} | {target}{missed} | {offsets:.2}{slow} |");
     }
     Ok(())
 }
@@ -66,16 +67,4 @@ pub fn figures(printed: &str) -> Result<(f64, u64)> {
     let (seconds, number) =
         printed.lines().next().and_then(|line| line.split_once(' ')).context("no figures")?;
     Ok((seconds.parse()?, number.parse()?))
-}
-
-/// Builds the wheel in release mode, and unpacks it in `site`.
-fn install(folder: &Path, site: &Path) -> Result<()> {
-    let (mut maturin, wheels) = (MATURIN.python()?, folder.join("wheels"));
-    // As in `process::cargo`, so that nothing is rebuilt for no reason.
-    process::cargo(folder).get_envs().for_each(|(name, _)| _ = maturin.env_remove(name));
-    maturin.current_dir(cache::workspace().join("crates/tok-python"));
-    process::output(maturin.args(["-m", "maturin", "build", "--release", "--out"]).arg(&wheels))?;
-    let wheel = fs::read_dir(wheels)?.next().context("no wheel was built")??.path();
-    process::output(PEERS.python()?.args(["-m", "zipfile", "--extract"]).arg(wheel).arg(site))?;
-    Ok(())
 }

@@ -1,0 +1,77 @@
+"""Runs each recipe of a page, and then the function here that is named after its heading, on the recipe's variables."""
+
+import re
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+from transformers import AutoTokenizer
+
+
+def same(ours: object, theirs: object) -> None:
+    np.testing.assert_array_equal(np.asarray(ours), np.asarray(theirs))
+
+
+def or_minus_one(indices: list[int | None]) -> list[int]:
+    return [-1 if index is None else index for index in indices]
+
+
+def token_classification(recipe: SimpleNamespace) -> None:
+    reference = AutoTokenizer.from_pretrained("dslim/bert-base-NER")
+    theirs = reference(recipe.rows["words"], is_split_into_words=True, padding=True)
+    assert set(recipe.labelled) - {"labels"} <= set(theirs)
+    for key in ("input_ids", "attention_mask"):
+        same(recipe.labelled[key], theirs[key])
+    for row, tags in enumerate(recipe.rows["tags"]):
+        firsts = {theirs.word_to_tokens(row, word).start: tag for word, tag in enumerate(tags)}
+        same(recipe.labelled["labels"][row], [firsts.get(at, -100) for at in range(len(theirs[row]))])
+
+
+def extractive_question_answering(recipe: SimpleNamespace) -> None:
+    theirs = AutoTokenizer.from_pretrained(recipe.name)(
+        recipe.questions,
+        recipe.contexts,
+        max_length=48,
+        stride=16,
+        truncation="only_second",
+        padding=True,
+        return_overflowing_tokens=True,
+        return_offsets_mapping=True,
+    )
+    assert len(theirs["input_ids"]) > 1
+    for key in ("input_ids", "attention_mask"):
+        same(recipe.batch[key], theirs[key])
+    same(recipe.batch.offsets, theirs["offset_mapping"])
+    same(recipe.batch.rows, theirs["overflow_to_sample_mapping"])
+    start = recipe.contexts[0].index("Danube")
+    for row in range(len(theirs["input_ids"])):
+        same(recipe.batch.sequence_ids[row], or_minus_one(theirs.sequence_ids(row)))
+        cells = [theirs.char_to_token(row, at, 1) for at in (start, start + 5)]
+        same(recipe.answer_cells(row, start, start + 6), [0, 0] if None in cells else cells)
+
+
+def a_serving_loop(recipe: SimpleNamespace) -> None:
+    reference, prompt = AutoTokenizer.from_pretrained(recipe.name), "The capital of France is"
+    for ours in (recipe.first, recipe.second):
+        inputs = reference(prompt, return_tensors="pt")
+        ids = recipe.model.generate(**inputs, max_new_tokens=20, do_sample=False)[0]
+        text = reference.decode(ids[inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+        same(ours, re.split(r"[.\n]", text)[0])
+        prompt += ours + ". The capital of Italy is"
+
+
+def main() -> None:
+    # Scripts beside this one have the names of packages.
+    sys.path.pop(0)
+    page, names = Path(sys.argv[1]), {"__name__": "__main__"}
+    for section in page.read_text().split("\n## ")[1:]:
+        heading = section.partition("\n")[0]
+        for block in re.findall(r"^```python\n(.*?)^```", section, re.MULTILINE | re.DOTALL):
+            exec(compile(block, f"{page.name}: {heading}", "exec"), names)  # noqa: S102
+        globals()[re.sub(r"\W+", "_", heading.lower())](SimpleNamespace(**names))
+        print(heading)
+
+
+if __name__ == "__main__":
+    main()
