@@ -59,6 +59,14 @@ pub enum Error {
     /// A user's model failed.
     #[error("{0}")]
     Custom(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// Learning from these words takes more than [`max_memory`](crate::train::Options::max_memory).
+    #[error("learning from these words takes at least {needed} bytes, and `max_memory` is {limit}")]
+    OverMemory {
+        /// What it had come to when it stopped.
+        needed: usize,
+        /// The limit.
+        limit: usize,
+    },
 }
 
 impl Error {

@@ -19,6 +19,7 @@ mod config;
 mod copies;
 mod count;
 mod extend;
+mod memory;
 mod recipe;
 mod words;
 
@@ -113,7 +114,7 @@ impl Trainer {
             _ => recipe::words(&config)?,
         };
         let (counter, (held_out, start, pending)) =
-            (Counter::new(words.clone(), config.max_memory), Default::default());
+            (Counter::new(words.clone(), config.max_memory.map(memory::for_counting)), Default::default());
         Ok(Self { config, words, counter, bytes: 0, held_out, start, pending, context: 0, retry_at: 0 })
     }
 
@@ -155,13 +156,14 @@ impl Trainer {
     /// fill while no smaller one is allowed.
     pub fn finish(mut self, monitor: Monitor<'_>) -> Result<Trained, Error> {
         self.feed("", monitor)?;
-        let (counts, dropped) = self.counter.finish(&self.held_out)?;
+        let counted = self.counter.finish(&self.held_out)?;
         tell(monitor, self.bytes, Some(self.bytes))?;
-        let words = counts.iter().filter(|&(_, count)| count > 0).count();
-        let tokenizer = Tokenizer::new(match &self.config.kind {
-            Kind::Extend(base) => extend::learn(base, counts, &self.config.options, monitor)?,
-            _ => recipe::learn(&self.config, counts, monitor)?,
-        })?;
+        let (spec, words, dropped) =
+            memory::learn(self.config, counted, |config, counts| match &config.kind {
+                Kind::Extend(base) => extend::learn(base, counts, &config.options, monitor),
+                _ => recipe::learn(config, counts, monitor),
+            })?;
+        let tokenizer = Tokenizer::new(spec)?;
 
         let held_out = !self.held_out.text.is_empty();
         let (mut ids, mut bytes) = (Vec::new(), 0);

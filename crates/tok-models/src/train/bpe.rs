@@ -26,6 +26,10 @@ trait Merger {
     fn best(&mut self, symbols: &Symbols) -> Option<[u32; 2]>;
     /// Replaces the pair that `best` just gave, from left to right.
     fn merge(&mut self, merge: Merge);
+    /// The bytes that it holds. The textbook algorithm keeps no account.
+    fn memory(&self) -> usize {
+        0
+    }
 }
 
 /// Learns BPE. The ids go to the reserved tokens, the alphabet in order, and then one for each merge.
@@ -84,6 +88,7 @@ pub fn extend_bpe(
             return Err(Error::Invalid("the counts add up to more than 64 bits hold".into()));
         }
         merger.push(ids, *count);
+        options.afford(merger.memory())?;
     }
     if weight == 0 {
         return Err(Error::EmptyCorpus);
@@ -108,11 +113,23 @@ fn from_alphabet(
     let speller = Speller::new(words, spelling, options, &mut symbols);
     let room = options.room(options.reserved.len(), symbols.len() - options.reserved.len())?;
 
+    let length = |word: &str| if spelling.bytes { word.len() } else { word.chars().count() };
+    if options.max_memory.is_some() {
+        // This only saves time: it tells at once how far over the limit a large corpus is.
+        options.afford(
+            words
+                .iter()
+                .filter(|&(_, count)| count > 0)
+                .map(|(word, _)| length(word) * pairs::PER_SYMBOL)
+                .sum(),
+        )?;
+    }
     let (mut merger, mut ids) = (merger(criterion, options), Vec::new());
     for (word, count) in words.iter().filter(|&(_, count)| count > 0) {
         ids.clear();
         speller.spell(word, &mut ids);
         ids.split(|&id| id == GAP).for_each(|stretch| merger.push(stretch, count));
+        options.afford(merger.memory())?;
     }
     learn(&mut *merger, symbols, room, options, monitor)
 }
@@ -145,6 +162,7 @@ fn learn(
         let merge = Merge { left, right, result: symbols.join(left, right) };
         merger.merge(merge);
         merges.push(merge);
+        options.afford(merger.memory())?;
     }
     report(monitor, Phase::Merging, merges.len(), Some(merges.len()))?;
     Ok((symbols.into_vocab()?, merges))

@@ -30,6 +30,9 @@ pub struct Options {
     pub ties: Ties,
     /// Run the textbook algorithm, which gives the same result far more slowly.
     pub plain: bool,
+    /// The most bytes for a trainer's tables, besides the words and the vocabulary. Past it, the trainer stops with
+    /// [`Error::OverMemory`], at the same point on any machine with 64-bit addresses.
+    pub max_memory: Option<usize>,
 }
 
 impl Options {
@@ -60,6 +63,13 @@ impl Options {
     pub(super) fn room(&self, reserved: usize, alphabet: usize) -> Result<usize, Error> {
         let asked = self.vocab_size.unwrap_or(Vocab::MAX_ID as usize + 1);
         asked.checked_sub(reserved + alphabet).ok_or(Error::VocabTooSmall { asked, reserved, alphabet })
+    }
+
+    /// Checks what a trainer holds, or is about to.
+    pub(super) fn afford(&self, needed: usize) -> Result<(), Error> {
+        self.max_memory
+            .filter(|&limit| needed > limit)
+            .map_or(Ok(()), |limit| Err(Error::OverMemory { needed, limit }))
     }
 
     /// Checks the size at which the corpus ran out.

@@ -21,6 +21,11 @@ const EM_STEPS: usize = 2;
 /// What pruning charges for each extra token, in nats. Likelihood alone would drop a piece that is no commoner
 /// than its parts predict, however many tokens it saves.
 const TOKEN_COST: f64 = 10.0;
+/// The most bytes at any stage: for a run's record; for a character and its suffix with a key to sort by; and for a
+/// seed, as a piece with its link, weight and sums. There are no more seeds than characters.
+const PER_RUN: usize = 16;
+const PER_CHARACTER: usize = 24;
+const PER_SEED: usize = 48;
 
 /// Learns a Unigram vocabulary and each token's log probability, on rayon's current thread pool.
 ///
@@ -48,11 +53,17 @@ pub fn unigram(
     let room = options.room(options.reserved.len(), alphabet.len())?;
 
     report(monitor, Phase::Seeding, 0, Some(2))?;
+    let most = SEEDS.max(2 * room);
+    if options.max_memory.is_some() {
+        let used = words.iter().filter(|&(_, count)| count > 0);
+        let (runs, chars) = used.fold((0, 0), |sum, (word, _)| (sum.0 + 1, sum.1 + word.chars().count()));
+        options.afford(PER_RUN * runs + PER_CHARACTER * chars + PER_SEED * chars.min(2 * most))?;
+    }
     let corpus = Corpus::new(words, &alphabet);
     let limits = seeds::Limits {
         max_len,
         min_count: options.min_frequency.unwrap_or(2).max(1),
-        most: SEEDS.max(2 * room),
+        most,
         reserved: &options.reserved,
     };
     report(monitor, Phase::Seeding, 1, Some(2))?;

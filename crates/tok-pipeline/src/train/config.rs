@@ -59,7 +59,8 @@ pub struct Config {
     /// For the two kinds on raw text: use SentencePiece's own stages, for a `.model` file, and not tokenizer.json's.
     /// The vocabulary is the same.
     pub sentencepiece: bool,
-    /// The most bytes for the word counts. Whenever they outgrow it, the rarest words are dropped.
+    /// The most bytes for counting the words and learning from them, above a floor of about 64 MB that grows with
+    /// the threads and the vocabulary. The rarest words are dropped until both fit.
     pub max_memory: Option<usize>,
     /// The share of the text after the first 64 KiB, up to 1 MiB in all, to keep out of training and measure the
     /// result on. Its characters still join the alphabet. The default is 0.01.

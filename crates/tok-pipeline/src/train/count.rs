@@ -22,11 +22,13 @@ pub(super) struct Counter {
     total: Total,
 }
 
+/// The words of a whole corpus.
 #[derive(Default)]
-struct Total {
-    counts: WordCounts,
+pub(super) struct Total {
+    pub(super) counts: WordCounts,
     max_memory: Option<usize>,
-    dropped: Dropped,
+    pub(super) dropped: Dropped,
+    held_out: WordCounts,
     /// The characters of dropped words still belong in the alphabet.
     dropped_chars: ahash::AHashSet<char>,
 }
@@ -55,18 +57,10 @@ impl Counter {
         Ok(is_due)
     }
 
-    /// The words of `held_out` get a count of 0.
-    pub(super) fn finish(mut self, held_out: &Sections) -> Result<(WordCounts, Dropped), Error> {
+    pub(super) fn finish(mut self, held_out: &Sections) -> Result<Total, Error> {
         self.round()?;
         self.counted.iter().for_each(|counts| self.total.add(counts));
-        let Total { mut counts, dropped, dropped_chars, .. } = self.total;
-        self.words.count(held_out)?.iter().for_each(|(word, _)| counts.add(word, 0));
-        for c in BTreeSet::from_iter(dropped_chars) {
-            // Alone, and at the start, middle and end of a word.
-            counts.add(&String::from(c), 0);
-            counts.add(&String::from_iter([c; 3]), 0);
-        }
-        Ok((counts, dropped))
+        Ok(Total { held_out: self.words.count(held_out)?, ..self.total })
     }
 
     fn round(&mut self) -> Result<(), Error> {
@@ -84,8 +78,22 @@ impl Total {
     fn add(&mut self, counts: &WordCounts) {
         self.counts.add_all(counts);
         if let Some(bytes) = self.max_memory.filter(|&bytes| self.counts.memory() > bytes) {
-            self.counts
-                .shrink_to(bytes / 4 * 3, &mut self.dropped, |word| self.dropped_chars.extend(word.chars()));
+            self.shrink_to(bytes / 4 * 3);
         }
+    }
+
+    pub(super) fn shrink_to(&mut self, bytes: usize) {
+        self.counts.shrink_to(bytes, &mut self.dropped, |word| self.dropped_chars.extend(word.chars()));
+    }
+
+    /// Adds the characters that were held out or dropped to `counts`, in words with a count of 0.
+    pub(super) fn with_alphabet(&self, mut counts: WordCounts) -> WordCounts {
+        self.held_out.iter().for_each(|(word, _)| counts.add(word, 0));
+        for &c in BTreeSet::from_iter(&self.dropped_chars) {
+            // Alone, and at the start, middle and end of a word.
+            counts.add(&String::from(c), 0);
+            counts.add(&String::from_iter([c; 3]), 0);
+        }
+        counts
     }
 }

@@ -9,6 +9,8 @@ use std::ops::Range;
 use ahash::AHashMap;
 
 const NONE: u32 = u32::MAX;
+/// The bytes for each of the words' first symbols: its cell and its place.
+pub(super) const PER_SYMBOL: usize = size_of::<Cell>() + size_of::<u32>();
 
 /// One of a word's first symbols. A merged symbol lives in the first of its cells.
 #[derive(Clone, Copy)]
@@ -42,6 +44,18 @@ pub(super) struct Pairs {
 }
 
 impl Pairs {
+    /// The bytes in use, with those that [`start`](Self::start) will take.
+    pub(super) fn memory(&self) -> usize {
+        let places = self.places.len().max(self.cells.len()) + self.touched.capacity();
+        // A hash table that grows has its old slots beside the new for a moment.
+        let newborn = 2 * size_of::<([u32; 2], u32)>() * self.newborn.len() * 2;
+        size_of_val(&self.cells[..])
+            + size_of_val(&self.word_counts[..])
+            + size_of_val(&self.pairs[..])
+            + size_of::<u32>() * places
+            + newborn
+    }
+
     pub(super) fn push(&mut self, symbols: &[u32], count: u64) {
         if symbols.len() < 2 {
             return;

@@ -98,6 +98,14 @@ impl Merger for Queue {
         self.total += count * symbols.len() as u64;
     }
 
+    fn memory(&self) -> usize {
+        // Each pair is queued at its birth, has a version, and may be listed under both its symbols.
+        let (pairs, lists) =
+            (self.pairs.pairs.len(), if self.rule.criterion == Criterion::Frequency { 0 } else { 4 });
+        let queued = if self.chosen.is_none() { pairs } else { self.heap.len() };
+        self.pairs.memory() + size_of::<Entry>() * queued + size_of::<u32>() * (1 + lists) * pairs
+    }
+
     fn best(&mut self, symbols: &Symbols) -> Option<[u32; 2]> {
         if self.chosen.is_none() {
             (0..self.symbols.len()).for_each(|id| self.lower_floor(id));
