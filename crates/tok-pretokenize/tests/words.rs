@@ -187,3 +187,28 @@ proptest! {
         }
     }
 }
+
+proptest! {
+    #[test]
+    fn a_text_can_be_divided_at_any_of_its_cuts(
+        text in r#"((a|b|e|g|I|can|not|wanna|t|km|é|好|。|1|555|0100|@a|&lt;|&amp|http://a.b|<a|D|[-.,:'"`()!>]|\u{301}|\u{1C}){1,3}( | | |  |\n|\r\n|\n\n|\t|)){0,30}"#,
+    ) {
+        let mut with_spaces = Spacy::english();
+        with_spaces.add_exception(&["a", " ", "b"]).unwrap();
+        let tidy = tweet(|it| (it.preserve_case, it.reduce_len, it.strip_handles) = (false, true, true));
+        let expressions = || Expressions::new(["a b", "i can not", "b . e"].map(str::split_whitespace));
+        let simple = [WordTokenizer::whitespace, WordTokenizer::wordpunct, WordTokenizer::blankline, WordTokenizer::graphemes, WordTokenizer::sentences, WordTokenizer::treebank, WordTokenizer::nltk, spacy];
+        for rules in simple.map(|make| make()).into_iter().chain([tweet(|_| ()), tidy, WordTokenizer::spacy(with_spaces)]) {
+            for tokenizer in [rules.clone(), rules.merging(expressions())] {
+                let tokens = |range: std::ops::Range<usize>| {
+                    let words = tokenizer.tokenize(&text[range.clone()]).unwrap().into_iter();
+                    words.map(move |word| (word.text, range.start + word.range.start, range.start + word.range.end))
+                };
+                let whole: Vec<_> = tokens(0..text.len()).collect();
+                for cut in std::iter::successors(tokenizer.next_cut(&text, 0), |&cut| tokenizer.next_cut(&text, cut)) {
+                    prop_assert_eq!(&tokens(0..cut).chain(tokens(cut..text.len())).collect::<Vec<_>>(), &whole, "at {}", cut);
+                }
+            }
+        }
+    }
+}

@@ -37,6 +37,11 @@ impl Expressions {
         self.merge_from(words, 0);
     }
 
+    /// Whether an expression might have this token.
+    pub(super) fn may_have(&self, token: &str) -> bool {
+        self.phrases.may_have(token)
+    }
+
     pub(super) fn merge_from(&self, words: &mut Vec<Word<'_>>, first: usize) {
         let (mut read, mut write) = (first, first);
         while read < words.len() {

@@ -1,5 +1,7 @@
 //! Each set of rules behind one type.
 
+mod cuts;
+
 use std::ops::Range;
 use std::sync::Arc;
 

@@ -35,6 +35,11 @@ impl Trie {
         self.nodes[node].ends_phrase = true;
     }
 
+    /// True for every token of every phrase, and for a few others.
+    pub(super) fn may_have(&self, token: &str) -> bool {
+        self.tokens.may_have(token)
+    }
+
     /// Calls `found` with the length of each phrase that `tokens` start with, shortest first.
     #[inline]
     pub(super) fn prefixes<'a>(&self, tokens: impl Iterator<Item = &'a str>, mut found: impl FnMut(usize)) {

@@ -50,6 +50,15 @@ impl Spacy {
         Ok(())
     }
 
+    /// Whether a match of an exception might run on from the last token of some whole chunks.
+    pub(in crate::words) fn may_run_on(&self, text: &str) -> bool {
+        let mut words: Vec<Word<'_>> = Vec::new();
+        let out = &mut words;
+        let cut =
+            Cutter { rules: self, text, plain: false, exceptions: true, suffixes: Vec::new(), out }.chunks();
+        cut.is_err() || words.last().is_none_or(|last| self.phrases.may_have(&last.text))
+    }
+
     /// Notes how an exception looks once it is cut, if any rule can cut it.
     pub(super) fn add_phrase(&mut self, text: &str) -> Result<(), Error> {
         let is_cut = text.contains(' ')
