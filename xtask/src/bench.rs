@@ -4,6 +4,7 @@ mod batch;
 mod chunk;
 mod encode;
 mod generate;
+mod large;
 mod mutate;
 mod pack;
 mod python;
@@ -25,6 +26,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("mutate", mutate::run),
     ("chunk", chunk::run),
     ("scaling", scaling::run),
+    ("large", large::run),
     ("pack", pack::run),
     ("python", python::run),
 ];

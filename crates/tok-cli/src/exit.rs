@@ -39,20 +39,25 @@ pub fn report(result: anyhow::Result<()>) -> ExitCode {
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
 }
 
+pub fn warn(message: &str) {
+    // With standard error closed there is nobody left to tell.
+    let _ = writeln!(io::stderr(), "{}", terminal::escape(message));
+}
+
 /// The option that gets past an error. The libraries don't know the command's options.
 fn hint(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
-    use tok_corpus::Error::{LineTooLong, NotUtf8, Record, Undecodable};
+    use tok_corpus::Error::{LineTooLong, NotUtf8, Record, TextTooLong, Undecodable};
     match error.downcast_ref() {
         Some(tok::formats::Error::Inexact { .. }) => return Some("--force writes the file all the same"),
         Some(error) if error.needs_pattern() => return Some("give it with --pattern PATTERN"),
         _ => {}
     }
     match error.downcast_ref()? {
-        error if tok_corpus::Error::to_string(error).contains("`eos_id`") => Some("give it with --eos-id N"),
         NotUtf8 { .. } | Undecodable { .. } => {
             Some("name the file's encoding with --encoding NAME, or replace invalid bytes with --lossy")
         }
         LineTooLong { .. } => Some("raise the limit with --max-line-bytes N"),
+        TextTooLong { .. } => Some("use --input lines, or --max-text-bytes N"),
         Record { reason, .. } if reason.starts_with("no field") => Some("choose the field with --field NAME"),
         Record { reason, .. } if reason.contains("surrogate") || reason.contains("hex escape") => {
             Some("--lossy replaces lone surrogates")

@@ -2,29 +2,32 @@
 
 use std::fs;
 use std::io::{self, IsTerminal};
+use std::iter::once;
 use std::path::{Path, PathBuf};
+use std::sync::{Once, OnceLock};
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use tok_corpus::pack::Input;
 use tok_corpus::{Block, Document, Encoding, Layout, Options, Reader};
 
+use crate::exit::warn;
 use crate::output::Output;
-use crate::{parallel, progress};
+use crate::{overwrite, parallel, progress};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct InputArgs {
-    /// Files to read; gzip and zstd are unpacked [default: standard input, also written -]
+    /// Files or folders to read; gzip and zstd are unpacked [default: standard input, also written -]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Read this string instead
     #[arg(long, value_name = "STRING", conflicts_with = "files", allow_hyphen_values = true)]
     pub text: Option<String>,
-    /// What one document is [default: jsonl for a .jsonl file, a row of a Parquet file, otherwise text]
+    /// What one document is [default: jsonl for a .jsonl file or a .json file of records, a row of a Parquet file, otherwise text]
     #[arg(long, value_name = "KIND")]
     pub input: Option<Kind>,
-    /// The key that holds a JSON line's text, or the Parquet column [default: text]
+    /// The key that holds a JSON line's text, as in meta.text, or the CSV, TSV or Parquet column [default: text]
     #[arg(long, value_name = "NAME")]
     pub field: Option<String>,
     /// The encoding of input that has no byte-order mark [default: utf-8]
@@ -39,6 +42,12 @@ pub struct InputArgs {
     /// The longest input to accept as one document
     #[arg(long, value_name = "N", default_value_t = Options::default().max_text_bytes)]
     max_text_bytes: usize,
+    /// Whether the command's result can stand in for its input, so that `-o` may name it.
+    #[arg(skip)]
+    pub edits_in_place: bool,
+    /// The files in place of their folders. They are listed once, so that all who ask get the same.
+    #[arg(skip)]
+    listed: OnceLock<Vec<PathBuf>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -49,15 +58,24 @@ pub enum Kind {
     Lines,
     /// A field of each line's JSON object
     Jsonl,
+    /// The --field column of each row, under a header
+    Csv,
+    /// The same, with tabs between the columns
+    Tsv,
 }
 
 impl InputArgs {
+    /// The same options, for another file.
+    pub fn with_file(&self, path: &str) -> Self {
+        Self { files: vec![path.into()], text: None, listed: OnceLock::new(), ..self.clone() }
+    }
+
     /// The name of each input, in order.
-    pub fn names(&self) -> Vec<String> {
-        match &self.text {
+    pub fn names(&self) -> Result<Vec<String>> {
+        Ok(match &self.text {
             Some(_) => vec!["--text".to_owned()],
-            None => self.paths().iter().map(|path| name(path)).collect(),
-        }
+            None => self.paths()?.iter().map(|path| name(path)).collect(),
+        })
     }
 
     /// Runs `work` on every block, on all threads, and gives `take` the results in order, each with the index
@@ -68,12 +86,8 @@ impl InputArgs {
         work: impl Fn(&Block) -> Result<T> + Send + Sync + 'static,
         mut take: impl FnMut(usize, T) -> Result<()>,
     ) -> Result<()> {
-        let bar = if show_progress { self.progress_bar() } else { ProgressBar::hidden() };
-        let blocks = self.readers(bar.clone()).enumerate().flat_map(|(index, reader)| {
-            let (reader, error) =
-                reader.map_or_else(|error| (None, Some(Err(error))), |reader| (Some(reader), None));
-            reader.into_iter().flatten().map(move |block| Ok((index, block?))).chain(error)
-        });
+        let bar = self.progress_bar(show_progress);
+        let blocks = blocks(self.readers(bar.clone()));
         let outcome = parallel::map_in_order(
             blocks,
             move |item: Result<(usize, Block)>| item.and_then(|(index, block)| Ok((index, work(&block)?))),
@@ -101,33 +115,42 @@ impl InputArgs {
     }
 
     /// Opens each input in turn, counting its bytes on `bar`.
-    pub fn readers(&self, bar: ProgressBar) -> impl Iterator<Item = Result<Reader>> + Send + use<> {
-        let (options, mut text) = (self.options(), self.text.clone());
-        self.paths().into_iter().map(move |path| {
-            if let Some(text) = text.take() {
-                return Ok(Reader::from_text("--text", text, &options));
+    pub fn readers(&self, bar: ProgressBar) -> Box<dyn Iterator<Item = Result<Reader>> + Send> {
+        match (&self.text, self.paths()) {
+            (Some(text), _) => Box::new(once(Ok(Reader::from_text("--text", text.clone(), &self.options())))),
+            (None, Err(error)) => Box::new(once(Err(error))),
+            (None, Ok(paths)) => {
+                let inputs = paths.iter().map(|path| input(path)).collect();
+                let readers = tok_corpus::read_in_turn(inputs, &self.options(), move |bytes| bar.inc(bytes));
+                Box::new(readers.map(|reader| Ok(reader?)))
             }
-            if path == Path::new("-") {
-                return Ok(Reader::new(&name(&path), bar.wrap_read(io::stdin()), &options)?);
-            }
-            let bar = bar.clone();
-            Ok(Reader::open_with_progress(&path, &options, move |bytes| bar.inc(bytes))?)
-        })
+        }
     }
 
-    /// The inputs, for a pack job to open.
+    /// The inputs, for a pack job to open. It lists folders itself, to leave out its own.
     pub fn for_packing(&self) -> Vec<Input> {
-        let input = |path: PathBuf| match &self.text {
+        match &self.text {
             // The mark says that it is UTF-8, whatever --encoding is.
-            Some(text) => Input::stream("--text", io::Cursor::new(format!("\u{FEFF}{text}"))),
-            None if path == Path::new("-") => Input::stream(&name(&path), io::stdin()),
-            None => path.into(),
-        };
-        self.paths().into_iter().map(input).collect()
+            Some(text) => vec![Input::stream("--text", io::Cursor::new(format!("\u{FEFF}{text}")))],
+            None => self.given().iter().map(|path| input(path)).collect(),
+        }
     }
 
-    fn paths(&self) -> Vec<PathBuf> {
+    fn given(&self) -> Vec<PathBuf> {
         if self.files.is_empty() { vec!["-".into()] } else { self.files.clone() }
+    }
+
+    /// Each file to read, with `-` for standard input. None of them is the output, unless that is an edit.
+    pub fn paths(&self) -> Result<&[PathBuf]> {
+        if let Some(paths) = self.listed.get() {
+            return Ok(paths);
+        }
+        let mut paths = Vec::new();
+        for path in self.given().into_iter().filter(|_| self.text.is_none()) {
+            paths.extend(if path == Path::new("-") { vec![path] } else { tok_corpus::files_in(path, None)? });
+        }
+        paths.iter().try_for_each(|path| overwrite::check(path, self.edits_in_place))?;
+        Ok(self.listed.get_or_init(|| paths))
     }
 
     pub fn options(&self) -> Options {
@@ -136,23 +159,56 @@ impl InputArgs {
             Kind::Text => Layout::Text,
             Kind::Lines => Layout::Lines,
             Kind::Jsonl => Layout::Jsonl,
+            Kind::Csv => Layout::Csv,
+            Kind::Tsv => Layout::Tsv,
         });
         options.choose(layout, self.field.as_deref());
         options.encoding = self.encoding.unwrap_or_default();
         options.lossy = self.lossy;
         options.max_line_bytes = self.max_line_bytes;
         options.max_text_bytes = self.max_text_bytes;
+        options.on_doubt = Some(warn_of_layout);
         options
     }
 
-    fn progress_bar(&self) -> ProgressBar {
+    /// A bar over all inputs, which shows only if it is wanted and there is much to read.
+    pub fn progress_bar(&self, is_wanted: bool) -> ProgressBar {
         let size =
             |path| fs::metadata(path).ok().filter(fs::Metadata::is_file).map(|metadata| metadata.len());
-        let total: Option<u64> = self.paths().into_iter().map(size).sum();
+        let total: Option<u64> = self.paths().unwrap_or_default().iter().map(size).sum();
         let typed = total.is_none() && io::stdin().is_terminal();
-        let small = self.text.is_some() || total.is_some_and(|total| total < 16 << 20);
-        if typed || small { ProgressBar::hidden() } else { progress::bytes(total) }
+        let small = total.is_some_and(|total| total < 16 << 20);
+        if typed || small || !is_wanted { ProgressBar::hidden() } else { progress::bytes(total) }
     }
+}
+
+fn input(path: &Path) -> Input {
+    if path == Path::new("-") { Input::stream(&name(path), io::stdin()) } else { path.into() }
+}
+
+/// A folder may have thousands of such files, so only the first is named.
+fn warn_of_layout(name: &str, layout: Layout) {
+    static WARNED: Once = Once::new();
+    let advice = match layout {
+        Layout::Jsonl => "JSON Lines; --input jsonl reads its records",
+        _ => "a table; --field NAME reads one column",
+    };
+    WARNED.call_once(|| {
+        warn(&format!(
+            "warning: {name} is read as one text, but looks like {advice}, and --input text keeps it whole"
+        ));
+    });
+}
+
+/// Every block of some inputs, with the index of its own.
+pub fn blocks(
+    readers: impl Iterator<Item = Result<Reader>> + Send,
+) -> impl Iterator<Item = Result<(usize, Block)>> + Send {
+    readers.enumerate().flat_map(|(index, reader)| {
+        let (reader, error) =
+            reader.map_or_else(|error| (None, Some(Err(error))), |reader| (Some(reader), None));
+        reader.into_iter().flatten().map(move |block| Ok((index, block?))).chain(error)
+    })
 }
 
 fn name(path: &Path) -> String {

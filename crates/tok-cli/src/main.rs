@@ -7,15 +7,17 @@ mod exit;
 mod flags;
 mod input;
 mod output;
+mod overwrite;
 mod parallel;
 mod progress;
 mod terminal;
+mod threads;
 mod tokenizer;
 
 use std::num::NonZeroU16;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 /// Everything between raw text and a model's input tensors.
 #[derive(Parser)]
@@ -23,18 +25,14 @@ use clap::Parser;
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
-    /// How many threads to work on. It never changes the output [default: all cores]
+    /// The most threads to work on. It never changes the output [default: all cores]
     #[arg(long, global = true, value_name = "N", display_order = 100)]
     threads: Option<NonZeroU16>,
 }
 
 fn main() -> ExitCode {
-    exit::report(run(Cli::parse()))
-}
-
-fn run(cli: Cli) -> anyhow::Result<()> {
-    if let Some(threads) = cli.threads {
-        rayon::ThreadPoolBuilder::new().num_threads(threads.get().into()).build_global()?;
-    }
-    cli.command.run()
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let ready = overwrite::watch(&matches).and_then(|()| threads::start(cli.threads));
+    exit::report(ready.and_then(|()| cli.command.run()))
 }

@@ -32,7 +32,9 @@ impl OutputArgs {
     pub fn open(&self) -> Result<Output> {
         let file = self.out.as_ref().map(|path| OutputFile::create(path).map(|file| (file, path.clone())));
         let file = file.transpose()?;
-        Ok(Output { terminal: file.is_none() && io::stdout().is_terminal(), file, format: self.output })
+        let terminal =
+            file.as_ref().map_or_else(|| io::stdout().is_terminal(), |(file, _)| file.is_terminal());
+        Ok(Output { terminal, file, format: self.output })
     }
 }
 
@@ -50,18 +52,16 @@ impl Output {
 
     /// Writes whole characters at once. For a terminal, control characters are escaped.
     pub fn print(&mut self, bytes: &[u8]) -> Result<()> {
+        let escaped = self.terminal.then(|| match self.format {
+            Format::Text => terminal::escape_keeping_layout(&String::from_utf8_lossy(bytes)).into_owned(),
+            Format::Jsonl => terminal::escape_json(&String::from_utf8_lossy(bytes)),
+        });
+        let bytes = escaped.as_ref().map_or(bytes, String::as_bytes);
         if let Some((file, path)) = &mut self.file {
             return file.write_all(bytes).with_context(|| path.display().to_string());
         }
         let mut stdout = io::stdout().lock();
-        let text = || String::from_utf8_lossy(bytes);
-        match self.format {
-            _ if !self.terminal => stdout.write_all(bytes),
-            Format::Text => stdout.write_all(terminal::escape_keeping_layout(&text()).as_bytes()),
-            Format::Jsonl => stdout.write_all(terminal::escape_json(&text()).as_bytes()),
-        }
-        .and_then(|()| stdout.flush())
-        .context("standard output")
+        stdout.write_all(bytes).and_then(|()| stdout.flush()).context("standard output")
     }
 
     /// Gives a file its name. Without this call, there is no file.

@@ -3,7 +3,7 @@
 use std::sync::{Arc, mpsc};
 use std::thread;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 
 /// Applies `work` to each item on the thread pool, and hands the results to `take` in the items' order.
 ///
@@ -15,7 +15,7 @@ pub fn map_in_order<I: Send + 'static, O: Send + 'static>(
 ) -> Result<()> {
     let (queue, pending) = mpsc::sync_channel(2 * rayon::current_num_threads());
     let work = Arc::new(work);
-    let reader = thread::spawn(move || {
+    let reader = thread::Builder::new().spawn(move || {
         for item in items {
             let (sender, receiver) = mpsc::sync_channel(1);
             if queue.send(receiver).is_err() {
@@ -26,6 +26,7 @@ pub fn map_in_order<I: Send + 'static, O: Send + 'static>(
             rayon::spawn_fifo(move || drop(sender.send(work(item))));
         }
     });
+    let reader = reader.context("starting a thread")?;
     // On an error the reader is left behind: it may be waiting for input that never comes.
     for receiver in pending {
         take(receiver.recv()?)?;

@@ -12,11 +12,11 @@ pub fn escape_keeping_layout(text: &str) -> Cow<'_, str> {
     escape_if(text, |c| is_control(c) && !matches!(c, '\n' | '\t'))
 }
 
-/// Escapes the control characters that JSON allows raw, in JSON's own way.
+/// Escapes every control character but the newline, in JSON's own way.
 pub fn escape_json(json: &str) -> String {
     let mut out = String::with_capacity(json.len());
     for c in json.chars() {
-        if c > '~' && is_control(c) { out += &format!("\\u{:04x}", u32::from(c)) } else { out.push(c) }
+        if c != '\n' && is_control(c) { out += &format!("\\u{:04x}", u32::from(c)) } else { out.push(c) }
     }
     out
 }

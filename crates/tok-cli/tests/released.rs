@@ -111,7 +111,11 @@ fn a_job_keeps_its_shards_and_ends_as_it_would_have() {
             );
 
             assert_eq!(shards(out.path()), shards(&finished), "{}", before.display());
-            assert_eq!(Manifest::read(out.path()).unwrap(), Manifest::read(&finished).unwrap());
+            let [mut ours, theirs] = [out.path(), &finished].map(|folder| Manifest::read(folder).unwrap());
+            // The first release didn't record the limits.
+            ours.settings.max_line_bytes = theirs.settings.max_line_bytes.and(ours.settings.max_line_bytes);
+            ours.settings.max_text_bytes = theirs.settings.max_text_bytes.and(ours.settings.max_text_bytes);
+            assert_eq!(ours, theirs);
             let kept = shards(&before);
             assert!(!kept.is_empty() && (kept.len() < shards(&finished).len()) == (state == "stopped"));
             for name in kept.keys() {

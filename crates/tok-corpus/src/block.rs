@@ -28,15 +28,16 @@ pub struct Block {
     /// 1 if the first byte finishes the CRLF of the block before, and otherwise 0.
     pub(crate) start: usize,
     pub(crate) first_line: u64,
-    /// For Parquet, each row's place in `bytes`, or why it has none.
-    pub(crate) rows: Vec<Row>,
+    /// The bytes and characters of that line in earlier blocks. There are some only in a stretch of a text.
+    pub(crate) column: [usize; 2],
+    /// For a file with columns, each row's line, and its place in `bytes` or why it has none.
+    pub(crate) rows: Vec<(u64, Row)>,
 }
 
 #[derive(Debug)]
-#[cfg_attr(not(feature = "parquet"), expect(dead_code))]
 pub(crate) enum Row {
     Text(Range<usize>),
-    Null,
+    Bad(String),
     TooLong,
 }
 
@@ -69,6 +70,17 @@ impl Block {
     /// Like [`documents`](Self::documents), but a JSON line is given whole, for the caller to parse.
     pub fn records(&self) -> impl Iterator<Item = Result<Document<'_>, Error>> {
         self.unchecked().map(|(line, bytes)| Ok(Document { text: self.check(bytes?, line)?, line }))
+    }
+
+    /// The bytes of memory that it holds.
+    pub fn size(&self) -> usize {
+        self.bytes.len() + size_of_val(&self.rows[..])
+    }
+
+    /// Keeps the text of a row.
+    pub(crate) fn store(&mut self, text: &[u8]) -> Row {
+        self.bytes.extend_from_slice(text);
+        Row::Text(self.bytes.len() - text.len()..self.bytes.len())
     }
 
     /// Lends `visit` each document from a line on, with its line. Those before it aren't parsed.
@@ -113,7 +125,7 @@ impl Block {
             }
             Some((line, Ok(bytes)))
         });
-        texts.chain((self.first_line..).zip(&self.rows).map(|(line, row)| (line, self.row(row, line))))
+        texts.chain(self.rows.iter().map(|(line, row)| (*line, self.row(row, *line))))
     }
 
     fn row(&self, row: &Row, line: u64) -> Result<&[u8], Error> {
@@ -121,10 +133,7 @@ impl Block {
         match row {
             Row::Text(range) => Ok(&self.bytes[range.clone()]),
             Row::TooLong => Err(Error::LineTooLong { file: file(), line, limit: options.max_line_bytes }),
-            Row::Null => {
-                let reason = format!("the column {:?} is null in this row", options.field);
-                Err(Error::Record { file: file(), line, reason })
-            }
+            Row::Bad(reason) => Err(Error::Record { file: file(), line, reason: reason.clone() }),
         }
     }
 
@@ -145,16 +154,17 @@ impl Block {
             Err(error) => error.valid_up_to(),
         };
         let (file, valid) = (self.name().to_owned(), &bytes[..position]);
-        if self.layout() == Layout::Parquet {
+        if !self.rows.is_empty() {
             return Err(Error::NotUtf8 { file, line, byte: position + 1, value: bytes[position] });
         }
         let line = line + count_line_ends(valid);
         let before = &valid[memrchr2(b'\n', b'\r', valid).map_or(0, |end| end + 1)..];
+        let [earlier_bytes, earlier_chars] = if before.len() == valid.len() { self.column } else { [0; 2] };
         let encoding = self.origin.options.encoding;
         Err(if encoding == Encoding::default() {
-            Error::NotUtf8 { file, line, byte: before.len() + 1, value: bytes[position] }
+            Error::NotUtf8 { file, line, byte: earlier_bytes + before.len() + 1, value: bytes[position] }
         } else {
-            let character = String::from_utf8_lossy(before).chars().count() + 1;
+            let character = earlier_chars + String::from_utf8_lossy(before).chars().count() + 1;
             Error::Undecodable { file, line, character, encoding: encoding.name() }
         })
     }

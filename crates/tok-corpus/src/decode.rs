@@ -9,6 +9,7 @@ use std::str::FromStr;
 use encoding_rs::DecoderResult;
 
 use crate::Error;
+use crate::gzip::Members;
 
 pub(crate) type Stream = Box<dyn Read + Send>;
 
@@ -62,14 +63,14 @@ impl FromStr for Encoding {
     }
 }
 
-/// The stream as UTF-8, and the encoding that it turned out to have.
-pub(crate) fn open(stream: Stream, default: Encoding) -> io::Result<(Stream, Encoding)> {
-    let mut stream = unpack(stream)?;
+/// An unpacked stream as UTF-8, and the encoding that it turned out to have.
+pub(crate) fn open(mut stream: Stream, default: Encoding) -> io::Result<(Stream, Encoding)> {
     let mut head = read_head(&mut stream)?;
     refuse_foreign(&mut head, &mut stream)?;
+    refuse_tar(&mut head, &mut stream)?;
     let (kind, mark) = match head[..] {
-        [0xFF, 0xFE, 0, 0] => (Kind::Utf32 { big_endian: false }, 4),
-        [0, 0, 0xFE, 0xFF] => (Kind::Utf32 { big_endian: true }, 4),
+        [0xFF, 0xFE, 0, 0, ..] => (Kind::Utf32 { big_endian: false }, 4),
+        [0, 0, 0xFE, 0xFF, ..] => (Kind::Utf32 { big_endian: true }, 4),
         [0xEF, 0xBB, 0xBF, ..] => (Kind::Utf8, 3),
         _ => encoding_rs::Encoding::for_bom(&head)
             .map_or((default.0, 0), |(found, len)| (Kind::Web(found), len)),
@@ -86,20 +87,20 @@ pub(crate) fn open(stream: Stream, default: Encoding) -> io::Result<(Stream, Enc
     Ok((Box::new(transcoder), Encoding(kind)))
 }
 
-/// Packing is told by content, so that it works on a pipe too.
-fn unpack(mut stream: Stream) -> io::Result<Stream> {
+/// The stream's content, and whether it was packed. That is told by its start, so that it works on a pipe too.
+pub(crate) fn unpack(mut stream: Stream) -> io::Result<(Stream, bool)> {
     let head = read_head(&mut stream)?;
     let whole = Cursor::new(head.clone()).chain(stream);
     Ok(match head[..] {
-        [0x1F, 0x8B, ..] => Box::new(flate2::read::MultiGzDecoder::new(whole)),
+        [0x1F, 0x8B, ..] => (Box::new(Members::new(whole)), true),
         // A frame, or the skippable frame that pzstd starts with.
         [0x28, 0xB5, 0x2F, 0xFD] | [0x50..=0x5F, 0x2A, 0x4D, 0x18] => {
             let mut decoder = zstd::Decoder::new(whole)?;
             // Large dumps are often packed with `--long=31`.
             decoder.window_log_max(if usize::BITS > 32 { 31 } else { 30 })?;
-            Box::new(decoder)
+            (Box::new(decoder), true)
         }
-        _ => Box::new(whole),
+        _ => (Box::new(whole), false),
     })
 }
 
@@ -121,6 +122,39 @@ fn refuse_foreign(head: &mut Vec<u8>, stream: &mut Stream) -> io::Result<()> {
     let Some((mark, reason)) = FOREIGN.iter().find(|(mark, _)| mark[..4] == head[..]) else { return Ok(()) };
     stream.take(mark.len() as u64 - 4).read_to_end(head)?;
     if head == mark { Err(io::Error::new(io::ErrorKind::InvalidData, *reason)) } else { Ok(()) }
+}
+
+/// A tar archive has no mark at its start, and the oldest have none at all, but each header holds its own sum.
+fn refuse_tar(head: &mut Vec<u8>, stream: &mut Stream) -> io::Result<()> {
+    let mut buffer = [0; 512];
+    // The header starts with a file's name, so a line that ends first is text, and a pipe needn't give more.
+    let ends_line =
+        |head: &[u8]| head.iter().take_while(|&&byte| byte != 0).any(|byte| b"\n\r".contains(byte));
+    while head.len() < buffer.len() && !ends_line(head) {
+        match read_some(stream, &mut buffer[head.len()..])? {
+            [] => break,
+            fresh => head.extend_from_slice(fresh),
+        }
+    }
+    let Some(header) = head.first_chunk::<512>() else { return Ok(()) };
+    let digits = String::from_utf8_lossy(&header[148..156]);
+    let stated = u32::from_str_radix(digits.trim_matches([' ', '\0']), 8);
+    let sum = header[..148].iter().chain(&[b' '; 8]).chain(&header[156..]).map(|&byte| u32::from(byte)).sum();
+    if stated == Ok(sum) && header.contains(&0) {
+        let reason = "this is a tar archive; unpack it, and name its folder or files";
+        return Err(io::Error::new(io::ErrorKind::InvalidData, reason));
+    }
+    Ok(())
+}
+
+/// What one read gives, which is nothing only at the end.
+pub(crate) fn read_some<'a>(stream: &mut impl Read, buffer: &'a mut [u8]) -> io::Result<&'a [u8]> {
+    loop {
+        match stream.read(buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            outcome => return outcome.map(|len| &buffer[..len]),
+        }
+    }
 }
 
 fn read_head(stream: &mut Stream) -> io::Result<Vec<u8>> {

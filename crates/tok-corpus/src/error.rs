@@ -88,9 +88,25 @@ pub enum Error {
         /// What differs, and what to do.
         reason: String,
     },
+    /// A pack job that skips bad records found no good one.
+    #[error("nothing was packed, since every record was skipped ({skipped} in all); the first: {first}")]
+    AllSkipped {
+        /// How many there were.
+        skipped: u64,
+        /// The file, line and fault of the first.
+        first: String,
+    },
     /// A pack job's monitor stopped it.
     #[error("the job was cancelled")]
     Cancelled,
+    /// The shards have no document or window with this index.
+    #[error("the index {index} is out of range, since there are {len}")]
+    OutOfRange {
+        /// The index.
+        index: u64,
+        /// How many there are.
+        len: u64,
+    },
     /// No encoding has this name.
     #[error("unknown encoding `{0}`; try a name such as utf-16le, latin-1, windows-1252, shift_jis or gbk")]
     UnknownEncoding(String),

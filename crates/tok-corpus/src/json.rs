@@ -7,13 +7,43 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
 
 pub(crate) use self::quick::Quick;
+
+/// The JSON text of a record's field, if the record is valid and has it.
+///
+/// Dots lead into objects and lists, but a key that has the dots in it comes first.
+///
+/// ```
+/// let record = r#"{"meta": {"ids": [[1, 2], [3]]}}"#;
+/// assert_eq!(tok_corpus::json_field(record, "meta.ids.0"), Some("[1, 2]"));
+/// ```
+pub fn json_field<'a>(record: &'a str, name: &str) -> Option<&'a str> {
+    let members: BTreeMap<String, &RawValue> = if record.trim_start().starts_with('[') {
+        let items: Vec<&RawValue> = serde_json::from_str(record).ok()?;
+        items.into_iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect()
+    } else {
+        serde_json::from_str(record).ok()?
+    };
+    let member = |key: &str| members.get(key).map(|&value| value.get());
+    let within = |(dot, _)| json_field(member(&name[..dot])?, &name[dot + 1..]);
+    member(name).or_else(|| name.match_indices('.').find_map(within))
+}
 
 /// The string under `name`, or why there is none.
 pub(crate) fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<'a, str>, String> {
     let mut parser = serde_json::Deserializer::from_str(record);
-    let found = parser.deserialize_map(Object { name, lossy }).and_then(|found| parser.end().map(|()| found));
+    let mut found =
+        parser.deserialize_map(Object { name, lossy }).and_then(|found| parser.end().map(|()| found));
+    // Where the text that is parsed starts in the record.
+    let mut start = 0;
+    if let (Ok(None), true) = (&found, name.contains('.'))
+        && let Some(value) = json_field(record, name)
+    {
+        start = value.as_ptr().addr() - record.as_ptr().addr();
+        found = Text { name, lossy }.deserialize(&mut serde_json::Deserializer::from_str(value)).map(Some);
+    }
     match found {
         Ok(Some(text)) => Ok(text),
         Ok(None) => {
@@ -27,7 +57,7 @@ pub(crate) fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<
             let kind = if error.is_data() { "" } else { "invalid JSON: " };
             let is_plain_json = record.trim() == "{" || record.trim_start().starts_with('[');
             let advice = if is_plain_json { "; JSON Lines has one whole object on each line" } else { "" };
-            Err(format!("{kind}{cause} (byte {}){advice}", error.column().max(1)))
+            Err(format!("{kind}{cause} (byte {}){advice}", start + error.column().max(1)))
         }
     }
 }

@@ -16,12 +16,18 @@
 //! Memory is bounded by [`Options::max_line_bytes`] and [`Options::max_text_bytes`]. The feature `parquet` adds
 //! Parquet files.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![warn(missing_docs, clippy::missing_errors_doc)]
 
+mod ahead;
 mod block;
+mod csv;
 mod decode;
 mod error;
+mod folder;
+mod gzip;
+mod head;
+mod input;
 mod json;
 mod options;
 mod output;
@@ -35,6 +41,9 @@ mod text_reader;
 pub use block::{Block, Document};
 pub use decode::Encoding;
 pub use error::Error;
+pub use folder::files_in;
+pub use input::read_in_turn;
+pub use json::json_field;
 pub use options::{Layout, Options};
 pub use output::OutputFile;
 pub use reader::Reader;

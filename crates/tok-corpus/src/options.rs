@@ -15,17 +15,32 @@ pub enum Layout {
     /// One column of each row of a Parquet file, with the feature `parquet`. Rows count as lines. A file that
     /// starts as Parquet does is read as Parquet, whatever layout was asked for.
     Parquet,
+    /// One column of each row under a header. Commas, semicolons, tabs or bars separate the columns: whichever
+    /// gives the header that column, or the one that Excel's `sep=` line names.
+    Csv,
+    /// The same, with tabs.
+    Tsv,
 }
 
 impl Layout {
     /// [`Jsonl`](Self::Jsonl) for a name that ends in `.jsonl` or `.ndjson`, packed or not, and
-    /// [`Parquet`](Self::Parquet) for `.parquet`. Otherwise [`Text`](Self::Text).
+    /// [`Parquet`](Self::Parquet) for `.parquet`. Otherwise [`Text`](Self::Text), though
+    /// [a reader](Options::layout) also looks into a `.json` file.
     pub fn for_name(name: &str) -> Self {
         match extension(name).as_str() {
             "jsonl" | "ndjson" => Self::Jsonl,
             "parquet" => Self::Parquet,
             _ => Self::Text,
         }
+    }
+}
+
+/// The layout of a file whose name says that it has columns.
+pub(crate) fn with_columns(name: &str) -> Option<Layout> {
+    match extension(name).as_str() {
+        "csv" => Some(Layout::Csv),
+        "tsv" => Some(Layout::Tsv),
+        _ => None,
     }
 }
 
@@ -51,25 +66,42 @@ pub(crate) fn extension(name: &str) -> String {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// What one document is. The default, `None`, goes by [the file's name](Layout::for_name).
+    /// What one document is. The default, `None`, goes by [the file's name](Layout::for_name), but a
+    /// `.json` file is JSON Lines if it has an object on each of several lines, or is one line that has the field.
     pub layout: Option<Layout>,
-    /// The key that holds a JSON line's text, or the Parquet column: `text` by default.
+    /// The key that holds a JSON line's text, which may be [nested](crate::json_field), or the column: `text` by
+    /// default.
     pub field: String,
     /// The encoding of a file that has no byte-order mark: UTF-8 by default.
     pub encoding: Encoding,
     /// Whether invalid bytes, and lone surrogates in JSON, become U+FFFD instead of an error.
     pub lossy: bool,
-    /// The longest line or Parquet value to accept, which bounds memory: 256 MiB by default.
+    /// The longest line, CSV row or Parquet value to accept, which bounds memory: 256 MiB by default.
     pub max_line_bytes: usize,
     /// The longest input to accept as one document, once unpacked: 1 GiB by default.
     pub max_text_bytes: usize,
+    /// Hears the name of each input that is taken as one text for want of a layout, and the layout that it seems
+    /// to have.
+    pub on_doubt: Option<fn(&str, Layout)>,
+    /// Whether the layout only follows from a field's being named.
+    pub(crate) is_layout_implied: bool,
 }
 
 impl Options {
-    /// Sets the layout and the field as a user gave them. A field with no layout asks for JSON Lines.
+    /// Sets the layout and the field as a user gave them. A field with no layout asks for JSON Lines, or
+    /// for a column of a `.csv` or `.tsv` file.
     pub fn choose(&mut self, layout: Option<Layout>, field: Option<&str>) {
         self.layout = layout.or(field.map(|_| Layout::Jsonl));
         field.into_iter().for_each(|field| field.clone_into(&mut self.field));
+        self.is_layout_implied = layout.is_none() && field.is_some();
+    }
+
+    /// The layout of an input, as far as it can be told without reading.
+    pub(crate) fn layout_of(&self, name: &str) -> Layout {
+        match self.layout {
+            Some(Layout::Jsonl) if self.is_layout_implied => with_columns(name).unwrap_or(Layout::Jsonl),
+            layout => layout.unwrap_or_else(|| Layout::for_name(name)),
+        }
     }
 }
 
@@ -82,6 +114,8 @@ impl Default for Options {
             lossy: false,
             max_line_bytes: 256 << 20,
             max_text_bytes: 1 << 30,
+            on_doubt: None,
+            is_layout_implied: false,
         }
     }
 }

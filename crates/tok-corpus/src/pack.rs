@@ -1,6 +1,6 @@
 //! From files of documents to shards of token ids, with a manifest.
 //!
-//! Documents keep their order, and the bytes are the same at any thread count. A shard takes its name only
+//! Documents keep their order unless they are shuffled, and the bytes are the same at any thread count. A shard takes its name only
 //! when it is whole, and a job that was stopped goes on from its last shard when it is run again. The work runs
 //! on rayon's current thread pool.
 //!
@@ -37,15 +37,21 @@ mod inputs;
 mod job;
 mod journal;
 mod manifest;
+mod mapped;
 mod options;
 mod packer;
 mod progress;
+mod settings;
 mod shard;
+mod shards;
+mod shuffle;
 mod writer;
 
 pub use self::format::{Dtype, Format};
-pub use self::inputs::Input;
-pub use self::manifest::{Counts, InputEntry, Manifest, Settings, Shard, ShardFile};
+pub use self::manifest::{Counts, InputEntry, Manifest, Shard, ShardFile};
 pub use self::options::{Encoder, PackOptions};
 pub use self::packer::Packer;
 pub use self::progress::{Monitor, Phase, Progress, unwatched};
+pub use self::settings::Settings;
+pub use self::shards::{Shards, Windows};
+pub use crate::input::Input;

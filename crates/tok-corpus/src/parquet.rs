@@ -46,8 +46,7 @@ impl Table {
     pub(crate) fn fill(&mut self, block: &mut Block) -> Result<(), Error> {
         let (origin, before) = (block.origin.clone(), self.position());
         guarded(&origin.name, || {
-            while block.bytes.len() + size_of::<Row>() * block.rows.len() < BLOCK_BYTES && self.step(block)? {
-            }
+            while block.size() < BLOCK_BYTES && self.step(block)? {}
             Ok(())
         })?;
         self.rows_read += block.rows.len() as u64;
@@ -87,14 +86,13 @@ impl Table {
         for row in 0..rows {
             // A column that can't be null has no levels.
             let is_defined = levels.get(row).is_none_or(|&level| level == self.defined);
-            block.rows.push(match is_defined.then(|| values.next()).flatten() {
-                None => Row::Null,
-                Some(text) if text.len() > block.origin.options.max_line_bytes => Row::TooLong,
-                Some(text) => {
-                    block.bytes.extend_from_slice(text);
-                    Row::Text(block.bytes.len() - text.len()..block.bytes.len())
-                }
-            });
+            let (line, options) = (block.first_line + block.rows.len() as u64, &block.origin.options);
+            let row = match is_defined.then(|| values.next()).flatten() {
+                None => Row::Bad(format!("the column {:?} is null in this row", options.field)),
+                Some(text) if text.len() > options.max_line_bytes => Row::TooLong,
+                Some(text) => block.store(text),
+            };
+            block.rows.push((line, row));
         }
         Ok(true)
     }

@@ -1,17 +1,18 @@
-//! Cuts a stream into blocks of whole lines.
+//! Opens an input, and hands it out in blocks of whole documents.
+
+mod lines;
 
 use std::fs::File;
 use std::io::{self, BufRead, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-use memchr::{memchr2, memrchr2};
-
-use crate::block::{BLOCK_BYTES, Origin, count_line_ends};
+use crate::block::Origin;
+use crate::csv::Csv;
 use crate::decode::{self, Stream};
 use crate::parquet::Table;
 use crate::text_reader::TextReader;
-use crate::{Block, Encoding, Error, Layout, Options};
+use crate::{Block, Encoding, Error, Layout, Options, ahead, head, options};
 
 /// One input, as an iterator of [`Block`]s. It ends after its first error.
 pub struct Reader {
@@ -20,21 +21,37 @@ pub struct Reader {
     stream: Option<Stream>,
     /// A Parquet file, in place of the stream.
     table: Option<Table>,
+    /// A CSV file, which takes the stream over on the first read.
+    csv: Option<Box<Csv>>,
+    is_packed: bool,
     /// The input's length if that is known, and otherwise 0.
     pub(crate) length: u64,
-    /// Whether blocks end at line ends. If not, the whole stream is one.
-    by_line: bool,
+    cut: Cut,
     buffer: Vec<u8>,
     /// The start of a line whose end hasn't been read yet.
     partial: Vec<u8>,
     /// The number of that line.
     line: u64,
+    /// How much of it earlier blocks had, in bytes and in characters.
+    column: [usize; 2],
     /// Whether the last block ended in a CR, so that an LF now would belong to it.
     after_cr: bool,
     /// Whether to go on after a line that is too long.
     pub(crate) passes_long_lines: bool,
     /// Whether the stream is in the middle of such a line.
     in_long_line: bool,
+}
+
+/// Where a block may end.
+#[derive(Clone, Copy, PartialEq)]
+enum Cut {
+    /// The whole stream is one.
+    Nowhere,
+    Line,
+    /// After a row of CSV, which may have several lines.
+    Row,
+    /// After a line or, in a long one, after any character.
+    Character,
 }
 
 /// Tells how many bytes each read took.
@@ -69,8 +86,7 @@ impl Reader {
     ) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
         let (file, head, length) = peek(path.as_ref()).map_err(|error| Error::io(&name, error))?;
-        let layout = options.layout.unwrap_or_else(|| Layout::for_name(&name));
-        if layout == Layout::Parquet || head.starts_with(decode::PARQUET) {
+        if options.layout_of(&name) == Layout::Parquet || head.starts_with(decode::PARQUET) {
             let table = Some(Table::open(&name, file, options, Box::new(advance))?);
             let options = Options { layout: Some(Layout::Parquet), ..options.clone() };
             return Ok(Self { table, ..Self::decoded(&name, None, options) });
@@ -87,9 +103,16 @@ impl Reader {
     ///
     /// [`Error::Io`] if its start can't be read, and [`Error::Unreadable`] for Parquet, which needs a file.
     pub fn new(name: &str, stream: impl Read + Send + 'static, options: &Options) -> Result<Self, Error> {
-        let (stream, encoding) =
-            decode::open(Box::new(stream), options.encoding).map_err(|error| Error::io(name, error))?;
-        let reader = Self::decoded(name, Some(stream), Options { encoding, ..options.clone() });
+        let failure = |error| Error::io(name, error);
+        let (stream, is_packed) = decode::unpack(Box::new(stream)).map_err(failure)?;
+        let (mut stream, encoding) = decode::open(stream, options.encoding).map_err(failure)?;
+        let mut options = Options { encoding, ..options.clone() };
+        if options.layout.is_none() && options::extension(name) == "json" {
+            let head = head::peek(&mut stream, b"{").map_err(failure)?;
+            let is_lines = head.trim_ascii().is_empty() || head::is_json_lines(&head, &options.field);
+            options.layout = is_lines.then_some(Layout::Jsonl);
+        }
+        let reader = Self { is_packed, ..Self::decoded(name, Some(stream), options) };
         match reader.layout() {
             Layout::Parquet => Err(Error::unreadable(name, "Parquet is read only from a file")),
             _ => Ok(reader),
@@ -98,7 +121,7 @@ impl Reader {
 
     /// Reads text that is already in memory. It is taken as it is, even a leading U+FEFF.
     pub fn from_text(name: &str, text: String, options: &Options) -> Self {
-        let layout = options.layout.unwrap_or_else(|| Layout::for_name(name));
+        let layout = options.layout_of(name);
         let layout = Some(if layout == Layout::Parquet { Layout::Text } else { layout });
         Self::decoded(name, Some(Box::new(io::Cursor::new(text))), Options { layout, ..options.clone() })
     }
@@ -109,16 +132,23 @@ impl Reader {
     }
 
     fn decoded(name: &str, stream: Option<Stream>, options: Options) -> Self {
-        let layout = options.layout.unwrap_or_else(|| Layout::for_name(name));
+        let layout = options.layout_of(name);
         Self {
             origin: Arc::new(Origin { name: name.to_owned(), layout, options }),
             stream,
             table: None,
+            csv: None,
+            is_packed: false,
             length: 0,
-            by_line: layout != Layout::Text,
+            cut: match layout {
+                Layout::Text => Cut::Nowhere,
+                Layout::Csv | Layout::Tsv => Cut::Row,
+                _ => Cut::Line,
+            },
             buffer: Vec::new(),
             partial: Vec::new(),
             line: 1,
+            column: [0; 2],
             after_cr: false,
             passes_long_lines: false,
             in_long_line: false,
@@ -136,50 +166,51 @@ impl Reader {
     /// The decoded text as a stream, for formats that this crate doesn't know. It is valid UTF-8, with no
     /// byte-order mark and its line endings as they were. A failure is an [`io::Error`] around an [`Error`].
     pub fn into_buf_read(mut self) -> impl BufRead + Send {
-        self.by_line = true;
+        self.cut = Cut::Line;
         TextReader::new(self)
     }
 
-    /// The next whole lines. The stream is put back unless it has ended or failed.
-    fn read_lines(&mut self, mut stream: Stream) -> Result<Option<Block>, Error> {
-        let mut bytes = std::mem::take(&mut self.partial);
-        self.buffer.resize(BLOCK_BYTES, 0);
-        let (name, limit) = (&self.origin.name, self.origin.options.max_line_bytes);
-        // What follows a line that was too long may hold whole lines.
-        let mut last_end = memrchr2(b'\n', b'\r', &bytes);
-        while last_end.is_none() {
-            // Reading no more than the limit at once means that only the first line can exceed it.
-            let mut fresh = match stream.read(&mut self.buffer[..BLOCK_BYTES.min(limit.max(1))]) {
-                Ok(0) => break,
-                Ok(len) => &self.buffer[..len],
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-                Err(error) => return Err(Error::io(name, error)),
-            };
-            let first_end = memchr2(b'\n', b'\r', fresh);
-            let is_too_long = !self.in_long_line && bytes.len() + first_end.unwrap_or(fresh.len()) > limit;
-            let line = self.line;
-            if is_too_long || self.in_long_line {
-                self.in_long_line = first_end.is_none();
-                self.line += u64::from(first_end.is_some());
-                self.after_cr = first_end.is_some_and(|end| fresh[end] == b'\r');
-                fresh = first_end.map_or(&[], |end| &fresh[end + 1..]);
-            }
-            if is_too_long {
-                (self.partial, self.stream) = (fresh.to_vec(), self.passes_long_lines.then_some(stream));
-                return Err(Error::LineTooLong { file: name.clone(), line, limit });
-            }
-            last_end = memrchr2(b'\n', b'\r', fresh).map(|end| bytes.len() + end);
-            bytes.try_reserve(fresh.len()).map_err(|error| Error::io(name, error.into()))?;
-            bytes.extend_from_slice(fresh);
+    /// The decoded text in stretches of bounded size, however long it and its lines are.
+    pub fn into_stretches(mut self) -> impl Iterator<Item = Result<String, Error>> + Send {
+        self.cut = Cut::Character;
+        let fault = self.voice_doubt().err();
+        fault.map(Err).into_iter().chain(self.map(|block| block?.text()))
+    }
+
+    /// The first lines, to tell a format by. They are still read afterwards. A Parquet file has none.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`] if they can't be read.
+    pub fn peek(&mut self) -> Result<String, Error> {
+        Ok(String::from_utf8_lossy(&self.head(b"{[")?).into_owned())
+    }
+
+    fn head(&mut self, openers: &[u8]) -> Result<Vec<u8>, Error> {
+        let Some(mut stream) = self.stream.take() else { return Ok(Vec::new()) };
+        let head = head::peek(&mut stream, openers).map_err(|error| Error::io(&self.origin.name, error))?;
+        self.stream = Some(stream);
+        Ok(head)
+    }
+
+    /// Tells [`Options::on_doubt`] if this input is one text only by default, and looks like many.
+    fn voice_doubt(&mut self) -> Result<(), Error> {
+        let origin = self.origin.clone();
+        let Options { layout: None, on_doubt: Some(tell), field, .. } = &origin.options else {
+            return Ok(());
+        };
+        let is_lines = head::is_json_lines(&self.head(b"{")?, field);
+        if let Some(layout) = is_lines.then_some(Layout::Jsonl).or(options::with_columns(&origin.name)) {
+            tell(&origin.name, layout);
         }
-        if let Some(end) = last_end {
-            (self.partial, self.stream) = (bytes.split_off(end + 1), Some(stream));
+        Ok(())
+    }
+
+    /// If the input is packed, starts unpacking it on a thread of its own, until it is read.
+    pub(crate) fn unpack_ahead(&mut self) {
+        if self.is_packed {
+            self.stream = self.stream.take().map(ahead::start);
         }
-        let start = usize::from(self.after_cr && bytes.first() == Some(&b'\n'));
-        let first_line = self.line;
-        self.line += count_line_ends(&bytes[start..]);
-        self.after_cr = bytes.last() == Some(&b'\r');
-        Ok((!bytes.is_empty()).then(|| Block { start, ..self.block(bytes, first_line) }))
     }
 
     fn read_whole(&mut self, stream: Stream) -> Result<Block, Error> {
@@ -197,7 +228,7 @@ impl Reader {
     /// Refuses an input of this length if it is one document and over the limit.
     pub(crate) fn check_length(&self, length: u64) -> Result<(), Error> {
         let limit = self.origin.options.max_text_bytes;
-        if !self.by_line && length > limit as u64 {
+        if self.cut == Cut::Nowhere && length > limit as u64 {
             return Err(Error::TextTooLong { file: self.origin.name.clone(), limit });
         }
         Ok(())
@@ -214,8 +245,15 @@ impl Reader {
         Ok(Some(block))
     }
 
+    fn read_csv(&mut self, mut csv: Box<Csv>) -> Result<Option<Block>, Error> {
+        let mut block = self.block(Vec::new(), 1);
+        csv.fill(&mut block)?;
+        self.csv = (!block.rows.is_empty()).then_some(csv);
+        Ok(self.csv.is_some().then_some(block))
+    }
+
     fn block(&self, bytes: Vec<u8>, first_line: u64) -> Block {
-        Block { origin: self.origin.clone(), bytes, start: 0, first_line, rows: Vec::new() }
+        Block { origin: self.origin.clone(), bytes, start: 0, first_line, column: [0; 2], rows: Vec::new() }
     }
 }
 
@@ -238,8 +276,23 @@ impl Iterator for Reader {
         if let Some(table) = self.table.take() {
             return self.read_rows(table).transpose();
         }
+        if let Some(csv) = self.csv.take() {
+            return self.read_csv(csv).transpose();
+        }
+        if self.cut == Cut::Nowhere
+            && self.stream.is_some()
+            && let Err(error) = self.voice_doubt()
+        {
+            return Some(Err(error));
+        }
         let stream = self.stream.take()?;
-        if self.by_line { self.read_lines(stream).transpose() } else { Some(self.read_whole(stream)) }
+        match self.cut {
+            Cut::Nowhere => Some(self.read_whole(stream)),
+            Cut::Row => {
+                Csv::open(stream, &self.origin).and_then(|csv| self.read_csv(Box::new(csv))).transpose()
+            }
+            Cut::Line | Cut::Character => self.read_lines(stream).transpose(),
+        }
     }
 }
 

@@ -187,3 +187,120 @@ fn what_is_not_text_is_called_what_it_is() {
     }
     assert_eq!(open(b"PAR1 is a gene").unwrap().documents().next().unwrap().unwrap(), "PAR1 is a gene");
 }
+
+#[test]
+fn zeros_may_pad_a_gzip_file() {
+    let zeros = || vec![0; 700];
+    assert_eq!(
+        read([gzip(b"one "), zeros(), gzip(b"two"), zeros()].concat(), &Options::default()),
+        "one two"
+    );
+    assert!(
+        read([gzip(b"one"), zeros(), b"lost text".into()].concat(), &Options::default()).starts_with("f: ")
+    );
+}
+
+#[test]
+fn a_tar_archive_is_refused() {
+    // The name `a`, and the sum of the header with spaces in the sum's place: 97 + 8 × 32 is 541 in octal.
+    let mut archive = vec![0; 1536];
+    archive[0] = b'a';
+    archive[148..156].copy_from_slice(b"000541\0 ");
+    for bytes in [gzip(&archive), archive] {
+        assert!(read(bytes, &Options::default()).contains("tar archive"));
+    }
+}
+
+#[test]
+fn a_json_file_is_lines_or_text_by_its_content() {
+    let layout = |text: &str| {
+        let file = Trickle(Cursor::new(gzip(text.as_bytes())));
+        Reader::new("c4.json.gz", file, &Options::default()).unwrap().layout()
+    };
+    for lines in
+        ["{\"a\":1}\r\r{\"a\":2}", "\u{FEFF}{\"text\":\"a\"}\n", "{\"text\":\"cut\n{\"text\":\"b\"}\n"]
+    {
+        assert_eq!(layout(lines), Layout::Jsonl, "{lines}");
+    }
+    for text in [
+        "{\n\"text\":\"a\"\n}",
+        "{\"a\":1}\n",
+        "[\n{\"text\":\"a\"}\n]",
+        "{\"a\":\n{\"b\":1}\n}",
+        "// a\n{\n}",
+    ] {
+        assert_eq!(layout(text), Layout::Text, "{text}");
+    }
+}
+
+#[test]
+fn a_field_may_be_nested() {
+    let field = |name: &str, record| read(record, &options(Layout::Jsonl, |it| it.field = name.into()));
+    assert_eq!(field("a.b", r#"{"b":"no","a":{"c":1,"b":"yes\n"}}"#), "yes\n");
+    assert_eq!(field("a.b", r#"{"a":{"b":"no"},"a.b":"yes"}"#), "yes");
+    assert_eq!(field("a.1.b", r#"{"a":[{"b":"no"},{"b":"yes"}]}"#), "yes");
+    assert!(field("a.b", r#"{"a":{"b":1}}"#).contains("expected a string"));
+    assert!(field("a.b", r#"{"a":"b"}"#).contains("no field \"a.b\""));
+}
+
+#[test]
+fn a_column_reads_alike_however_it_is_saved() {
+    for (separator, first) in [(",", ""), (";", ""), ("\t", ""), (":", "sep=:\n")] {
+        for end in ["\n", "\r\n", "\r"] {
+            let rows = ["id_ text", "1_\"a_ \"\"b\"\"\nc\"", "", "_", "2_", "3_\"d\" 5\" é_"].join(end);
+            for bytes in saved_forms(&format!("{first}{rows}").replace('_', separator)) {
+                let expected = format!("a{separator} \"b\"\nc||\"d\" 5\" é");
+                assert_eq!(read(bytes, &options(Layout::Csv, |_| {})), expected);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_row_that_could_be_misread_is_named() {
+    let limited = options(Layout::Csv, |it| it.max_line_bytes = 20);
+    for (row, fault) in [
+        ("2,one, two", "line 5: the row has 3 cells, and the header 2"),
+        ("2", "line 5: the row has 1 cells"),
+        ("2,\"open\n3,b", "line 5: a quote opens"),
+        ("2,\"a\n3,say \"b\"", "line 5: a quote opens"),
+        ("2,a text that is too long", "line 5 is longer than the limit"),
+    ] {
+        let message = read(format!("id,text\r\n1,\"a\r\nb\"\r\n\r\n{row}"), &limited);
+        assert!(message.contains(fault), "{message}");
+    }
+    assert!(
+        read("id,body\n", &limited).contains(r#"no column "text"; choose the field from ["id", "body"]"#)
+    );
+    let file = "text\na text that is far too long\nb";
+    let after = Reader::new("f", Trickle(Cursor::new(file.into())), &limited).unwrap().documents();
+    assert_eq!(after.map(Result::ok).collect::<Vec<_>>(), [None, Some("b".into())]);
+}
+
+#[test]
+fn stretches_cut_a_long_line_between_characters() {
+    let text = format!("a\n{}", "語".repeat(400_000));
+    let stretches =
+        |bytes: Vec<u8>| Reader::new("f", Cursor::new(bytes), &Options::default()).unwrap().into_stretches();
+    let whole: Vec<String> = stretches(text.clone().into()).map(Result::unwrap).collect();
+    assert!(whole.concat() == text && whole.iter().all(|stretch| stretch.len() < 600_000));
+    let fault = stretches([text.as_bytes(), b"\xFF"].concat()).find_map(Result::err).unwrap();
+    assert!(fault.to_string().contains("line 2, byte 1200001"), "{fault}");
+}
+
+#[test]
+fn files_that_are_unpacked_ahead_keep_their_order_and_their_faults() {
+    let folder = tempfile::tempdir().unwrap();
+    let text =
+        |file: u64| (0..60_000).map(|at: u64| format!("{}\n", (at * at + file) % 99_991)).collect::<String>();
+    for file in 0..6 {
+        let packed = gzip(text(file).as_bytes());
+        fs::write(folder.path().join(format!("{file}.gz")), &packed[..packed.len() - usize::from(file == 4)])
+            .unwrap();
+    }
+    let inputs = tok_corpus::files_in(folder.path(), None).unwrap().into_iter().map(Into::into).collect();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    let readers = pool.install(|| tok_corpus::read_in_turn(inputs, &Options::default(), |_| {}));
+    let texts: Vec<_> = readers.map(|reader| reader.unwrap().documents().next().unwrap().ok()).collect();
+    assert!(texts == (0..6).map(|file| (file != 4).then(|| text(file))).collect::<Vec<_>>());
+}

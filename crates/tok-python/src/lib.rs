@@ -21,6 +21,7 @@ mod pack;
 mod pack_rows;
 mod pools;
 mod rows;
+mod shards;
 mod stream;
 mod tokenizer;
 mod train;
@@ -45,6 +46,7 @@ mod _tok {
         normalizer::Normalizer,
         pack::Packer,
         pack_rows::pack_rows,
+        shards::{Shards, Windows},
         stream::DecodeStream,
         tokenizer::{Tokenizer, load},
         train::train,

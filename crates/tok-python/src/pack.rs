@@ -25,6 +25,9 @@ struct Keywords {
     format: String,
     shard_tokens: u64,
     eos_id: Option<u32>,
+    bos_id: Option<u32>,
+    shuffle: bool,
+    seed: Option<u64>,
     split_special_tokens: bool,
     skip_bad_lines: bool,
     input: Option<String>,
@@ -42,8 +45,18 @@ impl Keywords {
         (options.shard_tokens, options.eos_id) = (self.shard_tokens, self.eos_id);
         (options.split_special_tokens, options.skip_bad_lines) =
             (self.split_special_tokens, self.skip_bad_lines);
+        if self.seed.is_some() && !self.shuffle {
+            return Err(invalid("`seed` is for a shuffle, and `shuffle` is off"));
+        }
+        (options.bos_id, options.shuffle) = (self.bos_id, self.shuffle.then(|| self.seed.unwrap_or(0)));
         let input = &mut options.input;
-        let layouts = [("text", Layout::Text), ("lines", Layout::Lines), ("jsonl", Layout::Jsonl)];
+        let layouts = [
+            ("text", Layout::Text),
+            ("lines", Layout::Lines),
+            ("jsonl", Layout::Jsonl),
+            ("csv", Layout::Csv),
+            ("tsv", Layout::Tsv),
+        ];
         let layout = self.input.as_ref().map(|name| choose("input", name, layouts)).transpose()?;
         input.choose(layout, self.field.as_deref());
         (input.encoding, input.lossy) = (self.encoding.parse().map_err(of_corpus)?, self.lossy);
@@ -59,7 +72,7 @@ impl Packer {
     #[pyo3(signature = (
         tokenizer, *, format="npy", shard_tokens=100_000_000, eos_id=None, split_special_tokens=true,
         skip_bad_lines=false, input=None, field=None, encoding="utf-8", lossy=false, max_line_bytes=None,
-        max_text_bytes=None,
+        max_text_bytes=None, bos_id=None, shuffle=false, seed=None,
     ))]
     fn new(
         py: Python<'_>,
@@ -75,11 +88,17 @@ impl Packer {
         lossy: bool,
         max_line_bytes: Option<usize>,
         max_text_bytes: Option<usize>,
+        bos_id: Option<u32>,
+        shuffle: bool,
+        seed: Option<u64>,
     ) -> PyResult<Self> {
         let keywords = Keywords {
             format: format.into(),
             shard_tokens,
             eos_id,
+            bos_id,
+            shuffle,
+            seed,
             split_special_tokens,
             skip_bad_lines,
             input,
@@ -98,7 +117,7 @@ impl Packer {
         Ok(Self { packer: Arc::new(packer), arguments: ((tokenizer,), keywords) })
     }
 
-    /// Packs files into the folder `out`, or finishes an earlier run's work there. Returns the manifest.
+    /// Packs files and folders into the folder `out`, or finishes an earlier run's work there. Returns the manifest.
     #[pyo3(signature = (inputs, out, *, progress=None, threads=None))]
     fn pack<'py>(
         &self,
@@ -111,6 +130,14 @@ impl Packer {
         let paths: Vec<PathBuf> = crate::convert::class(py, "paths")?.call1((inputs,))?.extract()?;
         let manifest = self.run(py, threads, progress, |packer, monitor| packer.pack(paths, out, monitor))?;
         from_json(py, &manifest.to_string())
+    }
+
+    /// The files that `pack` would read for these files and folders, in order.
+    #[staticmethod]
+    fn files(inputs: &Bound<'_, PyAny>, out: PathBuf) -> PyResult<Vec<PathBuf>> {
+        let paths: Vec<PathBuf> = crate::convert::class(inputs.py(), "paths")?.call1((inputs,))?.extract()?;
+        let lists = paths.iter().map(|path| tok::corpus::files_in(path, Some(&out)).map_err(of_corpus));
+        Ok(lists.collect::<PyResult<Vec<_>>>()?.concat())
     }
 
     /// Readies `out` for a job of so many inputs, to be packed by `pack_part` on any machines.

@@ -1,79 +1,136 @@
-"""What test_ray.py runs in a network namespace of its own. The argument names the one that it must not be in."""
+"""What test_ray.py runs in a network namespace of its own. The argument names the one that it must not be in.
 
-import fcntl
+Ray's head runs here, and a second node in a further namespace. One cable joins the two, and neither has a route to
+anything else.
+"""
+
 import os
 import signal
-import socket
-import struct
+import subprocess
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 import snippets
 from conftest import documents, read_shards, write_jsonl
 
+HEAD, OTHER = "10.213.0.1", "10.213.0.2"
+STORE_BYTES = 100 << 20
 
-def start_ray(outside, folder):
-    assert outside.startswith("net:") and os.readlink("/proc/self/ns/net") != outside
-    # `ip link set lo up`: SIOCSIFFLAGS with IFF_UP.
-    with socket.socket() as any_socket:
-        fcntl.ioctl(any_socket, 0x8914, struct.pack("16sH22x", b"lo", 1))
+
+def network(process="self"):
+    return os.readlink(f"/proc/{process}/ns/net")
+
+
+def ip(*commands):
+    for command in commands:
+        subprocess.run(["ip", *command.split()], check=True)
+
+
+def start_head(outside, folder):
+    assert outside.startswith("net:") and network() != outside
+    ip("link set lo up", "link add head type veth peer name other")
+    ip(f"address add {HEAD}/30 dev head", "link set head up")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    # Otherwise Ray swaps a loopback address for one that it looks up.
-    os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     import ray
 
-    options = {"_node_ip_address": "127.0.0.1", "include_dashboard": False, "_temp_dir": folder}
-    return ray.init("local", num_cpus=2, object_store_memory=100 << 20, **options)
+    options = {"_node_ip_address": HEAD, "include_dashboard": False, "_temp_dir": folder}
+    # By default a dead node is noticed only after a quarter of a minute.
+    options["_system_config"] = {"health_check_period_ms": 500}
+    return ray.init("local", num_cpus=2, object_store_memory=STORE_BYTES, **options)
 
 
-def holder(path):
-    """The process that has a file open."""
-    for link in Path("/proc").glob("[0-9]*/fd/*"):
+@contextmanager
+def second_node(address):
+    """A node with its own network and processes. Killing the one process that this gives kills them all."""
+    script = f"""echo unshared && read cable_is_there && ip link set lo up
+        ip address add {OTHER}/30 dev other && ip link set other up || exit
+        exec "$0" -m ray.scripts.scripts start --block --address {address} --node-ip-address {OTHER} \\
+            --num-cpus 1 --object-store-memory {STORE_BYTES} --disable-usage-stats >&2"""
+    unshare = ["unshare", "--net", "--pid", "--mount-proc", "--kill-child"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*unshare, "sh", "-c", script, sys.executable], **pipes) as node:
+        try:
+            assert node.stdout.readline() == b"unshared\n" and network(node.pid) != network()
+            ip(f"link set other netns {node.pid}")
+            node.stdin.write(b"\n")
+            node.stdin.flush()
+            while live_nodes() != {HEAD, OTHER}:
+                assert node.poll() is None
+                time.sleep(0.1)
+            yield node
+        finally:
+            node.kill()
+
+
+def live_nodes():
+    import ray
+
+    return {node["NodeManagerAddress"] for node in ray.nodes() if node["Alive"]}
+
+
+def at_work(node, out):
+    """A process of the node that is packing a part, and that part's number."""
+    theirs = network(node.pid)
+    for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if link.readlink() == path:
-                return int(link.parts[2])
+            for link in (process / "fd").iterdir() if network(process.name) == theirs else []:
+                if (file := link.readlink()).name == "journal" and file.parents[1] == out / ".parts":
+                    return int(process.name), file.parent.name
     return None
 
 
-def kill_part_way(job, out):
-    """Kills the worker that packs part 1, once it has written some shards. Returns whether that was in time."""
-    worker = None
-    while not job.done() and not (worker and (out / "00001-00003.tokens.npy").exists()):
-        worker = worker or holder(out / ".parts/00001/journal")
-        time.sleep(0.001)
-    if job.done():
-        return False
-    os.kill(worker, signal.SIGKILL)
-    return not (out / ".parts/00001.json").exists()
+def kill_part_way(node, job, out):
+    """Kills the node once it has written some shards of a part, and not all. Returns the first, if that was in time."""
+    while not job.done():
+        time.sleep(0.005)
+        worker, part = at_work(node, out) or (None, None)
+        if worker and (out / f"{part}-00003.tokens.npy").exists():
+            os.kill(worker, signal.SIGSTOP)
+            if not (out / f".parts/{part}.json").exists():
+                first = out / f"{part}-00000.tokens.npy"
+                written = first.stat().st_mtime_ns
+                node.kill()
+                return first, written
+            os.kill(worker, signal.SIGCONT)
+    return None
 
 
-def check_pack():
+def check_pack(node):
     # Only now, since it imports Ray.
     import tok.ray
 
-    sizes = [300, 6000, 0, 500]
-    inputs = [write_jsonl(Path(f"{at}.jsonl"), documents(size, at)) for at, size in enumerate(sizes)]
+    sizes = [3000, 3000, 0, 3000, 500]
+    Path("inputs").mkdir()
+    inputs = [write_jsonl(Path(f"inputs/{at}.jsonl"), documents(size, at)) for at, size in enumerate(sizes)]
     packer = tok.Packer(tok.load("r50k_base"), shard_tokens=4000)
     whole = packer.pack(inputs, "whole")
-    # Should the worker ever finish first, the job starts over.
+    # Should the node ever get no part, or finish it first, the job starts over.
     for out in (Path(f"out-{attempt}").resolve() for attempt in range(10)):
         with ThreadPoolExecutor() as pool:
-            job = pool.submit(tok.ray.pack, packer, inputs, out)
-            in_time = kill_part_way(job, out)
+            job = pool.submit(tok.ray.pack, packer, "inputs", out, scheduling_strategy="SPREAD")
+            killed = kill_part_way(node, job, out)
             manifest = job.result()
-        if in_time:
+        if killed:
             break
-    assert in_time
+    assert killed
+    # The head went on from the dead node's shards.
+    first, written = killed
+    assert first.stat().st_mtime_ns == written
+    while live_nodes() != {HEAD}:
+        time.sleep(0.1)
     assert read_shards(out) == read_shards(Path("whole"))
     assert (manifest["documents"], manifest["tokens"]) == (sum(sizes), whole["tokens"])
     named = {shard[file]["name"] for shard in manifest["shards"] for file in ["data", "index"]}
     assert {path.name for path in out.iterdir()} == named | {"manifest.json", ".parts"}
     assert tok.ray.pack(packer, inputs, out) == manifest
+
+    shuffling = tok.Packer(tok.load("r50k_base"), shuffle=True)
+    assert tok.ray.pack(shuffling, inputs[3:], "a")["shards"] == shuffling.pack(inputs[3:], "b")["shards"]
 
     with pytest.raises(tok.Error, match="another tokenizer"):
         tok.ray.pack(tok.Packer(tok.load("p50k_base"), shard_tokens=4000), inputs, out)
@@ -88,8 +145,8 @@ if __name__ == "__main__":
     # The paths of Ray's sockets must be short.
     with (
         tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder,
-        start_ray(sys.argv[1], folder) as context,
+        start_head(sys.argv[1], folder) as context,
+        second_node(context["gcs_address"]) as node,
     ):
-        assert context["node_ip_address"] == "127.0.0.1"
-        check_pack()
+        check_pack(node)
         snippets.run("python.md", with_ray=True)

@@ -1,4 +1,4 @@
-"""A real Ray instance. Left alone it looks for outside addresses, so it gets a network with only loopback."""
+"""A real Ray cluster. Left alone it looks for outside addresses, so it gets networks that lead nowhere else."""
 
 import os
 import shutil
@@ -12,9 +12,10 @@ UNSHARE = ["unshare", "-n"] if os.geteuid() == 0 else ["unshare", "-n", "--map-r
 
 
 def test_ray(tmp_path):
-    if not shutil.which("unshare") or subprocess.run([*UNSHARE, "true"], check=False).returncode:
+    trial = [*UNSHARE, "--pid", "--fork", "--mount-proc", "ip", "link", "add", "type", "veth"]
+    if not shutil.which("unshare") or subprocess.run(trial, check=False).returncode:
         (pytest.fail if "CI" in os.environ else pytest.skip)(
-            "`unshare -n` is refused, so Ray was not started"
+            "`unshare` or iproute2's `ip` is missing or refused, so Ray was not started"
         )
     script, network = Path(__file__).with_name("on_ray.py"), os.readlink("/proc/self/ns/net")
     subprocess.run([*UNSHARE, sys.executable, script, network], cwd=tmp_path, check=True, timeout=900)

@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result<()> {
             .print_documents(output, move |text, _, out| json_line(out, &Line { count: count(text)? }));
     }
 
-    let names = args.input.names();
+    let names = args.input.names()?;
     let mut totals = vec![0; names.len()];
     let work = move |block: &Block| {
         let mut total = 0;

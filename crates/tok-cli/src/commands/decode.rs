@@ -1,13 +1,18 @@
 //! `tok decode`: ids to text.
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::Value;
-use tok::DecodeOptions;
+use serde::de::IgnoredAny;
+use tok::spec::{Decoder, Pattern};
+use tok::{DecodeOptions, Tokenizer};
 use tok_corpus::{Block, Layout};
 
 use crate::input::{self, InputArgs, Kind};
-use crate::output::{Format, OutputArgs, TextLine, json_line};
+use crate::output::{Format, OutputArgs};
+use crate::parallel;
 use crate::tokenizer::TokenizerArgs;
+
+/// A block of more bytes has a long record. It is printed as it is decoded, so that only the record is held.
+const LONG: usize = 4 << 20;
 
 #[derive(clap::Args)]
 #[command(
@@ -27,65 +32,141 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Result<()> {
-    let tokenizer = args.tokenizer.load()?;
-    let options = DecodeOptions::new().skip_special_tokens(args.skip_special_tokens);
-    let (mut output, format) = (args.output.open()?, args.output.output);
-    let field = args.input.field.clone().unwrap_or_else(|| "ids".to_owned());
+    let decoding = Decoding {
+        tokenizer: args.tokenizer.load()?,
+        options: DecodeOptions::new().skip_special_tokens(args.skip_special_tokens),
+        field: args.input.field.clone().unwrap_or_else(|| "ids".to_owned()),
+        format: args.output.output,
+    };
+    let mut output = args.output.open()?;
     if args.input.field.is_none()
-        && args.input.names().iter().all(|name| Layout::for_name(name) == Layout::Text)
+        && args.input.names()?.iter().all(|name| Layout::for_name(name) == Layout::Text)
     {
         args.input.input.get_or_insert(Kind::Lines);
     }
 
-    let decode = move |record: &str, out: &mut Vec<u8>| {
-        let mut text = String::new();
-        tokenizer.decode_into(&parse_ids(record, &field)?, &options, &mut text)?;
-        match format {
-            Format::Jsonl => json_line(out, &TextLine { text: &text })?,
-            Format::Text => out.extend(text.bytes().chain([b'\n'])),
+    let shared = decoding.clone();
+    let work = move |block: Result<(usize, Block)>| {
+        let (block, mut bytes) = (block?.1, Vec::new());
+        if block.size() > LONG {
+            return anyhow::Ok(Step::Long(block));
         }
-        anyhow::Ok(())
-    };
-    let work = move |block: &Block| {
-        let (mut bytes, mut count) = (Vec::new(), 0);
-        let outcome = block.records().try_for_each(|record| {
-            let record = record?;
-            decode(&record.text, &mut bytes).with_context(|| input::place(block, &record))?;
-            count += 1;
-            anyhow::Ok(())
+        let mut count = 0;
+        let outcome = shared.block(&block, &mut count, |more| {
+            bytes.extend_from_slice(more);
+            Ok(())
         });
-        Ok((bytes, count, outcome))
+        Ok(Step::Decoded(bytes, count, outcome))
     };
 
-    // A lone document in a pipe gets no newline, so that decoding gives back a file byte for byte.
-    let exact = format == Format::Text && !output.is_terminal() && args.input.text.is_none();
-    let mut documents = 0;
-    args.input.map_blocks(!output.is_terminal(), work, |_, (mut bytes, count, outcome)| {
-        if exact && documents == 1 && count > 0 {
+    // A lone document in a pipe gets no newline, so that decoding gives back a file byte for byte. So each
+    // newline at the end of what is printed waits for whatever follows it.
+    let exact = decoding.format == Format::Text && !output.is_terminal() && args.input.text.is_none();
+    let bar = args.input.progress_bar(!output.is_terminal());
+    let (mut documents, mut owed) = (0, false);
+    let mut print = |bytes: &[u8], may_be_lone: bool| {
+        if !bytes.is_empty() && std::mem::take(&mut owed) {
             output.print(b"\n")?;
         }
-        documents += count;
-        if exact && documents == 1 {
-            bytes.pop();
+        let held = bytes.strip_suffix(b"\n").filter(|_| exact && may_be_lone);
+        owed |= held.is_some();
+        output.print(held.unwrap_or(bytes))
+    };
+    let outcome =
+        parallel::map_in_order(input::blocks(args.input.readers(bar.clone())), work, |step| match step? {
+            Step::Decoded(bytes, count, outcome) => {
+                documents += count;
+                print(&bytes, documents <= 1).and(outcome)
+            }
+            Step::Long(block) => {
+                let may_be_lone = documents == 0 && block.records().nth(1).is_none();
+                decoding.block(&block, &mut documents, |bytes| print(bytes, may_be_lone))
+            }
+        });
+    bar.finish_and_clear();
+    outcome.and_then(|()| output.finish())
+}
+
+enum Step {
+    /// What to print, for how many documents, and the fault that came after them.
+    Decoded(Vec<u8>, u64, Result<()>),
+    Long(Block),
+}
+
+#[derive(Clone)]
+struct Decoding {
+    tokenizer: Tokenizer,
+    options: DecodeOptions,
+    field: String,
+    format: Format,
+}
+
+impl Decoding {
+    /// Prints each record's line, and counts it.
+    fn block(
+        &self,
+        block: &Block,
+        count: &mut u64,
+        mut print: impl FnMut(&[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let as_json = self.format == Format::Jsonl;
+        let (start, end) = if as_json { ("{\"text\":\"", "\"}\n") } else { ("", "\n") };
+        block.records().try_for_each(|record| {
+            let (record, mut start) = (record?, Some(start));
+            let print_text = |text: &str| {
+                print(start.take().unwrap_or_default().as_bytes())?;
+                let quoted = as_json.then(|| serde_json::to_string(text)).transpose()?;
+                print(quoted.as_ref().map_or(text, |quoted| &quoted[1..quoted.len() - 1]).as_bytes())
+            };
+            self.record(&record.text, print_text).with_context(|| input::place(block, &record))?;
+            *count += 1;
+            print(end.as_bytes())
+        })
+    }
+
+    /// Gives `print` the text in one or more parts, and none of it if an id is bad.
+    fn record(&self, record: &str, mut print: impl FnMut(&str) -> Result<()>) -> Result<()> {
+        let (Self { tokenizer, options, .. }, mut text) = (self, String::new());
+        let ids = parse_ids(record, &self.field)?;
+        // A stream can't report that a pattern has failed.
+        let may_fail = |decoder: &Decoder| matches!(decoder, Decoder::Replace(Pattern::Regex(_), _));
+        if record.len() <= LONG || tokenizer.spec().decoders.iter().flatten().any(may_fail) {
+            tokenizer.decode_into(&ids.collect::<Result<Vec<_>>>()?, options, &mut text)?;
+            return print(&text);
         }
-        output.print(&bytes).and(outcome)
-    })?;
-    output.finish()
+        for (position, id) in ids.clone().enumerate() {
+            let (id, vocab_size) = (id?, tokenizer.vocab_size());
+            if tokenizer.token_bytes(id).is_none() {
+                bail!("the id {id}, at position {position}, has no token in this vocabulary of {vocab_size}");
+            }
+        }
+        let mut stream = tokenizer.decode_stream(&[], options);
+        for id in ids {
+            text += stream.push(id?);
+            if text.len() >= 64 << 10 {
+                print(&text)?;
+                text.clear();
+            }
+        }
+        print(&(text + &stream.finish()))
+    }
 }
 
 /// The ids in a JSON object, or in a list that spaces or commas separate.
-fn parse_ids(record: &str, field: &str) -> Result<Vec<u32>> {
-    let not_an_id = |found: &dyn std::fmt::Display| anyhow!("`{found}` is not an id");
-    if record.trim_start().starts_with('{') {
-        let object: Value = serde_json::from_str(record).context("invalid JSON")?;
-        let Some(ids) = object[field].as_array() else { bail!("no list of ids in the field {field:?}") };
-        let id =
-            |value: &Value| value.as_u64().and_then(|id| id.try_into().ok()).ok_or_else(|| not_an_id(value));
-        return ids.iter().map(id).collect();
-    }
+fn parse_ids<'a>(
+    record: &'a str,
+    field: &str,
+) -> Result<impl Iterator<Item = Result<u32>> + Clone + use<'a>> {
+    let is_object = record.trim_start().starts_with('{');
+    let in_field = || tok_corpus::json_field(record, field)?.strip_prefix('[')?.strip_suffix(']');
+    let Some(list) = (if is_object { in_field() } else { Some(record) }) else {
+        serde_json::from_str::<IgnoredAny>(record).context("invalid JSON")?;
+        bail!("no list of ids in the field {field:?}");
+    };
     // `encode` puts offsets and tokens after the ids, as JSON lists behind a tab.
-    let lists = record.lines().map(|line| line.split_once("\t[").map_or(line, |(ids, _)| ids));
-    let words =
-        lists.flat_map(|list| list.split(|c: char| c.is_whitespace() || matches!(c, ',' | '[' | ']')));
-    words.filter(|word| !word.is_empty()).map(|word| word.parse().map_err(|_| not_an_id(&word))).collect()
+    let lists =
+        list.lines().map(move |line| line.split_once("\t[").filter(|_| !is_object).map_or(line, |it| it.0));
+    let separates = move |c: char| c.is_whitespace() || c == ',' || !is_object && matches!(c, '[' | ']');
+    let words = lists.flat_map(move |list| list.split(separates)).filter(|word| !word.is_empty());
+    Ok(words.map(|word| word.parse().map_err(|_| anyhow!("`{word}` is not an id"))))
 }

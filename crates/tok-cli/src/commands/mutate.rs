@@ -8,10 +8,11 @@ pub mod source;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use tok_mutators::{Format, Writer};
 
 use self::source::{DialogueArgs, warn};
+use crate::exit::Usage;
 use crate::input::InputArgs;
 use crate::output::{self, Output, OutputArgs};
 
@@ -34,7 +35,17 @@ pub struct Args {
     output: OutputArgs,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    let as_text = [
+        (args.to == Some(Format::Parlai), "--to parlai"),
+        (args.list, "--list"),
+        (args.show.is_some(), "--show"),
+    ];
+    let one_a_line = args.output.output == output::Format::Jsonl;
+    if let Some((_, flag)) = as_text.into_iter().find(|&(is_given, _)| is_given && one_a_line) {
+        bail!(Usage(format!("{flag} prints text that isn't JSON Lines, so it can't go with --output jsonl")));
+    }
+    args.input.edits_in_place = !args.list && args.show.is_none();
     let mut output = args.output.open()?;
     if args.list {
         let help: String = source::registry().entries().iter().map(ToString::to_string).collect();
@@ -48,7 +59,7 @@ pub fn run(args: Args) -> Result<()> {
     }
 
     let sink = Sink::new(output);
-    let (mut writer, one_a_line) = (None, args.output.output == output::Format::Jsonl);
+    let mut writer = None;
     let new_writer = || {
         let (read, array) = source.format().unwrap_or((Format::Parlai, false));
         let format =

@@ -1,11 +1,13 @@
 //! `tok normalize`: Unicode forms, case, accents and whitespace.
 
-use anyhow::Result;
-use tok_corpus::Layout;
+use anyhow::{Result, ensure};
+use tok_corpus::{Layout, Reader};
 use tok_normalize::{Form, Normalizer};
 
+use crate::exit::Usage;
 use crate::input::InputArgs;
 use crate::output::{Format, OutputArgs, TextLine, json_line};
+use crate::overwrite;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,7 +37,9 @@ enum FormName {
     Nfkd,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(mut args: Args) -> Result<()> {
+    args.input.edits_in_place = true;
+    check_edit(&args)?;
     let normalizer = normalizer(&args);
     let (output, format) = (args.output.open()?, args.output.output);
     let for_display = args.input.text.is_some() || output.is_terminal();
@@ -50,6 +54,31 @@ pub fn run(args: Args) -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// The result has only the documents' texts, so it may replace only a file that has nothing else, in the same form.
+fn check_edit(Args { input, output, .. }: &Args) -> Result<()> {
+    #[derive(serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct OnlyText {
+        #[serde(rename = "text")]
+        _text: serde::de::IgnoredAny,
+    }
+    let Some(path) = overwrite::replaced_among(input.paths()?) else { return Ok(()) };
+    let reader = Reader::open(path, &input.options())?;
+    let refusal =
+        |why| Usage(format!("{} is an input, and {why}; choose another file for -o", path.display()));
+    match (reader.layout(), output.output) {
+        (Layout::Text | Layout::Lines, Format::Text) => Ok(()),
+        (Layout::Jsonl, Format::Jsonl) => reader.into_iter().try_for_each(|block| {
+            block?.records().try_for_each(|record| {
+                let is_only_text = serde_json::from_str::<OnlyText>(&record?.text).is_ok();
+                ensure!(is_only_text, refusal("its records have more than the \"text\" that would be kept"));
+                Ok(())
+            })
+        }),
+        _ => Err(refusal("the result would be in another format").into()),
+    }
 }
 
 fn normalizer(args: &Args) -> Normalizer {

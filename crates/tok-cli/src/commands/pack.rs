@@ -33,6 +33,15 @@ pub struct Args {
     /// The id after each document [default: the tokenizer's end token]
     #[arg(long, value_name = "N")]
     eos_id: Option<u32>,
+    /// The id before each document, as Llama and Mistral expect [default: none]
+    #[arg(long, value_name = "N")]
+    bos_id: Option<u32>,
+    /// Shuffle all documents. Until the job ends, that takes the shards' room on the disk twice
+    #[arg(long)]
+    shuffle: bool,
+    /// The same seed gives the same shuffle [default: 0]
+    #[arg(long, value_name = "N", requires = "shuffle")]
+    seed: Option<u64>,
     /// Let the text of a special token in a document become that token. By default it is plain text
     #[arg(long)]
     no_split_special_tokens: bool,
@@ -66,11 +75,16 @@ pub fn run(args: Args) -> Result<()> {
     (options.shard_tokens, options.eos_id) = (args.shard_tokens, args.eos_id);
     (options.split_special_tokens, options.skip_bad_lines) =
         (!args.no_split_special_tokens, args.skip_bad_lines);
+    (options.bos_id, options.shuffle) = (args.bos_id, args.shuffle.then(|| args.seed.unwrap_or(0)));
     options.input = args.input.options();
     let tokenizer = args.tokenizer.load()?;
     let lacks_end = args.eos_id.or(tokenizer.spec().end_id()).is_none();
-    let hint = if lacks_end { "\nhint: give the end id with --eos-id N" } else { "" };
-    let packer = tok::packer(&tokenizer, options).map_err(|error| Usage(format!("{error}{hint}")))?;
+    let packer = tok::packer(&tokenizer, options).map_err(|error| match error {
+        tok_corpus::Error::Options(_) if lacks_end => {
+            Usage(format!("{error}\nhint: give the end id with --eos-id N"))
+        }
+        error => Usage(error.to_string()),
+    })?;
 
     let mut bar = None;
     let manifest = packer.pack(args.input.for_packing(), &args.out, &mut |progress| show(&mut bar, progress));
@@ -125,6 +139,12 @@ fn summarize(Manifest { total, inputs, shards, settings, .. }: &Manifest, out: &
         count(shards.len() as u64, "shard"),
         settings.eos_id
     )?;
+    if let Some(id) = settings.bos_id {
+        write!(to, " and the start id {id}")?;
+    }
+    if let Some(seed) = settings.shuffle {
+        write!(to, ", shuffled with the seed {seed}")?;
+    }
     if total.skipped > 0 {
         write!(to, "; skipped {}", count(total.skipped, "bad line"))?;
     }

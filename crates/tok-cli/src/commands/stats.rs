@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use tok_corpus::{Block, Options, Reader};
+use tok_corpus::Block;
 use tok_mutators::Episode;
 
 use self::lengths::{Lengths, Summary};
 use super::mutate::parallel::map_episodes;
-use super::mutate::source::{self, DialogueArgs, Text};
+use super::mutate::source::{DialogueArgs, Opened};
 use crate::input::{self, InputArgs};
 use crate::output::{Format, OutputArgs, json_line};
 use crate::parallel;
@@ -49,16 +49,21 @@ pub fn run(args: Args) -> Result<()> {
     let (mut output, input) = (args.output.open()?, &args.input);
     let report = if args.dialogues.are_given() {
         of_dialogues(&args, None, count)?
-    } else if input.input.is_some() || input.field.is_some() || input.text.is_some() {
-        of_documents(input, None, count)?
     } else {
-        // A pipe can't be opened twice, so the input that is looked into is handed on.
-        let (name, first) = source::texts(input, None).next().context("there is no input")?;
-        let mut first = first?;
-        match tok_mutators::Format::detect(&String::from_utf8_lossy(first.fill_buf().context(name)?)) {
-            Some(_) => of_dialogues(&args, Some(first), count)?,
-            None => of_documents(input, Some(first), count)?,
-        }
+        let bar = input.progress_bar(true);
+        let mut readers = input.readers(bar.clone());
+        let mut first = readers.next().context("there is no input")??;
+        let are_documents = input.input.is_some() || input.field.is_some() || input.text.is_some();
+        let are_dialogues = !are_documents && tok_mutators::Format::detect(&first.peek()?).is_some();
+        // A pipe can't be opened twice, so the input that was looked into is handed on.
+        let readers = Box::new(std::iter::once(Ok(first)).chain(readers));
+        let report = if are_dialogues {
+            of_dialogues(&args, Some(readers), count)
+        } else {
+            of_documents(readers, count)
+        };
+        bar.finish_and_clear();
+        report?
     };
     let mut bytes = Vec::new();
     match args.output.output {
@@ -69,35 +74,22 @@ pub fn run(args: Args) -> Result<()> {
     output.finish()
 }
 
-fn of_documents(input: &InputArgs, opened: Option<Text>, count: impl Count) -> Result<Report> {
+fn of_documents(readers: Opened, count: impl Count) -> Result<Report> {
     let mut all = Lengths::default();
     let work = move |block: &Block| {
         let mut lengths = Vec::new();
         input::each_document(block, |text| count(text).map(|length| lengths.push(length))).map(|()| lengths)
     };
-    if opened.is_none() {
-        input.map_blocks(true, work, |_, lengths| Ok(lengths).map(|lengths| all.extend(lengths)))?;
-    } else {
-        // The text has been decoded, and its lines checked.
-        let mut options = Options::default();
-        options.max_line_bytes = usize::MAX;
-        let blocks = source::texts(input, opened).flat_map(move |(name, text)| {
-            let reader = text.and_then(|text| Ok(Reader::new(&name, text, &options)?));
-            let (reader, error) =
-                reader.map_or_else(|error| (None, Some(Err(error))), |reader| (Some(reader), None));
-            reader.into_iter().flatten().map(|block| Ok(block?)).chain(error)
-        });
-        parallel::map_in_order(
-            blocks,
-            move |block| work(&block?),
-            |lengths| lengths.map(|lengths| all.extend(lengths)),
-        )?;
-    }
+    parallel::map_in_order(
+        input::blocks(readers),
+        move |block| work(&block?.1),
+        |lengths| lengths.map(|lengths| all.extend(lengths)),
+    )?;
     let tokens = all.summary();
     Ok(Report::Documents { documents: tokens.count, tokens })
 }
 
-fn of_dialogues(args: &Args, opened: Option<Text>, count: impl Count) -> Result<Report> {
+fn of_dialogues(args: &Args, opened: Option<Opened>, count: impl Count) -> Result<Report> {
     let source = Arc::new(args.dialogues.prepare(&args.input)?);
     let [mut texts, mut labels, mut episodes] = <[Lengths; 3]>::default();
     let work = |number, episode: Episode| {

@@ -1,6 +1,6 @@
 //! `tok train`: learns a tokenizer from a corpus.
 
-use std::io::{self, BufRead, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -32,13 +32,15 @@ pub struct Args {
 pub fn run(Args { out, settings, input }: Args) -> Result<()> {
     let format = Format::for_output(&out)
         .ok_or_else(|| Usage(format!("{} must end in .json, .model, .tiktoken, .tok or /", out.display())))?;
+    let more =
+        if settings.max_memory.is_some() { ", and a larger --max-memory keeps more words" } else { "" };
     let mut trainer = settings.trainer(format)?;
     // Found now, these faults don't cost a pass over the corpus.
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     ensure!(folder.is_dir(), "{}: there is no folder {}", out.display(), folder.display());
     ensure!(format == Format::Folder || !out.is_dir(), "{} is a folder", out.display());
     let mut total = (!input.files.is_empty()).then_some(0);
-    for path in &input.files {
+    for path in input.paths()? {
         let file =
             (path != "-").then(|| path.metadata().with_context(|| path.display().to_string())).transpose()?;
         total = total.zip(file.filter(|file| file.is_file())).map(|(total, file)| total + file.len());
@@ -48,7 +50,7 @@ pub fn run(Args { out, settings, input }: Args) -> Result<()> {
     count(&input, &mut trainer, if is_typed { ProgressBar::hidden() } else { progress::bytes(total) })?;
     let mut bar = None;
     let trained = trainer.finish(&mut |progress| show(&mut bar, progress)).map_err(|error| match error {
-        tok::Error::Model(VocabTooLarge { .. }) => anyhow!("{error} (--allow-smaller accepts that)"),
+        tok::Error::Model(VocabTooLarge { .. }) => anyhow!("{error} (--allow-smaller accepts that{more})"),
         error => error.into(),
     });
     drop(bar);
@@ -92,15 +94,9 @@ fn count(input: &InputArgs, trainer: &mut Trainer, bar: ProgressBar) -> Result<(
 
 /// A file as one document, without holding all of it.
 fn stretches(reader: Reader) -> impl Iterator<Item = Result<Item>> + Send {
-    let mut stream = reader.into_buf_read();
-    let mut next = move || -> io::Result<Option<Item>> {
-        // The stream buffers whole lines.
-        let text = String::from_utf8_lossy(stream.fill_buf()?).into_owned();
-        stream.consume(text.len());
-        Ok((!text.is_empty()).then_some(Item::Stretch(text)))
-    };
-    let cause = |error: io::Error| error.downcast::<tok_corpus::Error>().map_or_else(Into::into, Into::into);
-    std::iter::from_fn(move || next().map_err(cause).transpose())
+    reader
+        .into_stretches()
+        .map(|text| Ok(Item::Stretch(text?)))
         .chain([Ok(Item::Documents(vec![String::new()]))])
 }
 

@@ -1,18 +1,18 @@
 //! `tok words`: rule-based word tokenizers.
 
-use std::borrow::Cow;
+mod print;
+
 use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
-use tok::pretokenize::words::{Brackets, Choices, Spacy, Word, detokenize};
-use tok_corpus::Layout;
+use tok::pretokenize::words::{Brackets, Choices, Spacy, detokenize};
 
+use self::print::Printer;
 use crate::exit::Usage;
+use crate::flags;
 use crate::input::InputArgs;
 use crate::output::{Format, OutputArgs, TextLine, json_line};
-use crate::{flags, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -88,17 +88,6 @@ enum Unit {
     Chars,
 }
 
-#[derive(Serialize)]
-struct Line<'a> {
-    tokens: Vec<Cow<'a, str>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    offsets: Option<Vec<[usize; 2]>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    steps: Option<Vec<String>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rules: Option<Vec<&'a str>>,
-}
-
 pub fn run(args: Args) -> Result<()> {
     let (choices, format, unit) = (args.choices()?, args.output.output, args.offsets);
     let rules = choices.rules().map_err(flags::usage::<Args>)?;
@@ -120,26 +109,7 @@ pub fn run(args: Args) -> Result<()> {
     let explainer = args.explain.then(|| choices.spacy()).transpose()?;
     let keeps_spaces = matches!(rules, "blankline" | "sentences" | "chars" | "graphemes");
     let as_rows = keeps_spaces || unit.is_some() || args.explain;
-    args.input.print_documents(args.output.open()?, move |text, layout, out| {
-        let line = match &explainer {
-            None => Line::new(text, tokenizer.tokenize(text)?, unit),
-            Some(spacy) => {
-                let tokens = spacy.explain(text)?;
-                let steps = Some(tokens.iter().map(|token| token.step.to_string()).collect());
-                let rules = Some(tokens.iter().map(|token| token.rule).collect());
-                Line {
-                    steps,
-                    rules,
-                    ..Line::new(text, tokens.into_iter().map(|token| token.word).collect(), unit)
-                }
-            }
-        };
-        match format {
-            Format::Jsonl => json_line(out, &line),
-            Format::Text if as_rows => line.write_rows(layout, out),
-            Format::Text => line.write_spaced(out),
-        }
-    })
+    Printer { tokenizer, explainer, format, unit, as_rows }.print(&args.input, args.output.open()?)
 }
 
 impl Args {
@@ -165,40 +135,5 @@ impl Args {
         (choices.exceptions, choices.mwe) = (tokens(&self.exception), tokens(&self.mwe));
         choices.mwe_separator = Some(self.mwe_separator.clone());
         Ok(choices)
-    }
-}
-
-impl<'a> Line<'a> {
-    fn new(text: &str, words: Vec<Word<'a>>, unit: Option<Unit>) -> Self {
-        let mut chars_before = tok::Encoding::chars_before(text);
-        let mut convert = |at| if unit == Some(Unit::Chars) { chars_before(at) } else { at };
-        let offsets = unit
-            .map(|_| words.iter().map(|word| [convert(word.range.start), convert(word.range.end)]).collect());
-        Self { tokens: words.into_iter().map(|word| word.text).collect(), offsets, steps: None, rules: None }
-    }
-
-    /// One line for the document. Tokens that are all whitespace couldn't be told from separators, and are left out.
-    fn write_spaced(&self, out: &mut Vec<u8>) -> Result<()> {
-        for (index, token) in self.tokens.iter().filter(|token| !token.trim().is_empty()).enumerate() {
-            out.extend((index > 0).then_some(b' '));
-            out.extend_from_slice(terminal::escape(token).as_bytes());
-        }
-        Ok(writeln!(out)?)
-    }
-
-    /// One line for each token, and an empty one after each document of a file that holds many.
-    fn write_rows(&self, layout: Layout, out: &mut Vec<u8>) -> Result<()> {
-        for (index, token) in self.tokens.iter().enumerate() {
-            out.extend_from_slice(terminal::escape(token).as_bytes());
-            if let Some([start, end]) = self.offsets.as_ref().map(|offsets| offsets[index]) {
-                write!(out, "\t{start}\t{end}")?;
-            }
-            if let (Some(steps), Some(rules)) = (&self.steps, &self.rules) {
-                write!(out, "\t{}\t{}", steps[index], terminal::escape(rules[index]))?;
-            }
-            out.push(b'\n');
-        }
-        out.extend((layout != Layout::Text).then_some(b'\n'));
-        Ok(())
     }
 }

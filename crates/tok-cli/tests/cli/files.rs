@@ -102,3 +102,24 @@ fn a_gguf_file_with_an_unknown_pre_tokenizer_is_offered_a_pattern() {
     let info = stdout(&["info", "-t", &model, "--pattern", "qwen", "--output", "jsonl"], "");
     assert!(info.contains(r#""format":"gguf""#), "{info}");
 }
+
+#[test]
+fn every_command_reads_the_same_documents() {
+    let folder = Folder::new();
+    let records = "{\"text\":\"one\"}\n{\"text\":\"two\"}\n";
+    fs::create_dir(folder.path("corpus")).unwrap();
+    let files =
+        [folder.write("corpus/a.json", records), folder.write("corpus/b.csv", "id,text\n1,one\n2,two\n")];
+    assert!(stdout(&["count", &files[0]], "").starts_with("2 "));
+    assert!(stdout(&["stats", &files[0]], "").starts_with("documents  2"));
+    let trained = run(&["train", &files[0], "-o", &folder.path("t.json")], "").stderr;
+    assert!(String::from_utf8_lossy(&trained).contains("from 6 bytes"));
+    assert_eq!(stdout(&["normalize", "--field", "text", &folder.path("corpus")], ""), "one\ntwo\none\ntwo\n");
+
+    fails(&["count", &files[1]], "", 0, &["warning", "--field"]);
+    for args in [&["count"][..], &["stats"], &["words"], &["pack", "-o", &folder.path("out")]] {
+        fails(args, records, 0, &["warning: standard input", "--input jsonl"]);
+    }
+    assert_eq!(stdout(&["normalize", "--input", "text"], records), records);
+    fails(&["mutate", "--to", "parlai", "--output", "jsonl"], "text:a\n", 2, &["isn't JSON Lines"]);
+}

@@ -104,3 +104,10 @@ fn a_template_that_doubles_a_string() {
     let dialogues = folder.write("dialogues.txt", "text:a\tlabels:b\n");
     refuses_within(1000, &["chat", "-t", &folder.path(""), &dialogues], "", "values grow too large");
 }
+
+#[test]
+fn more_threads_than_fit() {
+    let capped = "ulimit -v 500000 && exec \"$0\" count --threads 5000 --text 'Hello, world'";
+    let output = Command::new("sh").args(["-c", capped, env!("CARGO_BIN_EXE_tok")]).output().unwrap();
+    assert_eq!((output.status.code(), output.stdout), (Some(0), b"3\n".into()));
+}

@@ -5,7 +5,10 @@ mod files;
 mod hub;
 #[cfg(target_os = "linux")]
 mod limits;
+#[cfg(unix)]
+mod overwriting;
 mod shaping;
+mod streaming;
 mod text;
 mod tokens;
 

@@ -22,7 +22,7 @@ pub(crate) struct Quick {
 
 impl Quick {
     pub(crate) fn field(&mut self, record: &[u8], name: &str) -> Option<&str> {
-        let (before, rest) = record.split_at(guess_start(record, name)?);
+        let (before, rest) = record.split_at(guess_start(record, name.rsplit('.').next()?)?);
         if self.text.len() < rest.len() + WINDOW {
             self.text = vec![0; rest.len() + WINDOW];
         }

@@ -6,9 +6,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
+use super::inputs::Inputs;
 use super::journal::Journal;
 use super::manifest::{read_json, write_json};
-use super::{Input, Manifest, Monitor, Packer, Settings, job, unwatched};
+use super::{Input, Manifest, Monitor, Packer, Settings, job, shuffle, unwatched};
 use crate::Error;
 
 #[derive(Serialize, Deserialize)]
@@ -23,13 +24,20 @@ impl Packer {
     ///
     /// Then call [`pack_part`](Self::pack_part) for each input, anywhere and in any order, and last
     /// [`finish_parts`](Self::finish_parts). The documents and ids are those of [`pack`](Self::pack), but no
-    /// shard spans two inputs.
+    /// shard spans two inputs. If the job shuffles, the last call does that, and gives the very shards of `pack`.
     ///
     /// # Errors
     ///
     /// [`Error::Occupied`] if the folder is in use or holds another job, and [`Error::Io`] if it can't be written.
     pub fn begin_parts(&self, parts: usize, out: impl AsRef<Path>) -> Result<(), Error> {
-        let folder = Folder::whole(out.as_ref());
+        let out = Folder::whole(out.as_ref());
+        if self.settings.shuffle.is_none() {
+            shuffle::refuse_if_begun(&out)?;
+        } else if out.manifest().exists() {
+            let finished: Manifest = read_json(&out.manifest())?;
+            finished.settings.difference(&self.settings).map_or(Ok(()), |what| Err(out.holds(&what)))?;
+        }
+        let folder = self.of_parts(&out.path);
         let _lock = Journal::lock(&folder, &mut unwatched)?;
         if folder.any_shard()?.is_none() && !folder.manifest().exists() {
             let clear = if folder.parts().exists() { fs::remove_dir_all(folder.parts()) } else { Ok(()) };
@@ -65,9 +73,12 @@ impl Packer {
         out: impl AsRef<Path>,
         monitor: Monitor<'_>,
     ) -> Result<(), Error> {
-        let folder = Folder::part(out.as_ref(), part);
+        let folder = Folder::part(&self.of_parts(out.as_ref()).path, part);
         match self.planned_parts(&folder)? {
-            parts if part < parts => job::run(self, vec![input.into()], &folder, monitor).map(drop),
+            parts if part < parts => {
+                let (inputs, entries) = Inputs::survey(vec![input.into()], &self.options, monitor)?;
+                job::in_order(self, inputs, entries, &folder, monitor).map(drop)
+            }
             parts => Err(Error::Options(format!("there is no part {part} in a job of {parts}"))),
         }
     }
@@ -76,10 +87,10 @@ impl Packer {
     ///
     /// # Errors
     ///
-    /// [`Error::Occupied`] if no such job was begun in `out` or a part isn't finished, and [`Error::Io`] if the
-    /// folder can't be read or written.
+    /// [`Error::Occupied`] if no such job was begun in `out` or a part isn't finished, [`Error::AllSkipped`] if
+    /// every record was bad, and [`Error::Io`] if the folder can't be read or written.
     pub fn finish_parts(&self, out: impl AsRef<Path>) -> Result<Manifest, Error> {
-        let folder = Folder::whole(out.as_ref());
+        let folder = self.of_parts(out.as_ref());
         let (parts, mut inputs, mut shards) = (self.planned_parts(&folder)?, Vec::new(), Vec::new());
         for part in 0..parts {
             let path = Folder::part(&folder.path, part).manifest();
@@ -90,11 +101,22 @@ impl Packer {
             inputs.extend(finished.inputs);
             shards.extend(finished.shards);
         }
-        let _lock = Journal::lock(&folder, &mut unwatched)?;
         let manifest = Manifest::new(self.settings.clone(), inputs, shards);
+        manifest.check_not_all_skipped()?;
+        if self.settings.shuffle.is_some() {
+            let out = Folder::whole(out.as_ref());
+            return shuffle::run(self, manifest.inputs.clone(), &out, &mut unwatched, |_| Ok(manifest));
+        }
+        let _lock = Journal::lock(&folder, &mut unwatched)?;
         write_json(&manifest, &folder.manifest(), &folder.work())?;
         folder.sync();
         Ok(manifest)
+    }
+
+    /// The folder that the parts write into.
+    fn of_parts(&self, out: &Path) -> Folder {
+        let out = Folder::whole(out);
+        if self.settings.shuffle.is_some() { out.unshuffled() } else { out }
     }
 
     fn planned_parts(&self, folder: &Folder) -> Result<usize, Error> {

@@ -3,12 +3,13 @@
 use super::inputs::Item;
 use super::journal::Position;
 use super::{Dtype, Format, Packer};
-use crate::Error;
+use crate::{Error, Layout};
 
 /// One block's documents. Its buffers are used again and again.
 #[derive(Default)]
 pub(super) struct Encoded {
     pub input: usize,
+    pub layout: Option<Layout>,
     /// The ids of all its documents, in the shards' type.
     pub bytes: Vec<u8>,
     /// Each record's line, and its number of tokens or its fault.
@@ -19,7 +20,7 @@ pub(super) struct Encoded {
 impl Encoded {
     /// Encodes the records of a block that aren't before `start`.
     pub fn fill(&mut self, packer: &Packer, (input, block): Item, start: Position) {
-        self.input = input;
+        (self.input, self.layout) = (input, block.as_ref().ok().map(|block| block.layout()));
         self.records.clear();
         // One long document must not hold memory for the rest of the job.
         self.bytes.clear();
@@ -43,6 +44,7 @@ impl Encoded {
     fn add(&mut self, Packer { encoder, settings, .. }: &Packer, text: &str) -> Result<usize, String> {
         let ids = &mut self.ids;
         ids.clear();
+        ids.extend(settings.bos_id);
         encoder.encode(text, settings.split_special_tokens, ids)?;
         ids.push(settings.eos_id);
         // Unlike a maximum, this is one instruction for many ids on any processor.

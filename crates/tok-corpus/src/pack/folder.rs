@@ -51,6 +51,11 @@ impl Folder {
         self.path.join(PARTS)
     }
 
+    /// Where a job that shuffles keeps its shards in the inputs' order, until it is done.
+    pub fn unshuffled(&self) -> Self {
+        Self::whole(&self.path.join(".unshuffled"))
+    }
+
     /// What all parts of a job must agree on.
     pub fn plan(&self) -> PathBuf {
         self.parts().join("plan.json")

@@ -1,7 +1,6 @@
 //! A job's inputs: what each is, and their blocks from a given place on.
 
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,38 +8,8 @@ use std::time::SystemTime;
 
 use super::journal::Position;
 use super::{Counts, InputEntry, Monitor, PackOptions, checksum};
-use crate::{Block, Error, Layout, Options, Reader, options};
-
-/// A file or a stream of documents. Any path converts into one.
-pub struct Input {
-    name: String,
-    source: Source,
-}
-
-enum Source {
-    Path(PathBuf),
-    Stream(Box<dyn Read + Send>),
-}
-
-impl Input {
-    /// A stream such as standard input. It can be read only once, so a job that has one can't be resumed.
-    /// `name` appears in errors and picks the default layout.
-    pub fn stream(name: &str, stream: impl Read + Send + 'static) -> Self {
-        Self { name: name.to_owned(), source: Source::Stream(Box::new(stream)) }
-    }
-}
-
-impl<P: AsRef<Path>> From<P> for Input {
-    fn from(path: P) -> Self {
-        Self { name: path.as_ref().display().to_string(), source: Source::Path(path.as_ref().to_owned()) }
-    }
-}
-
-impl std::fmt::Debug for Input {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_tuple("Input").field(&self.name).finish()
-    }
-}
+use crate::input::{InTurn, Input};
+use crate::{Block, Error, Layout, Reader};
 
 /// A regular file as it was before its checksum was taken.
 #[derive(PartialEq)]
@@ -54,7 +23,7 @@ impl Stamp {
     fn of(path: &Path) -> Result<Option<Self>, Error> {
         let found = fs::metadata(path).map_err(|error| Error::io(path.display(), error))?;
         if found.is_dir() {
-            return Err(Error::unreadable(path.display(), "this is a folder; name the files in it"));
+            return Err(Error::unreadable(path.display(), "this is a folder, and a part is one file"));
         }
         let stamp = Self { path: path.to_owned(), bytes: found.len(), modified: found.modified().ok() };
         Ok(found.is_file().then_some(stamp))
@@ -73,7 +42,7 @@ pub(super) type Item = (usize, Result<Block, Error>);
 
 pub(super) struct Inputs<'a> {
     options: &'a PackOptions,
-    unopened: std::vec::IntoIter<Input>,
+    unopened: InTurn,
     stamps: Vec<Option<Stamp>>,
     /// The input that is being read, or else the next one.
     index: usize,
@@ -89,20 +58,20 @@ impl<'a> Inputs<'a> {
         monitor: Monitor<'_>,
     ) -> Result<(Self, Vec<InputEntry>), Error> {
         let (mut stamps, mut entries) = (Vec::new(), Vec::new());
-        for Input { name, source } in &inputs {
-            let stamp = if let Source::Path(path) = source { Stamp::of(path)? } else { None };
-            let (skips, options) = (options.skip_bad_lines, reading(name, options));
+        for input in &inputs {
+            let (name, stamp) = (&input.name, input.path().map(Stamp::of).transpose()?.flatten());
+            let (skips, options) = (options.skip_bad_lines, &options.input);
             let layout = match &stamp {
                 Some(stamp) => {
-                    let reader = Reader::open(&stamp.path, &options)?;
+                    let reader = Reader::open(&stamp.path, options)?;
                     reader.check_length(if skips { 0 } else { reader.length })?;
                     reader.layout()
                 }
-                None => options.layout.unwrap_or_else(|| Layout::for_name(name)),
+                None => options.layout_of(name),
             };
             entries.push(InputEntry {
                 path: name.clone(),
-                layout: format!("{layout:?}").to_lowercase(),
+                layout: layout_name(layout),
                 bytes: stamp.as_ref().map(|stamp| stamp.bytes),
                 crc32: None,
                 counts: Counts::default(),
@@ -113,13 +82,17 @@ impl<'a> Inputs<'a> {
         let files: Vec<_> = stamps.iter().flatten().map(|stamp| (&*stamp.path, stamp.bytes)).collect();
         let of_files = entries.iter_mut().filter(|entry| entry.bytes.is_some());
         of_files.zip(checksum::of_files(&files, monitor)?).for_each(|(entry, sum)| entry.crc32 = Some(sum));
-        let unopened = inputs.into_iter();
-        Ok((Self { options, unopened, stamps, index: 0, reader: None, bytes_read: Arc::default() }, entries))
+        let bytes_read = Arc::<AtomicU64>::default();
+        let counter = bytes_read.clone();
+        let unopened =
+            InTurn::new(inputs, &options.input, move |bytes| _ = counter.fetch_add(bytes, Ordering::Relaxed));
+        Ok((Self { options, unopened, stamps, index: 0, reader: None, bytes_read }, entries))
     }
 
     /// Leaves out the inputs before a place. The lines before it are still read, since packed files can't seek.
     pub fn skip_to(&mut self, start: Position) {
-        for (_, stamp) in self.unopened.by_ref().take(start.input).zip(&self.stamps) {
+        self.unopened.leave_out(start.input);
+        for stamp in self.stamps.iter().take(start.input) {
             self.bytes_read.fetch_add(stamp.as_ref().map_or(0, |stamp| stamp.bytes), Ordering::Relaxed);
             self.index += 1;
         }
@@ -136,11 +109,12 @@ impl<'a> Inputs<'a> {
             && let Some(block) = self.next_block()
         {
             // An empty file or an error takes some memory too.
-            held += 1024 + block.as_ref().map_or(0, |block| block.bytes.len() + size_of_val(&block.rows[..]));
+            held += 1024 + block.as_ref().map_or(0, Block::size);
             let is_fatal = block.as_ref().is_err_and(|error| !self.options.skips(error));
             items.push((self.index, block));
             if is_fatal {
-                (self.reader, self.unopened) = (None, Vec::new().into_iter());
+                self.reader = None;
+                self.unopened.leave_out(usize::MAX);
             }
         }
         // Whatever reaches a shard must be what the checksum was taken of.
@@ -156,23 +130,11 @@ impl<'a> Inputs<'a> {
                 }
                 (self.reader, self.index) = (None, self.index + 1);
             }
-            let input = self.unopened.next()?;
-            match self.open(input) {
-                Ok(reader) => self.reader = Some(reader),
+            match self.unopened.next()? {
+                Ok(reader) => self.reader.insert(reader).passes_long_lines = self.options.skip_bad_lines,
                 Err(error) => return Some(Err(error)),
             }
         }
-    }
-
-    fn open(&self, Input { name, source }: Input) -> Result<Reader, Error> {
-        let (options, bytes_read) = (reading(&name, self.options), self.bytes_read.clone());
-        let advance = move |bytes| _ = bytes_read.fetch_add(bytes, Ordering::Relaxed);
-        let mut reader = match source {
-            Source::Path(path) => Reader::open_with_progress(path, &options, advance),
-            Source::Stream(stream) => Reader::new(&name, crate::reader::Counted(stream, advance), &options),
-        }?;
-        reader.passes_long_lines = self.options.skip_bad_lines;
-        Ok(reader)
     }
 }
 
@@ -188,7 +150,7 @@ impl PackOptions {
     }
 }
 
-fn reading(name: &str, options: &PackOptions) -> Options {
-    let as_json = (options::extension(name) == "json").then_some(Layout::Jsonl);
-    Options { layout: options.input.layout.or(as_json), ..options.input.clone() }
+/// As a manifest spells it.
+pub(super) fn layout_name(layout: Layout) -> String {
+    format!("{layout:?}").to_lowercase()
 }

@@ -8,14 +8,14 @@ use rayon::prelude::*;
 
 use super::encode::Encoded;
 use super::folder::Folder;
-use super::inputs::{Input, Inputs};
+use super::inputs::Inputs;
 use super::journal::{Checkpoint, Journal, Position};
 use super::manifest::{read_json, write_json};
 use super::progress::tell;
 use super::writer::Writer;
-use super::{Manifest, Monitor, Packer, Phase, Shard, checksum};
-use crate::Error;
+use super::{Input, InputEntry, Manifest, Monitor, Packer, Phase, Shard, checksum, shuffle};
 use crate::block::BLOCK_BYTES;
+use crate::{Error, files_in};
 
 /// How many blocks a round has for each thread. More cost memory, and with fewer the threads wait for each other.
 const BLOCKS: usize = 8;
@@ -23,13 +23,15 @@ const BLOCKS: usize = 8;
 impl Packer {
     /// Packs `inputs` into the folder `out`, which is made if need be, or finishes an earlier run's work there.
     ///
-    /// Inputs are compared by their content, so they may have been moved or copied.
+    /// Inputs are compared by their content, so they may have been moved or copied. A folder stands for
+    /// [its files](files_in), other than those in `out`.
     ///
     /// # Errors
     ///
     /// [`Error::Occupied`] if the folder is in use, or that run had another tokenizer, other options or other inputs.
     /// [`Error::Cancelled`] if the monitor stops it. Any error of reading the inputs or writing the folder, and the
-    /// first bad record unless those are skipped. The shards that were whole by then stay.
+    /// first bad record unless those are skipped, or [`Error::AllSkipped`] if all are. The shards that were whole
+    /// by then stay.
     pub fn pack(
         &self,
         inputs: impl IntoIterator<Item = impl Into<Input>>,
@@ -37,20 +39,54 @@ impl Packer {
         monitor: Monitor<'_>,
     ) -> Result<Manifest, Error> {
         let folder = Folder::whole(out.as_ref());
-        if folder.plan().exists() {
+        if folder.plan().exists() || folder.unshuffled().plan().exists() {
             return Err(folder.holds("a job that was run in parts"));
         }
-        run(self, inputs.into_iter().map(Into::into).collect(), &folder, monitor)
+        let mut files = Vec::new();
+        for input in inputs.into_iter().map(Into::<Input>::into) {
+            match input.path() {
+                Some(path) => files.extend(files_in(path, Some(&folder.path))?.into_iter().map(Input::from)),
+                None => files.push(input),
+            }
+        }
+        let (inputs, entries) = Inputs::survey(files, &self.options, monitor)?;
+        if self.settings.shuffle.is_none() {
+            shuffle::refuse_if_begun(&folder)?;
+            return in_order(self, inputs, entries, &folder, monitor);
+        }
+        shuffle::run(self, entries.clone(), &folder, monitor, |monitor| {
+            in_order(self, inputs, entries, &folder.unshuffled(), monitor)
+        })
     }
 }
 
-pub(super) fn run(
+/// Packs the documents as they come.
+pub(super) fn in_order(
     packer: &Packer,
-    inputs: Vec<Input>,
+    mut inputs: Inputs<'_>,
+    entries: Vec<InputEntry>,
     folder: &Folder,
     monitor: Monitor<'_>,
 ) -> Result<Manifest, Error> {
-    let (mut inputs, entries) = Inputs::survey(inputs, &packer.options, monitor)?;
+    let total = entries.iter().map(|input| input.bytes).sum();
+    run(packer, entries, folder, monitor, |job, journal, start, monitor| {
+        inputs.skip_to(start);
+        pack(packer, inputs, Writer::new(&packer.options, folder, journal, job, start), start, total, monitor)
+    })
+}
+
+/// Has `write_rest` add the shards that the folder still lacks, from the place where they start.
+pub(super) fn run(
+    packer: &Packer,
+    entries: Vec<InputEntry>,
+    folder: &Folder,
+    monitor: Monitor<'_>,
+    write_rest: impl FnOnce(&mut Manifest, Arc<Journal>, Position, Monitor<'_>) -> Result<(), Error>,
+) -> Result<Manifest, Error> {
+    // Whether anything was packed is a question for the whole job, and not for each part.
+    let accept = |job: Manifest| {
+        if folder.part.is_some() { Ok(job) } else { job.check_not_all_skipped().map(|()| job) }
+    };
     let mut job = Manifest::new(packer.settings.clone(), entries, Vec::new());
     let journal = Arc::new(Journal::lock(folder, monitor)?);
 
@@ -60,7 +96,7 @@ pub(super) fn run(
         let whole = count_whole(folder, finished.shards.iter(), monitor)?;
         journal.keep(0)?;
         if whole == finished.shards.len() {
-            return Ok(finished);
+            return accept(finished);
         }
         // A manifest doesn't say where each shard starts, so all are made again.
         journal.append(&job)?;
@@ -70,17 +106,14 @@ pub(super) fn run(
         resume(packer, folder, &journal, &mut job, monitor)?
     };
 
-    let total = job.inputs.iter().map(|input| input.bytes).sum();
-    inputs.skip_to(start);
-    let writer = Writer::new(&packer.options, folder, journal.clone(), &mut job, start);
-    if let Err(error) = pack(packer, inputs, writer, start, total, monitor) {
+    let written = write_rest(&mut job, journal.clone(), start, monitor);
+    let finished = written.and_then(|()| accept(Manifest::new(job.settings, job.inputs, job.shards)));
+    let finished = finished.inspect_err(|_| {
         // With no shard there is nothing to resume.
         if folder.any_shard().is_ok_and(|found| found.is_none()) {
             let _ = journal.keep(0);
         }
-        return Err(error);
-    }
-    let finished = Manifest::new(job.settings, job.inputs, job.shards);
+    })?;
     write_json(&finished, &folder.manifest(), &folder.work())?;
     folder.sync();
     journal.keep(0)?;
@@ -95,27 +128,32 @@ fn resume(
     job: &mut Manifest,
     monitor: Monitor<'_>,
 ) -> Result<Position, Error> {
-    let mut start = Position::default();
     let Some(name) = folder.any_shard()? else {
         journal.keep(0)?;
-        return journal.append(job).map(|()| start);
+        return journal.append(job).map(|()| Position::default());
     };
     let unknown = || folder.holds(&format!("{name}, and no record of the job that wrote it"));
     let (mut earlier, mut checkpoints) = journal.read()?.ok_or_else(unknown)?;
-    let skipped = |checkpoint: &Checkpoint| checkpoint.tallies.iter().any(|(counts, _)| counts.skipped > 0);
-    earlier.total.skipped = checkpoints.iter().any(skipped).into();
-    check_same(packer, folder, &earlier, job)?;
+    tally(&mut earlier, &checkpoints);
+    if let Some(last) = checkpoints.last() {
+        [earlier.settings.max_line_bytes, earlier.settings.max_text_bytes] = last.limits;
+    }
+    check_same(packer, folder, &Manifest::new(earlier.settings, earlier.inputs, Vec::new()), job)?;
 
     checkpoints.truncate(count_whole(folder, checkpoints.iter().map(|it| &it.shard), monitor)?);
     journal.keep(1 + checkpoints.len())?;
-    for Checkpoint { shard, next, tallies } in checkpoints {
+    Ok(tally(job, &checkpoints))
+}
+
+/// Adds the checkpoints' shards and counts to a job with no work done, and returns where they end.
+fn tally(job: &mut Manifest, checkpoints: &[Checkpoint]) -> Position {
+    checkpoints.iter().fold(Position::default(), |start, Checkpoint { shard, next, tallies, .. }| {
         for (entry, tally) in job.inputs.iter_mut().skip(start.input).zip(tallies) {
-            (entry.counts, entry.first_skipped) = tally;
+            (entry.counts, entry.first_skipped) = tally.clone();
         }
-        job.shards.push(shard);
-        start = next;
-    }
-    Ok(start)
+        job.shards.push(shard.clone());
+        *next
+    })
 }
 
 fn check_same(packer: &Packer, folder: &Folder, earlier: &Manifest, now: &Manifest) -> Result<(), Error> {

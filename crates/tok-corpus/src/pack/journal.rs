@@ -32,6 +32,9 @@ pub(super) struct Checkpoint {
     pub next: Position,
     /// The counts and the first fault of each input, from that of the checkpoint before to that of `next`.
     pub tallies: Vec<(Counts, Option<String>)>,
+    /// The limits of the run that wrote the shard, which may be above those of the job's first run.
+    #[serde(default)]
+    pub limits: [Option<u64>; 2],
 }
 
 pub(super) struct Journal {

@@ -8,92 +8,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Folder;
-use super::{Dtype, Encoder, Format, PackOptions};
+use super::settings::{LIMITS, Settings, VERSION};
 use crate::{Error, OutputFile};
-
-/// It goes up when a reader of the old format would misread the new.
-const VERSION: u32 = 1;
-
-/// Everything but the inputs that decides the shards' bytes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Settings {
-    /// The version of the format of shards and manifest.
-    pub version: u32,
-    /// The tokenizer's fingerprint.
-    pub fingerprint: String,
-    /// One more than its largest id.
-    pub vocab_size: u64,
-    /// The shards' format.
-    pub format: Format,
-    /// The type of their ids.
-    pub dtype: Dtype,
-    /// The id after each document.
-    pub eos_id: u32,
-    /// The most tokens in a shard of more than one document.
-    pub shard_tokens: u64,
-    /// Whether a special token's text was plain text.
-    pub split_special_tokens: bool,
-    /// The JSON key or Parquet column that held the text.
-    pub field: String,
-    /// The encoding of inputs that had no byte-order mark.
-    pub encoding: String,
-    /// Whether invalid bytes became U+FFFD.
-    pub lossy: bool,
-}
-
-impl Settings {
-    pub(super) fn new(encoder: &impl Encoder, options: &PackOptions) -> Result<Self, String> {
-        let &PackOptions { format, shard_tokens, split_special_tokens, ref input, .. } = options;
-        let vocab_size = encoder.vocab_size() as u64;
-        let eos_id = options.eos_id.or(encoder.eos_id());
-        let eos_id = eos_id.ok_or("the tokenizer has no end token: choose one with `eos_id`")?;
-        if u64::from(eos_id) >= vocab_size {
-            return Err(format!(
-                "the end id {eos_id} is not in the vocabulary, whose ids are below {vocab_size}"
-            ));
-        }
-        if shard_tokens == 0 {
-            return Err("a shard must have room for at least 1 token".into());
-        }
-        let dtype = match format {
-            _ if vocab_size <= 1 << 16 => Dtype::Uint16,
-            Format::Npy => Dtype::Uint32,
-            Format::Megatron if vocab_size <= 1 << 31 => Dtype::Int32,
-            Format::Megatron => {
-                return Err(format!("Megatron's files can't hold {vocab_size} different ids"));
-            }
-        };
-        Ok(Self {
-            version: VERSION,
-            fingerprint: encoder.fingerprint(),
-            vocab_size,
-            format,
-            dtype,
-            eos_id,
-            shard_tokens,
-            split_special_tokens,
-            field: input.field.clone(),
-            encoding: input.encoding.name().to_owned(),
-            lossy: input.lossy,
-        })
-    }
-
-    /// How an earlier job's settings differ from those of `now`, as the end of "it holds …".
-    pub(super) fn difference(&self, now: &Self) -> Option<String> {
-        if self.fingerprint != now.fingerprint {
-            let (then, now) = (&self.fingerprint, &now.fingerprint);
-            return Some(format!(
-                "shards from another tokenizer (its fingerprint is {then}, and this one's {now})"
-            ));
-        }
-        let (then, now) = (serde_json::json!(self), serde_json::json!(now));
-        // The type only follows from the format, which is the option to name.
-        let (key, value) =
-            then.as_object()?.iter().find(|&(key, value)| key != "dtype" && now[key] != *value)?;
-        Some(format!("shards made with {key} = {value}, which is now {}", now[key]))
-    }
-}
 
 /// How much was packed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,7 +17,7 @@ impl Settings {
 pub struct Counts {
     /// The documents in the shards.
     pub documents: u64,
-    /// Their tokens, with the end id after each.
+    /// Their tokens, with the ids around each.
     pub tokens: u64,
     /// The bad records that were left out.
     pub skipped: u64,
@@ -113,7 +29,7 @@ pub struct Counts {
 pub struct InputEntry {
     /// Its path as it was given, or a stream's name.
     pub path: String,
-    /// What one document was: `text`, `lines`, `jsonl` or `parquet`.
+    /// What one document was: `text`, `lines`, `jsonl`, `csv`, `tsv` or `parquet`.
     pub layout: String,
     /// Its length on the disk. A stream has none.
     pub bytes: Option<u64>,
@@ -132,7 +48,7 @@ pub struct InputEntry {
 pub struct Shard {
     /// How many there are.
     pub documents: u64,
-    /// Their tokens, with the end id after each.
+    /// Their tokens, with the ids around each.
     pub tokens: u64,
     /// The file of ids.
     pub data: ShardFile,
@@ -209,7 +125,36 @@ impl Manifest {
             })
         };
         let settings = self.settings.difference(&now.settings);
-        settings.or(count).or_else(|| self.inputs.iter().zip(&now.inputs).find_map(content))
+        let inputs = count.or_else(|| self.inputs.iter().zip(&now.inputs).find_map(content));
+        settings.or(inputs).or_else(|| self.difference_in_limits(&now.settings))
+    }
+
+    /// A limit may go up as long as nothing was skipped, so that a job can go on past the line that stopped it.
+    fn difference_in_limits(&self, now: &Settings) -> Option<String> {
+        let mut limits = LIMITS.into_iter().zip(self.settings.limits()).zip(now.limits());
+        limits.find_map(|((key, then), now)| {
+            let (then, now) = (then.or_else(|| self.quoted_limit(key))?, now?);
+            let matters = now < then || now > then && self.total.skipped > 0;
+            matters.then(|| format!("shards made with {key} = {then}, which is now {now}"))
+        })
+    }
+
+    /// The first release left a limit only in the messages about what was over it.
+    fn quoted_limit(&self, key: &str) -> Option<u64> {
+        let of_kind =
+            self.inputs.iter().filter(|input| (input.layout == "text") == (key == "max_text_bytes"));
+        of_kind.filter_map(|input| input.first_skipped.as_ref()).find_map(|fault| {
+            fault.split_once("is longer than the limit of ")?.1.split(' ').next()?.parse().ok()
+        })
+    }
+
+    /// Refuses a job that had records, and packed none of them.
+    pub(super) fn check_not_all_skipped(&self) -> Result<(), Error> {
+        let fault = |input: &InputEntry| Some(format!("{}: {}", input.path, input.first_skipped.as_ref()?));
+        match self.inputs.iter().find_map(fault).filter(|_| self.total.documents == 0) {
+            Some(first) => Err(Error::AllSkipped { skipped: self.total.skipped, first }),
+            None => Ok(()),
+        }
     }
 }
 

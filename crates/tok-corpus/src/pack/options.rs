@@ -32,12 +32,16 @@ pub struct PackOptions {
     pub shard_tokens: u64,
     /// The id after each document. The default, `None`, is the tokenizer's end token.
     pub eos_id: Option<u32>,
+    /// The id before each document. By default there is none.
+    pub bos_id: Option<u32>,
+    /// The seed of a shuffle of all documents, which needs room on the disk for a second copy of the shards. By
+    /// default they keep their order.
+    pub shuffle: Option<u64>,
     /// Whether a special token's text in a document is plain text, as it is by default.
     pub split_special_tokens: bool,
     /// Whether to count a bad record and go on, instead of stopping.
     pub skip_bad_lines: bool,
-    /// How to read the inputs. With no layout, a `.json` file is taken for JSON Lines too, since corpora are
-    /// often named so.
+    /// How to read the inputs.
     pub input: Options,
 }
 
@@ -47,6 +51,8 @@ impl Default for PackOptions {
             format: Format::Npy,
             shard_tokens: 100_000_000,
             eos_id: None,
+            bos_id: None,
+            shuffle: None,
             split_special_tokens: true,
             skip_bad_lines: false,
             input: Options::default(),

@@ -15,8 +15,8 @@ impl Packer {
     ///
     /// # Errors
     ///
-    /// [`Error::Options`] if there is no end id or it is outside the vocabulary, a shard has no room, or the format
-    /// can't hold the ids.
+    /// [`Error::Options`] if there is no end id, it or the start id is outside the vocabulary, a shard has no room,
+    /// or the format can't hold the ids.
     pub fn new(encoder: impl Encoder + 'static, options: PackOptions) -> Result<Self, Error> {
         let settings = Settings::new(&encoder, &options).map_err(Error::Options)?;
         Ok(Self { encoder: Box::new(encoder), options, settings })

@@ -16,6 +16,8 @@ pub enum Phase {
     Resuming,
     /// Encoding and writing.
     Packing,
+    /// Writing the documents again, in shuffled order. Its progress is in the bytes of their ids.
+    Shuffling,
 }
 
 /// How far a job is, in the bytes that its files have on the disk.

@@ -12,8 +12,8 @@ use super::folder::Folder;
 use super::{Dtype, Format, Settings, Shard, ShardFile};
 use crate::Error;
 
-const NPY_HEADER: usize = 128;
-const MEGATRON_HEADER: usize = 34;
+pub(super) const NPY_HEADER: usize = 128;
+pub(super) const MEGATRON_HEADER: usize = 34;
 /// The disk is set to work after every so many bytes, so that little is left to wait for at a file's end.
 const SYNC_BYTES: u64 = 16 << 20;
 

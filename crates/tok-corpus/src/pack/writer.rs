@@ -5,6 +5,7 @@ use std::thread::{self, JoinHandle};
 
 use super::encode::Encoded;
 use super::folder::Folder;
+use super::inputs::layout_name;
 use super::journal::{Checkpoint, Journal, Position};
 use super::shard::OpenShard;
 use super::{Manifest, PackOptions};
@@ -34,7 +35,14 @@ impl<'a> Writer<'a> {
         Self { options, folder, journal, job, open: None, closing: None, first_input: start.input }
     }
 
-    pub fn write(&mut self, Encoded { input, bytes, records, .. }: &mut Encoded) -> Result<(), Error> {
+    pub fn write(
+        &mut self,
+        Encoded { input, layout, bytes, records, .. }: &mut Encoded,
+    ) -> Result<(), Error> {
+        // A stream's layout is known only once it is read.
+        if let Some(layout) = layout {
+            self.job.inputs[*input].layout = layout_name(*layout);
+        }
         // The ids of neighbours in one shard are written together.
         let mut unwritten = 0..0;
         for (line, outcome) in records.drain(..) {
@@ -92,9 +100,10 @@ impl<'a> Writer<'a> {
         let touched = self.job.inputs[self.first_input..].iter().take(next.input + 1 - self.first_input);
         let tallies = touched.map(|entry| (entry.counts, entry.first_skipped.clone())).collect();
         self.first_input = next.input;
-        let (folder, journal) = (self.folder.clone(), self.journal.clone());
+        let (folder, journal, limits) =
+            (self.folder.clone(), self.journal.clone(), self.job.settings.limits());
         let closing = thread::Builder::new().spawn(move || {
-            let checkpoint = Checkpoint { shard: shard.commit()?, next, tallies };
+            let checkpoint = Checkpoint { shard: shard.commit()?, next, tallies, limits };
             folder.sync();
             journal.append(&checkpoint).map(|()| checkpoint)
         });

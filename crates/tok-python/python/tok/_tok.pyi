@@ -1,6 +1,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from random import Random
-from typing import Any, Literal, Protocol, TypeAlias, final
+from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,9 @@ __all__ = [
     "Origin",
     "Packer",
     "Pipeline",
+    "Shards",
     "Tokenizer",
+    "Windows",
     "WordTokenizer",
     "__version__",
     "detokenize",
@@ -335,12 +338,15 @@ class Packer:
         eos_id: int | None = None,
         split_special_tokens: bool = True,
         skip_bad_lines: bool = False,
-        input: Literal["text", "lines", "jsonl"] | None = None,
+        input: Literal["text", "lines", "jsonl", "csv", "tsv"] | None = None,
         field: str | None = None,
         encoding: str = "utf-8",
         lossy: bool = False,
         max_line_bytes: int | None = None,
         max_text_bytes: int | None = None,
+        bos_id: int | None = None,
+        shuffle: bool = False,
+        seed: int | None = None,
     ) -> Self: ...
     def pack(
         self,
@@ -350,10 +356,29 @@ class Packer:
         progress: Callable[[int, int | None], object] | None = None,
         threads: int | None = None,
     ) -> dict[str, Any]: ...
+    @staticmethod
+    def files(inputs: StrPath | Iterable[StrPath], out: StrPath) -> list[Path]: ...
     def begin_parts(self, parts: int, out: StrPath) -> None: ...
     def pack_part(self, part: int, input: StrPath, out: StrPath, *, threads: int | None = None) -> None: ...
     def finish_parts(self, out: StrPath) -> dict[str, Any]: ...
     def __getnewargs_ex__(self) -> _Arguments: ...
+
+@final
+class Shards:
+    def __new__(cls, folder: StrPath) -> Self: ...
+    @property
+    def manifest(self) -> dict[str, Any]: ...
+    def windows(self, length: int, *, stride: int | None = None) -> Windows: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: SupportsIndex, /) -> NDArray[np.int64]: ...
+    def __getnewargs__(self) -> tuple[Path]: ...
+
+@final
+class Windows:
+    def __new__(cls, shards: Shards, length: int, stride: int) -> Self: ...
+    def __len__(self) -> int: ...
+    def __getitem__(self, index: SupportsIndex, /) -> NDArray[np.int64]: ...
+    def __getnewargs__(self) -> tuple[Shards, int, int]: ...
 
 @final
 class Pipeline:

@@ -10,7 +10,7 @@ except ModuleNotFoundError:
     raise ModuleNotFoundError("tok.ray needs Ray: install the package with its extra `ray`") from None
 
 from ._tok import Packer
-from ._types import StrPath, paths
+from ._types import StrPath
 
 __all__ = ["pack"]
 
@@ -23,12 +23,12 @@ def pack(
     threads: int = 1,
     **task_options: Any,
 ) -> dict[str, Any]:
-    """Runs `packer.pack` with a task for each input, and returns the manifest that covers them all.
+    """Runs `packer.pack` with a task for each input file, and returns the manifest that covers them all.
 
     The inputs and `out` must have the same paths on every machine. Each task takes `threads` CPUs, and
     `task_options` go to Ray, as in `max_retries=10`. Running the job again resumes it.
     """
-    files, folder = [os.path.abspath(path) for path in paths(inputs)], os.path.abspath(out)
+    files, folder = [os.path.abspath(path) for path in packer.files(inputs, out)], os.path.abspath(out)
     sizes = [os.path.getsize(file) for file in files]
     packer.begin_parts(len(files), folder)
 

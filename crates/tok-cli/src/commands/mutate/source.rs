@@ -1,6 +1,6 @@
 //! The options of every command that reads dialogues, and the stream of episodes that they name.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -10,8 +10,9 @@ use indicatif::ProgressBar;
 use tok_mutators::{Episode, Episodes, Error, Format, Mix, Pipeline, Reader, Registry, Seed};
 
 use crate::exit::Usage;
+pub use crate::exit::warn;
 use crate::input::InputArgs;
-use crate::terminal;
+use crate::overwrite;
 
 /// How many skipped lines are reported one by one.
 const REPORTED: u64 = 10;
@@ -42,8 +43,8 @@ pub struct DialogueArgs {
     skip_bad_lines: bool,
 }
 
-/// An input's decoded text.
-pub type Text = Box<dyn BufRead + Send>;
+/// Inputs of which the first may be open already.
+pub type Opened = Box<dyn Iterator<Item = Result<tok_corpus::Reader>> + Send>;
 
 /// The data sets and mutators, loaded.
 pub struct Source {
@@ -83,6 +84,7 @@ impl DialogueArgs {
         for spec in &self.dataset {
             datasets.push(Dataset::parse(spec, input, &registry)?);
         }
+        datasets.iter().try_for_each(|dataset| dataset.input.paths().map(drop))?;
         let Self { from, stop_at_first_end, skip_bad_lines, .. } = *self;
         let (seed, skipped, format) =
             (Seed::new(self.seed).epoch(self.epoch), AtomicU64::new(0), OnceLock::new());
@@ -108,17 +110,17 @@ impl Dataset {
         if rest.contains(':') && rest.contains('=') && !Path::new(rest).exists() {
             bail!(Usage(format!("--dataset {spec}: expected FILE, then :weight=W or :mutators=LIST")));
         }
-        (dataset.input.files, dataset.input.text) = (vec![rest.into()], None);
+        dataset.input = shared.with_file(rest);
         Ok(dataset)
     }
 }
 
 impl Source {
-    /// The mutated episodes. `opened` is the first input if it is already open, and `before_wait` is called before
+    /// The mutated episodes. `opened` stands for the first data set's inputs, and `before_wait` is called before
     /// each read that may block.
     pub fn episodes(
         &self,
-        opened: Option<Text>,
+        opened: Option<Opened>,
         before_wait: Arc<dyn Fn() + Send + Sync>,
     ) -> Result<Episodes<'_>> {
         self.observed(opened, before_wait, &|_| ())
@@ -127,7 +129,7 @@ impl Source {
     /// The same, and shows `observe` each episode as it is read.
     pub fn observed<'a>(
         &'a self,
-        mut opened: Option<Text>,
+        mut opened: Option<Opened>,
         before_wait: Arc<dyn Fn() + Send + Sync>,
         observe: &'a (dyn Fn(&Episode) + Sync),
     ) -> Result<Episodes<'a>> {
@@ -149,12 +151,19 @@ impl Source {
     fn read(
         &self,
         input: &InputArgs,
-        opened: Option<Text>,
+        opened: Option<Opened>,
         before_wait: Arc<dyn Fn() + Send + Sync>,
     ) -> Episodes<'_> {
-        let readers = texts(input, opened).flat_map(move |(name, text)| -> Episodes<'_> {
-            let text = match text {
-                Ok(text) => Watched { text, unread: 0, before_wait: before_wait.clone() },
+        // If the inputs can't be listed, the first reader says why.
+        let names = input.names().unwrap_or_else(|_| vec![String::new()]);
+        let inputs = names.into_iter().zip(opened.unwrap_or_else(|| input.readers(ProgressBar::hidden())));
+        let readers = inputs.flat_map(move |(name, reader)| -> Episodes<'_> {
+            let text = match reader {
+                Ok(reader) => Watched {
+                    text: Box::new(reader.into_buf_read()),
+                    unread: 0,
+                    before_wait: before_wait.clone(),
+                },
                 Err(error) => return Box::new(std::iter::once(Err(Error::other(format!("{error:#}"))))),
             };
             let mut reader = self.from.into_iter().fold(Reader::new(&name, text), Reader::expecting);
@@ -195,26 +204,8 @@ impl Source {
     }
 }
 
-/// Each input's name and text, opened in turn. `opened` stands for the first.
-pub fn texts(
-    input: &InputArgs,
-    opened: Option<Text>,
-) -> impl Iterator<Item = (String, Result<Text>)> + Send + use<> {
-    let mut rest = input.clone();
-    let unopened = match opened {
-        Some(_) => {
-            rest.files.drain(..rest.files.len().min(1));
-            rest.files.len()
-        }
-        None => usize::MAX,
-    };
-    let others = rest.readers(ProgressBar::hidden()).take(unopened);
-    let others = others.map(|reader| Ok(Box::new(reader?.into_buf_read()) as Text));
-    input.names().into_iter().zip(opened.map(Ok).into_iter().chain(others))
-}
-
 struct Watched {
-    text: Text,
+    text: Box<dyn BufRead + Send>,
     /// How much of the last buffer is left.
     unread: usize,
     before_wait: Arc<dyn Fn() + Send + Sync>,
@@ -243,6 +234,7 @@ impl Read for Watched {
 /// The built-in mutators, with lexicons read like any other input.
 pub fn registry() -> Registry {
     let registry = Registry::new().open_files_with(|path| {
+        overwrite::check(path, false).map_err(io::Error::other)?;
         let file = std::fs::File::open(path)?;
         let reader =
             tok_corpus::Reader::new(&path.display().to_string(), file, &tok_corpus::Options::default());
@@ -255,9 +247,4 @@ pub fn registry() -> Registry {
 
 fn usage(error: Error) -> anyhow::Error {
     if let Error::Invalid(message) = error { Usage(message).into() } else { error.into() }
-}
-
-pub fn warn(message: &str) {
-    // With standard error closed there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "{}", terminal::escape(message));
 }

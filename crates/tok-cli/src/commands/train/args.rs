@@ -74,9 +74,9 @@ pub struct Settings {
     /// Drop accents from the text
     #[arg(long)]
     strip_accents: bool,
-    /// Bound the word counts, as in 500M or 2G, by dropping the rarest words
+    /// Take no more memory than this, as in 500M or 2G, above a floor of about 64 MB, by dropping the rarest words
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
-    max_memory: Option<usize>,
+    pub max_memory: Option<usize>,
     /// The share of the text to keep out of training and measure the result on, up to 1 MiB
     #[arg(long, value_name = "SHARE", default_value_t = 0.01)]
     held_out: f64,

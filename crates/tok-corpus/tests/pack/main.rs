@@ -1,5 +1,8 @@
 //! Pack jobs with an encoder whose ids can be worked out by hand.
 
+mod options;
+mod shards;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::ops::ControlFlow;

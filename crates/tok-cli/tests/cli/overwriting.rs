@@ -1,0 +1,79 @@
+//! No command writes over what it reads, or over what it wasn't asked to replace.
+
+use std::fs;
+use std::process::Command;
+
+use crate::Folder;
+
+const RECORDS: &str = "{\"id\":1,\"text\":\"A b\"}\n";
+
+/// Runs a line of the shell in a folder, and gives its exit code and messages.
+fn shell(folder: &Folder, line: &str) -> (i32, String) {
+    let script = format!("tok() {{ \"$0\" \"$@\"; }}; {line}");
+    let mut command = Command::new("sh");
+    let output = command
+        .args(["-c", &script, env!("CARGO_BIN_EXE_tok")])
+        .current_dir(folder.path(""))
+        .output()
+        .unwrap();
+    (output.status.code().unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
+#[test]
+fn an_input_is_never_the_output() {
+    let folder = Folder::new();
+    let files =
+        [("c.json", RECORDS), ("m.txt", "text:a\tlabels:b\n"), ("vocab.txt", "[UNK]\n"), ("t.csv", "a,b\n")];
+    let paths = files.map(|(name, content)| folder.write(name, content));
+    std::os::unix::fs::symlink(&paths[0], folder.path("link")).unwrap();
+    for line in [
+        "tok count c.json -o c.json",
+        "tok encode ./c.json -o link",
+        "tok stats -o c.json < c.json",
+        "tok count . -o c.json",
+        "tok train c.json -o c.json",
+        "tok show c.json --html c.json",
+        "tok count -t vocab.txt --text a -o vocab.txt",
+        "tok count -t . --text a -o vocab.txt",
+        "tok mutate m.txt >> m.txt",
+        "tok mutate m.txt -o /dev/stdout >> m.txt",
+        "tok mutate --show m.txt -o m.txt",
+        "tok mutate m.txt -m 'substitute(t.csv)' -o t.csv",
+        "tok stats --dataset m.txt -o m.txt",
+        "tok normalize c.json -o c.json",
+        "tok normalize c.json --output jsonl -o c.json",
+    ] {
+        let (code, message) = shell(&folder, line);
+        assert!(code != 0 && message.contains("an input"), "{line}: {message}");
+        assert_eq!(paths.each_ref().map(|path| fs::read_to_string(path).unwrap()), files.map(|file| file.1));
+    }
+    assert_eq!(shell(&folder, "tok mutate m.txt -m 'substitute(t.csv)' -o m.txt").0, 0);
+    assert!(fs::read_to_string(&paths[1]).unwrap().starts_with("text:b\t"));
+    let only_text = folder.write("n.jsonl", "{\"text\":\"A\"}\n");
+    assert_eq!(shell(&folder, "tok normalize --lowercase n.jsonl --output jsonl -o n.jsonl").0, 0);
+    assert_eq!(fs::read_to_string(only_text).unwrap(), "{\"text\":\"a\"}\n");
+}
+
+#[test]
+fn an_open_file_is_written_where_it_stands_and_a_read_only_one_not_at_all() {
+    let folder = Folder::new();
+    let log = folder.write("log", "");
+    let lines = "{ echo a; tok normalize --text b -o /dev/stdout; echo c; } > log
+        tok normalize --text d -o /dev/stdout >> log; tok normalize --text e -o /dev/fd/3 3>> log";
+    assert_eq!(shell(&folder, lines), (0, String::new()));
+    let (code, message) = shell(&folder, "chmod a-w log; tok normalize --text f -o log");
+    assert!(code == 1 && message.contains("read-only"), "{message}");
+    assert_eq!(fs::read_to_string(log).unwrap(), "a\nb\nc\nd\ne\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_kill_leaves_no_file() {
+    let folder = Folder::new();
+    let mut child =
+        crate::command(&["normalize", "--input", "lines", "-o", &folder.path("out")]).spawn().unwrap();
+    // This is more than a pipe holds, so the command has opened its output and is reading.
+    std::io::Write::write_all(child.stdin.as_mut().unwrap(), "line\n".repeat(400_000).as_bytes()).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 0);
+}

@@ -1,0 +1,113 @@
+//! What makes two runs the same job, besides their inputs.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Dtype, Encoder, Format, PackOptions};
+
+/// It goes up when a reader of the old format would misread the new.
+pub(super) const VERSION: u32 = 1;
+
+/// The settings that change the shards only if a record is over them.
+pub(super) const LIMITS: [&str; 2] = ["max_line_bytes", "max_text_bytes"];
+
+/// Everything but the inputs that decides the shards' bytes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The version of the format of shards and manifest.
+    pub version: u32,
+    /// The tokenizer's fingerprint.
+    pub fingerprint: String,
+    /// One more than its largest id.
+    pub vocab_size: u64,
+    /// The shards' format.
+    pub format: Format,
+    /// The type of their ids.
+    pub dtype: Dtype,
+    /// The id after each document.
+    pub eos_id: u32,
+    /// The id before each document, if there is one.
+    pub bos_id: Option<u32>,
+    /// The seed of the shuffle, if the documents were shuffled.
+    pub shuffle: Option<u64>,
+    /// The most tokens in a shard of more than one document.
+    pub shard_tokens: u64,
+    /// Whether a special token's text was plain text.
+    pub split_special_tokens: bool,
+    /// The JSON key or column that held the text.
+    pub field: String,
+    /// The encoding of inputs that had no byte-order mark.
+    pub encoding: String,
+    /// Whether invalid bytes became U+FFFD.
+    pub lossy: bool,
+    /// The longest line that was accepted. The first release didn't record it.
+    pub max_line_bytes: Option<u64>,
+    /// The longest input that was accepted as one document. The first release didn't record it.
+    pub max_text_bytes: Option<u64>,
+}
+
+impl Settings {
+    pub(super) fn new(encoder: &impl Encoder, options: &PackOptions) -> Result<Self, String> {
+        let &PackOptions { format, shard_tokens, bos_id, shuffle, split_special_tokens, ref input, .. } =
+            options;
+        let vocab_size = encoder.vocab_size() as u64;
+        let eos_id = options.eos_id.or(encoder.eos_id());
+        let eos_id = eos_id.ok_or("the tokenizer has no end token: choose one with `eos_id`")?;
+        for (name, id) in [("end", Some(eos_id)), ("start", bos_id)] {
+            if let Some(id) = id.filter(|&id| u64::from(id) >= vocab_size) {
+                return Err(format!(
+                    "the {name} id {id} is not in the vocabulary, whose ids are below {vocab_size}"
+                ));
+            }
+        }
+        if shard_tokens == 0 {
+            return Err("a shard must have room for at least 1 token".into());
+        }
+        let dtype = match format {
+            _ if vocab_size <= 1 << 16 => Dtype::Uint16,
+            Format::Npy => Dtype::Uint32,
+            Format::Megatron if vocab_size <= 1 << 31 => Dtype::Int32,
+            Format::Megatron => {
+                return Err(format!("Megatron's files can't hold {vocab_size} different ids"));
+            }
+        };
+        Ok(Self {
+            version: VERSION,
+            fingerprint: encoder.fingerprint(),
+            vocab_size,
+            format,
+            dtype,
+            eos_id,
+            bos_id,
+            shuffle,
+            shard_tokens,
+            split_special_tokens,
+            field: input.field.clone(),
+            encoding: input.encoding.name().to_owned(),
+            lossy: input.lossy,
+            max_line_bytes: Some(input.max_line_bytes as u64),
+            max_text_bytes: Some(input.max_text_bytes as u64),
+        })
+    }
+
+    /// The values of [`LIMITS`].
+    pub(super) fn limits(&self) -> [Option<u64>; 2] {
+        [self.max_line_bytes, self.max_text_bytes]
+    }
+
+    /// How an earlier job's settings, other than its limits, differ from those of `now`, as the end of "it holds …".
+    pub(super) fn difference(&self, now: &Self) -> Option<String> {
+        if self.fingerprint != now.fingerprint {
+            let (then, now) = (&self.fingerprint, &now.fingerprint);
+            return Some(format!(
+                "shards from another tokenizer (its fingerprint is {then}, and this one's {now})"
+            ));
+        }
+        let (then, now) = (serde_json::json!(self), serde_json::json!(now));
+        // The type only follows from the format, which is the option to name.
+        let counts = |key: &str| key != "dtype" && !LIMITS.contains(&key);
+        let (key, value) =
+            then.as_object()?.iter().find(|&(key, value)| counts(key) && now[key] != *value)?;
+        Some(format!("shards made with {key} = {value}, which is now {}", now[key]))
+    }
+}
