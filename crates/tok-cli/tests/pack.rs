@@ -110,7 +110,7 @@ fn bad_input_and_bad_usage() {
     let folder = folder_with("in.jsonl", "{\"text\": \"a\"}\n\n{\"body\": \"b\"}\n");
     check(&mut pack(&folder, "in.jsonl -o out"), 1, "in.jsonl: line 3: no field");
     check(&mut pack(&folder, "in.jsonl missing.txt -o out"), 1, "missing.txt");
-    check(&mut pack(&folder, ". -o out"), 1, "is a folder");
+    check(&mut pack(&folder, ". -o out"), 1, "in.jsonl: line 3: no field");
     check(&mut pack(&folder, "in.jsonl -o out --eos-id 999999"), 2, "not in the vocabulary");
     check(&mut pack(&folder, "in.jsonl -o out --shard-tokens 0"), 2, "at least 1 token");
     check(&mut pack(&folder, "in.jsonl -o out --input text --max-text-bytes 9"), 1, "limit of 9 bytes");
