@@ -61,6 +61,25 @@ def a_serving_loop(recipe: SimpleNamespace) -> None:
         prompt += ours + ". The capital of Italy is"
 
 
+def chat_fine_tuning(recipe: SimpleNamespace) -> None:
+    reference = AutoTokenizer.from_pretrained(recipe.name)
+    for row, episode in enumerate(recipe.episodes):
+        messages = recipe.mutators.to_messages(episode)
+        whole = reference.apply_chat_template(messages)["input_ids"]
+        prompt = reference.apply_chat_template(messages[:1], add_generation_prompt=True)["input_ids"]
+        same(recipe.batch["input_ids"][row, : len(whole)], whole)
+        # The template ends a turn with a newline, which is no part of it.
+        same(
+            recipe.batch["labels"][row, : len(whole)], [-100] * len(prompt) + whole[len(prompt) : -1] + [-100]
+        )
+    assert recipe.packed["input_ids"].shape[0] == 1
+    losses = [
+        recipe.model(**it.to("cpu"), use_cache=False).loss.item() for it in (recipe.batch, recipe.packed)
+    ]
+    np.testing.assert_allclose(losses[0], losses[1], rtol=1e-4)
+    assert losses[1] < recipe.loss.item()
+
+
 def main() -> None:
     # Scripts beside this one have the names of packages.
     sys.path.pop(0)

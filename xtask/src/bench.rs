@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: the list of benchmarks. Each prints a Markdown table.
 
 mod batch;
+mod chat;
 mod chunk;
 mod encode;
 mod generate;
@@ -24,6 +25,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("words", words::run),
     ("batch", batch::run),
     ("mutate", mutate::run),
+    ("chat", chat::run),
     ("chunk", chunk::run),
     ("scaling", scaling::run),
     ("large", large::run),

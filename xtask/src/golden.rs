@@ -2,7 +2,7 @@
 
 mod batching;
 mod cases;
-mod chat;
+pub mod chat;
 mod combinations;
 mod compare;
 mod folders;

@@ -35,6 +35,12 @@ pub const FOLDER_REFERENCE: Environment = Environment {
     packages: &["transformers==5.27.1", "tokenizers==0.23.3", "sentencepiece==0.2.3", "protobuf"],
 };
 
+/// The library whose text we promise for a chat template.
+pub const TRANSFORMERS: Environment = Environment {
+    name: "transformers",
+    packages: &["transformers==5.27.1", "tokenizers==0.23.3", "jinja2==3.1.6"],
+};
+
 /// NLTK's patterns run on `regex`, whose version decides what a letter is.
 pub const WORD_REFERENCES: Environment =
     Environment { name: "words", packages: &["nltk==3.10.4", "regex==2026.12.23", "spacy==3.8.21"] };

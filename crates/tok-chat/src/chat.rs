@@ -1,16 +1,18 @@
 //! From a dialogue to its text, ids and assistant mask.
 
-use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use minijinja::Value;
 use tok_pipeline::{EncodeOptions, Encoding, Segment, Tokenizer};
 
-use crate::mask::Rendering;
-use crate::template::Template;
-use crate::trust::{self, Controls};
-use crate::{ChatOptions, Dialogue, Encoded, Error, dialogue};
+use crate::habits::Habits;
+use crate::jinja::Rendering;
+use crate::json::Json;
+use crate::mask::Masker;
+use crate::template::{Ending, Template};
+use crate::trust::Controls;
+use crate::view::{self, Arguments, Contents, Form};
+use crate::{ChatOptions, Dialogue, Encoded, Error, Warning, dialogue};
 
 /// A tokenizer with its chat template, ready for any number of dialogues on any threads.
 ///
@@ -28,13 +30,24 @@ use crate::{ChatOptions, Dialogue, Encoded, Error, dialogue};
 /// ```
 pub struct Chat {
     tokenizer: Tokenizer,
-    template: Template,
-    tool_template: Option<Template>,
-    variables: BTreeMap<String, Value>,
-    generation_prompt: bool,
+    template: (Template, Habits),
+    tool_template: Option<(Template, Habits)>,
+    contents: Contents,
+    ending: Ending,
     controls: Controls,
-    added: HashSet<u32>,
     encoding: EncodeOptions,
+}
+
+/// A dialogue's text with the parts that are trained on, for checking a mask by eye.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Marked {
+    /// The text.
+    pub text: String,
+    /// The bytes of each run of tokens in the assistant mask, in order.
+    pub trained: Vec<Range<usize>>,
+    /// The ids, the mask and the warnings.
+    pub encoded: Encoded,
 }
 
 impl Chat {
@@ -42,14 +55,18 @@ impl Chat {
     ///
     /// # Errors
     ///
-    /// If the tokenizer has no template or none by the name, the template isn't valid Jinja, or a variable isn't
-    /// JSON.
+    /// If the tokenizer has no template or none by the name, the template isn't valid Jinja, a variable isn't JSON,
+    /// an allowed token isn't one of the tokenizer's, or the options ask both for a generation prompt and to continue
+    /// the final message.
     pub fn new(tokenizer: &Tokenizer, options: ChatOptions) -> Result<Self, Error> {
-        let (spec, own) = (tokenizer.spec(), &tokenizer.spec().metadata.chat_templates);
-        let roles = spec.metadata.roles.iter().map(|(role, token)| Ok((role.clone(), token.as_str().into())));
+        let (metadata, own) = (&tokenizer.spec().metadata, &tokenizer.spec().metadata.chat_templates);
+        let roles = metadata.roles.iter().map(|(role, token)| Ok((role.clone(), token.as_str().into())));
         let given =
-            options.variables.iter().map(|(name, json)| Ok((name.clone(), dialogue::parse(name, json)?)));
-        let variables = roles.chain(given).collect::<Result<_, Error>>()?;
+            options.variables.iter().map(|(name, json)| match (name.as_str(), Json::parse(name, json)?) {
+                ("tools" | "documents", list) => Ok((name.clone(), dialogue::listed(name, list)?)),
+                (_, value) => Ok((name.clone(), value)),
+            });
+        let variables: BTreeMap<String, Json> = roles.chain(given).collect::<Result<_, Error>>()?;
 
         let name = options.name.as_deref().unwrap_or("default");
         let source = options.source.as_ref().or(own.get(name)).ok_or_else(|| match own.len() {
@@ -57,26 +74,27 @@ impl Chat {
             _ => Error::UnknownTemplate { name: name.to_owned(), known: own.keys().cloned().collect() },
         })?;
         let for_tools = own.get("tool_use").filter(|_| options.source.is_none() && options.name.is_none());
-        let compile = |source: &String| Template::new(source, &variables, options.fuel);
+        let compile = |source: &String| Template::new(source, variables.clone(), options.fuel);
+        let (template, tool_template) = (compile(source)?, for_tools.map(compile).transpose()?);
 
-        let contents = |wanted: &dyn Fn(u32) -> bool| {
-            spec.added_tokens
-                .iter()
-                .filter(|token| wanted(token.id))
-                .map(|token| token.content.clone())
-                .collect()
+        let sought = tool_template.iter().chain([&template]).flat_map(|template| &template.program.sought);
+        let controls = Controls::new(tokenizer, &options, &Vec::from_iter(sought))?;
+        let with_habits = |template| {
+            let habits = Habits::of(&template, &controls);
+            (template, habits)
         };
         Ok(Self {
             tokenizer: tokenizer.clone(),
-            template: compile(source)?,
-            tool_template: for_tools.map(compile).transpose()?,
-            variables,
-            generation_prompt: options.generation_prompt,
-            controls: Controls::new(
-                contents(&|id| tokenizer.is_special(id)),
-                contents(&|id| options.markers.contains(&id)),
-            ),
-            added: spec.added_tokens.iter().map(|token| token.id).collect(),
+            template: with_habits(template),
+            tool_template: tool_template.map(with_habits),
+            contents: if options.join_parts { Contents::Joined } else { Contents::AsGiven },
+            ending: match (options.continued, options.generation_prompt) {
+                (Some(_), true) => return Err(Error::TwoEndings),
+                (Some(field), false) => Ending::Continued(field),
+                (None, true) => Ending::GenerationPrompt,
+                (None, false) => Ending::Closed,
+            },
+            controls,
             // The chat template writes any start token itself.
             encoding: EncodeOptions::new().add_special_tokens(false).markers(options.markers),
         })
@@ -89,19 +107,63 @@ impl Chat {
     ///
     /// [`Error::Template`] if the template refuses the dialogue, fails on it, or goes over a limit.
     pub fn render(&self, dialogue: &Dialogue) -> Result<String, Error> {
-        self.prepare(dialogue).map(|(_, _, text)| text)
+        self.run(dialogue).map(|rendering| rendering.text.into_string())
     }
 
-    /// The ids of that text, except that no control token comes from the dialogue, and the assistant mask.
+    /// The ids of that text, except that no control token comes from the dialogue, and the assistant mask. Look at
+    /// the result's [`warnings`](Encoded::warnings) before training on it.
     ///
     /// # Errors
     ///
-    /// As for [`render`](Self::render). [`Error::Untraceable`] if the messages can't be told from the template's
-    /// text, and [`Error::Encode`] if the tokenizer fails.
+    /// As for [`render`](Self::render), and [`Error::Encode`] if the tokenizer fails.
     pub fn encode(&self, dialogue: &Dialogue) -> Result<Encoded, Error> {
-        let (template, dialogue, text) = self.prepare(dialogue)?;
-        let (mut segments, mut done) = (Vec::new(), 0);
-        for range in trust::untrusted(template, &self.controls, &dialogue, self.generation_prompt, &text)? {
+        self.tokenize(dialogue, &self.run(dialogue)?).map(|(encoded, _)| encoded)
+    }
+
+    /// The text and the ids together, and where in the text the mask is set.
+    ///
+    /// # Errors
+    ///
+    /// As for [`encode`](Self::encode).
+    pub fn mark(&self, dialogue: &Dialogue) -> Result<Marked, Error> {
+        let rendering = self.run(dialogue)?;
+        let (encoded, encoding) = self.tokenize(dialogue, &rendering)?;
+        let (mut trained, mut follows) = (Vec::<Range<usize>>::new(), false);
+        for (token, &on) in encoding.offsets().iter().zip(&encoded.assistant_mask) {
+            match trained.last_mut() {
+                _ if !on => {}
+                Some(run) if follows || token.start < run.end => run.end = run.end.max(token.end),
+                _ => trained.push(token.clone()),
+            }
+            follows = on;
+        }
+        Ok(Marked { text: rendering.text.into_string(), trained, encoded })
+    }
+
+    /// The id to pad with: the model's pad token, or else its end token, which does as well since padding has no label.
+    pub fn pad_id(&self) -> Option<u32> {
+        let metadata = &self.tokenizer.spec().metadata;
+        let by_role = || self.tokenizer.token_to_id(metadata.roles.get("pad_token")?);
+        metadata.pad_id.or_else(by_role).or(self.controls.end_of_sequence)
+    }
+
+    fn choose(&self, dialogue: &Dialogue) -> &(Template, Habits) {
+        let for_tools =
+            self.tool_template.as_ref().filter(|(template, _)| *template.tools(dialogue) != Json::Null);
+        for_tools.unwrap_or(&self.template)
+    }
+
+    fn run(&self, dialogue: &Dialogue) -> Result<Rendering, Error> {
+        let (template, habits) = self.choose(dialogue);
+        let arguments = if habits.wants_string_arguments { Arguments::AsGiven } else { Arguments::Objects };
+        template.render(dialogue, Form { contents: self.contents, arguments }, &self.ending)
+    }
+
+    fn tokenize(&self, dialogue: &Dialogue, rendering: &Rendering) -> Result<(Encoded, Encoding), Error> {
+        let ((template, habits), text, messages) =
+            (self.choose(dialogue), &*rendering.text, &dialogue.messages);
+        let (mut segments, mut done, mut warnings) = (Vec::new(), 0, Vec::new());
+        for range in self.controls.untrusted(rendering, messages, &mut warnings) {
             segments.extend([
                 Segment::Trusted(&text[done..range.start]),
                 Segment::Untrusted(&text[range.clone()]),
@@ -111,59 +173,18 @@ impl Chat {
         segments.push(Segment::Trusted(&text[done..]));
         let (encoding, _) = self.tokenizer.encode_segments(&segments, &self.encoding)?;
 
-        let mut assistant_mask = vec![false; encoding.len()];
-        let rendering = Rendering {
-            template,
-            dialogue: &dialogue,
-            generation_prompt: self.generation_prompt,
-            text: &text,
-        };
-        for span in rendering.assistant_spans()? {
-            assistant_mask[self.turn_tokens(&rendering, &encoding, span)].fill(true);
+        let prompt = if self.ending == Ending::GenerationPrompt { &habits.generation_prompt } else { "" };
+        let end = text.strip_suffix(prompt).unwrap_or(text).len();
+        let masker =
+            Masker { rendering, encoding: &encoding, messages, habits, controls: &self.controls, end };
+        let assistant_mask = masker.mask(template.program.has_generation_blocks, &mut warnings);
+        let mut arguments =
+            messages.iter().flat_map(view::arguments_of).filter_map(|(_, given)| given.as_str());
+        if arguments.any(|text| view::parse_arguments(text).is_none()) {
+            warnings.push(Warning::ArgumentsNotJson);
         }
-        Ok(Encoded { ids: encoding.ids().to_vec(), assistant_mask })
-    }
-
-    /// Chooses the template and renders. One that fails on a null or a list as content gets strings instead.
-    fn prepare<'a>(&self, dialogue: &'a Dialogue) -> Result<(&Template, Cow<'a, Dialogue>, String), Error> {
-        let mut dialogue = Cow::Borrowed(dialogue);
-        if let Some(tools) = self.variables.get("tools").filter(|_| dialogue.tools.is_none()) {
-            dialogue.to_mut().tools = tools.clone();
-        }
-        if let Some(documents) = self.variables.get("documents").filter(|_| dialogue.documents.is_none()) {
-            dialogue.to_mut().documents = documents.clone();
-        }
-        let template =
-            self.tool_template.as_ref().filter(|_| !dialogue.tools.is_none()).unwrap_or(&self.template);
-        match template.render(&dialogue, self.generation_prompt) {
-            Ok(text) => Ok((template, dialogue, text)),
-            Err(error) => {
-                let plain = dialogue.with_plain_contents().ok_or(error)?;
-                let text = template.render(&plain, self.generation_prompt)?;
-                Ok((template, Cow::Owned(plain), text))
-            }
-        }
-    }
-
-    /// The tokens that touch `span`, up to the added token that follows it with at most whitespace between.
-    fn turn_tokens(
-        &self,
-        rendering: &Rendering<'_>,
-        encoding: &Encoding,
-        span: Range<usize>,
-    ) -> Range<usize> {
-        let (ids, offsets) = (encoding.ids(), encoding.offsets());
-        let first = offsets.partition_point(|token| token.end <= span.start);
-        let end = offsets.partition_point(|token| token.start < span.end).max(first);
-        let is_special = |&id: &u32| self.tokenizer.is_special(id);
-        if rendering.template.has_generation_blocks && ids[first..end].iter().any(is_special) {
-            return first..end;
-        }
-        let is_blank =
-            |at: &usize| rendering.text.get(offsets[*at].clone()).is_some_and(|text| text.trim().is_empty());
-        let next =
-            (offsets.partition_point(|token| token.end <= span.end)..ids.len()).find(|at| !is_blank(at));
-        let closer = next.filter(|&at| is_special(&ids[at]) || self.added.contains(&ids[at]));
-        first..closer.map_or(end, |at| end.max(at + 1))
+        warnings.sort_unstable();
+        warnings.dedup();
+        Ok((Encoded { ids: encoding.ids().to_vec(), assistant_mask, warnings }, encoding))
     }
 }

@@ -1,17 +1,19 @@
-//! A conversation as a template sees it.
+//! A conversation, brought from the forms that people have it in to the one that templates expect.
 
-use minijinja::Value;
-use minijinja::value::ValueKind;
-use tok_mutators::{Example, Format, Writer};
+use tok_mutators::{Example, Format, Reader, Writer, usual_role};
 
 use crate::Error;
+use crate::json::Json;
+
+/// The names of a message's reasoning. Templates read the first two.
+pub const REASONING: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
 
 /// Messages in OpenAI's form, with any tools and documents. All of it is untrusted.
 #[derive(Clone, Debug)]
 pub struct Dialogue {
-    pub(crate) messages: Vec<Value>,
-    pub(crate) tools: Value,
-    pub(crate) documents: Value,
+    pub(crate) messages: Vec<Json>,
+    pub(crate) tools: Json,
+    pub(crate) documents: Json,
 }
 
 impl Dialogue {
@@ -19,74 +21,126 @@ impl Dialogue {
     ///
     /// # Errors
     ///
-    /// [`Error::Json`] if its messages can't be read as JSON, as when they are nested too deeply.
+    /// [`Error::Json`] if its messages can't be read as JSON, as when they are nested too deeply, or if its tools
+    /// are a string that isn't JSON.
     pub fn from_episode(episode: &[Example]) -> Result<Self, Error> {
         let mut json = Vec::new();
         Writer::new(Format::OpenAi).write(episode, &mut json);
-        Self::from_json(&String::from_utf8_lossy(&json))
+        Self::from_record(Json::parse("the dialogue", &String::from_utf8_lossy(&json))?)
     }
 
-    /// A list of messages, or an object with `messages` and perhaps `tools` and `documents`.
+    /// A list of messages, or an object with `messages` and perhaps `tools` and `documents`. ShareGPT's
+    /// `conversations`, with `from` and `value`, are read too.
+    ///
+    /// Keys that are null are dropped, roles such as `human` and `gpt` get their usual names, reasoning is given
+    /// under each name that templates read, and tools and calls that are JSON inside a string are parsed.
     ///
     /// # Errors
     ///
     /// [`Error::Json`] for anything else.
     pub fn from_json(json: &str) -> Result<Self, Error> {
-        let record = parse("the dialogue", json)?;
-        let list = if record.kind() == ValueKind::Map { field(&record, "messages") } else { record.clone() };
-        let messages = items(&list);
-        if list.kind() != ValueKind::Seq
-            || messages.iter().any(|message| field(message, "role").as_str().is_none())
-        {
-            let reason = "expected a list of messages, each with a role".to_owned();
-            return Err(Error::Json { what: "the dialogue".to_owned(), reason });
-        }
-        Ok(Self { messages, tools: field(&record, "tools"), documents: field(&record, "documents") })
-    }
-
-    /// The same with every content a string, if any was missing, null, or a list of nothing but texts.
-    pub(crate) fn with_plain_contents(&self) -> Option<Self> {
-        let plain = |message: &Value| {
-            let content = field(message, "content");
-            let text_of = |part: &Value| field(part, "text").as_str().map(String::from);
-            let texts: Option<Vec<String>> = items(&content).iter().map(text_of).collect();
-            match texts.filter(|_| content.kind() == ValueKind::Seq || content.is_none()) {
-                Some(texts) => with_content(message, &texts.join("\n"), &[]),
-                None => message.clone(),
+        let record = Json::parse("the dialogue", json)?;
+        let messages = record.get("messages").unwrap_or(&record).items();
+        let json = match &record {
+            Json::Object(_) if record.get("messages").is_none() && record.get("conversations").is_some() => {
+                json
             }
+            Json::List(_)
+                if messages
+                    .iter()
+                    .any(|message| message.get("from").is_some() && role(message).is_empty()) =>
+            {
+                &format!(r#"{{"conversations": {json}}}"#)
+            }
+            _ if messages.iter().all(|message| role(message) != "function_call") => {
+                return Self::from_record(record);
+            }
+            Json::List(_) => &format!(r#"{{"messages": {json}}}"#),
+            _ => json,
         };
-        let messages: Vec<Value> = self.messages.iter().map(plain).collect();
-        (messages != self.messages).then(|| Self { messages, ..self.clone() })
+        // The other forms are those of files, whose reader takes a record a line.
+        let line = json.replace(['\n', '\r'], " ");
+        let episode = Reader::new("JSON", line.as_bytes()).next().unwrap_or(Ok(Vec::new()));
+        Self::from_episode(&episode.map_err(|error| invalid(error.to_string()))?)
+    }
+
+    fn from_record(mut record: Json) -> Result<Self, Error> {
+        let (tools, documents) =
+            (listed("tools", record.take("tools"))?, listed("documents", record.take("documents"))?);
+        let list = if let Json::Object(_) = record { record.take("messages") } else { record };
+        match list {
+            Json::List(mut messages)
+                if messages.iter().all(|message| message.get("role").and_then(Json::as_str).is_some()) =>
+            {
+                messages.iter_mut().try_for_each(normalize)?;
+                Ok(Self { messages, tools, documents })
+            }
+            _ => Err(invalid("expected a list of messages, each with a role".to_owned())),
+        }
     }
 }
 
-pub fn parse(what: &str, json: &str) -> Result<Value, Error> {
-    serde_json::from_str(json)
-        .map_err(|error| Error::Json { what: what.to_owned(), reason: error.to_string() })
+fn invalid(reason: String) -> Error {
+    Error::Json { what: "the dialogue".to_owned(), reason }
 }
 
-/// An object's field, or none.
-pub fn field(object: &Value, key: &str) -> Value {
-    object.get_attr(key).ok().filter(|value| !value.is_undefined()).unwrap_or(Value::from(()))
+/// A list that may be JSON inside a string, whole or item by item. An empty one inside a string is none at all.
+pub fn listed(what: &str, mut list: Json) -> Result<Json, Error> {
+    let what = format!("the string of {what}");
+    if let Json::Str(text) = &list {
+        list = match Json::parse(&what, if text.trim().is_empty() { "null" } else { text })? {
+            Json::List(items) if items.is_empty() => Json::Null,
+            one @ Json::Object(_) => Json::List(vec![one]),
+            parsed @ (Json::List(_) | Json::Null) => parsed,
+            _ => return Err(Error::Json { what, reason: "expected a list".to_owned() }),
+        };
+    }
+    for item in list.items_mut() {
+        if let Some(object @ Json::Object(_)) = item.as_str().and_then(|text| Json::parse(&what, text).ok()) {
+            *item = object;
+        }
+    }
+    Ok(list)
 }
 
-pub fn is_assistant(message: &Value) -> bool {
-    field(message, "role").as_str() == Some("assistant")
+fn normalize(message: &mut Json) -> Result<(), Error> {
+    if let Some(calls) = message.get_mut("tool_calls") {
+        *calls = listed("tool_calls", std::mem::take(calls))?;
+    }
+    if let Some(usual) = usual_role(role(message)).filter(|&usual| usual != role(message)) {
+        message.set("role", usual.into());
+    }
+    let reasoning = REASONING.iter().find_map(|key| message.get(key)).cloned();
+    let lacks_thinking = message.get("thinking").is_none();
+    let Json::Object(fields) = message else { return Ok(()) };
+    fields.retain(|(_, value)| *value != Json::Null);
+    if let Some(reasoning) = reasoning {
+        fields.splice(..0, lacks_thinking.then(|| ("thinking".to_owned(), reasoning.clone())));
+        message.set("reasoning_content", reasoning);
+    }
+    Ok(())
 }
 
-/// A list's items. Anything else has none.
-pub fn items(list: &Value) -> Vec<Value> {
-    let is_list = matches!(list.kind(), ValueKind::Seq | ValueKind::Iterable);
-    is_list.then(|| list.try_iter().ok()).flatten().into_iter().flatten().collect()
+pub fn role(message: &Json) -> &str {
+    message.get("role").and_then(Json::as_str).unwrap_or_default()
 }
 
-/// An object's keys and values.
-pub fn entries(object: &Value) -> impl Iterator<Item = (Value, Value)> + use<> {
-    object.as_object().and_then(|object| object.try_iter_pairs()).into_iter().flatten()
+/// OpenAI's format leaves a message out of training by `"weight": 0`.
+pub fn has_no_weight(message: &Json) -> bool {
+    matches!(message.get("weight"), Some(Json::Int(0) | Json::Float(0.0) | Json::Bool(false)))
 }
 
-/// A copy of a message with this content, and without some fields.
-pub fn with_content(message: &Value, content: &str, without: &[&str]) -> Value {
-    let kept = entries(message).filter(|(key, _)| !key.as_str().is_some_and(|key| without.contains(&key)));
-    kept.chain([("content".into(), content.into())]).collect()
+pub fn is_trained_on(message: &Json) -> bool {
+    role(message) == "assistant" && !has_no_weight(message)
+}
+
+pub fn has_calls(message: &Json) -> bool {
+    message.get("tool_calls").is_some_and(|calls| !calls.items().is_empty())
+        || message.get("function_call").is_some()
+}
+
+/// The content, or the texts among its parts.
+pub fn texts(message: &Json) -> impl Iterator<Item = &str> {
+    let content = message.get("content").unwrap_or(&Json::Null);
+    content.as_str().into_iter().chain(content.items().iter().filter_map(|part| part.get("text")?.as_str()))
 }

@@ -2,13 +2,14 @@
 
 use tok_batch::{Batch, Padding, Side};
 
-use crate::Error;
+use crate::{Error, Warning};
 
 /// One dialogue's tokens. As a slice of ids, it is a row for tok-batch's planner.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Encoded {
     pub(crate) ids: Vec<u32>,
     pub(crate) assistant_mask: Vec<bool>,
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl Encoded {
@@ -20,6 +21,11 @@ impl Encoded {
     /// For each id, whether it is of the assistant's words or its end-of-turn token.
     pub fn assistant_mask(&self) -> &[bool] {
         &self.assistant_mask
+    }
+
+    /// Each reason to doubt the ids or the mask, once. There is usually none.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
     }
 
     /// Whether [`truncate`](Self::truncate) would take every token of the assistant's, and so leave nothing to

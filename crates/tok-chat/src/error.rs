@@ -28,13 +28,19 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
-    /// The template rewrites the messages so much that their text can't be told from its own.
+    /// A token that messages are allowed to hold isn't one of the tokenizer's added tokens.
+    #[error("`allowed_special` names {0:?}, which is not a special token of the tokenizer")]
+    UnknownToken(String),
+    /// A dialogue can't both start a new turn and go on with its last one.
+    #[error("`generation_prompt` and `continue_final_message` exclude each other")]
+    TwoEndings,
+    /// No call returns this: every byte of a rendering is traced to its source.
     #[error("chat template: can't tell {0} from the template's own text")]
     Untraceable(&'static str),
     /// The text couldn't be encoded.
     #[error(transparent)]
     Encode(#[from] tok_pipeline::Error),
-    /// A window couldn't be padded.
+    /// A window couldn't be padded or packed.
     #[error(transparent)]
     Pad(#[from] tok_batch::Error),
 }

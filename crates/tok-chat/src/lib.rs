@@ -2,23 +2,26 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs, clippy::missing_errors_doc)]
 
-mod budget;
 mod chat;
 mod dialogue;
 mod encoded;
 mod error;
-mod guard;
+mod habits;
+mod jinja;
+mod json;
 mod mask;
 mod options;
-mod python;
+mod packed;
 mod template;
 mod trust;
+mod turns;
+mod view;
+mod warning;
 
-pub use chat::Chat;
+pub use chat::{Chat, Marked};
 pub use dialogue::Dialogue;
 pub use encoded::{Encoded, Window, pad};
 pub use error::Error;
 pub use options::ChatOptions;
-
-/// The longest rendering.
-const MAX_BYTES: usize = 256 << 20;
+pub use packed::{PackedWindow, pack};
+pub use warning::{Tally, Warning};

@@ -1,158 +1,190 @@
-//! Finds the assistant's words in a rendering, with no help from the template.
-//!
-//! The plain way is to render the dialogue again with one message replaced, and see which part changes. That takes
-//! a rendering for each message, so first all contents are fenced in at once, which settles most dialogues.
+//! From the [turns](crate::turns) of a rendering to the tokens that the assistant must learn to say.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use minijinja::Value;
+use tok_pipeline::Encoding;
 
-use crate::dialogue::{field, is_assistant, with_content};
-use crate::template::Template;
-use crate::{Dialogue, Error};
+use crate::Warning;
+use crate::dialogue::{self, has_calls, has_no_weight, is_trained_on};
+use crate::habits::{Habits, common_length};
+use crate::jinja::{Kind, Rendering};
+use crate::json::Json;
+use crate::trust::Controls;
+use crate::turns::{self, Turn};
 
-/// The fields besides the content in which the assistant speaks.
-const SPEECH: [&str; 5] = ["tool_calls", "function_call", "reasoning_content", "reasoning", "thinking"];
-
-pub struct Rendering<'a> {
-    pub template: &'a Template,
-    pub dialogue: &'a Dialogue,
-    pub generation_prompt: bool,
-    pub text: &'a str,
+pub struct Masker<'a> {
+    pub rendering: &'a Rendering,
+    pub encoding: &'a Encoding,
+    pub messages: &'a [Json],
+    pub habits: &'a Habits,
+    pub controls: &'a Controls,
+    /// Where any generation prompt starts, or else the end of the text.
+    pub end: usize,
 }
 
-impl Rendering<'_> {
-    /// The bytes of each of the assistant's messages, without what the template puts around them.
-    pub fn assistant_spans(&self) -> Result<Vec<Range<usize>>, Error> {
-        let untraceable = || Error::Untraceable("the assistant's words");
-        let fence = ('\u{E000}'..='\u{F8FF}').find(|&c| !self.text.contains(c)).ok_or_else(untraceable)?;
-        if self.template.has_generation_blocks {
-            let fenced = self.template.render_fenced(
-                self.dialogue,
-                self.generation_prompt,
-                &format!("{fence}0{fence}"),
-            )?;
-            let places = self.fences(&fenced, fence).ok_or_else(untraceable)?.remove(&0).unwrap_or_default();
-            return Ok(places.chunks_exact(2).map(|pair| pair[0]..pair[1]).collect());
+/// What the text shows of one message.
+#[derive(Clone, Copy, Default)]
+struct Shown {
+    speech: bool,
+    call: bool,
+    masked: bool,
+}
+
+impl Masker<'_> {
+    pub fn mask(&self, has_generation_blocks: bool, warnings: &mut Vec<Warning>) -> Vec<bool> {
+        let (mut mask, turns) = (vec![false; self.encoding.len()], turns::find(self.rendering));
+        let mut shown = vec![Shown::default(); self.messages.len()];
+        for turn in &turns {
+            shown[turn.message].speech |= turn.speech.is_some();
+            shown[turn.message].call |= turn.has_call;
         }
-        let fenced = self.fence_contents(fence).unwrap_or_default();
-        let mut spans: Vec<Range<usize>> = Vec::new();
-        for (index, _) in
-            self.dialogue.messages.iter().enumerate().filter(|(_, message)| is_trained_on(message))
+        if has_generation_blocks {
+            self.mask_blocks(&mut mask);
+        }
+        for turn in
+            turns.iter().filter(|turn| !has_generation_blocks && is_trained_on(&self.messages[turn.message]))
         {
-            match fenced.get(&index).map(Vec::as_slice) {
-                Some(&[start, end]) => spans.push(start..end),
-                _ => {
-                    let earliest = spans.last().map_or(0, |span| span.end);
-                    let found = self.by_replacing(index, fence, earliest);
-                    spans.extend(
-                        found.or_else(|_| self.by_prefixes(index).map(Some).ok_or_else(untraceable))?,
-                    );
-                }
+            // A reply with no words is still a turn to end. Beside one with words, such a stretch is a result's frame.
+            let shown = &mut shown[turn.message];
+            if turn.speech.is_some() || !shown.speech && !shown.masked {
+                mask[self.tokens_of(turn, warnings)].fill(true);
+                shown.masked = true;
             }
         }
-        Ok(spans)
+        self.check(&mask, &shown, warnings);
+        mask
     }
 
-    fn render(&self, messages: Vec<Value>, generation_prompt: bool) -> Result<String, Error> {
-        let Dialogue { tools, documents, .. } = self.dialogue;
-        self.template.render(
-            &Dialogue { messages, tools: tools.clone(), documents: documents.clone() },
-            generation_prompt,
-        )
+    fn mask_blocks(&self, mask: &mut [bool]) {
+        let mut blocks: Vec<Range<usize>> = Vec::new();
+        for (bytes, message) in turns::generated(self.rendering) {
+            match blocks.last_mut() {
+                _ if message.is_some_and(|at| has_no_weight(&self.messages[at])) => {}
+                Some(last) if last.end == bytes.start => last.end = bytes.end,
+                _ => blocks.push(bytes),
+            }
+        }
+        for block in blocks {
+            let tokens = self.touching(block.clone());
+            let is_closed =
+                self.encoding.ids()[tokens.clone()].iter().any(|&id| self.controls.is_special(id));
+            let closer = self.added_token_after(block.end).filter(|_| !is_closed);
+            mask[tokens.start..closer.map_or(tokens.end, |at| tokens.end.max(at + 1))].fill(true);
+        }
     }
 
-    fn fence_contents(&self, fence: char) -> Option<HashMap<usize, Vec<usize>>> {
-        let fence_in = |(index, message): (usize, &Value)| match field(message, "content").as_str() {
-            Some(content)
-                if is_trained_on(message) && !SPEECH.iter().any(|key| field(message, key).is_true()) =>
+    fn tokens_of(&self, turn: &Turn, warnings: &mut Vec<Warning>) -> Range<usize> {
+        let (text, message) = (&self.rendering.text, &self.messages[turn.message]);
+        let end = turn
+            .bytes
+            .end
+            .min(self.end)
+            .max(turn.speech.as_ref().map_or(turn.bytes.start, |speech| speech.end));
+        // An answer that is written from its own start has only the turn's header before it.
+        let opens_content = |run: &&Range<usize>| {
+            dialogue::texts(message)
+                .next()
+                .is_some_and(|said| said.trim_start().starts_with(text[(*run).clone()].trim()))
+        };
+        let start = turn.opening.as_ref().filter(opens_content).map(|run| run.start).unwrap_or_else(|| {
+            let lead = &text[turn.bytes.start..turn.speech.as_ref().map_or(end, |speech| speech.start)];
+            if self.habits.headers.is_empty() && !lead.is_empty() || turn.is_loose && turn.has_call {
+                warnings.push(Warning::UnclearTurn);
+            }
+            turn.bytes.start + self.header_length(lead)
+        });
+        let said = turn.speech.as_ref().map_or(start, |speech| speech.end);
+
+        let (ids, offsets) = (self.encoding.ids(), self.encoding.offsets());
+        let tail = self.touching(said..end);
+        let mut added = tail.filter(|&at| offsets[at].end > said && self.is_markup(at));
+        let closer =
+            added.clone().find(|&at| Some(ids[at]) == self.controls.end_of_sequence).or(added.next_back());
+        // Without a token to end it, a turn still takes in what closes a call, but not what closes every answer.
+        let rest = &text[said..end];
+        let rest = if turn.has_call {
+            rest.strip_suffix(&self.habits.closing).unwrap_or(rest).trim_end()
+        } else {
+            ""
+        };
+        let own_end = closer.map_or(said + rest.len(), |at| offsets[at].end);
+        // Some models end a turn by starting the next, and some templates close it only when the next one starts.
+        let is_open = closer.is_none() || self.habits.leaves_turns_open;
+        let closer = self.added_token_after(own_end).filter(|_| is_open).or(closer);
+        let tokens = self.touching(start..own_end);
+        let first = if start < own_end { tokens.start } else { closer.unwrap_or(tokens.start) };
+        first..closer.map_or(if start < own_end { tokens.end } else { first }, |at| tokens.end.max(at + 1))
+    }
+
+    /// How much of the text before a message's first words is the header, which a prompt would supply. The rest,
+    /// such as `<think>` or `<tool_call>`, is the assistant's to say.
+    fn header_length(&self, lead: &str) -> usize {
+        let Habits { headers, generation_prompt, .. } = self.habits;
+        let known = || headers.iter().chain((!generation_prompt.is_empty()).then_some(generation_prompt));
+        let whole = known().filter_map(|header| Some(lead.find(header.as_str())? + header.len())).max();
+        whole.or_else(|| known().map(|header| common_length(header, lead)).max()).unwrap_or(lead.len())
+    }
+
+    fn touching(&self, bytes: Range<usize>) -> Range<usize> {
+        let offsets = self.encoding.offsets();
+        let first = offsets.partition_point(|token| token.end <= bytes.start);
+        first..offsets.partition_point(|token| token.start < bytes.end).max(first)
+    }
+
+    fn is_blank(&self, token: usize) -> bool {
+        self.rendering
+            .text
+            .get(self.encoding.offsets()[token].clone())
+            .is_some_and(|text| text.trim().is_empty())
+    }
+
+    fn is_markup(&self, token: usize) -> bool {
+        self.controls.is_added(self.encoding.ids()[token]) && !self.is_blank(token)
+    }
+
+    /// The added token that follows a place with at most whitespace between, unless it is the generation prompt's.
+    fn added_token_after(&self, place: usize) -> Option<usize> {
+        let offsets = self.encoding.offsets();
+        let next = (offsets.partition_point(|token| token.end <= place)..offsets.len())
+            .find(|&at| !self.is_blank(at));
+        next.filter(|&at| self.is_markup(at) && offsets[at].start < self.end)
+    }
+
+    fn check(&self, mask: &[bool], shown: &[Shown], warnings: &mut Vec<Warning>) {
+        for (message, shown) in self.messages.iter().zip(shown) {
+            let has_words = dialogue::texts(message).any(|text| !text.trim().is_empty());
+            if is_trained_on(message) && has_calls(message) && !shown.call {
+                warnings.push(Warning::CallLeftOut);
+            } else if has_words
+                && !shown.speech
+                && (is_trained_on(message) || dialogue::role(message) == "user")
             {
-                with_content(message, &format!("{fence}{index}{fence}{content}{fence}{index}{fence}"), &[])
-            }
-            _ => message.clone(),
-        };
-        let messages = self.dialogue.messages.iter().enumerate().map(fence_in).collect();
-        self.fences(&self.render(messages, self.generation_prompt).ok()?, fence)
-    }
-
-    /// The places in the text of each numbered fence, if the fences changed nothing else.
-    fn fences(&self, fenced: &str, fence: char) -> Option<HashMap<usize, Vec<usize>>> {
-        let (mut places, mut rest, mut pieces) =
-            (HashMap::<_, Vec<_>>::new(), self.text, fenced.split(fence));
-        while let Some(piece) = pieces.next() {
-            rest = rest.strip_prefix(piece)?;
-            if let Some(number) = pieces.next() {
-                places.entry(number.parse().ok()?).or_default().push(self.text.len() - rest.len());
+                warnings.push(Warning::ContentLeftOut);
             }
         }
-        rest.is_empty().then_some(places)
-    }
-
-    /// Gives nothing if the template leaves the message out.
-    fn by_replacing(
-        &self,
-        index: usize,
-        fence: char,
-        earliest: usize,
-    ) -> Result<Option<Range<usize>>, Error> {
-        let mut messages = self.dialogue.messages.clone();
-        messages[index] = with_content(&messages[index], &fence.to_string(), &SPEECH);
-        let other = self.render(messages, self.generation_prompt)?;
-        let Some(place) = other.find(fence) else { return Ok(None) };
-        let mut start = common_length(self.text.chars(), other.chars());
-        let end = self.text.len() - common_length(self.text[start..].chars().rev(), other.chars().rev());
-        // The reasoning differs too, so what opens it, such as `<think>`, is the assistant's to say.
-        if start < place
-            && let Some(prompt) = self.generation_prompt_before(index)
-        {
-            // With reasoning switched off, the prompt goes on past the turn's header, which is its first line.
-            let mut headers = std::iter::once(prompt.as_str()).chain(prompt.split_inclusive('\n').next());
-            let end_of =
-                |header: &str| Some(earliest + self.text.get(earliest..start)?.rfind(header)? + header.len());
-            start = headers.find_map(end_of).unwrap_or(start);
+        for (bytes, origin) in self.rendering.text.runs() {
+            let (kind, message) =
+                (origin.source.kind, origin.source.message.map(|at| &self.messages[at as usize]));
+            if kind == Kind::PartKey && message.is_some_and(|message| dialogue::role(message) != "tool") {
+                warnings.push(Warning::PartsPrinted);
+            }
+            let is_foreign = kind == Kind::Content
+                && message.is_some_and(|message| dialogue::role(message) != "assistant");
+            if is_foreign
+                && !self.rendering.text[bytes.clone()].trim().is_empty()
+                && mask[self.touching(bytes)].contains(&true)
+            {
+                warnings.push(Warning::OthersMasked);
+            }
         }
-        Ok(Some(start..self.without_results(index, fence, start..end).unwrap_or(end)))
+        if !mask.contains(&true) {
+            let roles = || self.messages.iter().map(dialogue::role);
+            if self.messages.iter().any(is_trained_on) {
+                warnings.push(Warning::EmptyMask);
+            } else if roles().all(|role| role != "assistant") {
+                let unknown = roles().find(|role| !crate::view::ROLES.contains(role));
+                warnings.extend(unknown.map(|role| Warning::UnknownRole(role.to_owned())));
+            }
+        }
     }
-
-    /// Where the message ends if the template puts its tools' results inside its turn, as Gemma 4's does.
-    fn without_results(&self, index: usize, fence: char, span: Range<usize>) -> Option<usize> {
-        let (said, rest) = self.dialogue.messages.split_at(index + 1);
-        let results =
-            rest.iter().take_while(|message| field(message, "role").as_str() == Some("tool")).count();
-        let changed = with_content(rest[..results].first()?, &fence.to_string(), &[]);
-        let agreement = |parts: &[&[Value]]| {
-            let other = self.render(parts.concat(), self.generation_prompt).ok()?;
-            Some(common_length(self.text.chars(), other.chars())).filter(|at| span.contains(at))
-        };
-        let first_result = agreement(&[said, &[changed], &rest[1..]])?;
-        Some(agreement(&[said, &rest[results..]]).map_or(first_result, |at| at.min(first_result)))
-    }
-
-    fn generation_prompt_before(&self, index: usize) -> Option<String> {
-        let earlier = |prompt| self.render(self.dialogue.messages[..index].to_vec(), prompt).ok();
-        earlier(true)?.strip_prefix(&earlier(false)?).filter(|prompt| !prompt.is_empty()).map(String::from)
-    }
-
-    /// For a template that refuses a dialogue from which a tool call is missing.
-    fn by_prefixes(&self, index: usize) -> Option<Range<usize>> {
-        let length = |count: usize, prompt| {
-            let prefix = self.render(self.dialogue.messages[..count].to_vec(), prompt).ok()?;
-            self.text
-                .starts_with(&prefix)
-                .then(|| if prompt { prefix.len() } else { prefix.trim_end().len() })
-        };
-        // Stopping inside the last token keeps the next turn's first from being taken for this one's end.
-        Some(length(index, true)?..length(index + 1, false)?.checked_sub(1)?)
-    }
-}
-
-/// OpenAI's format leaves a message out of training by `"weight": 0`.
-fn is_trained_on(message: &Value) -> bool {
-    is_assistant(message) && field(message, "weight") != Value::from(0)
-}
-
-/// The bytes of the characters that both start with.
-fn common_length(a: impl Iterator<Item = char>, b: impl Iterator<Item = char>) -> usize {
-    a.zip(b).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
 }

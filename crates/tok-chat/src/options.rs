@@ -7,6 +7,10 @@ pub struct ChatOptions {
     pub(crate) source: Option<String>,
     pub(crate) name: Option<String>,
     pub(crate) generation_prompt: bool,
+    pub(crate) continued: Option<String>,
+    pub(crate) join_parts: bool,
+    pub(crate) allowed: Vec<String>,
+    pub(crate) allows_all: bool,
     pub(crate) markers: Vec<u32>,
     pub(crate) variables: Vec<(String, String)>,
     pub(crate) fuel: u64,
@@ -21,8 +25,18 @@ impl Default for ChatOptions {
 impl ChatOptions {
     /// The tokenizer's own template, with no generation prompt.
     pub fn new() -> Self {
-        let (markers, variables) = (Vec::new(), Vec::new());
-        Self { source: None, name: None, generation_prompt: false, markers, variables, fuel: 10_000_000 }
+        Self {
+            source: None,
+            name: None,
+            generation_prompt: false,
+            continued: None,
+            join_parts: false,
+            allowed: Vec::new(),
+            allows_all: false,
+            markers: Vec::new(),
+            variables: Vec::new(),
+            fuel: 10_000_000,
+        }
     }
 
     /// A Jinja template to use in place of the tokenizer's.
@@ -41,6 +55,33 @@ impl ChatOptions {
         Self { generation_prompt, ..self }
     }
 
+    /// Whether to end inside the last message's content, so that a model goes on from there.
+    pub fn continue_final_message(self, continued: bool) -> Self {
+        Self { continued: continued.then(|| "content".to_owned()), ..self }
+    }
+
+    /// Ends inside another field of the last message, such as `reasoning_content`.
+    pub fn continue_final_field(self, field: impl Into<String>) -> Self {
+        Self { continued: Some(field.into()), ..self }
+    }
+
+    /// Whether a content that is a list of texts is always given as one string, with a line break between them.
+    /// Otherwise that is done only if the template fails on the list.
+    pub fn join_parts(self, join_parts: bool) -> Self {
+        Self { join_parts, ..self }
+    }
+
+    /// Special tokens that stay tokens where a dialogue spells them out, such as an `<|order|>` that you added for the
+    /// assistant to learn. Any message can then produce them, the user's too.
+    pub fn allowed_special(self, tokens: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { allowed: tokens.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Whether every special token is allowed, as in transformers. That is only for dialogues that you trust.
+    pub fn allow_all_special(self, allows_all: bool) -> Self {
+        Self { allows_all, ..self }
+    }
+
     /// Added tokens that aren't special and still must not come from a message, such as `<tool_response>`.
     pub fn markers(self, ids: impl IntoIterator<Item = u32>) -> Self {
         Self { markers: ids.into_iter().collect(), ..self }
@@ -53,7 +94,7 @@ impl ChatOptions {
         self
     }
 
-    /// About how many instructions one rendering may take. It may also make 32 bytes of values for each.
+    /// How many statements, calls and passes through loops one rendering may take. It may also make 32 bytes of values for each.
     /// The default is ten million.
     pub fn fuel(self, fuel: u64) -> Self {
         Self { fuel, ..self }

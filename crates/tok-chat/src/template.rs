@@ -1,149 +1,140 @@
-//! Jinja, set up as transformers sets it up, with limits for templates from strangers.
+//! A chat template with its variables, run as transformers runs it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt::Write as _;
-use std::io;
 
-use minijinja::{Environment, ErrorKind, State, Value};
+use crate::dialogue::{self, REASONING};
+use crate::jinja::{self, Fault, Program, Rendering, Source, Value, is_space};
+use crate::json::Json;
+use crate::view::{self, Arguments, Contents, Form};
+use crate::{Dialogue, Error};
 
-use crate::{Dialogue, Error, MAX_BYTES, budget, guard, python};
+/// Put at the end of a message that is to be continued, to find that place in the text.
+const OPEN_END: &str = "CONTINUE_FINAL_MESSAGE_TAG ";
 
-const NAME: &str = "template";
-/// The variable that, if set, is put on both sides of each `{% generation %}` block.
-const FENCE: &str = "__generation_fence";
+/// What a rendering ends with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Closed,
+    GenerationPrompt,
+    /// This field of the last message is left open.
+    Continued(String),
+}
 
 pub struct Template {
-    environment: Environment<'static>,
+    pub program: Program,
+    variables: BTreeMap<String, Json>,
     fuel: u64,
-    pub has_generation_blocks: bool,
-    /// The strings that the template may look for in a message.
-    pub tested: Vec<String>,
 }
 
 impl Template {
-    pub fn new(source: &str, variables: &BTreeMap<String, Value>, fuel: u64) -> Result<Self, Error> {
-        let mut environment = Environment::new();
-        environment.remove_global("debug");
-        budget::add_guards(&mut environment);
-        environment.set_fuel(Some(fuel.min(i32::MAX as u64)));
-        environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
-        environment.set_formatter(|out, _, value| {
-            budget::weigh(value, 1, 0)?;
-            match value.as_str() {
-                Some(text) => Ok(out.write_str(text)?),
-                None => Ok(out.write_str(&python::str(value)?)?),
+    pub fn new(source: &str, variables: BTreeMap<String, Json>, fuel: u64) -> Result<Self, Error> {
+        Ok(Self { program: jinja::compile(source).map_err(explain)?, variables, fuel })
+    }
+
+    /// Renders in the usual form. If the template fails on that, it gets each other form that differs.
+    pub fn render(&self, dialogue: &Dialogue, usual: Form, ending: &Ending) -> Result<Rendering, Error> {
+        let messages = usual.apply(&dialogue.messages);
+        self.render_as(dialogue, messages.clone(), ending).or_else(|error| {
+            let mut tried = vec![messages];
+            for contents in [usual.contents, Contents::Strings, Contents::Parts] {
+                for arguments in [usual.arguments, Arguments::Strings] {
+                    let messages = Form { contents, arguments }.apply(&dialogue.messages);
+                    if tried.contains(&messages) {
+                        continue;
+                    }
+                    // A template that gets by with parts only by printing or skipping the list did mean to refuse.
+                    match self.render_as(dialogue, messages.clone(), ending) {
+                        Ok(rendering) if contents != Contents::Parts || reads_parts(&rendering) => {
+                            return Ok(rendering);
+                        }
+                        _ => tried.push(messages),
+                    }
+                }
             }
-        });
-        // minijinja's own would pass none as iterable, and no string or map as a sequence.
-        for test in ["iterable", "sequence"] {
-            environment.add_test(test, |value: &Value| !value.is_none() && value.try_iter().is_ok());
-        }
-        environment.add_filter("string", python::str);
-        environment.add_filter("tojson", python::tojson);
-        environment.add_filter("__generation", |state: &State, block: &str| {
-            let fence = state.lookup(FENCE).unwrap_or_default();
-            budget::weigh(&fence, 2, 0).map(|()| format!("{fence}{block}{fence}"))
-        });
-        environment.add_function("raise_exception", |message: String| {
-            Err::<(), _>(minijinja::Error::new(ErrorKind::InvalidOperation, message))
-        });
-        // One moment for all renderings, since those of a dialogue are compared.
-        let now = chrono::Utc::now();
-        environment.add_function("strftime_now", move |format: &str| {
-            budget::spend(format.len(), 16)?;
-            let mut text = String::new();
-            write!(text, "{}", now.format(format)).map(|()| text).map_err(minijinja::Error::from)
-        });
-        variables.iter().for_each(|(name, value)| environment.add_global(name.clone(), value.clone()));
-
-        // Jinja reads every line ending of a template as LF.
-        let source = source.replace("\r\n", "\n").replace('\r', "\n");
-        let rewritten = generation_as_filter(&source);
-        let has_generation_blocks = rewritten != source;
-        environment
-            .add_template_owned(NAME, guard::rewrite(&rewritten).map_err(explain)?)
-            .map_err(explain)?;
-        Ok(Self { environment, fuel, has_generation_blocks, tested: tested_strings(&source) })
+            Err(error)
+        })
     }
 
-    pub fn render(&self, dialogue: &Dialogue, generation_prompt: bool) -> Result<String, Error> {
-        self.render_fenced(dialogue, generation_prompt, "")
-    }
-
-    pub fn render_fenced(
+    pub fn render_as(
         &self,
         dialogue: &Dialogue,
-        generation_prompt: bool,
-        fence: &str,
-    ) -> Result<String, Error> {
-        let context = Value::from_iter([
-            ("messages", Value::from(dialogue.messages.clone())),
-            ("tools", dialogue.tools.clone()),
-            ("documents", dialogue.documents.clone()),
-            ("add_generation_prompt", generation_prompt.into()),
-            (FENCE, fence.into()),
-        ]);
-        budget::start(self.fuel);
-        let mut out = Limited(Vec::new());
-        let template = self.environment.get_template(NAME).map_err(explain)?;
-        template.render_captured_to(context, &mut out).map_err(explain)?;
-        String::from_utf8(out.0).map_err(|error| Error::Template(error.to_string()))
+        mut messages: Vec<Cow<'_, Json>>,
+        ending: &Ending,
+    ) -> Result<Rendering, Error> {
+        let open = match ending {
+            Ending::Continued(field) => Some(leave_open(&mut messages, field)?),
+            _ => None,
+        };
+        let variable = |name: &str| match name {
+            "messages" => view::messages(&messages).map(Some),
+            "tools" => view::shared(self.tools(dialogue)).map(Some),
+            "documents" => view::shared(self.own_or_given(&dialogue.documents, name)).map(Some),
+            "add_generation_prompt" => Ok(Some(Value::Bool(*ending == Ending::GenerationPrompt))),
+            _ => self
+                .variables
+                .get(name)
+                .map(|value| value.to_value("", &|_, _| Source::default()))
+                .transpose(),
+        };
+        let mut rendering = jinja::render(&self.program, self.fuel, variable).map_err(explain)?;
+        if let Some(said) = open {
+            let text = &rendering.text;
+            let end = text.rfind(OPEN_END.trim_end()).filter(|_| text.contains(said.trim_matches(is_space)));
+            let end = end.ok_or_else(|| cannot_continue("the template leaves out some of it"))?;
+            // A template that trims a message would have trimmed this one's end.
+            let is_trimmed = !text[end..].starts_with(OPEN_END);
+            let end = if is_trimmed { text[..end].trim_end_matches(is_space).len() } else { end };
+            rendering.text.truncate(end);
+        }
+        Ok(rendering)
+    }
+
+    pub fn tools<'a>(&'a self, dialogue: &'a Dialogue) -> &'a Json {
+        self.own_or_given(&dialogue.tools, "tools")
+    }
+
+    fn own_or_given<'a>(&'a self, own: &'a Json, name: &str) -> &'a Json {
+        self.variables.get(name).filter(|_| *own == Json::Null).unwrap_or(own)
     }
 }
 
-struct Limited(Vec<u8>);
-
-impl io::Write for Limited {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.0.len() + bytes.len() > MAX_BYTES {
-            Err(io::ErrorKind::FileTooLarge.into())
-        } else {
-            self.0.write(bytes)
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+fn reads_parts(rendering: &Rendering) -> bool {
+    let shows = |kind| rendering.text.runs().any(|(_, origin)| origin.source.kind == kind);
+    shows(jinja::Kind::Content) && !shows(jinja::Kind::PartKey)
 }
 
-fn explain(error: minijinja::Error) -> Error {
-    let cause = match (error.kind(), error.detail()) {
-        (ErrorKind::OutOfFuel, _) => {
-            "it ran out of fuel: it loops too long, or the dialogue needs more".to_owned()
-        }
-        (ErrorKind::WriteFailure, _) => {
-            format!("the text is over {} MiB, or can't be formatted", MAX_BYTES >> 20)
-        }
-        (ErrorKind::InvalidOperation, Some(detail)) => detail.to_owned(),
-        (kind, Some(detail)) => format!("{kind}: {detail}"),
-        (kind, None) => kind.to_string(),
+/// Marks the end of the last message's field, and returns its text.
+fn leave_open(messages: &mut [Cow<'_, Json>], field: &str) -> Result<String, Error> {
+    let last = messages.last_mut().ok_or_else(|| cannot_continue("there is none"))?.to_mut();
+    let missing = || cannot_continue(&format!("it has no text under {field:?}"));
+    let said = last.get(field).ok_or_else(missing)?.clone();
+    let text = match field {
+        "content" => dialogue::texts(last).last(),
+        _ => said.as_str(),
     };
-    Error::Template(error.line().map_or_else(|| cause.clone(), |line| format!("line {line}: {cause}")))
-}
-
-/// minijinja has no custom tags, so `{% generation %}` becomes a filter block with the same whitespace control.
-fn generation_as_filter(source: &str) -> String {
-    let rewrite = |piece: &str| {
-        let tag = piece
-            .split_once("%}")
-            .map(|(tag, _)| tag.trim_matches(|c: char| c.is_whitespace() || "-+".contains(c)));
-        match tag {
-            Some(tag @ "generation") => piece.replacen(tag, "filter __generation", 1),
-            Some(tag @ "endgeneration") => piece.replacen(tag, "endfilter", 1),
-            _ => piece.to_owned(),
+    let text = text.ok_or_else(missing)?.to_owned();
+    let open = Json::Str(format!("{text}{OPEN_END}"));
+    for &name in if REASONING.contains(&field) { &REASONING[..] } else { std::slice::from_ref(&field) } {
+        match last.get_mut(name).filter(|value| **value == said) {
+            Some(Json::List(parts)) => {
+                parts
+                    .iter_mut()
+                    .rfind(|part| part.get("text").is_some())
+                    .into_iter()
+                    .for_each(|part| part.set("text", open.clone()));
+            }
+            Some(value) => *value = open.clone(),
+            None => {}
         }
-    };
-    source.split("{%").map(rewrite).collect::<Vec<_>>().join("{%")
+    }
+    Ok(text)
 }
 
-/// The quoted strings that are an argument, an item of a list, or one side of a comparison.
-fn tested_strings(source: &str) -> Vec<String> {
-    let strings = source.match_indices(['\'', '"']).filter_map(|(at, quote)| {
-        let (before, (text, after)) = (source[..at].trim_end(), source[at + 1..].split_once(quote)?);
-        let tested = ["(", "[", ",", "==", "!="].iter().any(|sign| before.ends_with(sign))
-            || ["in ", "not in ", "==", "!="].iter().any(|sign| after.trim_start().starts_with(sign));
-        (tested && !text.trim().is_empty()).then(|| text.replace("\\n", "\n"))
-    });
-    strings.collect()
+fn cannot_continue(reason: &str) -> Error {
+    Error::Template(format!("can't continue the final message: {reason}"))
+}
+
+fn explain(fault: Fault) -> Error {
+    Error::Template(fault.to_string())
 }

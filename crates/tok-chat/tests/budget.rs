@@ -1,4 +1,4 @@
-//! A template is rewritten so that it pays for its values. That must change no rendering, and stop every greedy one.
+//! A template pays for its values. That must change no rendering, and stop every greedy one.
 
 use tok_chat::{Chat, ChatOptions, Dialogue, Error};
 use tok_pipeline::Tokenizer;
@@ -139,9 +139,10 @@ fn one_large_step_runs_out_of_fuel() {
 fn depth_cannot_overflow_the_stack() {
     let nest = "{% set ns = namespace(a=1) %}{% for _ in range(200) %}{% set ns.a = [ns.a] %}{% endfor %}";
     assert_refused(nest, "nested more than 128");
-    assert_eq!(render("{% set ns = namespace() %}{% set ns.a = ns %}{{ ns }}").unwrap(), "{'a': {}}");
+    assert_eq!(render("{% set ns = namespace(b=1) %}{% set ns.a = ns %}{{ ns.a.a.b }}").unwrap(), "1");
+    assert_eq!(render(&format!("{{{{ [{}] | length }}}}", "(1, 2), ".repeat(3000))).unwrap(), "3000");
     for count in [900, 100_000] {
-        for (start, link) in [("a", " + a"), ("a", ".a"), ("a", " | trim"), ("not", " not")] {
+        for (start, link) in [("a", " + a - a"), ("a", ".a"), ("a", " | trim"), ("not", " not")] {
             assert_refused(
                 &format!("{{{{ {start}{} + a }}}}", link.repeat(count)).replace("not +", "not"),
                 "limit",

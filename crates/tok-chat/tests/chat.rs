@@ -1,8 +1,8 @@
 //! Trust and masks under templates of many shapes, with a tokenizer that has a token for each character.
 
 use serde_json::{Value, json};
-use tok_batch::{Padding, Side};
-use tok_chat::{Chat, ChatOptions, Dialogue, Encoded, Error};
+use tok_batch::{Packing, Padding, Side};
+use tok_chat::{Chat, ChatOptions, Dialogue, Encoded, Error, Warning};
 use tok_pipeline::Tokenizer;
 use tok_pipeline::spec::{AddedToken, Model, Spec, Vocab};
 
@@ -149,10 +149,88 @@ fn markers_are_the_assistants_alone() {
 }
 
 #[test]
-fn what_cannot_be_traced_is_refused() {
-    let options =
-        ChatOptions::new().template("{{ messages[0].content.split('<|end|>') | join('<|end|> ') }}");
-    assert!(matches!(encode(options, &turns(&["a<|end|>b"])), Err(Error::Untraceable(_))));
+fn a_special_token_is_split_with_a_warning_unless_it_is_allowed() {
+    let (options, record) = (ChatOptions::new().template(CHATML), turns(&["<|end|>", "a<|user|>"]));
+    let split = |token: &str| Warning::SpecialTokenSplit(token.to_owned());
+    assert_eq!(encode(options.clone(), &record).unwrap().warnings(), [split("<|end|>"), split("<|user|>")]);
+    let allowed = encode(options.clone().allowed_special(["<|user|>"]), &record).unwrap();
+    assert_eq!(show(&allowed), "⟨user:<|end|>⟩;⟨assistant:«aⓊ⟩»;");
+    assert_eq!(allowed.warnings(), [split("<|end|>")]);
+    assert!(matches!(encode(options.allowed_special(["<|none|>"]), &record), Err(Error::UnknownToken(_))));
+}
+
+#[test]
+fn the_mask_follows_parts_indices_and_variables() {
+    let parts = |text| json!([{"type": "text", "text": text}, {"type": "text", "text": "!"}]);
+    let record =
+        json!([{"role": "user", "content": parts("a")}, {"role": "assistant", "content": parts("b")}]);
+    for template in [
+        "{% for m in messages %}<|start|>{% for p in m.content %}{{ p.text }}{% endfor %}<|end|>{% endfor %}",
+        "{% for i in range(2) %}<|start|>{% for p in messages[i].content %}{{ p.text }}{% endfor %}<|end|>{% endfor %}",
+        "{% set ns = namespace(a='') %}{% for m in messages %}\
+         {% set ns.a = ns.a + '<|start|>' + m.content | join(attribute='text') + '<|end|>' %}{% endfor %}{{ ns.a }}",
+    ] {
+        check(template, record.clone(), "⟨a!⟩⟨«b!⟩»");
+    }
+}
+
+#[test]
+fn no_weight_leaves_a_generation_block_out() {
+    let template =
+        "{% for m in messages %}{% generation %}>{{ m.content }}<|end|>{% endgeneration %}{% endfor %}";
+    let record =
+        json!([{"role": "assistant", "content": "a", "weight": 0}, {"role": "assistant", "content": "b"}]);
+    check(template, record, ">a⟩«>b⟩»");
+}
+
+#[test]
+fn a_doubtful_result_has_a_warning() {
+    let call = |arguments| json!([{"role": "assistant", "content": "a", "tool_calls": [{"name": "f", "arguments": arguments}]}]);
+    let parts = json!([{"role": "assistant", "content": [{"type": "text", "text": "a"}]}]);
+    let contents = "{% for m in messages %}{{ m.content }}<|end|>{% endfor %}";
+    for (template, record, expected) in [
+        (CHATML, turns(&["a", "b"]), &[][..]),
+        ("{{ messages[0].content }}", turns(&["a", "b"]), &[Warning::EmptyMask, Warning::ContentLeftOut]),
+        (CHATML, json!([{"role": "ai", "content": "a"}]), &[Warning::UnknownRole("ai".into())]),
+        (CHATML, call("{}"), &[Warning::CallLeftOut]),
+        (CHATML, call("{"), &[Warning::CallLeftOut, Warning::ArgumentsNotJson]),
+        (contents, parts.clone(), &[Warning::PartsPrinted]),
+        (
+            "{% generation %}{{ messages | join(attribute='content') }}{% endgeneration %}",
+            turns(&["a", "b"]),
+            &[Warning::OthersMasked],
+        ),
+    ] {
+        assert_eq!(
+            encode(ChatOptions::new().template(template), &record).unwrap().warnings(),
+            expected,
+            "{record}"
+        );
+    }
+    assert_eq!(
+        show(&encode(ChatOptions::new().template(contents).join_parts(true), &parts).unwrap()),
+        "«a⟩»"
+    );
+}
+
+/// A template that adds to one string would copy 20 GB here, which its fuel doesn't pay for.
+#[test]
+fn a_long_dialogue_fits_in_the_fuel() {
+    let template = "{% set ns = namespace(a='') %}{% for m in messages %}{% if messages[loop.index:] %}{% endif %}\
+                    {% set ns.a = ns.a + m.content | trim + '<|end|>' %}{% endfor %}{{ ns.a }}";
+    let encoded = encode(ChatOptions::new().template(template), &turns(&["ab\n"; 40_000])).unwrap();
+    assert_eq!(show(&encoded), "ab⟩«ab⟩»".repeat(20_000));
+}
+
+#[test]
+fn packing_keeps_masks_and_starts_each_dialogue_unlabelled() {
+    let options = ChatOptions::new().template("{% for m in messages %}{{ m.content }}<|end|>{% endfor %}");
+    let rows = [turns(&["a", "b"]), json!([{"role": "assistant", "content": "c"}])]
+        .map(|record| encode(options.clone(), &record).unwrap());
+    let window = tok_chat::pack(&rows, &Packing::new(7, 0)).unwrap();
+    assert_eq!(window.packed.position_ids, [0, 1, 2, 3, 0, 1, 0]);
+    assert_eq!(window.labels(-100), [-100, -100, 98, 257, -100, 257, -100]);
+    assert_eq!(Vec::from_iter(window.sequence_lengths()), [[4, 2]]);
 }
 
 #[test]

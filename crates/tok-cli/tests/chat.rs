@@ -44,3 +44,37 @@ fn mistakes() {
     let (code, _, message) = chat(&["--template-name", "rag"]);
     assert!(code == 1 && message.contains("it has default"), "{message}");
 }
+
+#[test]
+fn the_trained_tokens_are_shown() {
+    let (_, out, message) = chat(&["--show"]);
+    assert_eq!(out, "# dialogue 1: 2 of 9 tokens trained\nuser hi <end><end>assistant ⟦hi<end>⟧\n");
+    assert!(message.contains("<end> in a message") && message.contains("--allowed-special"), "{message}");
+}
+
+#[test]
+fn a_special_token_can_be_allowed() {
+    let allowed = "{\"ids\":[1,3,4,4,2,3,4],\"assistant_mask\":[0,0,0,0,0,1,1]}\n".to_owned();
+    for token in ["<end>", "all"] {
+        assert_eq!(
+            chat(&["--output", "jsonl", "--allowed-special", token]),
+            (0, allowed.clone(), String::new())
+        );
+    }
+    assert_eq!(chat(&["--allowed-special", "<none>"]).0, 2);
+}
+
+#[test]
+fn the_final_message_can_be_continued() {
+    assert_eq!(chat(&["--continue-final-message"]).1, "user hi <end><end>assistant hi\n");
+}
+
+#[test]
+fn dialogues_are_packed() {
+    let (_, out, _) = chat(&["--pack", "5", "--max-length", "3", "--truncate-side", "left"]);
+    let row = json!({"ids": [2, 3, 4, 4, 4], "assistant_mask": [0, 1, 1, 0, 0], "labels": [-100, 3, 4, -100, -100],
+        "position_ids": [0, 1, 2, 0, 0], "seq_lengths": [3]});
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&out).unwrap(), row);
+    let (code, _, message) = chat(&["--pack", "5"]);
+    assert!(code == 1 && message.contains("dialogue 1: its 9 tokens don't fit"), "{message}");
+}

@@ -1,5 +1,6 @@
 //! The dialogue formats, read and written as streams.
 
+mod calls;
 mod conversations;
 mod escape;
 mod format;
@@ -17,6 +18,7 @@ mod writer;
 pub use self::format::Format;
 use self::format::Notes;
 pub use self::reader::Reader;
+pub use self::roles::usual_role;
 pub use self::writer::Writer;
 
 impl Format {

@@ -20,7 +20,7 @@ pub use entry::{Arguments, Entry};
 pub use error::Error;
 pub use example::{Episode, Example};
 pub use fields::{Fields, Value};
-pub use formats::{Format, Reader, Writer};
+pub use formats::{Format, Reader, Writer, usual_role};
 pub use mix::Mix;
 pub use mutator::{EpisodeMutator, ExampleMutator, Examples, Mutator, Stage, TeacherMutator, episodes};
 pub use pipeline::{Episodes, Pipeline};

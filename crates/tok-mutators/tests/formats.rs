@@ -95,7 +95,26 @@ fn what_a_format_cannot_hold_is_noted() {
 fn sharegpt_function_calls_become_tool_calls() {
     let record: Value = serde_json::from_str(&write(&read(SHAREGPT), Format::OpenAi)).unwrap();
     assert_eq!(record["messages"][2]["tool_calls"][0]["function"]["name"], "f");
-    assert_eq!((&record["messages"][3]["role"], record["tools"].is_array()), (&"tool".into(), true));
+    assert_eq!((&record["messages"][3]["role"], record.get("tools")), (&"tool".into(), None));
+    let id = &record["messages"][2]["tool_calls"][0]["id"];
+    assert!(id.is_string() && record["messages"][3]["tool_call_id"] == *id);
+}
+
+#[test]
+fn strict_calls_are_in_openais_form() {
+    let calls = r#"[{"name": "f", "arguments": {"a": 1.50}}, {"id": "call00001", "function": {"name": "g", "arguments": "{}"}}]"#;
+    let results =
+        r#"{"role": "tool", "content": "2", "tool_call_id": "call00001"}, {"role": "tool", "content": "1"}"#;
+    let text = format!(r#"{{"messages": [{{"role": "assistant", "tool_calls": {calls}}}, {results}]}}"#);
+    let mut out = Vec::new();
+    Writer::new(Format::OpenAi).strict_calls(true).write(&read(&text)[0], &mut out);
+    let record: Value = serde_json::from_slice(&out).unwrap();
+    let expected = serde_json::json!([
+        {"id": "call00002", "type": "function", "function": {"name": "f", "arguments": "{\"a\": 1.50}"}},
+        {"id": "call00001", "type": "function", "function": {"name": "g", "arguments": "{}"}},
+    ]);
+    assert_eq!(record["messages"][0]["tool_calls"], expected);
+    assert_eq!(record["messages"][2]["tool_call_id"], "call00002");
 }
 
 #[test]

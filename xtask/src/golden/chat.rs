@@ -2,6 +2,9 @@
 //!
 //! The dialogues are generated. Those of the files that `$TOK_DIALOGUES` lists are checked too.
 
+mod collection;
+mod jinja;
+
 use std::fs;
 use std::path::Path;
 
@@ -16,14 +19,11 @@ use super::Run;
 use super::mutators::users_files;
 use crate::corpora::MAXTEXT;
 use crate::fetch::{Pinned, Source};
-use crate::python::Environment;
+use crate::python::TRANSFORMERS;
 use crate::{catalog, dialogues, process};
 
-const TRANSFORMERS: Environment =
-    Environment { name: "transformers", packages: &["transformers==4.55.4", "jinja2==3.1.6"] };
-
 /// Each model's name, tokenizer and configuration.
-const MODELS: [(&str, &str, Pinned); 2] = [
+pub const MODELS: [(&str, &str, Pinned); 2] = [
     (
         "smollm2",
         "smollm2/tokenizer.json",
@@ -118,16 +118,23 @@ pub fn run(run: &mut Run) -> Result<()> {
     episodes.extend(users_files()?.into_iter().flat_map(|(_, episodes)| episodes));
     for (name, tokenizer, config) in MODELS {
         run.check(name, || {
-            let folder = tempfile::tempdir()?;
-            fs::copy(catalog::fetch(tokenizer)?, folder.path().join("tokenizer.json"))?;
-            fs::copy(config.fetch()?, folder.path().join("tokenizer_config.json"))?;
+            let folder = model_folder(tokenizer, config)?;
             let (tokenizer, cases) = (tok::load(folder.path())?, cases(&episodes, name == "qwen3")?);
             compare(&tokenizer, folder.path(), &cases)?;
             resists_injection(&tokenizer)?;
             Ok(format!("{} renderings have transformers' text and ids, and the right mask", cases.len()))
         });
     }
+    collection::run(run);
+    run.check("jinja", jinja::check);
     Ok(())
+}
+
+pub fn model_folder(tokenizer: &str, config: Pinned) -> Result<tempfile::TempDir> {
+    let folder = tempfile::tempdir()?;
+    fs::copy(catalog::fetch(tokenizer)?, folder.path().join("tokenizer.json"))?;
+    fs::copy(config.fetch()?, folder.path().join("tokenizer_config.json"))?;
+    Ok(folder)
 }
 
 fn cases(episodes: &[Episode], knows_tools: bool) -> Result<Vec<Case>> {

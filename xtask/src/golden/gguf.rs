@@ -16,7 +16,7 @@ use super::formats::same_ids;
 use crate::fetch::Source;
 use crate::{cache, process};
 
-const SOURCE: Source = Source::Sdist(
+pub const SOURCE: Source = Source::Sdist(
     "llama-cpp-python==0.3.38",
     "0570c9736b5e2a239b651da18687238eeba7fc2369dcdfd8cbb009dc1321e23f",
     "vendor/llama.cpp/models",

@@ -1,6 +1,10 @@
 //! `tok chat`: dialogues through a model's chat template, as text or as ids with an assistant mask.
 
-use std::io::Write;
+mod packing;
+mod show;
+mod stream;
+
+use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,10 +13,10 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use tok::Tokenizer;
 use tok_batch::Side;
-use tok_chat::{Chat, ChatOptions, Dialogue};
+use tok_chat::{Chat, ChatOptions, Dialogue, Encoded, Tally};
 use tok_mutators::Episode;
 
-use super::mutate::parallel::map_episodes;
+use self::packing::Packer;
 use super::mutate::source::{DialogueArgs, warn};
 use crate::exit::Usage;
 use crate::input::InputArgs;
@@ -32,6 +36,15 @@ pub struct Args {
     /// End with the start of the assistant's turn
     #[arg(long, alias = "add-generation-prompt")]
     generation_prompt: bool,
+    /// End inside the last message, so that a model goes on from there
+    #[arg(long, conflicts_with = "generation_prompt")]
+    continue_final_message: bool,
+    /// Give the template each content that is a list of texts as one string
+    #[arg(long)]
+    join_parts: bool,
+    /// A special token that stays a token where a message spells it out, or all; may be repeated
+    #[arg(long, value_name = "TOKEN")]
+    allowed_special: Vec<String>,
     /// A JSON list of tools, for dialogues that have none of their own
     #[arg(long, value_name = "FILE")]
     tools: Option<PathBuf>,
@@ -47,10 +60,19 @@ pub struct Args {
     /// The end that loses tokens
     #[arg(long, value_name = "SIDE", default_value = "right", value_parser = ["left", "right"])]
     truncate_side: String,
+    /// Pack whole dialogues into JSON lines of this many tokens, with labels, position ids and lengths
+    #[arg(long, value_name = "N", conflicts_with_all = ["with_text", "show"])]
+    pack: Option<NonZeroUsize>,
+    /// The id that fills a packed row [default: the model's pad token, or else its end token]
+    #[arg(long, value_name = "ID", requires = "pack")]
+    pad_id: Option<u32>,
+    /// Print the text with the trained tokens highlighted: in colour on a terminal, or else between ⟦ and ⟧
+    #[arg(long, conflicts_with_all = ["with_text", "max_length"])]
+    show: bool,
     /// Add the rendered text to each line of --output jsonl
     #[arg(long)]
     with_text: bool,
-    /// The most instructions that the template may take for a dialogue [default: 10000000]
+    /// The most steps that the template may take for a dialogue [default: 10000000]
     #[arg(long, value_name = "N")]
     fuel: Option<u64>,
     #[command(flatten)]
@@ -69,28 +91,59 @@ struct Line<'a> {
     text: Option<String>,
 }
 
+/// What becomes of one dialogue.
+#[derive(Default)]
+struct Outcome {
+    printed: Vec<u8>,
+    encoded: Encoded,
+    lost_its_answer: bool,
+}
+
 pub fn run(args: Args) -> Result<()> {
-    if args.output.output == Format::Text && args.max_length.is_some() {
-        bail!(Usage("--max-length cuts ids, so it needs --output jsonl".into()));
+    if args.output.output == Format::Text && args.max_length.is_some() && args.pack.is_none() {
+        bail!(Usage("--max-length cuts ids, so it needs --output jsonl or --pack".into()));
+    }
+    if args.output.output == Format::Jsonl && args.show {
+        bail!(Usage("--show is for people; --output jsonl has the mask, and --with-text the text".into()));
     }
     let source = Arc::new(args.dialogues.prepare(&args.input)?);
     let tokenizer = args.tokenizer.load()?;
     let chat = Chat::new(&tokenizer, args.options(&tokenizer)?).map_err(|error| match error {
         tok_chat::Error::NoTemplate => Usage(format!("{error}: -t MODEL, or --template FILE")).into(),
+        tok_chat::Error::UnknownToken(_) => Usage(with_flags(&error.to_string())).into(),
         error => anyhow::Error::from(error),
     })?;
-    let (mut output, mut emptied) = (args.output.open()?, 0);
-    let work = |number, episode| args.print(&chat, &episode).with_context(|| format!("dialogue {number}"));
-    map_episodes(&source, None, work, |results| {
+    let no_pad_id = || Usage("the tokenizer has no pad token and no end token: give --pad-id".into());
+    let packer = |width: NonZeroUsize| Some(Packer::new(width.get(), args.pad_id.or(chat.pad_id())?));
+    let mut packer = args.pack.map(|width| packer(width).ok_or_else(no_pad_id)).transpose()?;
+    let (mut output, mut tally, mut emptied) = (args.output.open()?, Tally::default(), 0);
+    let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+    let colour = args.show && output.is_terminal() && io::stdout().is_terminal() && !is_plain;
+
+    let work = |number, episode| {
+        (number, args.apply(&chat, number, &episode, colour).with_context(|| format!("dialogue {number}")))
+    };
+    let outcome = stream::in_batches(&source, work, |results| {
         let mut bytes = Vec::new();
-        let outcome = results.into_iter().try_for_each(|result| {
-            result.map(|(line, lost_its_answer)| {
-                bytes.extend(line);
-                emptied += u64::from(lost_its_answer);
-            })
+        let outcome = results.into_iter().try_for_each(|(number, result)| {
+            let Outcome { printed, encoded, lost_its_answer } = result?;
+            bytes.extend(printed);
+            tally.add(number, encoded.warnings());
+            emptied += u64::from(lost_its_answer);
+            packer.as_mut().map_or(Ok(()), |packer| packer.add(encoded, &mut bytes))
         });
-        output.print(&bytes).and(outcome)
-    })?;
+        let printed = if colour {
+            io::stdout().write_all(&bytes).context("standard output")
+        } else {
+            output.print(&bytes)
+        };
+        printed.and(outcome)
+    });
+    tally.lines().for_each(|line| warn(&format!("warning: {}", with_flags(&line))));
+    outcome?;
+    let mut rest = Vec::new();
+    packer.as_mut().map_or(Ok(()), |packer| packer.flush(&mut rest))?;
+    output.print(&rest)?;
     if emptied > 0 {
         warn(&format!("warning: --max-length left no token of the assistant's (dialogues: {emptied})"));
     }
@@ -98,9 +151,17 @@ pub fn run(args: Args) -> Result<()> {
     output.finish()
 }
 
+/// The library's words, with each option by its flag.
+fn with_flags(message: &str) -> String {
+    message.replace("`allowed_special`", "--allowed-special").replace("`join_parts`", "--join-parts")
+}
+
 impl Args {
     fn options(&self, tokenizer: &Tokenizer) -> Result<ChatOptions> {
         let mut options = ChatOptions::new().generation_prompt(self.generation_prompt);
+        options = options.continue_final_message(self.continue_final_message).join_parts(self.join_parts);
+        let (all, named): (Vec<_>, Vec<_>) = self.allowed_special.iter().partition(|&token| token == "all");
+        options = options.allowed_special(named).allow_all_special(!all.is_empty());
         options = self.template_name.iter().fold(options, ChatOptions::template_name);
         options = self.fuel.into_iter().fold(options, ChatOptions::fuel);
         if let Some(path) = &self.template {
@@ -132,21 +193,37 @@ impl Args {
         Ok(options.markers(self.marker.iter().map(marker_id).collect::<Result<Vec<_>, _>>()?))
     }
 
-    /// What to print for an episode, and whether truncation took all of its assistant's tokens.
-    fn print(&self, chat: &Chat, episode: &Episode) -> Result<(Vec<u8>, bool)> {
-        let (dialogue, mut out) = (Dialogue::from_episode(episode)?, Vec::new());
-        if self.output.output == Format::Text {
-            writeln!(out, "{}", chat.render(&dialogue)?)?;
-            return Ok((out, false));
+    fn apply(&self, chat: &Chat, number: u64, episode: &Episode, colour: bool) -> Result<Outcome> {
+        let dialogue = Dialogue::from_episode(episode)?;
+        if self.show {
+            let marked = chat.mark(&dialogue)?;
+            let printed = show::highlight(number, &marked, colour).into_bytes();
+            return Ok(Outcome { printed, encoded: marked.encoded, lost_its_answer: false });
         }
-        let mut encoded = chat.encode(&dialogue)?;
+        if self.output.output == Format::Text && self.pack.is_none() {
+            return Ok(Outcome {
+                printed: (chat.render(&dialogue)? + "\n").into_bytes(),
+                ..Outcome::default()
+            });
+        }
+        let (mut encoded, text) = match self.with_text {
+            true => chat.mark(&dialogue).map(|marked| (marked.encoded, Some(marked.text)))?,
+            false => (chat.encode(&dialogue)?, None),
+        };
         let side = if self.truncate_side == "left" { Side::Left } else { Side::Right };
         let max_length = self.max_length.map_or(usize::MAX, NonZeroUsize::get);
-        let loses_answer = encoded.would_lose_answer(max_length, side);
+        let (lost_its_answer, mut printed) = (encoded.would_lose_answer(max_length, side), Vec::new());
         encoded.truncate(max_length, side);
-        let assistant_mask = encoded.assistant_mask().iter().map(|&on| on.into()).collect();
-        let text = self.with_text.then(|| chat.render(&dialogue)).transpose()?;
-        json_line(&mut out, &Line { ids: encoded.ids(), assistant_mask, text })?;
-        Ok((out, loses_answer))
+        match (self.pack, encoded.ids().len()) {
+            (Some(width), length) if length > width.get() => {
+                bail!("its {length} tokens don't fit in a row of {width}; --max-length {width} would cut it")
+            }
+            (Some(_), _) => {}
+            (None, _) => {
+                let assistant_mask = encoded.assistant_mask().iter().map(|&on| on.into()).collect();
+                json_line(&mut printed, &Line { ids: encoded.ids(), assistant_mask, text })?;
+            }
+        }
+        Ok(Outcome { printed, encoded, lost_its_answer })
     }
 }

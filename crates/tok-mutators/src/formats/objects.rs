@@ -18,7 +18,9 @@ pub fn read_messages(list: &Value, [role, content]: [&str; 2]) -> Result<Vec<Mes
         let name = fields.remove(role).and_then(|name| name.into_string().ok());
         let name = name.ok_or_else(|| format!("message {number} has no {role:?} string"))?;
         let message = Message { role: name, content: fields.remove(content), fields };
-        if message.content.is_none() && !calls_tools(&message) {
+        let has = |key: &&str| message.fields.get(key).is_some();
+        let speaks_otherwise = ["reasoning_content", "thinking", "reasoning", "refusal"].iter().any(has);
+        if message.content.is_none() && !calls_tools(&message) && !speaks_otherwise {
             return Err(format!("message {number} has no {content:?}"));
         }
         Ok(message)

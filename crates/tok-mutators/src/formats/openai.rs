@@ -1,42 +1,30 @@
 //! OpenAI messages.
 
-use super::{Notes, objects, roles};
+use super::{Notes, calls, objects, roles};
+use crate::Value;
 use crate::example::{Header, Message};
-use crate::fields::Object;
-use crate::{Fields, Value};
 
 pub const KEYS: [&str; 2] = ["role", "content"];
 
 pub fn read(list: &Value) -> Result<Vec<Message>, String> {
     let mut all = objects::read_messages(list, KEYS)?;
     for message in &mut all {
-        if let Some(role) = roles::usual_name(&message.role) {
+        if let Some(role) = roles::usual_role(&message.role) {
             role.clone_into(&mut message.role);
         }
     }
     Ok(all)
 }
 
-pub fn write(turns: Vec<Vec<Message>>, header: &mut Header, notes: &mut Notes) -> Value {
-    // ShareGPT files keep their tools as JSON inside a string.
-    let tools = header.fields.get("tools").and_then(Value::as_str).and_then(Value::from_json);
-    if let Some(tools) = tools.filter(|_| header.shape.format.is_none()) {
-        header.fields.set("tools", tools);
+pub fn write(turns: Vec<Vec<Message>>, header: &mut Header, strict: bool, notes: &mut Notes) -> Value {
+    // ShareGPT files keep their tools as JSON inside a string, which is empty if there are none.
+    let tools = header.fields.get("tools").and_then(Value::as_str).filter(|_| header.shape.format.is_none());
+    match tools.map(|tools| (tools.trim(), Value::from_json(tools))) {
+        Some(("" | "[]", _)) => drop(header.fields.remove("tools")),
+        Some((_, Some(tools))) => header.fields.set("tools", tools),
+        _ => {}
     }
-    let messages = header.system.drain(..).chain(turns.into_iter().flatten());
-    Value::array(messages.map(|message| objects::write_message(with_tool_calls(message), KEYS, notes)))
-}
-
-/// Turns ShareGPT's `function_call` message, whose text is one call or a list of them, into OpenAI's form.
-fn with_tool_calls(message: Message) -> Message {
-    let text = message.content.as_ref().and_then(Value::as_str).filter(|_| message.role == "function_call");
-    let Some(value) = text.and_then(Value::from_json) else { return message };
-    let one = value.parse().map(|Object(function)| vec![function]);
-    let Some(functions) = one.or_else(|| objects::list(&value).ok()) else { return message };
-    let call = |function: Fields| {
-        Fields(vec![("type".into(), "function".into()), ("function".into(), function.into())])
-    };
-    let mut converted = Message { fields: message.fields, ..Message::new("assistant", "") };
-    converted.fields.set("tool_calls", Value::array(functions.into_iter().map(call)));
-    converted
+    let mut messages: Vec<Message> = header.system.drain(..).chain(turns.into_iter().flatten()).collect();
+    calls::convert(&mut messages, strict);
+    Value::array(messages.into_iter().map(|message| objects::write_message(message, KEYS, notes)))
 }

@@ -10,8 +10,8 @@ pub const NAMES: [(&str, &[&str]); 4] = [
     ("tool", &["observation", "tool", "function_response"]),
 ];
 
-/// OpenAI's name for the role that a file calls `name`.
-pub fn usual_name(name: &str) -> Option<&'static str> {
+/// OpenAI's name for the role that a file calls `name`, such as `user` for `human`, if it is a known one.
+pub fn usual_role(name: &str) -> Option<&'static str> {
     let is_it = |known: &&str| known.eq_ignore_ascii_case(name.trim());
     NAMES.iter().find(|(_, names)| names.iter().any(is_it)).map(|&(role, _)| role)
 }
@@ -21,7 +21,7 @@ pub fn usual_name(name: &str) -> Option<&'static str> {
 pub fn check(messages: &[Message], has_user: bool) -> Result<(), String> {
     let is_plain = |role: &str| role.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
     let mut others =
-        messages.iter().filter(|message| usual_name(&message.role).is_none() && !message.is_system());
+        messages.iter().filter(|message| usual_role(&message.role).is_none() && !message.is_system());
     match others
         .find(|message| !(is_plain(&message.role) && (has_user || message.role.starts_with("function"))))
     {

@@ -9,7 +9,7 @@ const KEYS: [&str; 2] = ["from", "value"];
 pub fn read(list: &Value, header: &mut Header) -> Result<Vec<Message>, String> {
     let mut all = objects::read_messages(list, KEYS)?;
     for message in &mut all {
-        if let Some(role) = roles::usual_name(&message.role) {
+        if let Some(role) = roles::usual_role(&message.role) {
             let name = std::mem::replace(&mut message.role, role.to_owned());
             if header.shape.names.iter().all(|(known, _)| known != role) {
                 header.shape.names.push((role.to_owned(), name));

@@ -1,0 +1,246 @@
+//! Runs a program's statements, and notes which pass through which loop wrote each byte.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use super::budget::{self, ITEM};
+use super::fault::{Result, fail};
+use super::program::{Block, Expr, For, Operator, Program, Scope, Slot, Statement, Target};
+use super::text::{Buffer, Text};
+use super::value::{List, Loop, Shape, Value};
+use super::{calls, markup, operators};
+
+/// Of blocks and expressions together, as the stack holds them.
+const MAX_DEPTH: usize = 600;
+
+/// One pass through a loop's body.
+#[derive(Clone, Copy, Default)]
+pub struct Pass {
+    pub parent: u32,
+    /// The message that the loop's item is, told by its role.
+    pub message: Option<u32>,
+}
+
+pub struct Rendering {
+    pub text: Buffer,
+    /// The first stands for all that is outside any loop.
+    pub passes: Vec<Pass>,
+}
+
+/// Renders with the values that `variable` gives for the template's free names.
+pub fn render<'a>(
+    program: &'a Program,
+    fuel: u64,
+    variable: impl Fn(&str) -> Result<Option<Value<'a>>>,
+) -> Result<Rendering> {
+    // The dialogue is the caller's own, so it is not paid for.
+    budget::start(u64::MAX);
+    let mut slots = vec![Value::Undefined; program.slots];
+    for (name, slot) in &program.globals {
+        slots[*slot] = variable(name)?.unwrap_or_else(|| calls::global(name));
+    }
+    budget::start(fuel);
+    let (out, passes) = (Buffer::with_capacity(2048, 64), vec![Pass::default()]);
+    let mut machine = Machine { slots, out, passes, fuel, ..Machine::default() };
+    machine.block(&program.body)?;
+    Ok(Rendering { text: machine.out, passes: machine.passes })
+}
+
+#[derive(Default)]
+pub struct Machine<'a> {
+    pub slots: Vec<Value<'a>>,
+    pub namespaces: Vec<Vec<(Text<'a>, Value<'a>)>>,
+    /// The pass that is running.
+    pub pass: u32,
+    passes: Vec<Pass>,
+    out: Buffer,
+    /// How many slots the calls that are under way have saved.
+    pub saved: usize,
+    escaping: bool,
+    fuel: u64,
+    depth: usize,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Flow {
+    Next,
+    Continue,
+    Break,
+}
+
+impl<'a> Machine<'a> {
+    /// Takes one unit of fuel.
+    #[inline]
+    pub fn step(&mut self) -> Result<()> {
+        match self.fuel.checked_sub(1) {
+            Some(left) => self.fuel = left,
+            None => return fail("it ran out of fuel: it loops too long, or the dialogue needs more"),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn deeper<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_DEPTH {
+            return fail(format!("its recursion is more than {MAX_DEPTH} steps deep, which is the limit"));
+        }
+        self.depth += 1;
+        let result = run(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn block(&mut self, block: &'a Block) -> Result<Flow> {
+        self.deeper(|this| {
+            for (statement, line) in block {
+                let flow = this.statement(statement).map_err(|fault| fault.at(*line))?;
+                if flow != Flow::Next {
+                    return Ok(flow);
+                }
+            }
+            Ok(Flow::Next)
+        })
+    }
+
+    pub fn scope(&mut self, scope: &'a Scope) -> Result<Flow> {
+        for &(inner, outer) in &scope.shadows {
+            self.slots[inner] = self.slots[outer].clone();
+        }
+        self.block(&scope.body)
+    }
+
+    /// What `run` writes.
+    pub fn capture<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<Buffer> {
+        let outer = std::mem::take(&mut self.out);
+        run(self)?;
+        self.out.markup = self.escaping;
+        Ok(std::mem::replace(&mut self.out, outer))
+    }
+
+    fn statement(&mut self, statement: &'a Statement) -> Result<Flow> {
+        self.step()?;
+        match statement {
+            Statement::Emit(expr) => {
+                let text = self.evaluate(expr)?.to_text()?;
+                let is_literal = matches!(expr, Expr::Str(_));
+                let text = if self.escaping && !is_literal { markup::escape(&text)? } else { text };
+                // A later pass than this one is inside it, as in a macro. What an earlier one made is now this one's.
+                let pass = self.pass;
+                self.out.append_in(&text, |made_in| made_in.max(pass))?;
+            }
+            Statement::If(branches, otherwise) => {
+                for (condition, block) in branches {
+                    if self.evaluate(condition)?.is_true() {
+                        return self.block(block);
+                    }
+                }
+                return self.block(otherwise);
+            }
+            Statement::For(each) => {
+                let items = self.evaluate(&each.items)?;
+                return self.repeat(each, &items, 0);
+            }
+            Statement::Set(target, value) => {
+                let value = self.evaluate(value)?;
+                self.assign(target, value)?;
+            }
+            Statement::Grow(slot, field, operator, rest) => self.grow(*slot, field, *operator, rest)?,
+            Statement::Scope(scope) => return self.scope(scope),
+            Statement::Escape(enabled, scope) => {
+                let (enabled, outer) = (self.evaluate(enabled)?.is_true(), self.escaping);
+                self.escaping = enabled;
+                return self.scope(scope).inspect(|_| self.escaping = outer);
+            }
+            Statement::Break => return Ok(Flow::Break),
+            Statement::Continue => return Ok(Flow::Continue),
+        }
+        Ok(Flow::Next)
+    }
+
+    fn grow(&mut self, slot: Slot, field: &'a str, operator: Operator, rest: &'a [Expr]) -> Result<()> {
+        let first = self.field(slot, field)?.clone();
+        let rest: Vec<Value<'a>> = rest.iter().map(|next| self.evaluate(next)).collect::<Result<_>>()?;
+        // With the namespace's hold on it gone, the value can be added to in place.
+        *self.field(slot, field)? = Value::Undefined;
+        let sum =
+            rest.into_iter().try_fold(first, |sum, next| operators::apply(operator, sum, next, self.pass))?;
+        self.field(slot, field).map(|place| *place = sum)
+    }
+
+    fn field(&mut self, slot: Slot, name: &'a str) -> Result<&mut Value<'a>> {
+        let Value::Namespace(index) = self.slots[slot] else { return self.slots[slot].refuse("a namespace") };
+        let fields = &mut self.namespaces[index];
+        let at = fields.iter().position(|(known, _)| &**known == name).unwrap_or(fields.len());
+        if at == fields.len() {
+            budget::spend(2, ITEM)?;
+            fields.push((name.into(), Value::Undefined));
+        }
+        Ok(&mut fields[at].1)
+    }
+
+    fn assign(&mut self, target: &'a Target, value: Value<'a>) -> Result<()> {
+        match target {
+            Target::Slot(slot) => self.slots[*slot] = value,
+            Target::Field(slot, name) => *self.field(*slot, name)? = value,
+            Target::Several(targets) => {
+                let items = value.items()?;
+                if items.len() != targets.len() {
+                    return fail(format!("can't unpack {} values into {} names", items.len(), targets.len()));
+                }
+                targets.iter().zip(items.iter()).try_for_each(|(to, item)| self.assign(to, item.clone()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the loop's names their values, and says whether its filter lets the item through.
+    fn admit(&mut self, each: &'a For, item: &Value<'a>, filtered: bool) -> Result<bool> {
+        self.step()?;
+        self.assign(&each.target, item.clone())?;
+        each.filter
+            .as_ref()
+            .filter(|_| !filtered)
+            .map_or(Ok(true), |filter| Ok(self.evaluate(filter)?.is_true()))
+    }
+
+    pub fn repeat(&mut self, each: &'a For, items: &Value<'a>, depth: usize) -> Result<Flow> {
+        let mut items = items.items()?;
+        let filtered = each.looks_ahead && each.filter.is_some();
+        if filtered {
+            let admit = |item: &Value<'a>| {
+                self.admit(each, item, false).map(|ok| ok.then(|| item.clone())).transpose()
+            };
+            items = List::collect(Shape::List, items.iter().filter_map(admit))?;
+        }
+        let state =
+            Rc::new(Loop { statement: each, items, depth, place: Cell::default(), seen: RefCell::default() });
+        self.slots[each.state] = Value::Loop(state.clone());
+        for (at, item) in state.items.iter().enumerate() {
+            if !self.admit(each, item, filtered)? {
+                continue;
+            }
+            let (count, _, last) = state.place.get();
+            state.place.set((count + 1, last, at));
+            if self.in_pass(item, &each.body)? == Flow::Break {
+                break;
+            }
+        }
+        if state.place.get().0 == 0 { self.scope(&each.otherwise) } else { Ok(Flow::Next) }
+    }
+
+    fn in_pass(&mut self, item: &Value<'a>, body: &'a Scope) -> Result<Flow> {
+        let role = if let Value::Dict(dict) = item { dict.field("role") } else { None };
+        let message = if let Some(Value::Str(role)) = role { role.source().message } else { None };
+        let (parent, written) = (self.pass, budget::spent());
+        let Ok(pass) = u32::try_from(self.passes.len()) else { return fail("it loops too long") };
+        self.passes.push(Pass { parent, message });
+        self.pass = pass;
+        let flow = self.scope(body);
+        self.pass = parent;
+        // Nothing bears the number of a pass that made nothing, so a loop that only searches takes no memory.
+        if budget::spent() == written {
+            self.passes.truncate(pass as usize);
+        }
+        flow
+    }
+}

@@ -1,0 +1,332 @@
+//! Python's values, as far as a template can meet them.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ops::{Deref, Range};
+use std::rc::Rc;
+
+use super::budget::{self, ITEM};
+use super::fault::{Fault, Result, fail};
+use super::program::{For, Macro};
+use super::text::Text;
+
+const MAX_DEPTH: usize = 128;
+
+#[derive(Clone, Default)]
+pub enum Value<'a> {
+    #[default]
+    Undefined,
+    None,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Str(Text<'a>),
+    List(List<'a>),
+    Dict(Rc<Dict<'a>>),
+    /// An index into the machine's namespaces, so that one which holds itself is still freed.
+    Namespace(usize),
+    Loop(Rc<Loop<'a>>),
+    Macro(&'a Macro),
+    Function(&'static str),
+    /// A method that hasn't been called, as `schema.items` is even where there is such a key.
+    Method(Rc<Value<'a>>, &'static str),
+}
+
+/// Python's kinds of sequence.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    List,
+    Tuple,
+    Range,
+    /// What `items()`, `keys()` and `values()` give.
+    View,
+    /// What `map`, `select` and the like give: always true, with no length, and used up by reading it.
+    Generator,
+}
+
+/// How deep a value is and how many items it holds in all, which bound the stack and the time to print or compare it.
+#[derive(Clone, Copy, Default)]
+struct Size {
+    depth: usize,
+    items: usize,
+}
+
+impl Size {
+    fn with(self, value: &Value<'_>) -> Result<Self> {
+        let inner = value.size();
+        let size = Self {
+            depth: self.depth.max(inner.depth + 1),
+            items: self.items.saturating_add(inner.items + 1),
+        };
+        if size.depth > MAX_DEPTH {
+            return fail(format!("a value is nested more than {MAX_DEPTH} deep, which is the limit"));
+        }
+        budget::spend(1, ITEM).and_then(|()| budget::afford(size.items, ITEM)).map(|()| size)
+    }
+}
+
+#[derive(Default)]
+struct Items<'a> {
+    values: Vec<Value<'a>>,
+    size: Size,
+    /// How many a generator has given.
+    taken: Cell<usize>,
+}
+
+/// A stretch of shared items, so that `messages[i:]` copies nothing.
+#[derive(Clone)]
+pub struct List<'a> {
+    items: Rc<Items<'a>>,
+    range: Range<usize>,
+    pub shape: Shape,
+}
+
+impl<'a> List<'a> {
+    pub fn collect(shape: Shape, values: impl IntoIterator<Item = Result<Value<'a>>>) -> Result<Self> {
+        budget::spend(2, ITEM)?;
+        Self { items: Rc::default(), range: 0..0, shape }.extended(values)
+    }
+
+    /// The list with more items. It is copied only if something else holds it.
+    pub fn extended(mut self, values: impl IntoIterator<Item = Result<Value<'a>>>) -> Result<Self> {
+        let whole = self.range.len() == self.items.values.len();
+        let Some(items) = Rc::get_mut(&mut self.items).filter(|_| whole) else {
+            return Self::collect(self.shape, self.iter().cloned().map(Ok))?.append(values);
+        };
+        items.push_all(values)?;
+        self.range.end = items.values.len();
+        Ok(self)
+    }
+
+    /// For a list that was just made.
+    fn append(mut self, values: impl IntoIterator<Item = Result<Value<'a>>>) -> Result<Self> {
+        Rc::get_mut(&mut self.items).map_or(Ok(()), |items| items.push_all(values))?;
+        self.range.end = self.items.values.len();
+        Ok(self)
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        Self { range: self.range.start + range.start..self.range.start + range.end, ..self.clone() }
+    }
+
+    /// Up to `count` items from the start, which a generator then no longer has.
+    pub fn take(&self, count: usize) -> Self {
+        let start = self.items.taken.get();
+        let end = start.saturating_add(count).min(self.len());
+        if self.shape == Shape::Generator {
+            self.items.taken.set(end);
+        }
+        self.slice(start..end)
+    }
+}
+
+impl<'a> Items<'a> {
+    fn push_all(&mut self, values: impl IntoIterator<Item = Result<Value<'a>>>) -> Result<()> {
+        values.into_iter().try_for_each(|value| {
+            let value = value?;
+            self.size = self.size.with(&value)?;
+            self.values.push(value);
+            Ok(())
+        })
+    }
+}
+
+impl<'a> Deref for List<'a> {
+    type Target = [Value<'a>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.items.values[self.range.clone()]
+    }
+}
+
+pub struct Dict<'a> {
+    pub entries: Vec<(Value<'a>, Value<'a>)>,
+    size: Size,
+}
+
+impl<'a> Dict<'a> {
+    pub fn get(&self, key: &Value<'_>) -> Option<&Value<'a>> {
+        self.entries.iter().find(|(known, _)| known.equals(key)).map(|(_, value)| value)
+    }
+
+    #[inline]
+    pub fn field(&self, key: &str) -> Option<&Value<'a>> {
+        self.entries.iter().find(|(known, _)| known.as_str() == Some(key)).map(|(_, value)| value)
+    }
+}
+
+/// The variable `loop`.
+pub struct Loop<'a> {
+    pub statement: &'a For,
+    pub items: List<'a>,
+    pub depth: usize,
+    /// The number of passes so far, and the places in `items` of the last item and of this one.
+    pub place: Cell<(usize, usize, usize)>,
+    /// What `loop.changed` last saw, as it is printed.
+    pub seen: RefCell<Option<String>>,
+}
+
+impl<'a> Value<'a> {
+    pub fn sequence(shape: Shape, values: impl IntoIterator<Item = Result<Self>>) -> Result<Self> {
+        List::collect(shape, values).map(Self::List)
+    }
+
+    pub fn list(values: impl IntoIterator<Item = Result<Self>>) -> Result<Self> {
+        Self::sequence(Shape::List, values)
+    }
+
+    pub fn tuple(values: impl IntoIterator<Item = Self>) -> Result<Self> {
+        Self::sequence(Shape::Tuple, values.into_iter().map(Ok))
+    }
+
+    /// A key that comes again keeps its first place and takes its last value.
+    pub fn dict(pairs: impl IntoIterator<Item = Result<(Self, Self)>>) -> Result<Self> {
+        const SCANNED: usize = 16;
+        let (mut dict, mut places) = (Dict { entries: Vec::new(), size: Size::default() }, BTreeMap::new());
+        budget::spend(2, ITEM)?;
+        for pair in pairs {
+            let (key, value) = pair?;
+            key.check_hashable()?;
+            dict.size = dict.size.with(&key)?.with(&value)?;
+            let (count, entries) = (dict.entries.len(), &mut dict.entries);
+            let scan = |among: &[(Self, Self)]| among.iter().position(|(known, _)| known.equals(&key));
+            let place = match key.as_str() {
+                Some(name) if count >= SCANNED => scan(&entries[..SCANNED])
+                    .unwrap_or_else(|| *places.entry(name.to_owned()).or_insert(count)),
+                _ => scan(entries).unwrap_or(count),
+            };
+            match entries.get_mut(place) {
+                Some(entry) => entry.1 = value,
+                None => entries.push((key, value)),
+            }
+        }
+        Ok(Self::Dict(Rc::new(dict)))
+    }
+
+    pub fn check_hashable(&self) -> Result<()> {
+        match self {
+            Self::List(List { shape: Shape::List, .. }) | Self::Dict(_) => self.refuse("a key"),
+            _ => Ok(()),
+        }
+    }
+
+    fn size(&self) -> Size {
+        match self {
+            Self::List(list) => list.items.size,
+            Self::Dict(dict) => dict.size,
+            Self::Loop(state) => state.items.items.size,
+            Self::Method(receiver, _) => receiver.size(),
+            _ => Size::default(),
+        }
+    }
+
+    #[inline]
+    pub fn is_true(&self) -> bool {
+        match self {
+            Self::Undefined | Self::None => false,
+            Self::Bool(flag) => *flag,
+            Self::Int(number) => *number != 0,
+            Self::Float(number) => *number != 0.0,
+            Self::Str(text) => !text.is_empty(),
+            Self::List(list) => list.shape == Shape::Generator || !list.is_empty(),
+            Self::Dict(dict) => !dict.entries.is_empty(),
+            _ => true,
+        }
+    }
+
+    #[inline]
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Str(text) = self { Some(text) } else { None }
+    }
+
+    pub fn as_int(&self) -> Option<i128> {
+        match *self {
+            Self::Bool(flag) => Some(flag.into()),
+            Self::Int(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub fn as_float(&self) -> Option<f64> {
+        if let Self::Float(number) = *self { Some(number) } else { self.as_int().map(|number| number as f64) }
+    }
+
+    pub fn text(&self) -> Result<&Text<'a>> {
+        if let Self::Str(text) = self { Ok(text) } else { self.refuse("a string") }
+    }
+
+    pub fn int(&self) -> Result<i128> {
+        self.as_int().map_or_else(|| self.refuse("an integer"), Ok)
+    }
+
+    /// An integer as a size, where a negative one is 0.
+    pub fn count(&self) -> Result<usize> {
+        self.int().map(|number| number.clamp(0, isize::MAX as i128) as usize)
+    }
+
+    pub fn float(&self) -> Result<f64> {
+        self.as_float().map_or_else(|| self.refuse("a number"), Ok)
+    }
+
+    /// What a loop over the value goes through.
+    pub fn items(&self) -> Result<List<'a>> {
+        match self {
+            Self::List(list) => Ok(list.take(usize::MAX)),
+            Self::Undefined => List::collect(Shape::List, []),
+            Self::Dict(dict) => {
+                List::collect(Shape::List, dict.entries.iter().map(|(key, _)| Ok(key.clone())))
+            }
+            Self::Str(text) => {
+                let letters =
+                    text.char_indices().map(|(at, c)| text.slice(at..at + c.len_utf8()).map(Self::Str));
+                List::collect(Shape::List, letters)
+            }
+            _ => self.refuse("something to loop over"),
+        }
+    }
+
+    pub fn length(&self) -> Result<usize> {
+        match self {
+            Self::Undefined => Ok(0),
+            Self::Str(text) => Ok(text.chars().count()),
+            Self::List(list) if list.shape != Shape::Generator => Ok(list.len()),
+            Self::Dict(dict) => Ok(dict.entries.len()),
+            Self::Loop(state) => Ok(state.items.len()),
+            _ => self.refuse("something with a length"),
+        }
+    }
+
+    pub fn describe(&self) -> &'static str {
+        match self {
+            Self::Undefined => "an undefined value",
+            Self::None => "none",
+            Self::Bool(_) => "a boolean",
+            Self::Int(_) | Self::Float(_) => "a number",
+            Self::Str(_) => "a string",
+            Self::List(List { shape: Shape::Generator, .. }) => "a generator",
+            Self::List(List { shape: Shape::Tuple, .. }) => "a tuple",
+            Self::List(_) => "a list",
+            Self::Dict(_) => "a dictionary",
+            Self::Namespace(_) => "a namespace",
+            Self::Loop(_) => "a loop",
+            Self::Macro(_) | Self::Function(_) | Self::Method(..) => "a function",
+        }
+    }
+
+    #[cold]
+    pub fn refuse<T>(&self, expected: &str) -> Result<T> {
+        Err(Fault::new(format!("expected {expected}, and found {}", self.describe())))
+    }
+}
+
+impl<'a> From<&'a str> for Value<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Str(text.into())
+    }
+}
+
+impl From<usize> for Value<'_> {
+    fn from(number: usize) -> Self {
+        Self::Int(number as i128)
+    }
+}

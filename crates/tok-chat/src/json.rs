@@ -1,0 +1,176 @@
+//! JSON as Python reads it: keys keep their order, and integers their digits.
+
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::Error;
+use crate::jinja::{self, Source, Text, Value};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Json {
+    #[default]
+    Null,
+    Bool(bool),
+    Int(i128),
+    Float(f64),
+    Str(String),
+    List(Vec<Json>),
+    Object(Vec<(String, Json)>),
+}
+
+impl Json {
+    pub fn parse(what: &str, json: &str) -> Result<Self, Error> {
+        let value = serde_json::from_str(json).and_then(|mut value: Self| {
+            if value.has_huge_number() {
+                value.restore_integers(serde_json::from_str(json)?)?;
+            }
+            Ok(value)
+        });
+        value.map_err(|error| Error::Json { what: what.to_owned(), reason: error.to_string() })
+    }
+
+    fn has_huge_number(&self) -> bool {
+        match self {
+            Self::Float(number) => number.abs() >= i64::MAX as f64,
+            Self::List(items) => items.iter().any(Self::has_huge_number),
+            Self::Object(fields) => fields.iter().any(|(_, value)| value.has_huge_number()),
+            _ => false,
+        }
+    }
+
+    /// serde_json reads an integer of more than 64 bits as a float, so those are read again from their text.
+    fn restore_integers(&mut self, raw: &RawValue) -> serde_json::Result<()> {
+        match self {
+            Self::Float(_) => raw.get().parse().into_iter().for_each(|number| *self = Self::Int(number)),
+            Self::List(items) => {
+                let raw: Vec<&RawValue> = serde_json::from_str(raw.get())?;
+                items.iter_mut().zip(raw).try_for_each(|(item, raw)| item.restore_integers(raw))?;
+            }
+            Self::Object(fields) => {
+                let mut raw: std::collections::BTreeMap<String, &RawValue> = serde_json::from_str(raw.get())?;
+                for (key, value) in fields.iter_mut().rev() {
+                    raw.remove(key).map_or(Ok(()), |raw| value.restore_integers(raw))?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Str(text) = self { Some(text) } else { None }
+    }
+
+    /// A list's items. Anything else has none.
+    pub fn items(&self) -> &[Self] {
+        if let Self::List(items) = self { items } else { &[] }
+    }
+
+    pub fn items_mut(&mut self) -> &mut [Self] {
+        if let Self::List(items) = self { items } else { &mut [] }
+    }
+
+    /// An object's field, unless it is null.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        let Self::Object(fields) = self else { return None };
+        fields
+            .iter()
+            .rfind(|(known, _)| known == key)
+            .map(|(_, value)| value)
+            .filter(|value| **value != Self::Null)
+    }
+
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        let Self::Object(fields) = self else { return None };
+        fields.iter_mut().rfind(|(known, _)| known == key).map(|(_, value)| value)
+    }
+
+    pub fn take(&mut self, key: &str) -> Self {
+        self.get_mut(key).map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Changes an object's field in place, or adds it at the end.
+    pub fn set(&mut self, key: &str, value: Self) {
+        if let Some(place) = self.get_mut(key) {
+            *place = value;
+        } else if let Self::Object(fields) = self {
+            fields.push((key.to_owned(), value));
+        }
+    }
+
+    /// The value for a template. `source` is given each string, and the key that it is under, or none for a key.
+    pub fn to_value<'a>(
+        &'a self,
+        key: &str,
+        source: &impl Fn(&str, Option<&str>) -> Source,
+    ) -> jinja::Result<Value<'a>> {
+        let text = |text: &'a str, key| Value::Str(Text::Borrowed(text, source(text, key)));
+        match self {
+            Self::Null => Ok(Value::None),
+            Self::Bool(flag) => Ok(Value::Bool(*flag)),
+            Self::Int(number) => Ok(Value::Int(*number)),
+            Self::Float(number) => Ok(Value::Float(*number)),
+            Self::Str(value) => Ok(text(value, Some(key))),
+            Self::List(items) => Value::list(items.iter().map(|item| item.to_value(key, source))),
+            Self::Object(fields) => Value::dict(
+                fields.iter().map(|(key, value)| Ok((text(key, None), value.to_value(key, source)?))),
+            ),
+        }
+    }
+}
+
+impl From<&str> for Json {
+    fn from(text: &str) -> Self {
+        Self::Str(text.to_owned())
+    }
+}
+
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(AnyValue)
+    }
+}
+
+struct AnyValue;
+
+impl<'de> Visitor<'de> for AnyValue {
+    type Value = Json;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Json, E> {
+        Ok(Json::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Json, E> {
+        Ok(Json::Bool(flag))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Json, E> {
+        Ok(Json::Int(number.into()))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Json, E> {
+        Ok(Json::Int(number.into()))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Json, E> {
+        Ok(Json::Float(number))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Json, E> {
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json, A::Error> {
+        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Json::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Json, A::Error> {
+        std::iter::from_fn(|| fields.next_entry().transpose()).collect::<Result<_, _>>().map(Json::Object)
+    }
+}

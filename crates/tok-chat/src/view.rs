@@ -1,0 +1,123 @@
+//! A dialogue as one template is shown it: in the form that it wants, with a source on every string.
+
+use std::borrow::Cow;
+
+use crate::dialogue::{self, REASONING};
+use crate::jinja::{self, Kind, Source, Text, Value};
+use crate::json::Json;
+
+/// Templates build tokens out of these, as in `'<|' + role + '|>'`.
+pub const ROLES: [&str; 7] = ["system", "developer", "user", "assistant", "tool", "function", "ipython"];
+const TYPES: [&str; 5] = ["text", "image", "audio", "video", "function"];
+
+/// How the contents and the arguments of calls are given.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Form {
+    pub contents: Contents,
+    pub arguments: Arguments,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Contents {
+    AsGiven,
+    /// A list of nothing but texts is one string.
+    Joined,
+    /// The same, and a missing content is an empty string.
+    Strings,
+    /// A string is a list of one text.
+    Parts,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Arguments {
+    AsGiven,
+    /// JSON inside a string is parsed.
+    Objects,
+    /// An object is written as JSON.
+    Strings,
+}
+
+impl Form {
+    /// The messages in this form. Only those that change are copied.
+    pub fn apply(self, messages: &[Json]) -> Vec<Cow<'_, Json>> {
+        messages.iter().map(|message| self.message(message)).collect()
+    }
+
+    fn message(self, message: &Json) -> Cow<'_, Json> {
+        let mut shown = Cow::Borrowed(message);
+        let is_text = |part: &Json| part.get("text").and_then(Json::as_str).is_some();
+        match (self.contents, message.get("content")) {
+            (Contents::Joined | Contents::Strings, Some(Json::List(parts))) if parts.iter().all(is_text) => {
+                shown.to_mut().set("content", Json::Str(Vec::from_iter(dialogue::texts(message)).join("\n")));
+            }
+            (Contents::Strings, None) => shown.to_mut().set("content", "".into()),
+            (Contents::Parts, None) => shown.to_mut().set("content", Json::List(Vec::new())),
+            (Contents::Parts, Some(text @ Json::Str(_))) => {
+                let part = vec![("type".to_owned(), "text".into()), ("text".to_owned(), text.clone())];
+                shown.to_mut().set("content", Json::List(vec![Json::Object(part)]));
+            }
+            _ => {}
+        }
+        for (at, given) in arguments_of(message) {
+            let changed = match (self.arguments, given) {
+                (Arguments::Objects, Json::Str(text)) => parse_arguments(text),
+                (Arguments::Strings, Json::Object(_)) => {
+                    jinja::dumps(|| given.to_value("", &|_, _| Source::default())).ok().map(Json::Str)
+                }
+                _ => None,
+            };
+            if let Some(changed) = changed
+                && let Some(calls) = shown.to_mut().get_mut("tool_calls")
+            {
+                match &mut calls.items_mut()[at] {
+                    call if call.get("function").is_none() => Some(call),
+                    call => call.get_mut("function"),
+                }
+                .into_iter()
+                .for_each(|function| function.set("arguments", changed.clone()));
+            }
+        }
+        shown
+    }
+}
+
+/// The arguments of each of a message's calls, with the call's index.
+pub fn arguments_of(message: &Json) -> impl Iterator<Item = (usize, &Json)> {
+    let calls = message.get("tool_calls").map(Json::items).unwrap_or_default().iter().enumerate();
+    calls.filter_map(|(at, call)| Some((at, call.get("function").unwrap_or(call).get("arguments")?)))
+}
+
+pub fn parse_arguments(text: &str) -> Option<Json> {
+    Json::parse("", if text.trim().is_empty() { "{}" } else { text }).ok()
+}
+
+pub fn messages<'a>(messages: &'a [Cow<'a, Json>]) -> jinja::Result<Value<'a>> {
+    Value::list(messages.iter().zip(0..).map(|(message, index)| {
+        let Json::Object(fields) = &**message else { return Ok(Value::None) };
+        let source = |kind| Source { kind, message: Some(index) };
+        Value::dict(fields.iter().map(|(field, value)| {
+            let kind = match field.as_str() {
+                "content" | "refusal" => Kind::Content,
+                "tool_calls" | "function_call" => Kind::Call,
+                "role" if value.as_str().is_some_and(|role| ROLES.contains(&role)) => Kind::Word,
+                _ if field == "tool_plan" || REASONING.contains(&field.as_str()) => Kind::Reasoning,
+                _ => Kind::Label,
+            };
+            let is_parts = kind == Kind::Content && matches!(value, Json::List(_));
+            let value = value.to_value(field, &|text, key| match key {
+                Some("type") if TYPES.contains(&text) => source(Kind::Word),
+                None if is_parts && text == "text" => source(Kind::PartKey),
+                _ => source(kind),
+            })?;
+            Ok((Value::Str(Text::Borrowed(field, source(Kind::Label))), value))
+        }))
+    }))
+}
+
+/// The tools or the documents.
+pub fn shared(list: &Json) -> jinja::Result<Value<'_>> {
+    list.to_value("", &|text, key| {
+        let kind = if key == Some("type") && TYPES.contains(&text) { Kind::Word } else { Kind::Shared };
+        Source { kind, message: None }
+    })
+}

@@ -1,0 +1,82 @@
+//! Tool calls in OpenAI's form: each has an id, which its result repeats, and its arguments as JSON in a string.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use super::objects;
+use crate::example::Message;
+use crate::fields::Object;
+use crate::{Fields, Value};
+
+/// Turns ShareGPT's `function_call` messages into such calls. If `strict`, the calls that the messages already have
+/// are completed too.
+pub fn convert(messages: &mut [Message], strict: bool) {
+    if !strict && messages.iter().all(|message| message.role != "function_call") {
+        return;
+    }
+    let given = messages.iter().flat_map(|message| calls_of(message).unwrap_or_default());
+    let taken: BTreeSet<String> = given.filter_map(|call| id_of(&call, "id")).collect();
+    // Mistral's templates take only ids of nine letters and digits.
+    let mut fresh = (1u64..).map(|number| format!("call{number:05}")).filter(|id| !taken.contains(id));
+    let mut unanswered = VecDeque::new();
+    for message in messages {
+        if message.role == "tool" {
+            match id_of(&message.fields, "tool_call_id") {
+                Some(answered) => unanswered.retain(|id| *id != answered),
+                None => {
+                    unanswered.pop_front().into_iter().for_each(|id| message.fields.set("tool_call_id", id))
+                }
+            }
+            continue;
+        }
+        unanswered.clear();
+        let calls = take_spelled_calls(message).or_else(|| calls_of(message).filter(|_| strict));
+        let Some(calls) = calls else { continue };
+        let completed = calls.into_iter().map(|call| {
+            let id = id_of(&call, "id").or_else(|| fresh.next()).unwrap_or_default();
+            unanswered.push_back(id.clone());
+            complete(call, id)
+        });
+        message.fields.set("tool_calls", Value::array(completed));
+    }
+}
+
+fn id_of(fields: &Fields, key: &str) -> Option<String> {
+    fields.get(key).filter(|id| !id.is_null()).map(Value::to_string)
+}
+
+fn calls_of(message: &Message) -> Option<Vec<Fields>> {
+    objects::list(message.fields.get("tool_calls")?).ok()
+}
+
+/// The text of a `function_call` message is one call or a list of them. The message becomes the assistant's.
+fn take_spelled_calls(message: &mut Message) -> Option<Vec<Fields>> {
+    let text = message.content.as_ref()?.as_str().filter(|_| message.role == "function_call")?;
+    let value = Value::from_json(text)?;
+    let calls = value.parse().map(|Object(call)| vec![call]).or_else(|| objects::list(&value).ok())?;
+    (message.role, message.content) = ("assistant".to_owned(), Some("".into()));
+    Some(calls)
+}
+
+fn complete(mut call: Fields, id: String) -> Fields {
+    if call.get("function").is_none() && call.get("name").is_some() {
+        call.remove("id");
+        call.remove("type");
+        let function = std::mem::take(&mut call).into();
+        call.0 = vec![("type".to_owned(), "function".into()), ("function".to_owned(), function)];
+    }
+    if let Some(Object(mut function)) = call.get("function").and_then(Value::parse) {
+        if let Some(arguments) = function.get("arguments").filter(|value| value.as_json().is_some()) {
+            function
+                .set("arguments", if arguments.is_null() { "{}".to_owned() } else { arguments.to_string() });
+            call.set("function", function);
+        }
+        if id_of(&call, "type").is_none() {
+            call.set("type", "function");
+        }
+    }
+    if id_of(&call, "id").is_none() {
+        call.remove("id");
+        call.0.insert(0, ("id".to_owned(), id.into()));
+    }
+    call
+}

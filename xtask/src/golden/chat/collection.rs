@@ -1,0 +1,151 @@
+//! llama.cpp's collection of real templates: transformers' text, and a sound mask, for generated dialogues.
+//!
+//! The models' vocabularies aren't at hand, so each template gets a token for each byte and for each of its own tags.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use tok::Tokenizer;
+use tok::spec::{AddedToken, Model, Spec, Vocab};
+use tok_chat::{Chat, ChatOptions, Dialogue, Marked, Warning};
+
+use crate::golden::Run;
+use crate::golden::gguf::SOURCE;
+use crate::process;
+use crate::python::TRANSFORMERS;
+
+const TEMPLATES: usize = 82;
+
+#[derive(Deserialize)]
+struct Template {
+    name: String,
+    source: String,
+    tokens: Vec<String>,
+    cases: Vec<Case>,
+}
+
+#[derive(Deserialize)]
+struct Case {
+    kind: String,
+    ending: String,
+    record: String,
+    text: String,
+    /// The bytes from the end of a prompt to the end of its answer.
+    turns: Vec<(usize, usize)>,
+}
+
+/// A token for each ASCII character, one for all the others, and these special ones.
+pub fn tokenizer(special: &[String]) -> Result<Tokenizer> {
+    let vocab = Vocab::from_tokens((0..128u8).map(|byte| char::from(byte).to_string()))?;
+    let mut spec =
+        Spec::new(Model::Unigram { scores: vec![-1.0; 128], vocab, unknown: Some(0), byte_fallback: false });
+    spec.added_tokens.extend(special.iter().zip(128..).map(|(text, id)| AddedToken::special(text, id)));
+    spec.metadata
+        .roles
+        .extend([("bos_token", "<s>"), ("eos_token", "</s>")].map(|(role, text)| (role.into(), text.into())));
+    Ok(Tokenizer::new(spec)?)
+}
+
+pub fn run(run: &mut Run) {
+    run.check("collection", || {
+        let folder = SOURCE.unpacked()?.join("templates");
+        let printed = process::output(TRANSFORMERS.script("chat_collection.py")?.arg(folder))?;
+        ensure!(printed.lines().count() == TEMPLATES, "the collection hasn't {TEMPLATES} templates");
+        let (mut faults, mut count, mut covered) = (Vec::new(), 0, BTreeMap::<String, usize>::new());
+        for line in printed.lines() {
+            let template: Template = serde_json::from_str(line)?;
+            faults.extend(check_template(&template).err().map(|fault| format!("{}: {fault:#}", template.name)));
+            count += template.cases.len();
+            for kind in template.cases.chunk_by(|a, b| a.kind == b.kind) {
+                *covered.entry(kind[0].kind.clone()).or_default() += 1;
+            }
+        }
+        ensure!(faults.is_empty(), "{} templates fail:\n{}", faults.len(), faults.join("\n"));
+        Ok(format!("{count} dialogues have transformers' text and a sound mask; templates that it renders: {covered:?}"))
+    });
+}
+
+fn check_template(template: &Template) -> Result<()> {
+    let (tokenizer, options) = (tokenizer(&template.tokens)?, ChatOptions::new().template(&template.source));
+    let closed = Chat::new(&tokenizer, options.clone())?;
+    let prompted = Chat::new(&tokenizer, options.clone().generation_prompt(true))?;
+    let continued = Chat::new(&tokenizer, options.continue_final_message(true))?;
+    for case in &template.cases {
+        let chat = match case.ending.as_str() {
+            "closed" => &closed,
+            "prompt" => &prompted,
+            _ => &continued,
+        };
+        let marked = chat.mark(&Dialogue::from_json(&case.record)?).context(case.record.clone())?;
+        let same = without_digits(&marked.text) == without_digits(&case.text)
+            && template.source.contains("strftime_now");
+        ensure!(
+            marked.text == case.text || same,
+            "we render {:?}, and transformers {:?}",
+            marked.text,
+            case.text
+        );
+        ensure!(
+            marked.encoded.ids() == tokenizer.encode(&marked.text)?,
+            "the ids of {:?} differ",
+            marked.text
+        );
+        check_mask(template, case, &marked)
+            .with_context(|| format!("{} in {:?}", case.kind, bracketed(&marked)))?;
+    }
+    Ok(())
+}
+
+/// The clock goes on between the two renderings.
+fn without_digits(text: &str) -> String {
+    text.replace(|c: char| c.is_ascii_digit(), "0")
+}
+
+fn check_mask(template: &Template, case: &Case, marked: &Marked) -> Result<()> {
+    let (text, warnings) = (&marked.text, marked.encoded.warnings());
+    let is_masked = |at: usize| marked.trained.iter().any(|run| run.contains(&at));
+    let has_blocks = template.source.contains("endgeneration");
+    ensure!(text.match_indices("TAGother").all(|(at, _)| !is_masked(at)), "others' words are masked");
+    ensure!(
+        text.match_indices("TAGsaid").all(|(at, _)| is_masked(at)),
+        "the assistant's words aren't masked"
+    );
+
+    let is_due = |warning: &Warning| match warning {
+        Warning::PartsPrinted => text.contains("'text': ") || text.contains("\"text\": "),
+        Warning::ContentLeftOut | Warning::CallLeftOut => tags(&case.record).any(|tag| !text.contains(tag)),
+        Warning::EmptyMask => !text.contains("TAGsaid"),
+        _ => false,
+    };
+    ensure!(warnings.iter().all(is_due), "there is no cause for {warnings:?}");
+    ensure!(
+        !marked.trained.is_empty() || !warnings.is_empty() || !case.record.contains("TAGsaid"),
+        "it is silently empty"
+    );
+
+    for &(start, end) in case.turns.iter().filter(|_| !has_blocks) {
+        let turn = &text[start..end];
+        let ends_with_token = template.tokens.iter().any(|token| turn.ends_with(token));
+        ensure!(!ends_with_token || is_masked(end - 1), "the end of the turn {turn:?} isn't masked");
+        ensure!(start == end || !is_masked(start - 1), "the prompt before {turn:?} is masked");
+        // From its first masked byte on, a turn is the assistant's.
+        let from = (start..end).find(|&at| is_masked(at)).unwrap_or(end);
+        ensure!(!ends_with_token || (from..end).all(is_masked), "the mask has a hole in {turn:?}");
+    }
+    Ok(())
+}
+
+fn tags(record: &str) -> impl Iterator<Item = &str> {
+    record.match_indices("TAG").filter_map(|(at, _)| record[at..].split_inclusive('X').next())
+}
+
+fn bracketed(marked: &Marked) -> String {
+    let mut text = marked.text.clone();
+    for Range { start, end } in marked.trained.iter().rev() {
+        text.insert(*end, '⟧');
+        text.insert(*start, '⟦');
+    }
+    text
+}
