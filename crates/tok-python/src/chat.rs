@@ -3,16 +3,20 @@
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyTuple};
+use pyo3::types::PyDict;
 use rayon::prelude::*;
-use tok::batch::Padding;
-use tok::chat::{self, ChatOptions, Dialogue};
+use tok::batch::{Packing, Padding, Side};
+use tok::chat::{self, ChatOptions, Dialogue, Encoded, Tally};
 
-use crate::convert::{Text, Threads, class, iterate, side, to_json};
+use crate::convert::{Text, Threads, class, each, side, to_json};
 use crate::error::{invalid, warn};
+use crate::ids::{self, Id};
 use crate::tokenizer::Tokenizer;
 use crate::window::Window;
-use crate::{example, work};
+use crate::{example, pack_rows, work};
+
+/// The label that PyTorch's losses ignore.
+const IGNORED: i64 = -100;
 
 /// A tokenizer with its chat template.
 #[pyclass(frozen, module = "tok")]
@@ -26,103 +30,229 @@ struct Keywords {
     template: Option<String>,
     template_name: Option<String>,
     generation_prompt: bool,
+    continue_final_message: Continued,
     variables: Option<Py<PyDict>>,
+    join_parts: bool,
+    allowed_special: Option<Vec<String>>,
     markers: Option<Vec<u32>>,
+    fuel: Option<u64>,
 }
 
-/// Messages, an object that holds them, or an episode.
-fn dialogue(given: &Bound<'_, PyAny>) -> PyResult<Dialogue> {
-    let example = class(given.py(), "Example")?;
-    let dialogue = match given.get_item(0).is_ok_and(|first| first.is_instance(&example).unwrap_or(false)) {
-        true => Dialogue::from_episode(&example::episode_from(given)?),
-        false => Dialogue::from_json(&to_json(given)?),
-    };
-    dialogue.map_err(invalid)
+/// Whether to end inside the last message, or inside which of its fields.
+#[derive(FromPyObject, IntoPyObjectRef)]
+enum Continued {
+    #[pyo3(annotation = "bool")]
+    Content(bool),
+    #[pyo3(annotation = "str")]
+    Field(String),
+}
+
+impl Keywords {
+    fn options(&self, py: Python<'_>) -> PyResult<ChatOptions> {
+        let allowed = || self.allowed_special.iter().flatten();
+        let mut options = ChatOptions::new()
+            .generation_prompt(self.generation_prompt)
+            .join_parts(self.join_parts)
+            .allow_all_special(allowed().any(|token| token == "all"))
+            .allowed_special(allowed().filter(|token| *token != "all"))
+            .markers(self.markers.iter().flatten().copied());
+        options = self.template.iter().fold(options, ChatOptions::template);
+        options = self.template_name.iter().fold(options, ChatOptions::template_name);
+        options = self.fuel.into_iter().fold(options, ChatOptions::fuel);
+        for (name, value) in self.variables.iter().flat_map(|variables| variables.bind(py)) {
+            options = options.variable(&*name.extract::<Text>()?, &*to_json(&value)?);
+        }
+        Ok(match &self.continue_final_message {
+            Continued::Content(continued) => options.continue_final_message(*continued),
+            Continued::Field(field) => options.continue_final_field(field),
+        })
+    }
+}
+
+/// A dialogue as it leaves Python. JSON is parsed later, without the GIL.
+enum Given {
+    Json(Text),
+    Episode(Vec<tok::mutators::Example>),
+}
+
+impl Given {
+    /// Messages, an object that holds them, or an episode.
+    fn new(given: &Bound<'_, PyAny>) -> PyResult<Self> {
+        match class(given.py(), "dialogue_json")?.call1((given,))?.extract()? {
+            Some(json) => Ok(Self::Json(json)),
+            None => example::episode_from(given).map(Self::Episode),
+        }
+    }
+
+    fn size(&self) -> usize {
+        match self {
+            Self::Json(json) => json.len(),
+            Self::Episode(episode) => episode.iter().map(|it| it.text.len() + 64).sum(),
+        }
+    }
+
+    fn dialogue(&self) -> Result<Dialogue, chat::Error> {
+        match self {
+            Self::Json(json) => Dialogue::from_json(json),
+            Self::Episode(episode) => Dialogue::from_episode(episode),
+        }
+    }
 }
 
 #[pymethods]
 impl Chat {
     #[new]
-    #[pyo3(signature = (
-        tokenizer, *, template=None, template_name=None, generation_prompt=false, variables=None, markers=None,
-    ))]
+    #[pyo3(
+        signature = (
+            tokenizer, *, template=None, template_name=None, generation_prompt=false,
+            continue_final_message=Continued::Content(false), variables=None, join_parts=false, allowed_special=None,
+            markers=None, fuel=None,
+        ),
+        text_signature = "(tokenizer, *, template=None, template_name=None, generation_prompt=False, \
+            continue_final_message=False, variables=None, join_parts=False, allowed_special=None, markers=None, \
+            fuel=None)",
+    )]
     fn new(
+        py: Python<'_>,
         tokenizer: Py<Tokenizer>,
         template: Option<Text>,
         template_name: Option<String>,
         generation_prompt: bool,
+        continue_final_message: Continued,
         variables: Option<Bound<'_, PyDict>>,
+        join_parts: bool,
+        allowed_special: Option<&Bound<'_, PyAny>>,
         markers: Option<Vec<u32>>,
+        fuel: Option<u64>,
     ) -> PyResult<Self> {
-        let template = template.as_deref().map(str::to_owned);
-        let mut options = ChatOptions::new().generation_prompt(generation_prompt);
-        options = template.iter().fold(options, ChatOptions::template);
-        options = template_name.iter().fold(options, ChatOptions::template_name);
-        options = options.markers(markers.iter().flatten().copied());
-        // A copy, so that a pickle has the values that were compiled in.
-        let variables = variables.map(|variables| variables.copy()).transpose()?;
-        for (name, value) in variables.iter().flatten() {
-            options = options.variable(&*name.extract::<Text>()?, &*to_json(&value)?);
-        }
-        let chat = Arc::new(chat::Chat::new(&tokenizer.get().0, options).map_err(invalid)?);
-        let variables = variables.map(Bound::unbind);
-        let keywords = Keywords { template, template_name, generation_prompt, variables, markers };
-        Ok(Self { chat, arguments: ((tokenizer,), keywords) })
+        let tokens = |given: &Bound<'_, PyAny>| match given.extract() {
+            Ok(one) => Ok(vec![one]),
+            Err(_) => each(given, |token| token.extract()),
+        };
+        let keywords = Keywords {
+            template: template.as_deref().map(str::to_owned),
+            template_name,
+            generation_prompt,
+            continue_final_message,
+            // A copy, so that a pickle has the values that were compiled in.
+            variables: variables.map(|variables| variables.copy()).transpose()?.map(Bound::unbind),
+            join_parts,
+            allowed_special: allowed_special.map(tokens).transpose()?,
+            markers,
+            fuel,
+        };
+        let (model, options) = (&tokenizer.get().0, keywords.options(py)?);
+        let chat = work::detached(py, || chat::Chat::new(model, options).map_err(invalid))?;
+        Ok(Self { chat: Arc::new(chat), arguments: ((tokenizer,), keywords) })
     }
 
     /// The dialogue as text. Encoding that would trust the messages: for ids, call `encode`.
     fn render(&self, dialogue: &Bound<'_, PyAny>) -> PyResult<String> {
-        let (py, dialogue) = (dialogue.py(), self::dialogue(dialogue)?);
-        work::detached(py, || self.chat.render(&dialogue).map_err(invalid))
+        self.one(dialogue, chat::Chat::render)
     }
 
     /// The dialogue's ids, of which no control token comes from a message, and its assistant mask.
     fn encode<'py>(&self, dialogue: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (py, dialogue) = (dialogue.py(), self::dialogue(dialogue)?);
-        let encoded = work::detached(py, || self.chat.encode(&dialogue).map_err(invalid))?;
-        class(py, "Encoded")?.call1((encoded.ids(), encoded.assistant_mask()))
+        let (py, encoded) = (dialogue.py(), self.one(dialogue, chat::Chat::encode)?);
+        encoded.warnings().iter().try_for_each(|warning| warn(py, &warning.to_string()))?;
+        class(py, "Encoded")?.call1((ids::to_list(py, encoded.ids())?, encoded.assistant_mask()))
     }
 
-    /// Many dialogues as one rectangle, with its assistant mask.
-    #[pyo3(signature = (dialogues, *, pad_id, pad_side="right", max_length=None, truncate_side="right", threads=None))]
+    /// Many dialogues as one rectangle, with its assistant mask and its labels.
+    #[pyo3(signature = (
+        dialogues, *, pad_id=None, pad_side="right", max_length=None, truncate_side="right", threads=None,
+    ))]
     fn encode_batch<'py>(
         &self,
         dialogues: &Bound<'py, PyAny>,
-        pad_id: u32,
+        pad_id: Option<Id>,
         pad_side: &str,
         max_length: Option<usize>,
         truncate_side: &str,
         threads: Threads,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, chat) = (dialogues.py(), self.chat.clone());
-        let padding = Padding::new(pad_id).side(side("pad_side", pad_side)?);
-        let (end, max_length) = (side("truncate_side", truncate_side)?, max_length.unwrap_or(usize::MAX));
-        let dialogues: Vec<_> =
-            iterate(dialogues)?.map(|given| dialogue(&given?)).collect::<PyResult<_>>()?;
-        let (window, emptied) = work::run(py, threads, usize::MAX, dialogues, move |dialogues, stop| {
-            let encode = |(index, dialogue)| {
-                stop.check()?;
-                let mut row =
-                    chat.encode(dialogue).map_err(|error| invalid(format!("dialogue {index}: {error}")))?;
-                let loses_answer = row.would_lose_answer(max_length, end);
-                row.truncate(max_length, end);
-                Ok((row, loses_answer))
-            };
-            // Collected in two steps, so that the error is always the first dialogue's.
-            let rows: Vec<PyResult<_>> = dialogues.par_iter().enumerate().map(encode).collect();
-            let rows = rows.into_iter().collect::<PyResult<Vec<_>>>()?;
-            let window = chat::pad(rows.iter().map(|(row, _)| row), &padding).map_err(invalid)?;
-            Ok((window, rows.iter().filter(|(_, loses_answer)| *loses_answer).count()))
+        let padding = Padding::new(self.pad_id(pad_id)?).side(side("pad_side", pad_side)?);
+        let cut = (max_length, side("truncate_side", truncate_side)?);
+        let window = self.many(dialogues, cut, threads, move |rows, dropped| {
+            let window = chat::pad(rows, &padding)?;
+            let (rows, labels) = ((0..rows.len() as i64).collect(), window.labels(IGNORED));
+            let cells = vec![("assistant_mask", window.assistant_mask), ("labels", labels)];
+            Ok(Window { batch: window.batch, rows, dropped, cells, offsets: None })
         })?;
-        if emptied > 0 {
-            warn(py, &format!("max_length left no token of the assistant's (dialogues: {emptied})"))?;
-        }
-        let rows = (0..window.batch.rows as i64).collect();
-        let cells = vec![("assistant_mask", window.assistant_mask)];
-        Window { batch: window.batch, rows, cells, ..Window::default() }.into_python(py, true)
+        window.into_python(dialogues.py(), true)
     }
 
-    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        (&self.arguments.0, &self.arguments.1).into_pyobject(py)
+    /// Whole dialogues side by side in as few rows of `width` as it can, with their labels and position ids.
+    #[pyo3(signature = (dialogues, width, *, pad_id=None, max_length=None, truncate_side="right", threads=None))]
+    fn pack<'py>(
+        &self,
+        dialogues: &Bound<'py, PyAny>,
+        width: usize,
+        pad_id: Option<Id>,
+        max_length: Option<usize>,
+        truncate_side: &str,
+        threads: Threads,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let packing = Packing::new(width, self.pad_id(pad_id)?);
+        let cut = (max_length, side("truncate_side", truncate_side)?);
+        let window = self.many(dialogues, cut, threads, move |rows, _| chat::pack(rows, &packing))?;
+        let labels = window.labels(IGNORED);
+        pack_rows::to_python(dialogues.py(), window.packed, Some(labels))
+    }
+
+    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        (&self.arguments.0, &self.arguments.1).into_pyobject(py).map(Bound::into_any)
+    }
+}
+
+impl Chat {
+    fn pad_id(&self, given: Option<Id>) -> PyResult<u32> {
+        let missing = || invalid("the tokenizer names neither a pad token nor an end token; pass pad_id");
+        given.map(|id| id.0).or(self.chat.pad_id()).ok_or_else(missing)
+    }
+
+    fn one<T: Send + 'static>(
+        &self,
+        dialogue: &Bound<'_, PyAny>,
+        call: fn(&chat::Chat, &Dialogue) -> Result<T, chat::Error>,
+    ) -> PyResult<T> {
+        let (chat, given) = (self.chat.clone(), Given::new(dialogue)?);
+        work::run(dialogue.py(), None, given.size(), given, move |given, _| {
+            given.dialogue().and_then(|dialogue| call(&chat, &dialogue)).map_err(invalid)
+        })
+    }
+
+    /// Encodes and cuts the dialogues, and gives their warnings. `arrange` gets them, and how many tokens each lost.
+    fn many<T: Send + 'static>(
+        &self,
+        dialogues: &Bound<'_, PyAny>,
+        (max_length, end): (Option<usize>, Side),
+        threads: Threads,
+        arrange: impl FnOnce(&[Encoded], Vec<i64>) -> Result<T, chat::Error> + Send + 'static,
+    ) -> PyResult<T> {
+        let (py, chat, max_length) = (dialogues.py(), self.chat.clone(), max_length.unwrap_or(usize::MAX));
+        let (arranged, warnings) =
+            work::run(py, threads, usize::MAX, each(dialogues, Given::new)?, move |given, stop| {
+                let encode = |(index, given): (usize, &Given)| {
+                    stop.check()?;
+                    let encoded = given.dialogue().and_then(|dialogue| chat.encode(&dialogue));
+                    encoded.map_err(|error| invalid(format!("dialogue {index}: {error}")))
+                };
+                // Collected in two steps, so that the error is always the first dialogue's.
+                let rows: Vec<PyResult<_>> = given.par_iter().enumerate().map(encode).collect();
+                let mut rows = rows.into_iter().collect::<PyResult<Vec<_>>>()?;
+                let (mut tally, mut dropped, mut emptied) = (Tally::default(), Vec::new(), 0);
+                for (index, row) in (0..).zip(&mut rows) {
+                    tally.add(index, row.warnings());
+                    emptied += usize::from(row.would_lose_answer(max_length, end));
+                    dropped.push(row.ids().len().saturating_sub(max_length) as i64);
+                    row.truncate(max_length, end);
+                }
+                let cut = format!("max_length left no token of the assistant's (dialogues: {emptied})");
+                let warnings: Vec<String> = tally.lines().chain((emptied > 0).then_some(cut)).collect();
+                Ok((arrange(&rows, dropped).map_err(invalid)?, warnings))
+            })?;
+        warnings.iter().try_for_each(|warning| warn(py, warning))?;
+        Ok(arranged)
     }
 }

@@ -25,6 +25,7 @@ WITH_TOOLS = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:the special token")
 def test_chat_masks_the_assistant_and_distrusts_messages(gpt2):
     chat = tok.Chat(gpt2, template=TEMPLATE, variables={"end": "<|endoftext|>"})
     assert chat.render(MESSAGES) == "user:\nHi<|endoftext|><|endoftext|>assistant:\nHello<|endoftext|>"
@@ -38,6 +39,44 @@ def test_chat_masks_the_assistant_and_distrusts_messages(gpt2):
     assert batch.assistant_mask.sum(axis=1).tolist() == [2, 0]
     with pytest.raises(tok.Error, match="role"):
         chat.encode([{"content": "whose?"}])
+
+
+def test_chat_gives_labels_padded_and_packed(gpt2):
+    chat = tok.Chat(gpt2.with_roles(eos_token="<|endoftext|>"), template=TEMPLATE, variables={"end": "!"})
+    short, long = (
+        [{"role": "human", "content": q}, {"role": "gpt", "content": "Hello"}] for q in ("a", "a b c")
+    )
+    batch = chat.encode_batch([short, long])
+    assert list(batch) == ["input_ids", "attention_mask", "labels"]
+    assert batch.input_ids[0, -2:].tolist() == [50256] * 2
+    assert [gpt2.decode(row[row != -100]).rstrip("!") for row in batch.labels] == ["Hello"] * 2
+    assert chat.encode_batch([short, long], max_length=batch.labels.shape[1] - 1).dropped.tolist() == [0, 1]
+
+    lengths = batch.attention_mask.sum(axis=1).tolist()
+    packed = chat.pack([short, long], sum(lengths) + 1)
+    assert packed.seq_lengths == [lengths[::-1]]
+    assert packed.position_ids.tolist() == [[*range(lengths[1]), *range(lengths[0]), 0]]
+    assert packed.labels.tolist() == [[*batch.labels[1], *batch.labels[0, :-2], -100]]
+    with pytest.raises(tok.Error, match="longer|more than|fit"):
+        chat.pack([long], 3)
+
+
+def test_chat_warns_of_a_split_special_token_unless_it_is_allowed(gpt2):
+    model = gpt2.with_added_tokens(["<|order|>"], special=True)
+    messages = [{"role": "user", "content": "Tea"}, {"role": "assistant", "content": "<|order|>"}]
+    options = {"template": TEMPLATE, "variables": {"end": "<|endoftext|>"}}
+    with pytest.warns(UserWarning, match="allowed_special"):
+        assert 50257 not in tok.Chat(model, **options).encode(messages).ids
+    with pytest.warns(UserWarning, match="2 dialogues"):
+        tok.Chat(model, **options).encode_batch([messages] * 2, pad_id=0)
+    for allowed in ["all", {"<|order|>"}]:
+        chat = pickle.loads(pickle.dumps(tok.Chat(model, allowed_special=allowed, **options)))
+        assert 50257 in chat.encode_batch([messages], pad_id=0).labels
+
+
+def test_chat_continues_the_final_message(gpt2):
+    chat = tok.Chat(gpt2, template=TEMPLATE, variables={"end": "!"}, continue_final_message=True)
+    assert chat.render(MESSAGES).endswith("assistant:\nHello")
 
 
 def shout(example, rng):

@@ -255,8 +255,12 @@ class Chat:
         template: str | None = None,
         template_name: str | None = None,
         generation_prompt: bool = False,
+        continue_final_message: bool | str = False,
         variables: dict[str, Any] | None = None,
+        join_parts: bool = False,
+        allowed_special: Iterable[str] | None = None,
         markers: Sequence[int] | None = None,
+        fuel: int | None = None,
     ) -> Self: ...
     def render(self, dialogue: _Dialogue) -> str: ...
     def encode(self, dialogue: _Dialogue) -> Encoded: ...
@@ -264,12 +268,22 @@ class Chat:
         self,
         dialogues: Iterable[_Dialogue],
         *,
-        pad_id: int,
+        pad_id: int | None = None,
         pad_side: _Side = "right",
         max_length: int | None = None,
         truncate_side: _Side = "right",
         threads: int | None = None,
     ) -> Batch: ...
+    def pack(
+        self,
+        dialogues: Iterable[_Dialogue],
+        width: int,
+        *,
+        pad_id: int | None = None,
+        max_length: int | None = None,
+        truncate_side: _Side = "right",
+        threads: int | None = None,
+    ) -> Packed: ...
     def __getnewargs_ex__(self) -> _Arguments: ...
 
 def train(

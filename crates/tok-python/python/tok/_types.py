@@ -217,6 +217,12 @@ class Packed(ModelInputs):
     placements: NDArray[np.int64]
     """For each input, the row and column of its first token, or -1 twice if it is empty."""
     labels: NDArray[np.int64] | None = None
+    """For dialogues: the ids that the assistant says, and -100 elsewhere and where a dialogue starts."""
+
+    @property
+    def seq_lengths(self) -> list[list[int]]:
+        """For each row, the lengths of its inputs from left to right. The rest of the row is padding."""
+        return [np.bincount(row.tolist())[1:].tolist() for row in self.segment_ids]
 
     def _inputs(self) -> dict[str, Any]:
         return {"input_ids": self.input_ids, "position_ids": self.position_ids, "labels": self.labels}
@@ -249,10 +255,6 @@ class EpisodeMutator:
         return self.function(episode, rng)
 
 
-def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, default=plain)
-
-
 def plain(value: object) -> object:
     """Any mapping, sequence, array or numpy scalar as one that JSON takes."""
     if isinstance(value, Mapping):
@@ -262,6 +264,15 @@ def plain(value: object) -> object:
     if isinstance(value, Sequence) and not isinstance(value, bytes | bytearray):
         return list(value)
     raise TypeError(f"a {type(value).__name__} can't be part of a dialogue, which holds what JSON can")
+
+
+to_json = json.JSONEncoder(ensure_ascii=False, default=plain).encode
+
+
+def dialogue_json(dialogue: object) -> str | None:
+    """A dialogue as JSON, unless it is an episode."""
+    is_episode = isinstance(dialogue, Sequence) and len(dialogue) > 0 and isinstance(dialogue[0], Example)
+    return None if is_episode else to_json(dialogue)
 
 
 def paths(inputs: StrPath | Iterable[StrPath]) -> list[StrPath]:
