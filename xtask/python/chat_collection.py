@@ -89,7 +89,7 @@ def generate(kind: str, seed: int) -> list[Message]:
 def render(source: str, messages: list[Message], **options: Any) -> str | None:
     try:
         return str(TOKENIZER.apply_chat_template(messages, chat_template=source, tokenize=False, **options))
-    except Exception:
+    except Exception:  # noqa: BLE001
         return None
 
 
@@ -117,7 +117,8 @@ def cases(source: str) -> Iterator[dict[str, Any]]:
         if kind == "strings":
             given = with_string_arguments(messages)
             # A template wants the string if it refuses an object, or prints it as Python does.
-            if "{'size': " in (render(source, messages, tools=tools) or "{'size': "):
+            text = render(source, messages, tools=tools)
+            if text is None or re.search(r"'size': .TAG", text):
                 shown = given
         endings = [("closed", len(messages), {})]
         if seed == 2:
@@ -134,7 +135,9 @@ def main() -> None:
     for path in sorted(Path(sys.argv[1]).glob("*.jinja")):
         source = path.read_text()
         found = list(cases(source))
-        tokens = sorted({token for case in found for token in TOKEN.findall(case["text"])} | {"<s>", "</s>"})
+        tags = {token for case in found for token in TOKEN.findall(case["text"])} | {"<s>", "</s>"}
+        # A tag that a template makes of a dialogue's key must not become a special token.
+        tokens = sorted(tag for tag in tags if tag.strip("</>") not in [*PARAMETERS, "required"])
         print(json.dumps({"name": path.stem, "source": source, "tokens": tokens, "cases": found}))
 
 

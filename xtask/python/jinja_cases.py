@@ -145,9 +145,7 @@ def expressions() -> Iterator[str]:
     for name in sorted(set(ENVIRONMENT.filters) - UNSUPPORTED):
         for value, arguments in itertools.product(values, ["", *FILTER_ARGUMENTS.get(name, [])]):
             # A generator shows its items only in a list, and raises only when it is read.
-            is_lazy = (
-                name in "batch items map reject rejectattr reverse select selectattr slice unique".split()
-            )
+            is_lazy = re.fullmatch("batch|items|map|(reject|select)(attr)?|reverse|slice|unique", name)
             yield f"({value})|{name}({arguments})" + ("|list" if is_lazy else "")
     for name in ENVIRONMENT.tests:
         is_binary = re.fullmatch("[<>=!]+|[lg][te]|eq|ne|in|equalto|.*than|sameas|divisibleby", name)
@@ -155,7 +153,8 @@ def expressions() -> Iterator[str]:
             for other in [", 7", ", none", ", true", ", [7]"] if is_binary else [""]:
                 yield f"[{value}]|select({name!r}{other})|list|length"
     for name in sorted({name for name in dir(str) if name[0] != "_"} - UNSUPPORTED):
-        for arguments in METHOD_ARGUMENTS:
+        # What else may stand for a bool depends on Python's version.
+        for arguments in ["", "true", "0", "keepends=1"] if name == "splitlines" else METHOD_ARGUMENTS:
             takes_them = render(f"{{{{ 'a,é '.{name}({arguments}) }}}}") is not None
             yield from (f"[{text}.{name}({arguments})]" for text in (STRINGS if takes_them else ["'a,é '"]))
     for left, operator, right in itertools.product(OPERANDS, OPERATORS, OPERANDS):
@@ -174,7 +173,7 @@ def expressions() -> Iterator[str]:
 def render(template: str) -> str | None:
     try:
         return str(ENVIRONMENT.from_string(template).render())
-    except Exception:
+    except Exception:  # noqa: BLE001
         return None
 
 

@@ -40,6 +40,15 @@ fn owners(rendering: &Rendering) -> Vec<Option<u32>> {
             owners[pass.parent as usize] = owners[at];
         }
     }
+    // One that writes no message's string, as for an empty reply, is of the message that its neighbours leave out.
+    let outer: Vec<usize> = (1..passes.len()).filter(|&at| passes[at].parent == 0).collect();
+    for three in outer.windows(3) {
+        if let [Some(before), None, Some(after)] = [0, 1, 2].map(|at| owners[three[at]])
+            && after == before + 2
+        {
+            owners[three[1]] = Some(before + 1);
+        }
+    }
     for (at, pass) in passes.iter().enumerate().skip(1) {
         owners[at] = pass.message.or(owners[at].max(owners[pass.parent as usize]));
     }

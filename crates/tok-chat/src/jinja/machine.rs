@@ -120,10 +120,10 @@ impl<'a> Machine<'a> {
     fn statement(&mut self, statement: &'a Statement) -> Result<Flow> {
         self.step()?;
         match statement {
-            Statement::Emit(expr) => {
+            Statement::Emit(expr) | Statement::Raw(expr) => {
                 let text = self.evaluate(expr)?.to_text()?;
-                let is_literal = matches!(expr, Expr::Str(_));
-                let text = if self.escaping && !is_literal { markup::escape(&text)? } else { text };
+                let is_raw = matches!(statement, Statement::Raw(_));
+                let text = if self.escaping && !is_raw { markup::escape(&text)? } else { text };
                 // A later pass than this one is inside it, as in a macro. What an earlier one made is now this one's.
                 let pass = self.pass;
                 self.out.append_in(&text, |made_in| made_in.max(pass))?;

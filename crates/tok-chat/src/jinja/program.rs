@@ -26,6 +26,8 @@ pub struct Scope {
 
 pub enum Statement {
     Emit(Expr),
+    /// The text between tags, which is never escaped.
+    Raw(Expr),
     /// Each condition with its block, and the block for none of them.
     If(Vec<(Expr, Block)>, Block),
     For(Box<For>),
