@@ -3,6 +3,7 @@
 mod batch;
 mod chat;
 mod chunk;
+mod drop_ins;
 mod encode;
 mod generate;
 mod large;
@@ -31,6 +32,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("large", large::run),
     ("pack", pack::run),
     ("python", python::run),
+    ("drop-ins", drop_ins::run),
 ];
 
 /// Runs the benchmark that the first argument names, or else `encode`.

@@ -5,6 +5,7 @@ mod cases;
 pub mod chat;
 mod combinations;
 mod compare;
+mod drop_ins;
 mod folders;
 mod formats;
 mod generation;
@@ -48,6 +49,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("chat", chat::run),
     ("generation", generation::run),
     ("recipes", recipes::run),
+    ("drop-ins", drop_ins::run),
     ("manual", manual::run),
 ];
 

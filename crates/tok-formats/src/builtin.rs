@@ -1,10 +1,14 @@
-//! The vocabularies that the build script puts inside the program.
+//! OpenAI's vocabularies, which the build script puts inside the program.
 
-use crate::arrays;
-use crate::error::Fault;
+use std::path::Path;
+
+use tok_pipeline::Tokenizer;
+
+use crate::error::{Fault, InFile};
 use crate::format::Format;
-use crate::known::Known;
+use crate::known::{self, Known};
 use crate::parsed::Parsed;
+use crate::{Error, Loaded, arrays};
 
 macro_rules! embedded {
     ($name:literal) => {
@@ -13,6 +17,23 @@ macro_rules! embedded {
     ($name:literal, $part:literal) => {
         include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".", $part)).as_slice()
     };
+}
+
+/// A vocabulary by its own name or a model's. Unlike [`load`](crate::load), it never takes a file of that name.
+///
+/// # Errors
+///
+/// [`Error::NotFound`] for any other name.
+pub fn load(name: &str) -> Result<Tokenizer, Error> {
+    let not_found = || Error::NotFound { name: name.to_owned(), reason: "it is not built in".to_owned() };
+    let (known, path) = (known::by_name(name).ok_or_else(not_found)?, Path::new(name));
+    Ok(Loaded::build(read(known).in_file(path)?, path)?.tokenizer)
+}
+
+/// The names of OpenAI's models, each with that of its vocabulary. A name that ends in `*` stands for all that start so,
+/// and the first that fits counts.
+pub fn models() -> impl Iterator<Item = (&'static str, &'static str)> {
+    known::models::all()
 }
 
 pub(crate) fn read(known: &Known) -> Result<Parsed, Fault> {

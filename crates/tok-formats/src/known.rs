@@ -1,6 +1,6 @@
 //! The well-known rank files. A rank file holds no pattern and no special tokens, so those are listed here.
 
-mod models;
+pub(crate) mod models;
 mod specials;
 
 use tok_pipeline::spec::{AddedToken, Form, Model, Normalizer, Spec, Splitter, Vocab};

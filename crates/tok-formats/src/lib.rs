@@ -5,7 +5,7 @@
 mod arrays;
 mod atomic;
 #[cfg(feature = "builtin")]
-mod builtin;
+pub mod builtin;
 mod check;
 mod convert;
 mod detect;

@@ -44,7 +44,7 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    fn build(Parsed { spec, tables, format }: Parsed, path: &Path) -> Result<Self, Error> {
+    pub(crate) fn build(Parsed { spec, tables, format }: Parsed, path: &Path) -> Result<Self, Error> {
         Ok(Self {
             tokenizer: Tokenizer::with_tables(spec, tables).in_file(path)?,
             format,

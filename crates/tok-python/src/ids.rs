@@ -98,19 +98,19 @@ impl Ids {
     }
 }
 
-/// Ids as a list. Making an integer costs more than encoding its token, so those of a usual vocabulary are made once.
-pub fn to_list<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
+/// Making an integer costs more than encoding its token, so those of a usual vocabulary are made once.
+#[inline]
+pub fn to_int(py: Python<'_>, id: u32) -> Bound<'_, PyInt> {
     const PAGE: u32 = 1 << 11;
     // A page is filled with the GIL held throughout, so no thread ever waits for one.
     static PAGES: [OnceLock<Vec<Py<PyInt>>>; 160] = [const { OnceLock::new() }; 160];
-    let int = |&id: &u32| match PAGES.get((id / PAGE) as usize) {
-        Some(page) => {
-            let fill = || (0..PAGE).map(|at| PyInt::new(py, id / PAGE * PAGE + at).unbind()).collect();
-            page.get_or_init(fill)[(id % PAGE) as usize].bind(py).clone()
-        }
-        None => PyInt::new(py, id),
-    };
-    let mut slabs = ids.chunks(SLAB).map(|slab| PyList::new(py, slab.iter().map(int)));
+    let Some(page) = PAGES.get((id / PAGE) as usize) else { return PyInt::new(py, id) };
+    let fill = || (0..PAGE).map(|at| PyInt::new(py, id / PAGE * PAGE + at).unbind()).collect();
+    page.get_or_init(fill)[(id % PAGE) as usize].bind(py).clone()
+}
+
+pub fn to_list<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
+    let mut slabs = ids.chunks(SLAB).map(|slab| PyList::new(py, slab.iter().map(|&id| to_int(py, id))));
     let list = slabs.next().unwrap_or_else(|| Ok(PyList::empty(py)))?;
     for slab in slabs {
         py.check_signals()?;

@@ -10,6 +10,7 @@ mod appender;
 mod batch;
 mod chat;
 mod convert;
+mod drop_in;
 mod encoding;
 mod error;
 mod example;
@@ -41,6 +42,7 @@ mod _tok {
         appender::Appender,
         batch::BatchEncoder,
         chat::Chat,
+        drop_in::{Engine, Ranks, Row},
         example::{Origin, from_messages, to_messages},
         mutators::{Episodes, Pipeline, mix, read, write},
         normalizer::Normalizer,

@@ -5,7 +5,7 @@ const MODELS: [(&str, &str); 6] = [
     ("o200k_harmony", "gpt-oss-*"),
     (
         "o200k_base",
-        "o1 o1-* o3 o3-* o4-mini o4-mini-* gpt-5* gpt-4.5-* gpt-4.1 gpt-4.1-* gpt-4o gpt-4o-* chatgpt-4o-* ft:gpt-4o*",
+        "o1 o1-* o3 o3-* o4-mini o4-mini-* gpt-5 gpt-5* gpt-4.5-* gpt-4.1 gpt-4.1-* gpt-4o gpt-4o-* chatgpt-4o-* ft:gpt-4o*",
     ),
     (
         "cl100k_base",
@@ -28,6 +28,11 @@ const MODELS: [(&str, &str); 6] = [
     ),
 ];
 
+/// Each model with its vocabulary.
+pub(crate) fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
+    MODELS.iter().flat_map(|&(vocabulary, names)| names.split(' ').map(move |name| (name, vocabulary)))
+}
+
 /// The name of a model's vocabulary.
 pub(super) fn vocabulary(model: &str) -> Option<&'static str> {
     // With the hub, this is the id of a folder that gives the same ids.
@@ -35,5 +40,5 @@ pub(super) fn vocabulary(model: &str) -> Option<&'static str> {
         return Some("r50k_base");
     }
     let fits = |name: &str| name.strip_suffix('*').map_or(name == model, |start| model.starts_with(start));
-    MODELS.iter().find(|(_, names)| names.split(' ').any(fits)).map(|&(vocabulary, _)| vocabulary)
+    all().find(|(name, _)| fits(name)).map(|(_, vocabulary)| vocabulary)
 }
