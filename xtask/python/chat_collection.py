@@ -120,7 +120,7 @@ def cases(source: str) -> Iterator[dict[str, Any]]:
             text = render(source, messages, tools=tools)
             if text is None or re.search(r"'size': .TAG", text):
                 shown = given
-        endings = [("closed", len(messages), {})]
+        endings: list[tuple[str, int, dict[str, bool]]] = [("closed", len(messages), {})]
         if seed == 2:
             endings.append(("prompt", len(messages) - 1, {"add_generation_prompt": True}))
             endings.append(("continued", len(messages), {"continue_final_message": True}))

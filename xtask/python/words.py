@@ -8,6 +8,7 @@ import json
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,9 @@ def reference(rules: str) -> Callable[[str], Sequence[Any]]:
 
     from nltk import tokenize as nltk
 
+    name, _, language = rules.partition("-")
+    if name in ("punkt", "word_tokenize"):
+        return partial(nltk.sent_tokenize if name == "punkt" else nltk.word_tokenize, language=language)
     improved, wordpunct = nltk.NLTKWordTokenizer(), nltk.WordPunctTokenizer()
     expressions = nltk.MWETokenizer([("of", "the"), ("of", "the", "same"), ("a", ".")])
     detokenizer = nltk.TreebankWordDetokenizer()

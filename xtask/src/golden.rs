@@ -18,7 +18,7 @@ mod patterns;
 mod recipes;
 mod tokenizers;
 mod training;
-mod words;
+pub mod words;
 mod written;
 
 use std::path::PathBuf;

@@ -48,7 +48,7 @@ pub mod train;
 mod trim;
 
 pub use appender::Appender;
-pub use chunk::{Chunk, ChunkOptions};
+pub use chunk::{Chunk, ChunkOptions, Structure};
 pub use decode::DecodeStream;
 pub use encode::Segment;
 pub use encoding::Encoding;

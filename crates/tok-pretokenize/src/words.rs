@@ -14,7 +14,9 @@
 mod chars;
 mod choices;
 mod expressions;
+mod punkt;
 mod python;
+mod sentences;
 mod sieve;
 mod simple;
 mod spacy;
@@ -26,6 +28,7 @@ mod word;
 
 pub use self::choices::Choices;
 pub use self::expressions::Expressions;
+pub use self::punkt::Punkt;
 pub use self::spacy::{Explanation, Spacy, Step};
 pub use self::tokenizer::WordTokenizer;
 pub use self::treebank::{Brackets, detokenize};

@@ -1,7 +1,9 @@
 //! The word tokenizers. Expected tokens are NLTK 3.10.4's, spaCy 3.8.21's, or those of UAX #29.
 
 use proptest::prelude::*;
-use tok_pretokenize::words::{Brackets, Expressions, Spacy, TweetOptions, WordTokenizer, detokenize};
+use tok_pretokenize::words::{
+    Brackets, Choices, Expressions, Punkt, Spacy, TweetOptions, WordTokenizer, detokenize,
+};
 
 const A: &str = "A nice day, Let's do tokenization at U.K.!";
 const B: &str = "A nice day, Let's do tokenization at the U.K.! :-D";
@@ -209,6 +211,61 @@ proptest! {
                     prop_assert_eq!(&tokens(0..cut).chain(tokens(cut..text.len())).collect::<Vec<_>>(), &whole, "at {}", cut);
                 }
             }
+        }
+    }
+}
+
+#[test]
+fn punkt_knows_abbreviations_initials_and_closing_quotes() {
+    let sentences = WordTokenizer::punkt(Punkt::english());
+    check(
+        &sentences,
+        "Dr. J. Li came on\nJan. 5. He said \"Go!\" We went.",
+        "Dr. J. Li came on\nJan. 5.|He said \"Go!\"|We went.",
+    );
+    check(
+        &WordTokenizer::word_tokenize(Punkt::english()),
+        "I like tea. You like coffee.",
+        "I|like|tea|.|You|like|coffee|.",
+    );
+}
+
+#[test]
+fn punkt_reads_a_model_however_its_lines_end() {
+    let folder = tempfile::tempdir().unwrap();
+    let german = folder.path().join("german");
+    let write = |name: &str, content: &str| std::fs::write(german.join(name), content).unwrap();
+    std::fs::create_dir(&german).unwrap();
+    write("abbrev_types.txt", "\u{FEFF}bzw\r\nusw");
+    write("collocations.tab", "##number##\tmai\r\n\r\n");
+    write("sent_starters.txt", "dann\n");
+    write("ortho_context.tab", "");
+    let mut choices = Choices::default();
+    (choices.punkt_model, choices.language) = (Some(folder.path().into()), Some("german".into()));
+    check(
+        &choices.tokenizer().unwrap(),
+        "Am 1. Mai bzw. Juni usw. Dann nie.",
+        "Am 1. Mai bzw. Juni usw.|Dann nie.",
+    );
+    write("ortho_context.tab", "\nword 4");
+    assert!(choices.tokenizer().unwrap_err().to_string().contains("ortho_context.tab: line 2"));
+    choices.language = Some("czech".into());
+    assert!(choices.tokenizer().unwrap_err().to_string().contains("\"czech\""));
+}
+
+proptest! {
+    #[test]
+    fn long_runs_change_no_sentence(text in "([aB1.!,\n\u{2029}]|[ \t\u{301}]{1,20}|[)\"\u{AD}]{1,20}){0,12}") {
+        let sentences = WordTokenizer::sentences();
+        prop_assert_eq!(sentences.tokenize(&text)?, sentences.plain().tokenize(&text)?);
+    }
+
+    #[test]
+    fn a_text_can_be_divided_between_punkts_sentences(text in "((a|Dr|The|tea|J|1|[.?)\"])(\\.? |\\.\n|)){0,40}") {
+        let sentences = WordTokenizer::punkt(Punkt::english());
+        let texts = |part| Vec::from_iter(sentences.tokenize(part).unwrap().into_iter().map(|it| it.text));
+        for cut in std::iter::successors(sentences.next_cut(&text, 0), |&cut| sentences.next_cut(&text, cut)) {
+            prop_assert_eq!([texts(&text[..cut]), texts(&text[cut..])].concat(), texts(&text), "at {}", cut);
         }
     }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList, PyType};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList, PyTuple, PyType};
 use tok::formats::{self, Format, LoadOptions, SaveOptions};
 use tok::spec::AddedToken;
-use tok::{ChunkOptions, DecodeOptions, Segment};
+use tok::{ChunkOptions, DecodeOptions, Segment, Structure};
 
 use crate::appender::Appender;
 use crate::convert::{Sampling, Text, Texts, Threads, choose, class, each, encode_options};
@@ -333,30 +333,47 @@ impl Tokenizer {
         work::run(py, None, text.len(), text, move |text, _| tokenizer.count(text, &options).map_err(invalid))
     }
 
-    /// Cuts a text into slices that each have at most `max_tokens` when encoded on their own.
-    #[pyo3(signature = (text, max_tokens, *, overlap=0, add_special_tokens=true, split_special_tokens=false))]
+    /// Cuts a text into slices that each have at most `max_tokens` when encoded on their own. The structure `auto` goes by
+    /// `source`, the name of the text's file.
+    #[pyo3(signature = (
+        text, max_tokens, *, overlap=0, structure=None, source=None, add_special_tokens=true, split_special_tokens=false,
+    ))]
     fn chunks<'py>(
         &self,
         py: Python<'py>,
         text: Text,
         max_tokens: usize,
         overlap: usize,
+        structure: Option<&str>,
+        source: Option<PathBuf>,
         add_special_tokens: bool,
         split_special_tokens: bool,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let encode = encode_options(add_special_tokens, split_special_tokens);
-        let (tokenizer, options) =
-            (self.0.clone(), ChunkOptions::new(max_tokens).overlap(overlap).encode(encode));
+        let (tokenizer, source) = (self.0.clone(), source.map(|path| path.display().to_string()));
+        let mut options = ChunkOptions::new(max_tokens).overlap(overlap).encode(encode);
+        if let Some(name) = structure {
+            let named =
+                [("markdown", Structure::Markdown), ("code", Structure::Code), ("prose", Structure::Prose)];
+            let all = named.map(|(name, it)| (name, Some(it))).into_iter();
+            let chosen =
+                choose("structure", name, all.chain([("auto", source.as_deref().map(Structure::of_file))]))?;
+            options =
+                options.structure(chosen.ok_or_else(|| invalid("the structure \"auto\" needs `source`"))?);
+        }
         let chunks: Vec<_> = work::run(py, None, text.len(), text, move |text, _| {
             let mut chars_before = tok::Encoding::chars_before(text);
-            let fields = |tok::Chunk { range, count, .. }| {
+            let fields = |tok::Chunk { range, count, headings, .. }| {
                 let (start, end) = (chars_before(range.start), chars_before(range.end));
-                (text[range].to_owned(), start, end, count)
+                (text[range].to_owned(), start, end, count, headings)
             };
             Ok(tokenizer.chunks(text, &options).map_err(invalid)?.into_iter().map(fields).collect())
         })?;
         let class = class(py, "Chunk")?;
-        chunks.into_iter().map(|fields| class.call1(fields)).collect()
+        let chunk = |(text, start, end, count, headings): (String, usize, usize, usize, Vec<String>)| {
+            class.call1((text, start, end, count, PyTuple::new(py, headings)?, &source))
+        };
+        chunks.into_iter().map(chunk).collect()
     }
 
     /// The text of some ids. Bytes that don't make a character become U+FFFD.

@@ -31,6 +31,8 @@ struct Keywords {
     exceptions: Option<Vec<Vec<String>>>,
     mwe: Option<Vec<Vec<String>>>,
     mwe_separator: String,
+    punkt_model: Option<PathBuf>,
+    language: Option<String>,
 }
 
 impl Keywords {
@@ -47,6 +49,7 @@ impl Keywords {
         }
         choices.exceptions = self.exceptions.clone().unwrap_or_default();
         choices.mwe = self.mwe.clone().unwrap_or_default();
+        (choices.punkt_model, choices.language) = (self.punkt_model.clone(), self.language.clone());
         choices.mwe_separator = Some(self.mwe_separator.clone());
         Ok(choices)
     }
@@ -58,6 +61,7 @@ impl WordTokenizer {
     #[pyo3(signature = (
         rules="nltk", *, pattern=None, gaps=false, convert_parentheses=false, lowercase=false, reduce_len=false,
         strip_handles=false, phone_numbers=true, rule_file=None, exceptions=None, mwe=None, mwe_separator="_",
+        punkt_model=None, language=None,
     ))]
     fn new(
         py: Python<'_>,
@@ -73,6 +77,8 @@ impl WordTokenizer {
         exceptions: Option<Vec<Vec<String>>>,
         mwe: Option<Vec<Vec<String>>>,
         mwe_separator: &str,
+        punkt_model: Option<PathBuf>,
+        language: Option<String>,
     ) -> PyResult<Self> {
         let keywords = Keywords {
             rules: rules.into(),
@@ -87,11 +93,16 @@ impl WordTokenizer {
             exceptions,
             mwe,
             mwe_separator: mwe_separator.into(),
+            punkt_model,
+            language,
         };
-        Ok(Self {
-            tokenizer: work::detached(py, || keywords.choices()?.tokenizer().map_err(invalid))?,
-            keywords,
-        })
+        let prefix = py.import("sys")?.getattr("prefix")?.extract()?;
+        let build = || {
+            let mut choices = keywords.choices()?;
+            choices.python_prefix = Some(prefix);
+            choices.tokenizer().map_err(invalid)
+        };
+        Ok(Self { tokenizer: work::detached(py, build)?, keywords })
     }
 
     /// The tokens of a text.

@@ -8,13 +8,26 @@ from tiktoken_ext import openai_public
 
 from tok import tiktoken
 
-TEXTS = ["", "a <|endoftext|> b<|fim_prefix|>", "<|endof", "x \n\n ", "\ud83d\ude42 \ud83d", "fanta", "日本", "1 <2"]
+TEXTS = [
+    "",
+    "a <|endoftext|> b<|fim_prefix|>",
+    "<|endof",
+    "x \n\n ",
+    "\ud83d\ude42 \ud83d",
+    "fanta",
+    "日本",
+    "1 <2",
+]
 
 
 @pytest.fixture(scope="module")
 def both():
     ours = tiktoken.get_encoding("p50k_edit")
-    parts = {"pat_str": ours._pat_str, "mergeable_ranks": ours._mergeable_ranks, "special_tokens": ours._special_tokens}
+    parts = {
+        "pat_str": ours._pat_str,
+        "mergeable_ranks": ours._mergeable_ranks,
+        "special_tokens": ours._special_tokens,
+    }
     return stock.Encoding("x", **parts), ours, pickle.loads(pickle.dumps(tiktoken.Encoding("x", **parts)))
 
 
@@ -37,7 +50,9 @@ def test_special_tokens_are_allowed_and_refused_alike(both, texts, allowed, disa
 def test_the_other_methods_agree(both):
     theirs, ours, _ = both
     for text in TEXTS[:4] + TEXTS[5:]:
-        (stable, ways), (our_stable, our_ways) = (it.encode_with_unstable(text, allowed_special="all") for it in both[:2])
+        (stable, ways), (our_stable, our_ways) = (
+            it.encode_with_unstable(text, allowed_special="all") for it in both[:2]
+        )
         assert (our_stable, sorted(our_ways)) == (stable, sorted(ways))
         assert outcome(ours.encode_single_token, text) == outcome(theirs.encode_single_token, text)
     for ids in [[], theirs.encode("日本 🦀é"), [50256, 162], [60000], [-1], "a"]:

@@ -170,3 +170,14 @@ def failing():
 def test_errors_are_ordinary_exceptions(gpt2, call, error, message):
     with pytest.raises(error, match=message):
         call(gpt2)
+
+
+def test_chunks_follow_the_structure_of_their_source(gpt2):
+    chunks = gpt2.chunks("# Tea\n\nGreen é.\n\n## Black\n\nStrong.", 9, structure="auto", source="a.md")
+    assert [(it.start, it.headings, it.source) for it in chunks] == [
+        (0, ("Tea",), "a.md"),
+        (17, ("Tea", "Black"), "a.md"),
+    ]
+    with pytest.raises(tok.Error, match="source"):
+        gpt2.chunks("a", 9, structure="auto")
+    assert tok.WordTokenizer("punkt").offsets("Dr. É came. He left.") == [(0, 11), (12, 20)]

@@ -27,13 +27,19 @@ TEXTS = ["", "to", "token  <mask> un\n", "ize ≳ ken </s> ra", *(text[:70] for 
 def trained(kind, texts):
     special = {"special_tokens": ["<s>", "</s>", "<unk>"], "show_progress": False}
     if kind == "unigram":
-        built, trainer = Tokenizer(models.Unigram()), trainers.UnigramTrainer(vocab_size=80, unk_token="<unk>", **special)
+        built, trainer = (
+            Tokenizer(models.Unigram()),
+            trainers.UnigramTrainer(vocab_size=80, unk_token="<unk>", **special),
+        )
         built.pre_tokenizer, built.decoder = splitters.Metaspace(), decoders.Metaspace()
         pair = "$A:1 </s>:1 $B:0 </s>:0 <s>:2"
         built.post_processor = processors.TemplateProcessing("$A:1 </s>", pair, [("<s>", 0), ("</s>", 1)])
     else:
         alphabet = splitters.ByteLevel.alphabet()
-        built, trainer = Tokenizer(models.BPE()), trainers.BpeTrainer(vocab_size=320, initial_alphabet=alphabet, **special)
+        built, trainer = (
+            Tokenizer(models.BPE()),
+            trainers.BpeTrainer(vocab_size=320, initial_alphabet=alphabet, **special),
+        )
         built.pre_tokenizer, built.decoder = splitters.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
         if kind != "bare":
             roberta = processors.RobertaProcessing(("</s>", 1), ("<s>", 0), add_prefix_space=True)
@@ -70,17 +76,25 @@ def test_every_field_is_the_stock_backends(both, strategy, direction):
     words = [text.split() for text in TEXTS]
     inputs = [(TEXTS, False), (list(itertools.product(TEXTS[:6], repeat=2)), False), (words, True)]
     inputs.append((list(zip(words, reversed(words), strict=True)), True))
-    paddings = [None, {"pad_to_multiple_of": 8, "pad_type_id": 3}, {"length": 20, "pad_id": 2, "pad_token": "P"}]
+    paddings = [
+        None,
+        {"pad_to_multiple_of": 8, "pad_type_id": 3},
+        {"length": 20, "pad_id": 2, "pad_token": "P"},
+    ]
     served = 0
     for (length, stride), padding, adds in itertools.product([(17, 0), (24, 3)], paddings, [True, False]):
         for it in both:
-            it.enable_truncation(length, stride=stride, strategy=strategy, direction=direction) if strategy else it.no_truncation()
+            it.enable_truncation(
+                length, stride=stride, strategy=strategy, direction=direction
+            ) if strategy else it.no_truncation()
             it.enable_padding(direction=direction, **padding) if padding else it.no_padding()
         for batch, is_split in inputs:
             for given in [batch, *([one] for one in batch)]:
                 theirs, ours = (outcome(lambda it=it: it.encode_batch(given, is_split, adds)) for it in both)  # noqa: B023
                 assert ours == theirs, given
-                served += isinstance(ours, list) and type(both[1].encode_batch(given, is_split, adds)[0]) is Row
+                served += (
+                    isinstance(ours, list) and type(both[1].encode_batch(given, is_split, adds)[0]) is Row
+                )
     assert served > 200
 
 
@@ -88,7 +102,9 @@ def test_a_row_is_an_encoding(both):
     theirs, ours = (it.encode(TEXTS[4], TEXTS[5]) for it in both)
     assert type(ours) is Row and isinstance(ours, Encoding) and len(ours) == len(theirs)
     assert fields(pickle.loads(pickle.dumps(ours))) == fields(copy.deepcopy(ours)) == fields(theirs)
-    for name, at in itertools.product(["char_to_token", "char_to_word", "word_to_tokens", "word_to_chars"], range(75)):
+    for name, at in itertools.product(
+        ["char_to_token", "char_to_word", "word_to_tokens", "word_to_chars"], range(75)
+    ):
         assert getattr(ours, name)(at, 1) == getattr(theirs, name)(at, 1)
     assert fields(Encoding.merge([ours, ours])) == fields(Encoding.merge([theirs, theirs]))
     ours.truncate(5), theirs.truncate(5)
@@ -98,11 +114,18 @@ def test_a_row_is_an_encoding(both):
 
 def test_decoding_keeps_the_stock_conventions(both):
     theirs, ours = both
-    for ids, skip in itertools.product([*(theirs.encode(text).ids for text in TEXTS), [5, 99999, 1, 200]], [True, False]):
+    for ids, skip in itertools.product(
+        [*(theirs.encode(text).ids for text in TEXTS), [5, 99999, 1, 200]], [True, False]
+    ):
         assert ours.decode(ids, skip) == theirs.decode(ids, skip)
         streams = [decoders.DecodeStream(ids=ids[:2], skip_special_tokens=skip) for _ in both]
-        assert [streams[1].step(ours, id) for id in ids[2:]] == [streams[0].step(theirs, id) for id in ids[2:]]
-    for call, error in [(lambda: ours.decode([-1]), OverflowError), (lambda: ours.encode_batch([None]), TypeError)]:
+        assert [streams[1].step(ours, id) for id in ids[2:]] == [
+            streams[0].step(theirs, id) for id in ids[2:]
+        ]
+    for call, error in [
+        (lambda: ours.decode([-1]), OverflowError),
+        (lambda: ours.encode_batch([None]), TypeError),
+    ]:
         with pytest.raises(error):
             call()
 
@@ -170,11 +193,16 @@ def test_threads_keep_their_own_truncation(reference, texts):
 
 def test_importing_tok_or_an_unasked_plug_in_imports_no_other_library():
     script = "import sys, tok, tok.tiktoken, tok._vllm; tok._vllm.register(); print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout
+    modules = subprocess.run(
+        [sys.executable, "-c", script], check=True, capture_output=True, text=True
+    ).stdout
     assert not {"tokenizers", "transformers", "tiktoken", "vllm"} & set(modules.split())
 
 
-@pytest.mark.parametrize(("name", "value", "acts"), [("TOK_VLLM", "1", 1), ("VLLM_PLUGINS", "a,tok", 1), ("VLLM_PLUGINS", "token", 0)])
+@pytest.mark.parametrize(
+    ("name", "value", "acts"),
+    [("TOK_VLLM", "1", 1), ("VLLM_PLUGINS", "a,tok", 1), ("VLLM_PLUGINS", "token", 0)],
+)
 def test_the_plug_in_acts_on_request(monkeypatch, name, value, acts):
     calls = []
     monkeypatch.setattr("tok.transformers.patch", lambda: calls.append(1))

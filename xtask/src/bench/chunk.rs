@@ -7,10 +7,22 @@ use std::time::Instant;
 use anyhow::Result;
 use tok::{ChunkOptions, EncodeOptions, Tokenizer};
 
+use crate::fetch::Source;
 use crate::python::Environment;
-use crate::{catalog, corpora, process};
+use crate::{cache, catalog, corpora, package, process};
 
-const SPLITTER: Environment = Environment { name: "splitter", packages: &["semantic-text-splitter==0.33.1"] };
+const PAGES: &str = "docker-doc";
+
+const SPLITTER: Environment = Environment {
+    name: "splitter",
+    packages: &[
+        "semantic-text-splitter==0.33.1",
+        "chonkie==1.7.0",
+        "tree-sitter-python==0.25.0",
+        "markdown-it-py==4.4.0",
+        "tokenizers==0.23.3",
+    ],
+};
 
 /// text-splitter is slow enough that a megabyte tells its speed.
 const TIME_SPLITTER: &str = "import sys, time, semantic_text_splitter as s
@@ -89,5 +101,10 @@ pub fn run(_: &[String]) -> Result<()> {
             again / appending
         );
     }
+    let (site, mut script) = (package::build("release")?, SPLITTER.script("chunk_quality.py")?);
+    script.env("PYTHONPATH", site.path()).env("TOKENIZERS_PARALLELISM", "false");
+    script.arg(catalog::fetch("gpt2/tokenizer.json")?).arg(cache::workspace().join("docs"));
+    // Someone else's Markdown, too.
+    print!("{}", process::output(script.arg(Source::Debian(PAGES).unpacked()?))?);
     Ok(())
 }

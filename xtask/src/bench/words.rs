@@ -4,33 +4,28 @@ use std::fs;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use tok::pretokenize::words::{Spacy, TweetOptions, WordTokenizer};
+use tok::pretokenize::words::WordTokenizer;
 
-use crate::python::WORD_REFERENCES;
-use crate::{corpora, process};
+use crate::{corpora, golden, process};
 
 /// How much of each corpus is used. The first half of its lines warms the reference up, and the second is timed.
 const BYTES: usize = 800_000;
 
 pub fn run(args: &[String]) -> Result<()> {
     ensure!(args.is_empty(), "this benchmark takes no arguments");
-    let tokenizers = [
-        ("treebank", WordTokenizer::treebank()),
-        ("nltk", WordTokenizer::nltk()),
-        ("tweet", WordTokenizer::tweet(TweetOptions::default())),
-        ("spacy", WordTokenizer::spacy(Spacy::english())),
-    ];
     let (corpora, file) = (corpora::benchmark()?, tempfile::NamedTempFile::new()?);
     println!("| rules | corpus | tok, MB/s | reference, MB/s | ratio |\n|---|---|--:|--:|--:|");
-    for (rules, tokenizer) in &tokenizers {
+    for rules in ["treebank", "nltk", "tweet", "spacy", "punkt-english", "word_tokenize-english"] {
+        let tokenizer = &golden::words::tokenizer(rules)?;
         for corpus in &corpora {
             let lines = corpus.documents(BYTES).into_iter().flat_map(str::lines);
             let lines: Vec<&str> = lines.filter(|line| !line.trim().is_empty()).collect();
+            // Sentences run across lines.
+            let lines = if rules.ends_with("english") { corpus.documents(BYTES) } else { lines };
             fs::write(&file, serde_json::to_vec(&lines)?)?;
             let lines = &lines[lines.len() / 2..];
-            let answer = process::output(
-                WORD_REFERENCES.script("words.py")?.args(["seconds", rules]).arg(file.path()),
-            )?;
+            let answer =
+                process::output(golden::words::reference()?.args(["seconds", rules]).arg(file.path()))?;
             let (theirs, their_count) = answer.trim().split_once(' ').context("no answer from words.py")?;
             let (theirs, (ours, count)): (f64, _) = (theirs.parse()?, time(tokenizer, lines)?);
             ensure!(count.to_string() == their_count, "{rules} gives {count} tokens, not {their_count}");

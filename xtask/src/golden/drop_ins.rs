@@ -44,7 +44,14 @@ const TESTS: [(&str, &str, Source, Option<Environment>); 3] = [
         ),
         Some(Environment {
             name: "transformers-4",
-            packages: &["transformers==4.57.6", "pytest==9.2.0", "parameterized", "jinja2", "sentencepiece", "protobuf"],
+            packages: &[
+                "transformers==4.57.6",
+                "pytest==9.2.0",
+                "parameterized",
+                "jinja2",
+                "sentencepiece",
+                "protobuf",
+            ],
         }),
     ),
 ];
@@ -58,7 +65,9 @@ pub fn run(run: &mut Run) -> Result<()> {
         Ok(process::output(&mut python)?.trim_end().to_owned())
     };
     for (name, library, source, environment) in TESTS {
-        run.check(name, || script(environment, "their_tests.py", &[library.as_ref(), source.unpacked()?.as_ref()]));
+        run.check(name, || {
+            script(environment, "their_tests.py", &[library.as_ref(), source.unpacked()?.as_ref()])
+        });
     }
     run.check("uses", || {
         let text = tempfile::NamedTempFile::new()?;

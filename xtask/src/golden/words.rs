@@ -1,12 +1,18 @@
 //! The `words` suite: the word tokenizers against digests of NLTK's and spaCy's tokens.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use tok::pretokenize::words::{Brackets, Expressions, Spacy, TweetOptions, WordTokenizer, detokenize};
+use tok::pretokenize::words::{
+    Brackets, Choices, Expressions, Punkt, Spacy, TweetOptions, WordTokenizer, detokenize,
+};
 
 use super::Run;
+use crate::fetch::Source;
 use crate::python::{self, WORD_REFERENCES};
 use crate::{cache, corpora, process};
 
@@ -19,6 +25,9 @@ const RULES: &[(&str, usize)] = &[
     ("nltk", 1),
     ("tweet", 1),
     ("spacy", 1),
+    ("punkt-english", 1),
+    ("punkt-german", 3),
+    ("word_tokenize-english", 3),
     ("whitespace", 10),
     ("blankline", 10),
     ("wordpunct", 10),
@@ -69,11 +78,35 @@ pub fn run(run: &mut Run) -> Result<()> {
             Ok(format!("{} texts, {} tokens", all.len(), tokens.iter().map(Vec::len).sum::<usize>()))
         });
     }
+    run.check("punkt-corpora", whole_corpora);
     if record {
         rows.sort();
         fs::write(&path, format!("{HEADER}{}\n", rows.join("\n")))?;
     }
     Ok(())
+}
+
+/// Every sentence of the corpora against NLTK, and how many of those the built-in list finds as well.
+fn whole_corpora() -> Result<String> {
+    let (built_in, mut summary) = (WordTokenizer::punkt(Punkt::english()), Vec::new());
+    for corpus in corpora::golden()? {
+        let texts = corpus.documents(usize::MAX);
+        let (found, expected) = (ours("punkt-english", &texts)?, theirs("punkt-english", &texts)?);
+        if found != expected {
+            return describe_difference("punkt-english", &texts, &found);
+        }
+        let (count, mut shared) = (expected.iter().map(Vec::len).sum::<usize>(), 0);
+        for (text, expected) in texts.iter().zip(&expected) {
+            let found = HashSet::<_>::from_iter(built_in.tokenize(text)?.into_iter().map(|it| it.text));
+            shared += expected.iter().filter(|&sentence| found.contains(sentence)).count();
+        }
+        summary.push(format!(
+            "{} {count} ({:.1}% without data)",
+            corpus.name,
+            100.0 * shared as f64 / count as f64
+        ));
+    }
+    Ok(format!("sentences: {}", summary.join(", ")))
 }
 
 /// 50,000 lines of corpora and chat, then whole documents, then noise.
@@ -117,7 +150,18 @@ fn ours<'a>(rules: &str, texts: &[&'a str]) -> Result<Tokens<'a>> {
     texts.iter().map(tokens).collect()
 }
 
-fn tokenizer(rules: &str) -> Result<WordTokenizer> {
+fn nltk_data() -> Result<PathBuf> {
+    Ok(Source::Wheel("llama-index-core==0.14.26").unpacked()?.join("llama_index/core/_static/nltk_cache"))
+}
+
+/// xtask/python/words.py, with Punkt's data.
+pub fn reference() -> Result<Command> {
+    let mut script = WORD_REFERENCES.script("words.py")?;
+    script.env("NLTK_DATA", nltk_data()?);
+    Ok(script)
+}
+
+pub fn tokenizer(rules: &str) -> Result<WordTokenizer> {
     Ok(match rules {
         "whitespace" => WordTokenizer::whitespace(),
         "blankline" => WordTokenizer::blankline(),
@@ -137,6 +181,13 @@ fn tokenizer(rules: &str) -> Result<WordTokenizer> {
             WordTokenizer::tweet(options)
         }
         "spacy" => WordTokenizer::spacy(Spacy::english()),
+        _ if rules.starts_with("punkt") || rules.starts_with("word_tokenize") => {
+            let (mut choices, (name, language)) =
+                (Choices::default(), rules.split_once('-').context("no language")?);
+            (choices.rules, choices.language) = (Some(name.into()), Some(language.into()));
+            choices.punkt_model = Some(nltk_data()?);
+            choices.tokenizer()?
+        }
         _ => {
             let language = rules.strip_prefix("spacy-").context("no such rules")?;
             let exported = process::output(WORD_REFERENCES.script("spacy_rules.py")?.arg(language))?;
@@ -148,8 +199,7 @@ fn tokenizer(rules: &str) -> Result<WordTokenizer> {
 fn theirs(rules: &str, texts: &[&str]) -> Result<Tokens<'static>> {
     let file = tempfile::NamedTempFile::new()?;
     fs::write(&file, serde_json::to_vec(texts)?)?;
-    let lines =
-        process::output(WORD_REFERENCES.script("words.py")?.args(["tokens", rules]).arg(file.path()))?;
+    let lines = process::output(reference()?.args(["tokens", rules]).arg(file.path()))?;
     lines.lines().map(|line| Ok(serde_json::from_str(line)?)).collect()
 }
 

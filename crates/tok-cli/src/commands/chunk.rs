@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use tok::ChunkOptions;
+use tok::{ChunkOptions, Structure};
 use tok_corpus::Block;
 
 use crate::exit::Usage;
@@ -20,12 +20,35 @@ pub struct Args {
     /// Start each chunk with up to this many tokens of the one before
     #[arg(long, value_name = "N", default_value_t = 0)]
     overlap: usize,
+    /// Follow the document's structure, and cut no part of it that fits
+    #[arg(long, value_name = "KIND")]
+    structure: Option<Kind>,
     #[command(flatten)]
     special: SpecialTokenArgs,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
     output: OutputArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Kind {
+    Markdown,
+    Code,
+    Prose,
+    /// By each file's name
+    Auto,
+}
+
+impl Kind {
+    fn structure(self, file: &str) -> Structure {
+        match self {
+            Self::Markdown => Structure::Markdown,
+            Self::Code => Structure::Code,
+            Self::Prose => Structure::Prose,
+            Self::Auto => Structure::of_file(file),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -35,6 +58,9 @@ struct Line {
     start: usize,
     end: usize,
     count: usize,
+    source: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    headings: Option<Vec<String>>,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -44,13 +70,17 @@ pub fn run(args: Args) -> Result<()> {
 
     let work = move |block: &Block| {
         let mut documents: Vec<Vec<Line>> = Vec::new();
+        let structure = args.structure.map(|kind| kind.structure(block.name()));
+        let options = structure.into_iter().fold(options.clone(), ChunkOptions::structure);
         let outcome = input::each_document(block, |text| {
-            let line = |tok::Chunk { range, count, .. }| Line {
+            let line = |tok::Chunk { range, count, headings, .. }| Line {
                 document: 0,
                 start: range.start,
                 end: range.end,
                 text: text[range].to_owned(),
                 count,
+                source: block.name().to_owned(),
+                headings: structure.map(|_| headings),
             };
             documents.push(tokenizer.chunks(text, &options)?.into_iter().map(line).collect());
             Ok(())
@@ -62,12 +92,17 @@ pub fn run(args: Args) -> Result<()> {
         let mut out = Vec::new();
         for (lines, document) in documents.into_iter().zip(&mut numbers) {
             for line in lines {
-                let Line { text, start, end, count, .. } = &line;
+                let Line { text, start, end, count, source, headings, .. } = &line;
                 match args.output.output {
                     Format::Jsonl => json_line(&mut out, &Line { document, ..line })?,
                     Format::Text => {
                         let ending = if text.ends_with('\n') { "" } else { "\n" };
-                        out.extend(format!("--- document {document}, bytes {start}..{end}, {count} tokens\n{text}{ending}").bytes());
+                        let path = [source].into_iter().chain(headings.iter().flatten());
+                        let path =
+                            Vec::from_iter(path.map(|it| it.replace(char::is_control, " "))).join(" > ");
+                        let head =
+                            format!("--- document {document}, bytes {start}..{end}, {count} tokens, {path}");
+                        out.extend(format!("{head}\n{text}{ending}").bytes());
                     }
                 }
             }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use tok::pretokenize::words::{Brackets, Choices, Spacy, detokenize};
 
 use self::print::Printer;
-use crate::exit::Usage;
+use crate::exit::{Usage, warn};
 use crate::flags;
 use crate::input::InputArgs;
 use crate::output::{Format, OutputArgs, TextLine, json_line};
@@ -61,6 +61,12 @@ pub struct Args {
     /// spacy: print the rule that made each token
     #[arg(long, conflicts_with = "mwe")]
     explain: bool,
+    /// punkt, word_tokenize: NLTK's punkt_tab folder, or one language's in it [default: NLTK's usual folders]
+    #[arg(long, value_name = "DIR")]
+    punkt_model: Option<PathBuf>,
+    /// punkt, word_tokenize: the language, by NLTK's name for it [default: english]
+    #[arg(long, value_name = "NAME")]
+    language: Option<String>,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -80,6 +86,9 @@ enum Rules {
     Chars,
     Graphemes,
     Sentences,
+    Punkt,
+    #[value(name = "word_tokenize", alias = "word-tokenize")]
+    WordTokenize,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -106,8 +115,11 @@ pub fn run(args: Args) -> Result<()> {
         });
     }
     let tokenizer = choices.tokenizer().map_err(flags::usage::<Args>)?;
+    if matches!(rules, "punkt" | "word_tokenize") && choices.punkt_folder().is_none() {
+        warn("note: NLTK's punkt_tab data isn't installed, so some sentences will differ from NLTK's");
+    }
     let explainer = args.explain.then(|| choices.spacy()).transpose()?;
-    let keeps_spaces = matches!(rules, "blankline" | "sentences" | "chars" | "graphemes");
+    let keeps_spaces = matches!(rules, "blankline" | "sentences" | "punkt" | "chars" | "graphemes");
     let as_rows = keeps_spaces || unit.is_some() || args.explain;
     Printer { tokenizer, explainer, format, unit, as_rows }.print(&args.input, args.output.open()?)
 }
@@ -133,6 +145,7 @@ impl Args {
             choices.rule_file = Some(rules.with_context(|| path.display().to_string())?);
         }
         (choices.exceptions, choices.mwe) = (tokens(&self.exception), tokens(&self.mwe));
+        (choices.punkt_model, choices.language) = (self.punkt_model.clone(), self.language.clone());
         choices.mwe_separator = Some(self.mwe_separator.clone());
         Ok(choices)
     }

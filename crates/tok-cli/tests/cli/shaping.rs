@@ -80,7 +80,7 @@ fn a_character_is_never_split() {
     fails(&args("2"), "", 1, &["🦀", "needs 3 tokens"]);
     assert_eq!(
         lines(&stdout(&args("3"), ""))[1],
-        json!({"document": 0, "text": "🦀", "start": 1, "end": 5, "count": 3})
+        json!({"document": 0, "text": "🦀", "start": 1, "end": 5, "count": 3, "source": "--text"})
     );
     fails(&["chunk", "--max-tokens", "4", "--overlap", "4", "--text", "a"], "", 2, &["overlap of 4"]);
 }
@@ -119,4 +119,21 @@ fn text_stays_text_in_a_page() {
     let page = std::fs::read_to_string(page).unwrap();
     assert!(!page.contains("<script") && !page.contains("<img") && page.contains("&lt;"), "{page}");
     assert!(page.contains("bytes 0.."), "{page}");
+}
+
+#[test]
+fn chunks_name_their_file_and_their_headings() {
+    let folder = Folder::new();
+    let files = [folder.write("a.md", "# Tea\n\nGreen."), folder.write("b.py", "# Tea\nx = 1")];
+    let chunks =
+        lines(&stdout(&["chunk", "--structure", "auto", "--output", "jsonl", &files[0], &files[1]], ""));
+    assert_eq!((&chunks[0]["source"], &chunks[0]["headings"]), (&files[0].as_str().into(), &["Tea"].into()));
+    assert_eq!((&chunks[1]["source"], chunks[1]["headings"].get(0)), (&files[1].as_str().into(), None));
+}
+
+#[test]
+fn a_flag_that_fits_is_not_cut() {
+    let chunks =
+        lines(&stdout(&["chunk", "--max-tokens", "14", "--output", "jsonl", "--text", "🇫🇷🇩🇪🇮🇹🇪🇸🇫🇷"], ""));
+    assert!(chunks.len() > 1 && chunks.iter().all(|chunk| chunk["end"].as_u64().unwrap() % 8 == 0));
 }

@@ -1,11 +1,14 @@
 //! A word tokenizer by name, with its options as a user gives them.
 
-use super::{Brackets, Expressions, Spacy, TweetOptions, WordTokenizer};
+use std::path::PathBuf;
+
+use super::punkt::files;
+use super::{Brackets, Expressions, Punkt, Spacy, TweetOptions, WordTokenizer};
 use crate::Error;
 
 type Build = fn(&Choices) -> Result<WordTokenizer, Error>;
 
-const RULES: [(&str, Build); 11] = [
+const RULES: [(&str, Build); 13] = [
     ("whitespace", |_| Ok(WordTokenizer::whitespace())),
     ("blankline", |_| Ok(WordTokenizer::blankline())),
     ("wordpunct", |_| Ok(WordTokenizer::wordpunct())),
@@ -17,6 +20,8 @@ const RULES: [(&str, Build); 11] = [
     ("chars", |_| Ok(WordTokenizer::chars())),
     ("graphemes", |_| Ok(WordTokenizer::graphemes())),
     ("sentences", |_| Ok(WordTokenizer::sentences())),
+    ("punkt", |it| it.punkt().map(WordTokenizer::punkt)),
+    ("word_tokenize", |it| it.punkt().map(WordTokenizer::word_tokenize)),
 ];
 
 /// What a user asked for, in a command line or a configuration. An error names a field in backticks.
@@ -52,6 +57,13 @@ pub struct Choices {
     pub rule_file: Option<Spacy>,
     /// For `spacy`: the tokens of each further [exception](Spacy::add_exception).
     pub exceptions: Vec<Vec<String>>,
+    /// For `punkt` and `word_tokenize`: NLTK's data. It is a language's folder, or `punkt_tab` or `nltk_data` above it.
+    /// By default NLTK's usual folders are searched, and English falls back on [`Punkt::english`].
+    pub punkt_model: Option<PathBuf>,
+    /// For those rules: the name of the language's folder, in place of `english`.
+    pub language: Option<String>,
+    /// Python's `sys.prefix`, which has some of the usual folders. By default it is the active environment's.
+    pub python_prefix: Option<PathBuf>,
     /// The tokens of each expression to join into one.
     pub mwe: Vec<Vec<String>>,
     /// What joins them, in place of `_`.
@@ -79,6 +91,8 @@ impl Choices {
             ("phone_numbers", self.phone_numbers == Some(false), &["tweet"]),
             ("rule_file", self.rule_file.is_some(), &["spacy"]),
             ("exceptions", !self.exceptions.is_empty(), &["spacy"]),
+            ("punkt_model", self.punkt_model.is_some(), &["punkt", "word_tokenize"]),
+            ("language", self.language.is_some(), &["punkt", "word_tokenize"]),
         ];
         let mut given = options.into_iter().filter(|&(_, is_given, _)| is_given).peekable();
         let rules = self.rules.as_deref().or(given.peek().map(|(_, _, owners)| owners[0])).unwrap_or("nltk");
@@ -122,6 +136,27 @@ impl Choices {
         let mut spacy = self.rule_file.clone().unwrap_or_else(Spacy::english);
         self.exceptions.iter().try_for_each(|tokens| spacy.add_exception(tokens))?;
         Ok(spacy)
+    }
+
+    /// The folder that `punkt` and `word_tokenize` read their model from, if there is one.
+    pub fn punkt_folder(&self) -> Option<PathBuf> {
+        let (given, language) = (self.punkt_model.as_deref(), self.language.as_deref().unwrap_or("english"));
+        let itself = given.filter(|it| self.language.is_none() || it.ends_with(language));
+        files::find(given, self.python_prefix.as_deref(), language).or(itself.map(PathBuf::from))
+    }
+
+    fn punkt(&self) -> Result<Punkt, Error> {
+        match (self.punkt_folder(), self.language.as_deref()) {
+            (Some(folder), _) => Punkt::from_folder(folder),
+            (None, None | Some("english")) if self.punkt_model.is_none() => Ok(Punkt::english()),
+            (None, language) => Err(fault(
+                "language",
+                format!(
+                    "found no punkt_tab data for {:?}; run nltk.download(\"punkt_tab\"), or give its folder as `punkt_model`",
+                    language.unwrap_or_default()
+                ),
+            )),
+        }
     }
 
     fn regex(&self) -> Result<WordTokenizer, Error> {

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use unicode_segmentation::UnicodeSegmentation;
-
 use super::python::Regex;
 use crate::Error;
 
@@ -43,10 +41,4 @@ pub(super) fn gaps(text: &str, regex: &Regex, mut emit: impl FnMut(Range<usize>)
     })?;
     emit(start..text.len());
     Ok(())
-}
-
-pub(super) fn sentences(text: &str, mut emit: impl FnMut(Range<usize>)) {
-    for (at, sentence) in text.split_sentence_bound_indices() {
-        emit(at + sentence.len() - sentence.trim_start().len()..at + sentence.trim_end().len());
-    }
 }

@@ -9,7 +9,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::python::{Module, Regex};
 use super::treebank::Treebank;
-use super::{Brackets, Expressions, Spacy, TweetOptions, Word, chars, simple, tweet};
+use super::{Brackets, Expressions, Punkt, Spacy, TweetOptions, Word, chars, sentences, simple, tweet};
 use crate::{Error, Split};
 
 /// Cuts text into [`Word`]s that are in order, not empty, and don't overlap.
@@ -32,6 +32,8 @@ enum Kind {
     Chars,
     Graphemes,
     Sentences,
+    /// With the rules for the words of each sentence, if words are wanted.
+    Punkt(Arc<Punkt>, Option<Treebank>),
     Treebank(Treebank),
     Tweet(TweetOptions),
     Spacy(Arc<Spacy>),
@@ -88,6 +90,16 @@ impl WordTokenizer {
     /// Each sentence of UAX #29, without the whitespace around it.
     pub fn sentences() -> Self {
         Self::new(Kind::Sentences)
+    }
+
+    /// Each sentence, as NLTK's `sent_tokenize` finds it with that model.
+    pub fn punkt(model: Punkt) -> Self {
+        Self::new(Kind::Punkt(Arc::new(model), None))
+    }
+
+    /// NLTK's `word_tokenize`: the [`nltk`](Self::nltk) rules on each sentence of [`punkt`](Self::punkt).
+    pub fn word_tokenize(model: Punkt) -> Self {
+        Self::new(Kind::Punkt(Arc::new(model), Some(Treebank { improved: true, brackets: Brackets::Kept })))
     }
 
     /// The Penn Treebank's rules, as in NLTK's `TreebankWordTokenizer`. They take the text for one sentence.
@@ -169,7 +181,15 @@ impl WordTokenizer {
             Kind::Gaps(regex) => simple::gaps(text, regex, emit)?,
             Kind::Chars => text.char_indices().for_each(|(at, c)| emit(at..at + c.len_utf8())),
             Kind::Graphemes => text.grapheme_indices(true).for_each(|(at, found)| emit(at..at + found.len())),
-            Kind::Sentences => simple::sentences(text, emit),
+            Kind::Sentences => sentences::each(text, self.plain, emit),
+            Kind::Punkt(model, None) => model.sentences(text, emit),
+            Kind::Punkt(model, Some(treebank)) => model.sentences(text, |sentence| {
+                let first = out.len();
+                treebank.tokenize(&text[sentence.clone()], self.plain, out);
+                for word in &mut out[first..] {
+                    word.range = word.range.start + sentence.start..word.range.end + sentence.start;
+                }
+            }),
             Kind::Treebank(treebank) => treebank.tokenize(text, self.plain, out),
             Kind::Tweet(options) => tweet::tokenize(text, options, self.plain, out),
             Kind::Spacy(rules) => rules.tokenize(text, self.plain, out)?,

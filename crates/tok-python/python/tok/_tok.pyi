@@ -58,6 +58,8 @@ _Rules: TypeAlias = Literal[
     "chars",
     "graphemes",
     "sentences",
+    "punkt",
+    "word_tokenize",
 ]
 
 class _AddedToken(Protocol):
@@ -158,6 +160,8 @@ class Tokenizer:
         max_tokens: int,
         *,
         overlap: int = 0,
+        structure: Literal["markdown", "code", "prose", "auto"] | None = None,
+        source: StrPath | None = None,
         add_special_tokens: bool = True,
         split_special_tokens: bool = False,
     ) -> list[Chunk]: ...
@@ -336,6 +340,8 @@ class WordTokenizer:
         exceptions: Sequence[Sequence[str]] | None = None,
         mwe: Sequence[Sequence[str]] | None = None,
         mwe_separator: str = "_",
+        punkt_model: StrPath | None = None,
+        language: str | None = None,
     ) -> Self: ...
     def tokenize(self, text: str) -> list[str]: ...
     def offsets(self, text: str) -> list[tuple[int, int]]: ...
@@ -440,7 +446,9 @@ def to_messages(episode: Iterable[Example]) -> list[dict[str, Any]]: ...
 
 @final
 class Engine:
-    def __new__(cls, json: bytes, scores: Sequence[float] | None, layouts: Sequence[Sequence[Any]]) -> Self: ...
+    def __new__(
+        cls, json: bytes, scores: Sequence[float] | None, layouts: Sequence[Sequence[Any]]
+    ) -> Self: ...
     def added_tokens(self) -> list[tuple[int, str]]: ...
     def encode(
         self,

@@ -93,6 +93,9 @@ class Chunk:
     start: int
     end: int
     count: int
+    headings: tuple[str, ...] = ()
+    """For Markdown, the headings that it starts under or with, outermost first."""
+    source: str | None = None
 
 
 @dataclass(frozen=True)

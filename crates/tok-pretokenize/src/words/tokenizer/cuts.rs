@@ -43,6 +43,7 @@ impl WordTokenizer {
             Kind::Whitespace | Kind::WordPunct | Kind::Chars => true,
             Kind::Graphemes | Kind::Sentences => left.ends_with('\n'),
             Kind::Blankline => left[before.len()..].matches('\n').count() > 1,
+            Kind::Punkt(model, _) => model.ends_between(left, right),
             Kind::Matches(_) | Kind::Gaps(_) => false,
             Kind::Treebank(_) | Kind::Tweet(_) => between_words,
             // Each chunk between whitespace is cut alone, and only the matching of exceptions runs across them.

@@ -13,6 +13,7 @@ pub(super) struct Scanner<'a> {
     phone_numbers: bool,
     plain: bool,
     may_have_email: bool,
+    may_have_path: bool,
     /// Searches that failed would fail again before these positions. Remembering them keeps time linear.
     no_domain_before: usize,
     no_tag_before: usize,
@@ -21,7 +22,17 @@ pub(super) struct Scanner<'a> {
 impl<'a> Scanner<'a> {
     pub(super) fn new(text: &'a str, phone_numbers: bool, plain: bool) -> Self {
         let may_have_email = plain || text.contains('@');
-        Self { text, at: 0, phone_numbers, plain, may_have_email, no_domain_before: 0, no_tag_before: 0 }
+        let may_have_path = plain || memchr::memchr2(b'/', b':', text.as_bytes()).is_some();
+        Self {
+            text,
+            at: 0,
+            phone_numbers,
+            plain,
+            may_have_email,
+            may_have_path,
+            no_domain_before: 0,
+            no_tag_before: 0,
+        }
     }
 
     fn offset(&self, rest: &str) -> usize {
@@ -34,6 +45,12 @@ impl<'a> Scanner<'a> {
         let mut after = &rest[ascii_letters(rest)..];
         if after.as_bytes().first().is_some_and(|byte| !byte.is_ascii()) {
             after = after.trim_start_matches(is_letter);
+        }
+        // An underscore between letters joins them, and rules out a link.
+        while let Some(more) =
+            after.strip_prefix('_').filter(|more| after.len() < rest.len() && ascii_letters(more) > 0)
+        {
+            after = &more[ascii_letters(more)..];
         }
         let (letters, next) = (rest.len() - after.len(), after.as_bytes());
         if letters > 0 {
@@ -88,7 +105,7 @@ impl<'a> Scanner<'a> {
         if !rest.starts_with(url::in_host) {
             return None;
         }
-        url::with_path(rest).or_else(|| {
+        self.may_have_path.then(|| url::with_path(rest)).flatten().or_else(|| {
             if self.at < self.no_domain_before && !self.plain || self.text[..self.at].ends_with('@') {
                 return None;
             }

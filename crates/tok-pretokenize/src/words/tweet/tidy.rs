@@ -85,6 +85,14 @@ pub(super) fn handles(text: &str) -> Replacements {
 /// Cuts runs of a character that `applies` accepts down to three. The third stands for all the rest.
 pub(super) fn long_runs(text: &str, applies: impl Fn(char) -> bool) -> Replacements {
     let mut replacements = Replacements::new();
+    let bytes = text.as_bytes();
+    // With no early exit, this runs on whole vectors.
+    let repeats = bytes
+        .windows(4)
+        .fold(false, |any, it| any | ((it[0] == it[1]) & (it[1] == it[2]) & (it[2] == it[3])));
+    if !repeats && text.is_ascii() {
+        return replacements;
+    }
     let (mut previous, mut count) = ('\0', 0usize);
     for (at, c) in text.char_indices() {
         count = if c == previous { count + 1 } else { 1 };
