@@ -91,7 +91,9 @@ def compare(
         chunked = list(map(chunker, texts))
         seconds = time.perf_counter() - start
         bad = [
-            it for text, chunks in zip(texts, chunked, strict=True) for it in bad_cuts(text, chunks, spans(text), count)
+            it
+            for text, chunks in zip(texts, chunked, strict=True)
+            for it in bad_cuts(text, chunks, spans(text), count)
         ]
         counts = [count(chunk) for chunks in chunked for chunk in chunks]
         cells = [*map(bad.count, kinds), sum(it > BUDGET for it in counts)]

@@ -4,6 +4,7 @@ import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from transformers import AutoTokenizer
@@ -78,6 +79,22 @@ def chat_fine_tuning(recipe: SimpleNamespace) -> None:
     ]
     np.testing.assert_allclose(losses[0], losses[1], rtol=1e-4)
     assert losses[1] < recipe.loss.item()
+
+
+def a_smaller_or_a_larger_vocabulary(recipe: SimpleNamespace) -> None:
+    def run(folder: str) -> tuple[list[str], Any]:
+        tokenizer, model = (
+            AutoTokenizer.from_pretrained(folder),
+            recipe.AutoModelForCausalLM.from_pretrained(folder),
+        )
+        logits = model(**tokenizer(recipe.notes[0], return_tensors="pt")).logits[0].detach()
+        return tokenizer.tokenize(recipe.notes[0]), logits
+
+    (tokens, logits), small, large = run(recipe.name), run("small"), run("large")
+    assert small[0] == tokens and len(large[0]) == len(tokens) - 5
+    kept = [id for (id,) in recipe.small.old_ids(recipe.old)]
+    np.testing.assert_allclose(small[1], logits[:, kept], rtol=1e-4)
+    np.testing.assert_allclose(large[1][0, : recipe.old.vocab_size], logits[0], rtol=1e-4)
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ mod patterns;
 mod recipes;
 mod tokenizers;
 mod training;
+mod vocab;
 pub mod words;
 mod written;
 
@@ -42,6 +43,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("formats", formats::run),
     ("gguf", gguf::run),
     ("training", training::run),
+    ("vocab", vocab::run),
     ("words", words::run),
     ("batching", batching::run),
     ("pack", pack::run),

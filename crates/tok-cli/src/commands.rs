@@ -4,6 +4,7 @@ mod batch;
 mod chars;
 mod chat;
 mod chunk;
+mod compare;
 mod convert;
 mod count;
 mod decode;
@@ -17,6 +18,7 @@ mod pack;
 mod show;
 mod stats;
 mod train;
+mod vocab;
 mod words;
 
 #[derive(clap::Subcommand)]
@@ -41,6 +43,10 @@ pub enum Command {
     Words(words::Args),
     /// Train a tokenizer
     Train(train::Args),
+    /// List a vocabulary, add tokens to it, or prune it
+    Vocab(vocab::Args),
+    /// Compare how well tokenizers serve some files
+    Compare(compare::Args),
     /// Pad documents into batches
     Batch(batch::Args),
     /// Transform dialogues
@@ -73,6 +79,8 @@ impl Command {
             Self::Train(args) => train::run(args),
             Self::Batch(args) => batch::run(args),
             Self::Mutate(args) => mutate::run(args),
+            Self::Vocab(args) => vocab::run(args),
+            Self::Compare(args) => compare::run(args),
             Self::Stats(args) => stats::run(args),
             Self::Chunk(args) => chunk::run(args),
             Self::Chat(args) => chat::run(args),

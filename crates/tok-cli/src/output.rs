@@ -46,6 +46,11 @@ pub struct Output {
 }
 
 impl Output {
+    /// A further file of results, beside the one that `-o` names.
+    pub fn json_file(path: &std::path::Path) -> Result<Self> {
+        OutputArgs { output: Format::Jsonl, out: Some(path.to_owned()) }.open()
+    }
+
     pub fn is_terminal(&self) -> bool {
         self.terminal
     }

@@ -15,7 +15,7 @@ use same_file::Handle;
 use crate::exit::Usage;
 
 /// The arguments that name an output.
-const OUTPUTS: [&str; 3] = ["out", "html", "target"];
+const OUTPUTS: [&str; 4] = ["out", "html", "target", "map"];
 /// The data is checked as it is listed. A tokenizer that is converted or extended may replace itself.
 const NOT_CHECKED_HERE: [&str; 3] = ["files", "source", "extend"];
 /// How the files in a model's folder start or end that are part of the model.
@@ -42,7 +42,8 @@ static WATCHED: OnceLock<Outputs> = OnceLock::new();
 
 /// Notes a command's outputs, and checks them and the files that its options name.
 pub fn watch(matches: &ArgMatches) -> Result<()> {
-    let Some((_, matches)) = matches.subcommand() else { return Ok(()) };
+    let nested = std::iter::successors(Some(matches), |outer| Some(outer.subcommand()?.1));
+    let Some(matches) = nested.last() else { return Ok(()) };
     let values = |id: &str| matches.try_get_raw(id).ok().flatten().into_iter().flatten().map(Path::new);
     let mut replaced = Vec::new();
     for path in OUTPUTS.into_iter().flat_map(values) {

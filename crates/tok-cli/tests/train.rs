@@ -119,3 +119,64 @@ fn faults_are_named_and_write_nothing() {
     }
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 3);
 }
+
+#[test]
+fn a_vocabulary_is_listed_compared_added_to_and_pruned() {
+    let folder = folder("token tokenize 語\n");
+    let folder = folder.path();
+    fs::write(folder.join("vocab.txt"), "[UNK]\nt\n##t\ntoken\n##ize\nword\nToken\n[unused0]\n").unwrap();
+    fs::write(folder.join("tokenizer_config.json"), "{}").unwrap();
+    let json = |args: &str| -> Vec<serde_json::Value> {
+        let (code, printed) = tok(folder, &format!("{args} --output jsonl"));
+        assert_eq!(code, 0, "{printed}");
+        printed.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    };
+    let column = |args: &str, key: &str| {
+        serde_json::Value::from_iter(json(args).iter().map(|it| it[key].clone())).to_string()
+    };
+    assert_eq!(column("vocab list -t vocab.txt --search oken in.txt", "count"), "[2,0]");
+    assert_eq!(column("vocab list -t vocab.txt --unreachable", "token"), r#"["[unused0]"]"#);
+    let row = &json("compare -t vocab.txt -t r50k_base in.txt")[0];
+    assert_eq!(
+        [&row["bytes_per_token"], &row["unknown_share"], &row["used_share"]],
+        [19.0 / 4.0, 0.25, 3.0 / 8.0]
+    );
+
+    assert_eq!(tok(folder, "vocab prune -t vocab.txt -o small.json in.txt").0, 0);
+    let map = fs::read_to_string(folder.join("small.json.map.json")).unwrap();
+    assert_eq!(map.trim(), r#"{"old_to_new":[0,1,2,3,4,null,null,null],"new_to_old":[[0],[1],[2],[3],[4]]}"#);
+    fs::write(folder.join("more.txt"), "\u{FEFF}tt\r\n\r\n").unwrap();
+    assert_eq!(
+        tok(folder, "vocab add -t small.json -o large.json --map ids.json --from more.txt tokenize").0,
+        0
+    );
+    assert!(fs::read_to_string(folder.join("ids.json")).unwrap().contains("[4],[3,4],[1,2]]"));
+    assert_eq!(tok(folder, "vocab prune -t vocab.txt -o a.json --map in.txt in.txt").0, 2);
+    assert!(
+        tok(folder, "vocab prune -t vocab.txt -o a.json --vocab-size 1 in.txt")
+            .1
+            .contains("--vocab-size is 1")
+    );
+}
+
+#[test]
+fn control_and_user_defined_pieces_carry_over_to_json() {
+    let folder = folder(&"ta tata ta, la <x> tala\n".repeat(20));
+    let folder = folder.path();
+    for model in ["unigram", "sentencepiece-bpe"] {
+        train(
+            folder,
+            &format!("in.txt --model {model} --vocab-size 400 --allow-smaller --user-token <x>"),
+            "a.model",
+        );
+        assert_eq!(tok(folder, "vocab add -t a.model -o b.model (y)").0, 0);
+        let (code, printed) = tok(folder, "convert b.model b.json");
+        assert!(code == 0 && printed.contains("control pieces") && !printed.contains("decodes"), "{printed}");
+        let [source, json] = ["b.model", "b.json"].map(|name| tok::load(folder.join(name)).unwrap());
+        assert!(json.is_special(2) && !json.is_special(3));
+        for text in ["<x>", "ta<x>ta", "<x>ta (y) la", " <x><x> "] {
+            assert_eq!(json.encode(text).unwrap(), source.encode(text).unwrap(), "{text}");
+            assert!(source.encode(text).unwrap().contains(&3));
+        }
+    }
+}

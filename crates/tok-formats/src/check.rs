@@ -1,7 +1,7 @@
 //! Compares a converted tokenizer with its source on a probe text, and explains a difference.
 
-use tok_pipeline::Tokenizer;
 use tok_pipeline::spec::{Model, Normalizer, PieceKind, Spec};
+use tok_pipeline::{DecodeOptions, Tokenizer};
 
 use crate::error::quoted;
 use crate::format::Format;
@@ -22,14 +22,48 @@ const PROBES: &[&str] = &[
     "▁marked ▁ Ġspelled ##part <0x41>",
 ];
 
-/// How `converted` differs from `source`, if it does on any probe.
+fn probes(source: &Tokenizer, converted: &Tokenizer) -> impl Iterator<Item = String> {
+    let fixed = PROBES.iter().map(|text| (*text).to_owned());
+    fixed.chain(whole_tokens(converted).into_iter().take(300)).chain(from_vocabulary(source))
+}
+
+/// The control pieces of `source` that are special tokens in `converted`. tokenizer.json has no other kind, and their
+/// text gives their id there, which it doesn't in SentencePiece.
+fn controls_made_special<'a>(source: &Tokenizer, converted: &'a Tokenizer) -> Vec<&'a str> {
+    let was_control =
+        |id: u32| source.is_special(id) && source.spec().added_tokens.iter().all(|it| it.id != id);
+    converted.spec().added_tokens.iter().filter(|it| was_control(it.id)).map(|it| &*it.content).collect()
+}
+
+/// What the user should know of a file that gives the same ids.
+pub(crate) fn notes(
+    source: &Tokenizer,
+    converted: &Tokenizer,
+    format: Format,
+) -> impl Iterator<Item = String> {
+    let controls = controls_made_special(source, converted).first().map(|first| {
+        format!(
+            "control pieces such as {} are special tokens in {format}, so there their text gives their id",
+            quoted(first)
+        )
+    });
+    let options = DecodeOptions::new().skip_special_tokens(true);
+    let decoding = probes(source, converted).find_map(|text| {
+        let ids = source.encode(&text).ok()?;
+        let [before, after] = [source, converted].map(|tokenizer| {
+            let mut text = String::new();
+            tokenizer.decode_into(&ids, &options, &mut text).map(|()| quoted(&text)).ok().zip(Some(text))
+        });
+        let (before, after) = before.zip(after).filter(|(before, after)| before.1 != after.1)?;
+        Some(format!("{format} decodes some ids otherwise: {} becomes {}", before.0, after.0))
+    });
+    [controls, decoding, lost_metadata(source.spec(), converted.spec(), format)].into_iter().flatten()
+}
+
+/// How the ids of `converted` differ from those of `source`, if they do on any probe.
 pub(crate) fn difference(source: &Tokenizer, converted: &Tokenizer, format: Format) -> Option<String> {
-    let mut probes = PROBES
-        .iter()
-        .map(|text| (*text).to_owned())
-        .chain(whole_tokens(converted).into_iter().take(300))
-        .chain(from_vocabulary(source));
-    probes.find_map(|text| {
+    let controls = controls_made_special(source, converted);
+    probes(source, converted).filter(|text| !controls.iter().any(|it| text.contains(it))).find_map(|text| {
         let (before, after) = (source.encode(&text).ok(), converted.encode(&text).ok());
         (before != after).then(|| {
             let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
@@ -52,7 +86,7 @@ pub(crate) fn difference(source: &Tokenizer, converted: &Tokenizer, format: Form
 }
 
 /// What `converted` no longer knows, of the things that don't change a text's ids.
-pub(crate) fn lost_metadata(source: &Spec, converted: &Spec, format: Format) -> Option<String> {
+fn lost_metadata(source: &Spec, converted: &Spec, format: Format) -> Option<String> {
     let (before, after) = (&source.metadata, &converted.metadata);
     let is_lost = |before: Option<u32>, after: Option<u32>| before.is_some() && before != after;
     let loses = |role: &str| is_lost(source.role_id(role), converted.role_id(role));

@@ -47,18 +47,28 @@ pub(crate) fn for_json(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
         model @ (Model::SentencePieceBpe(pieces) | Model::SentencePieceUnigram(pieces)) => {
             let (vocab, unknown, byte_fallback) =
                 (pieces.vocab.clone(), model.unknown(), pieces.kinds.contains(&PieceKind::Byte));
+            let not_added = |kind| -> Vec<AddedToken> {
+                let is_added = |id: u32| tokenizer.spec().added_tokens.iter().any(|token| token.id == id);
+                let others = pieces.of_kind(kind).filter(|&(id, _)| !is_added(id));
+                others.map(|(id, piece)| AddedToken::special(&String::from_utf8_lossy(piece), id)).collect()
+            };
+            spec.added_tokens.extend(not_added(PieceKind::Control));
             spec.model = if matches!(model, Model::SentencePieceBpe(_)) {
-                let whole = pieces
-                    .of_kind(PieceKind::UserDefined)
-                    .filter(|&(id, _)| tokenizer.spec().added_tokens.iter().all(|token| token.id != id));
-                spec.added_tokens
-                    .extend(whole.map(|(id, piece)| AddedToken::new(&String::from_utf8_lossy(piece), id)));
+                // As added tokens, user-defined pieces would each start a new text, with a marker before it. So they
+                // are split off, and looked up whole.
+                let whole = not_added(PieceKind::UserDefined);
+                options.whole_piece_first = !whole.is_empty();
+                spec.splitters.extend(options.whole_piece_first.then(|| isolating(whole)));
                 (options.unknown, options.fuse_unknown, options.byte_fallback) =
                     (unknown, true, byte_fallback);
-                let merges = merges()
-                    .into_iter()
-                    .filter(|merge| (merge.left.max(merge.right) as usize) < vocab.len())
-                    .collect();
+                let mut merges = merges();
+                merges.retain(|merge| (merge.left.max(merge.right) as usize) < vocab.len());
+                // Among equal scores SentencePiece takes the leftmost pair. Runs of spaces have those, and with the
+                // longest merge first they too grow from the left.
+                let score = |merge: &Merge| pieces.scores[merge.result as usize];
+                for ties in merges.chunk_by_mut(|a, b| score(a) == score(b)) {
+                    ties.sort_by_key(|merge| std::cmp::Reverse(vocab.token(merge.result).map(<[u8]>::len)));
+                }
                 Model::Bpe { vocab, merges, options, dropout: 0.0 }
             } else {
                 Model::Unigram { vocab, scores: unigram_scores(pieces), unknown, byte_fallback }
@@ -106,6 +116,17 @@ pub(crate) fn for_json(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
         }
     }
     Ok(spec)
+}
+
+/// A splitter that makes a piece of each of these tokens, and takes the longest where several start.
+fn isolating(mut tokens: Vec<AddedToken>) -> Splitter {
+    tokens.sort_by_key(|token| std::cmp::Reverse(token.content.len()));
+    let literal = |token: &AddedToken| -> String {
+        let escaped = |c: char| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]);
+        token.content.chars().flat_map(escaped).collect()
+    };
+    let pattern = regex(&Vec::from_iter(tokens.iter().map(literal)).join("|"));
+    Splitter::Pattern { pattern, behavior: Behavior::Isolated, invert: false }
 }
 
 /// In tokenizer.json any token can match text, so those that must not get a score that loses to their spelling.
@@ -256,8 +277,10 @@ pub(crate) fn for_sentencepiece(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
         match splitter {
             Splitter::Whitespace => options.remove_extra_whitespaces = true,
             Splitter::Metaspace { marker: '▁', prepend, .. } => {
-                (options.escape_whitespaces, options.add_dummy_prefix) = (true, *prepend != Prepend::Never)
+                options.escape_whitespaces = true;
+                options.add_dummy_prefix |= *prepend != Prepend::Never;
             }
+            Splitter::Metaspace { marker: ' ', .. } => options.add_dummy_prefix = true,
             _ => {}
         }
     }

@@ -105,8 +105,7 @@ fn compare(
     match check::difference(source, written, format).map(|reason| Error::Inexact { format, reason }) {
         Some(error) if !options.force => Err(error),
         forced => {
-            let lost = check::lost_metadata(source.spec(), written.spec(), format);
-            Ok(forced.iter().map(Error::to_string).chain(lost).collect())
+            Ok(forced.iter().map(Error::to_string).chain(check::notes(source, written, format)).collect())
         }
     }
 }

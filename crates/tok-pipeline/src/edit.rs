@@ -2,7 +2,7 @@
 
 use ahash::AHashMap;
 
-use crate::spec::{AddedToken, Spec};
+use crate::spec::{AddedToken, Model, PieceKind, Spec, Vocab};
 use crate::{Error, Tokenizer};
 
 impl Tokenizer {
@@ -60,6 +60,36 @@ impl Tokenizer {
         let mut spec = self.spec().clone();
         spec.set_prefix_space(adds);
         self.with_spec(spec)
+    }
+
+    /// This SentencePiece model with more pieces, which a `.model` file can hold: control pieces if they are special, and
+    /// else user-defined ones. A piece that it has keeps its id. Any other tokenizer gets them as added tokens.
+    ///
+    /// # Errors
+    /// As for [`with_added_tokens`](Self::with_added_tokens).
+    pub fn with_pieces(&self, tokens: impl IntoIterator<Item = AddedToken>) -> Result<Self, Error> {
+        let mut spec = self.spec().clone();
+        let (Model::SentencePieceBpe(pieces) | Model::SentencePieceUnigram(pieces), []) =
+            (&mut spec.model, &spec.added_tokens[..])
+        else {
+            return self.with_added_tokens(tokens);
+        };
+        let mut ids: AHashMap<Vec<u8>, u32> =
+            pieces.vocab.iter().map(|(id, piece)| (piece.to_vec(), id)).collect();
+        for token in tokens {
+            if token.content.is_empty() {
+                return Err(Error::Options("a token to add is empty".into()));
+            }
+            let id = *ids.entry(token.content.replace(' ', "▁").into()).or_insert(pieces.kinds.len() as u32)
+                as usize;
+            pieces.kinds.resize(pieces.kinds.len().max(id + 1), PieceKind::Normal);
+            pieces.scores.resize(pieces.kinds.len(), 0.0);
+            if pieces.kinds[id] == PieceKind::Normal {
+                pieces.kinds[id] = if token.special { PieceKind::Control } else { PieceKind::UserDefined };
+            }
+        }
+        pieces.vocab = Vocab::new(ids)?;
+        Self::new(spec)
     }
 
     fn add_to(&self, spec: &mut Spec, tokens: impl IntoIterator<Item = AddedToken>) -> Result<(), Error> {

@@ -46,6 +46,7 @@ mod threads;
 mod tokenizer;
 pub mod train;
 mod trim;
+pub mod vocab;
 
 pub use appender::Appender;
 pub use chunk::{Chunk, ChunkOptions, Structure};

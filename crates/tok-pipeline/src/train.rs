@@ -105,8 +105,8 @@ impl Trainer {
     ///
     /// # Errors
     ///
-    /// If an option is out of range or doesn't fit the kind, a pattern isn't valid, or the tokenizer to extend is not
-    /// BPE.
+    /// If an option is out of range or doesn't fit the kind, a pattern isn't valid, or the tokenizer to extend has
+    /// another model than BPE, Unigram or WordPiece.
     pub fn new(config: Config) -> Result<Self, Error> {
         let config = config.resolved()?;
         let words = match &config.kind {

@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use tok_pipeline::Tokenizer;
 use tok_pipeline::spec::{Model, Normalizer};
 use tok_pipeline::train::{self, Config, Criterion, Kind, Phase, Trained, Trainer, WordBoundary, unwatched};
+use tok_pipeline::vocab::Usage;
+use tok_pipeline::{DecodeOptions, Mode, Tokenizer};
 
 fn kinds() -> [Kind; 8] {
     [
@@ -172,9 +173,9 @@ fn extending_keeps_every_id() {
                 .all(|it| !it.contains("<0x") && !it.contains("unk"))
         );
     }
-    let unigram = run(config(Kind::Unigram, 400), &corpus(20_000)).tokenizer;
-    assert!(matches!(unigram.spec().model, Model::Unigram { .. }));
-    assert!(Trainer::new(Config::new(Kind::Extend(unigram))).is_err());
+    let words = run(config(Kind::WordLevel, 400), &corpus(20_000)).tokenizer;
+    assert!(matches!(words.spec().model, Model::WordLevel { .. }));
+    assert!(Trainer::new(Config::new(Kind::Extend(words))).is_err());
 }
 
 #[test]
@@ -193,5 +194,109 @@ fn an_empty_corpus_is_an_error() {
     for kind in kinds() {
         let error = train::train(config(kind, 400), [""], &mut unwatched).unwrap_err();
         assert_eq!(error.to_string(), "the corpus has no words to train on");
+    }
+}
+
+fn pieces(tokenizer: &Tokenizer, text: &str) -> Vec<String> {
+    tokenizer.encode(text).unwrap().into_iter().map(|id| tokenizer.id_to_token(id).unwrap()).collect()
+}
+
+/// Each kind that has an alphabet, and the two of SentencePiece's own.
+fn subword_configs(size: usize) -> impl Iterator<Item = Config> {
+    let native = [Kind::Unigram, Kind::SentencePieceBpe].map(|kind| {
+        let mut config = config(kind, size);
+        config.sentencepiece = true;
+        config
+    });
+    kinds()
+        .into_iter()
+        .filter(|kind| !matches!(kind, Kind::WordLevel))
+        .map(move |it| config(it, size))
+        .chain(native)
+}
+
+#[test]
+fn raw_text_comes_back_exactly_around_added_tokens() {
+    for mut config in
+        subword_configs(400).filter(|it| matches!(it.kind, Kind::Unigram | Kind::SentencePieceBpe))
+    {
+        config.user_tokens = vec!["<a b>".into()];
+        let tokenizer = run(config, &corpus(20_000)).tokenizer;
+        let plain = tokenizer.with_mode(Mode::Reference).unwrap();
+        assert!(!tokenizer.is_special(3) && tokenizer.encode("ta<a b>ta").unwrap().contains(&3));
+        for text in ["ta</s>ta", "ta</s> ta", " ta", "</s> ta", "<s>ta  <a b> ta<a b>", " ", "<a b>"] {
+            let ids = tokenizer.encode(text).unwrap();
+            assert_eq!(
+                (tokenizer.decode(&ids).unwrap().as_str(), &ids),
+                (text, &plain.encode(text).unwrap())
+            );
+        }
+    }
+}
+
+#[test]
+fn a_known_letter_can_stand_anywhere_in_a_word() {
+    for kind in [Kind::Bpe(WordBoundary::Suffix("</w>".into())), Kind::WordPiece(Criterion::Frequency)] {
+        let tokenizer = run(Config::new(kind), "low lower").tokenizer;
+        let (mut text, options) = (String::new(), DecodeOptions::new().skip_special_tokens(true));
+        tokenizer.decode_into(&tokenizer.encode("owl low").unwrap(), &options, &mut text).unwrap();
+        assert_eq!(text, "owl low");
+    }
+}
+
+#[test]
+fn extending_learns_a_new_script_and_tells_the_old_ids() {
+    for base in subword_configs(400) {
+        let (name, old) = (format!("{:?}", base.kind), run(base, &corpus(20_000)).tokenizer);
+        let new = run(Config::new(Kind::Extend(old.clone())), &"ta γάλα γάλα tataso ".repeat(9)).tokenizer;
+        assert_eq!(contents(&new).0[..400], contents(&old).0, "{name}");
+        assert!(pieces(&new, "ta γάλα").len() <= pieces(&new, "ta").len() + 1, "{name}");
+        assert!(new.decode(&new.encode("λάγ").unwrap()).unwrap().contains("λάγ"), "{name}");
+
+        let old_ids = new.old_ids(&old).unwrap();
+        let in_old_ids = |text| {
+            Vec::from_iter(new.encode(text).unwrap().into_iter().flat_map(|id| old_ids[id as usize].clone()))
+        };
+        assert_eq!(in_old_ids("ta tataso"), old.encode("ta tataso").unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn extending_splits_digits_if_the_model_does() {
+    for (seen, joins) in [("", false), (" 12 12 12", true)] {
+        let base = run(config(Kind::SentencePieceBpe, 400), &(corpus(20_000) + &seen.repeat(200))).tokenizer;
+        let new = run(Config::new(Kind::Extend(base)), &"ta 2024 ".repeat(9)).tokenizer;
+        assert_eq!(pieces(&new, "2024") == ["▁2024"], joins);
+    }
+}
+
+#[test]
+fn pruning_keeps_what_a_corpus_needs_and_the_alphabet() {
+    let (text, other) = (&corpus(300), "zi we語 qu, 🦀\n");
+    for config in subword_configs(500) {
+        let (name, old) = (format!("{:?}", config.kind), run(config, &corpus(20_000)).tokenizer);
+        let mut usage = Usage::new(&old);
+        usage.add(&[text]).unwrap();
+        let needed = usage.prune(None).unwrap();
+        assert!(needed.vocab_size() < 500, "{name}");
+        assert_eq!(pieces(&needed, text), pieces(&old, text), "{name}");
+        for size in [needed.vocab_size() - 15, needed.vocab_size() + 5] {
+            let new = usage.prune(Some(size)).unwrap();
+            let round_trip = |it: &Tokenizer| it.decode(&it.encode(other).unwrap()).unwrap();
+            assert_eq!((new.vocab_size(), round_trip(&new)), (size, round_trip(&old)), "{name}");
+            let (old_ids, was_unreachable) = (new.old_ids(&old).unwrap(), old.unreachable_ids().unwrap());
+            assert!(
+                (0..).zip(&old_ids).all(|(id, it)| new.id_to_token(id) == old.id_to_token(it[0])),
+                "{name}"
+            );
+            assert!(
+                new.unreachable_ids()
+                    .unwrap()
+                    .iter()
+                    .all(|&id| was_unreachable.contains(&old_ids[id as usize][0])),
+                "{name}"
+            );
+        }
+        assert!(usage.prune(Some(10)).unwrap_err().to_string().contains("alphabet"));
     }
 }

@@ -29,6 +29,10 @@ pub fn of_formats(error: tok::formats::Error) -> PyErr {
         tok::formats::Error::Io { path, error } => os_error(path, error),
         tok::formats::Error::NotFound { .. } => PyFileNotFoundError::new_err(error.to_string()),
         tok::formats::Error::Hub { .. } => PyOSError::new_err(error.to_string()),
+        tok::formats::Error::Inexact { format: tok::formats::Format::SentencePiece, .. } => invalid(format!(
+            "{error} To train a tokenizer for this format, pass sentencepiece=True to tok.train. With force=True this one \
+             is written all the same."
+        )),
         tok::formats::Error::Inexact { .. } => {
             invalid(format!("{error} With force=True it is written all the same."))
         }

@@ -26,6 +26,7 @@ mod shards;
 mod stream;
 mod tokenizer;
 mod train;
+mod vocab;
 mod window;
 mod words;
 mod work;
@@ -52,6 +53,7 @@ mod _tok {
         stream::DecodeStream,
         tokenizer::{Tokenizer, load},
         train::train,
+        vocab::Usage,
         words::{WordTokenizer, detokenize},
     };
 

@@ -167,6 +167,16 @@ impl Tokenizer {
         self.tokens(py, |_| true)
     }
 
+    /// For each id, the ids that `old` has for its token: one if it has that token too, and else those that spell it.
+    fn old_ids(&self, py: Python<'_>, old: &Self) -> PyResult<Vec<Vec<u32>>> {
+        work::detached(py, || self.0.old_ids(&old.0).map_err(invalid))
+    }
+
+    /// The ids that no text is encoded to.
+    fn unreachable_ids(&self, py: Python<'_>) -> PyResult<Vec<u32>> {
+        work::run(py, None, usize::MAX, self.0.clone(), |it, _| it.unreachable_ids().map_err(invalid))
+    }
+
     /// What it does to a text before splitting it.
     #[getter]
     fn normalizer(this: Py<Self>) -> Normalizer {

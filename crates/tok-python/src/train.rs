@@ -19,7 +19,7 @@ const HANDFUL: usize = 4 << 20;
 #[pyfunction]
 #[pyo3(signature = (
     texts, *, model=None, extend=None, vocab_size=None, allow_smaller=false, merges=None, special_tokens=None,
-    min_frequency=None, max_token_length=None, initial_alphabet="", character_coverage=None, byte_fallback=true,
+    user_tokens=None, min_frequency=None, max_token_length=None, initial_alphabet="", character_coverage=None, byte_fallback=true,
     criterion=None, pattern=None, form=None, lowercase=false, strip_accents=false, sentencepiece=false,
     default_special_tokens=true, ties=None, end_of_word=None, separate_end_of_word=false, word_start=None,
     held_out=0.0, max_memory=None, threads=None,
@@ -32,6 +32,7 @@ pub fn train(
     allow_smaller: bool,
     merges: Option<usize>,
     special_tokens: Option<Vec<String>>,
+    user_tokens: Option<Vec<String>>,
     min_frequency: Option<u64>,
     max_token_length: Option<usize>,
     initial_alphabet: &str,
@@ -56,6 +57,7 @@ pub fn train(
     (choices.model, choices.extend) = (model, extend.map(|base| base.get().0.clone()));
     (choices.vocab_size, choices.allow_smaller, choices.merges) = (vocab_size, allow_smaller, merges);
     choices.special_tokens = special_tokens.unwrap_or_default();
+    choices.user_tokens = user_tokens.unwrap_or_default();
     (choices.min_frequency, choices.max_token_length) = (min_frequency, max_token_length);
     (choices.initial_alphabet, choices.character_coverage) = (initial_alphabet.into(), character_coverage);
     (choices.byte_fallback, choices.criterion, choices.pattern) = (Some(byte_fallback), criterion, pattern);
@@ -71,10 +73,14 @@ pub fn train(
     run(config, texts, threads)
 }
 
-/// The iterator runs on the calling thread, and the trainer on a pool, in turns.
-fn run(config: Config, texts: &Bound<'_, PyAny>, threads: Threads) -> PyResult<Tokenizer> {
-    let (py, pool, mut items) = (texts.py(), work::new_pool(threads)?, iterate(texts)?.enumerate());
-    let mut trainer = pool.install(|| Trainer::new(config)).map_err(invalid)?;
+/// Gives `take` the documents, a handful at a time. The iterator runs on the calling thread, and `take` on the pool.
+pub fn feed<T: Send + 'static>(
+    pool: &rayon::ThreadPool,
+    texts: &Bound<'_, PyAny>,
+    mut state: T,
+    take: fn(&mut T, &[Text], &work::Stop) -> Result<(), tok::Error>,
+) -> PyResult<T> {
+    let (py, mut items) = (texts.py(), iterate(texts)?.enumerate());
     let mut goes_on = true;
     while goes_on {
         let (mut handful, mut bytes) = (Vec::<Text>::new(), 0);
@@ -91,12 +97,19 @@ fn run(config: Config, texts: &Bound<'_, PyAny>, threads: Threads) -> PyResult<T
         }
         let handful = Arc::new(handful);
         let lent = handful.clone();
-        let mut task = Task::spawn(&pool, move |stop| {
-            lent.iter().try_for_each(|text| trainer.feed(text, &mut |_| stop.flow())).map_err(invalid)?;
-            Ok(trainer)
-        });
-        trainer = task.wait(py, || Ok(()))??;
+        let mut task =
+            Task::spawn(pool, move |stop| take(&mut state, &lent, stop).map(|()| state).map_err(invalid));
+        state = task.wait(py, || Ok(()))??;
     }
+    Ok(state)
+}
+
+fn run(config: Config, texts: &Bound<'_, PyAny>, threads: Threads) -> PyResult<Tokenizer> {
+    let (py, pool) = (texts.py(), work::new_pool(threads)?);
+    let trainer = pool.install(|| Trainer::new(config)).map_err(invalid)?;
+    let trainer = feed(&pool, texts, trainer, |trainer, texts, stop| {
+        texts.iter().try_for_each(|text| trainer.feed(text, &mut |_| stop.flow()))
+    })?;
     let explain = |error| match error {
         tok::Error::Model(VocabTooLarge { .. }) => invalid(format!("{error} (`allow_smaller` accepts that)")),
         error => invalid(error),

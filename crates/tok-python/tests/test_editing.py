@@ -50,3 +50,22 @@ def test_a_prefix_space_is_a_space_in_the_text(gpt2, texts, model):
     for text in ["to ken", "Der, 42."]:
         assert spaced.encode(text) == plain.encode(" " + text) != plain.encode(text)
         assert spaced.with_prefix_space(False).encode(text) == plain.encode(text)
+
+
+def test_a_pruned_tokenizer_gives_the_references_pieces(bert, reference, texts):
+    usage = tok.Usage(bert, iter(texts[:2]))
+    expected = [it for text in texts[:2] for it in reference.encode(text, add_special_tokens=False).ids]
+    assert (usage.tokens, usage.used) == (len(expected), len(set(expected)))
+    assert usage.counts.tolist() == [expected.count(id) for id in range(bert.vocab_size)]
+    small = usage.prune()
+    old_ids = small.old_ids(bert)
+    assert small.vocab_size < bert.vocab_size
+    assert [old_ids[id][0] for id in small.encode(texts[0])] == reference.encode(texts[0]).ids
+
+
+def test_saving_as_a_model_file_names_the_option(texts, tmp_path):
+    options = {"model": "unigram", "vocab_size": 320, "user_tokens": ["<x>"]}
+    with pytest.raises(tok.Error, match="sentencepiece=True"):
+        tok.train(texts, **options).save(tmp_path / "a.model")
+    tok.train(texts, sentencepiece=True, **options).save(tmp_path / "a.model")
+    assert 3 in tok.load(tmp_path / "a.model").encode("to<x>ken")

@@ -34,7 +34,8 @@ pub fn run(args: &[String]) -> Result<()> {
             "multi" => bench.compare(multi, usize::MAX, [32_000, 8000])?,
             "tenfold" => bench.tenfold(english)?,
             "wordpiece" => bench.criteria(&corpora)?,
-            _ => bail!("the arguments are small, english, multi, tenfold and wordpiece"),
+            "adapt" => bench.adapt(multi)?,
+            _ => bail!("the arguments are small, english, multi, tenfold, wordpiece and adapt"),
         }
     }
     Ok(())
@@ -103,6 +104,28 @@ impl Bench {
     }
 
     /// Ten copies have no new words, and ten ciphers of the text have little else. Real text lies between.
+    fn adapt(&self, corpus: &Corpus) -> Result<()> {
+        self.prepare(corpus, usize::MAX)?;
+        println!(
+            "\n| tokenizer | training its kind | extending by 4,000 | of training | pruning to 8,000 | of training |"
+        );
+        println!("|---|--:|--:|--:|--:|--:|");
+        for (name, model) in [("gpt2", "byte-bpe"), ("bert", "wordpiece"), ("t5", "unigram")] {
+            let base = crate::catalog::fetch(&format!("{name}/tokenizer.json"))?;
+            let seconds = |args: &[&str]| {
+                let mut tok = Command::new(&self.tok);
+                tok.args(args).arg(&base).args(["--input", "lines", "--threads", THREADS, "-o"]);
+                fastest(tok.args([self.path("ours.tok"), self.path("corpus.txt")])).map(|cost| cost.seconds)
+            };
+            let training = fastest(&self.ours(model, 32_000, "ours.tok"))?.seconds;
+            let extending = seconds(&["train", "--merges", "4000", "--extend"])?;
+            let pruning = seconds(&["vocab", "prune", "--vocab-size", "8000", "-t"])?;
+            let cells = [extending, pruning].map(|it| format!("{it:.2} s | {:.2}", it / training));
+            println!("| {name} | {training:.2} s | {} |", cells.join(" | "));
+        }
+        Ok(())
+    }
+
     fn tenfold(&self, corpus: &Corpus) -> Result<()> {
         let (seen, _) = self.prepare(corpus, usize::MAX)?;
         println!("\n| input | options | byte-bpe, 32000 | unigram, 8000 |\n|---|---|--:|--:|");

@@ -40,17 +40,27 @@ pub fn run(run: &mut Run) -> Result<()> {
     let mut comparer = Comparer::default();
     for (name, config) in configs(&texts)? {
         run.check(name, || {
-            let (tokenizer, path) = (learn(config, &texts)?, folder.path().join(name));
-            tok::save(&tokenizer, &path)?;
-            let outcomes = comparer.reference(&path)?.encode(&inputs)?;
-            ensure!(outcomes.len() == inputs.len(), "not one answer for each input");
-            for (input, outcome) in inputs.iter().zip(outcomes) {
-                let Outcome::Answer(theirs) = outcome else { bail!("{:?} gives {outcome:?}", input.text) };
-                let ours = answer(&tokenizer, input)?;
-                same_tokens("ids", input, &ours, &ours.ids, &theirs.ids)?;
-            }
+            loads_alike(&mut comparer, &learn(config, &texts)?, &folder.path().join(name), &inputs)?;
             Ok(format!("the same ids on {} inputs", inputs.len()))
         });
+    }
+    Ok(())
+}
+
+/// Saves a tokenizer, and compares its ids with those that the reference library gives for the file.
+pub fn loads_alike(
+    comparer: &mut Comparer,
+    tokenizer: &Tokenizer,
+    path: &Path,
+    inputs: &[Input],
+) -> Result<()> {
+    tok::save(tokenizer, path)?;
+    let outcomes = comparer.reference(path)?.encode(inputs)?;
+    ensure!(outcomes.len() == inputs.len(), "not one answer for each input");
+    for (input, outcome) in inputs.iter().zip(outcomes) {
+        let Outcome::Answer(theirs) = outcome else { bail!("{:?} gives {outcome:?}", input.text) };
+        let ours = answer(tokenizer, input)?;
+        same_tokens("ids", input, &ours, &ours.ids, &theirs.ids)?;
     }
     Ok(())
 }
@@ -91,6 +101,11 @@ fn configs(texts: &[&str]) -> Result<Vec<(&'static str, Config)>> {
         ("sentencepiece-bpe.json", usual(Kind::SentencePieceBpe)),
         ("sentencepiece-bpe.model", native(Kind::SentencePieceBpe)),
         ("sentencepiece-bpe-no-bytes.model", lossy(Kind::SentencePieceBpe)),
+        ("user-token.json", config(Kind::SentencePieceBpe, |it| it.user_tokens.push("of the".into()))),
+        (
+            "user-token.model",
+            config(Kind::Unigram, |it| (it.sentencepiece, it.user_tokens) = (true, vec!["of the".into()])),
+        ),
         ("extended-byte-bpe.json", extended(usual(Kind::ByteBpe))?),
         ("extended-sentencepiece-bpe.json", extended(usual(Kind::SentencePieceBpe))?),
         ("extended-sentencepiece-bpe.model", extended(native(Kind::SentencePieceBpe))?),

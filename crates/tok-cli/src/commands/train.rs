@@ -12,6 +12,7 @@ use tok::train::{Phase, Progress, Trained, Trainer, unwatched};
 use tok_corpus::{Block, Layout, Reader};
 
 use self::args::Settings;
+use super::vocab::map::MapArgs;
 use crate::exit::Usage;
 use crate::input::InputArgs;
 use crate::{parallel, progress, terminal};
@@ -26,15 +27,19 @@ pub struct Args {
     #[command(flatten)]
     settings: Settings,
     #[command(flatten)]
+    map: MapArgs,
+    #[command(flatten)]
     input: InputArgs,
 }
 
-pub fn run(Args { out, settings, input }: Args) -> Result<()> {
+pub fn run(Args { out, settings, map, input }: Args) -> Result<()> {
     let format = Format::for_output(&out)
         .ok_or_else(|| Usage(format!("{} must end in .json, .model, .tiktoken, .tok or /", out.display())))?;
     let more =
         if settings.max_memory.is_some() { ", and a larger --max-memory keeps more words" } else { "" };
-    let mut trainer = settings.trainer(format)?;
+    ensure!(settings.extend.is_some() || !map.is_given(), Usage("--map is only for --extend".into()));
+    let base = settings.extend.as_ref().map(tok::load).transpose()?;
+    let mut trainer = settings.trainer(format, base.clone())?;
     // Found now, these faults don't cost a pass over the corpus.
     let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     ensure!(folder.is_dir(), "{}: there is no folder {}", out.display(), folder.display());
@@ -56,7 +61,8 @@ pub fn run(Args { out, settings, input }: Args) -> Result<()> {
     drop(bar);
     let trained = trained?;
     save(&trained, &out)?;
-    Ok(summarize(&trained, &out)?)
+    summarize(&trained, &out)?;
+    base.map_or(Ok(()), |base| map.write(&base, &trained.tokenizer, &out))
 }
 
 /// What the reading thread hands over.

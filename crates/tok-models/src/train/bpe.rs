@@ -190,9 +190,23 @@ impl<'a> Speller<'a> {
             let seen: ahash::AHashSet<Form> =
                 words.iter().flat_map(|(word, _)| forms(word, spelling)).collect();
             needed.extend(seen.into_iter().filter(|form| alphabet.binary_search(&form.2).is_ok()));
-            for &c in &options.initial_alphabet {
-                needed.extend(forms(&String::from_iter([c; 3]), spelling));
-                needed.extend(forms(&String::from(c), spelling));
+            let everywhere = |&c: &char| {
+                let (long, short) = (String::from_iter([c; 3]), String::from(c));
+                Vec::from_iter(forms(&long, spelling).chain(forms(&short, spelling)))
+            };
+            needed.extend(options.initial_alphabet.iter().flat_map(everywhere));
+            // A character must also be spelled in the places where the corpus happens not to have it, if the size
+            // allows. One that is only ever a word of its own may be so by the splitter's rule, as Chinese is in BERT.
+            let in_longer_words: ahash::AHashSet<char> = words
+                .iter()
+                .flat_map(|(word, _)| word.chars().filter(|c| c.len_utf8() < word.len()))
+                .collect();
+            let may_move = |c: &&char| {
+                c.is_lowercase() || c.is_uppercase() || c.is_numeric() || in_longer_words.contains(c)
+            };
+            let all = &needed | &alphabet.iter().filter(may_move).flat_map(everywhere).collect();
+            if options.room(options.reserved.len(), all.len()).is_ok() {
+                needed = all;
             }
         }
         let intern = |form @ (continues, ends, c): Form| {

@@ -24,14 +24,15 @@ pub(super) enum Stage {
 pub(super) struct Prefix {
     pub(super) with: char,
     pub(super) prepend: Normalizer,
-    pub(super) unless: [char; 2],
+    pub(super) unless: Vec<char>,
     /// Only before a piece that starts where the caller's text does.
     pub(super) only_at_origin: bool,
 }
 
 impl Stage {
-    pub(super) fn prefix(with: char, unless: [char; 2], only_at_origin: bool) -> Self {
-        Self::Prefix(Prefix { with, prepend: Normalizer::prepend(&with.to_string()), unless, only_at_origin })
+    pub(super) fn prefix(with: char, unless: impl Into<Vec<char>>, only_at_origin: bool) -> Self {
+        let (prepend, unless) = (Normalizer::prepend(&with.to_string()), unless.into());
+        Self::Prefix(Prefix { with, prepend, unless, only_at_origin })
     }
 
     /// Whether its result depends on where its piece stands in the text, so that it can't go behind a cache.
@@ -125,6 +126,11 @@ pub(super) fn in_file_order(
         _ => Stage::Rewrite(normalizer.clone()),
     };
     let mut stages: Vec<Stage> = spec.normalizers.iter().zip(normalizers).map(rewrite).collect();
+    if mode != Mode::Reference && spec.marks_start_exactly() && !added.has_normalized() {
+        // It comes to the same as a space before the text, ahead of the one rewrite that the word cache can wait for.
+        stages.insert(stages.len() - 1, Stage::prefix(' ', [], true));
+        return Ok(stages);
+    }
     stages.extend(added.has_normalized().then_some(Stage::Added));
     for splitter in &spec.splitters {
         stages.extend(lower(splitter)?.into_iter().map(|stage| match stage {

@@ -140,7 +140,7 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
                 self.rewrite(charsmap, rest, frame, deeper, text, origin + deleted)
             }
             Stage::Prefix(Prefix { prepend, unless, only_at_origin, .. }) => {
-                if text.starts_with(*unless) || *only_at_origin && origin == 0 {
+                if text.starts_with(&unless[..]) || *only_at_origin && origin == 0 {
                     return self.stages(rest, deeper, text, origin);
                 }
                 self.rewrite(prepend, rest, frame, deeper, text, origin)

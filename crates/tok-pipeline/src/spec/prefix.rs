@@ -13,6 +13,31 @@ fn is_plain_prefix(splitter: &Splitter) -> bool {
 }
 
 impl Spec {
+    /// Writes spaces as `▁`, and puts one before the text, but none after an added token, so that decoding can restore
+    /// any text. Metaspace alone would put none before a text that starts with a space. So a first Metaspace puts a
+    /// space there when no other is left, and a second rewrites it.
+    pub(crate) fn mark_start_exactly(&mut self) {
+        self.normalizers.push(Normalizer::Replace(Pattern::Literal(" ".into()), "▁".into()));
+        let stages = [(' ', Prepend::First), ('▁', Prepend::Never)];
+        self.splitters =
+            stages.map(|(marker, prepend)| Splitter::Metaspace { marker, prepend, split: false }).into();
+    }
+
+    /// Whether its stages end as [`mark_start_exactly`](Self::mark_start_exactly) makes them.
+    pub(crate) fn marks_start_exactly(&self) -> bool {
+        use Splitter::Metaspace;
+        matches!(
+            (self.normalizers.last(), &self.splitters[..]),
+            (
+                Some(Normalizer::Replace(Pattern::Literal(space), marker)),
+                [
+                    Metaspace { marker: ' ', prepend: Prepend::First, split: false },
+                    Metaspace { marker: '▁', prepend: Prepend::Never, split: false },
+                ],
+            ) if space == " " && marker == "▁"
+        )
+    }
+
     /// Where tokenizer.json's stages put `▁` in front, if they write spaces so.
     pub fn marker_prefix(&self) -> Option<Prepend> {
         let newer = self.splitters.iter().find_map(|splitter| match splitter {
@@ -48,6 +73,13 @@ impl Spec {
     }
 
     pub(crate) fn set_prefix_space(&mut self, adds: bool) {
+        if self.marks_start_exactly() {
+            if !adds {
+                self.splitters.remove(0);
+                self.set_marker_prefix(Prepend::Never);
+            }
+            return;
+        }
         self.splitters.retain(|splitter| !is_plain_prefix(splitter));
         self.template.trim_offsets.fill(if adds { Trim::KeepPrefixSpace } else { Trim::All });
         let spells_bytes = self.splitters.iter().any(|it| matches!(it, Splitter::ByteLevel { .. }));

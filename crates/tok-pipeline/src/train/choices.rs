@@ -22,7 +22,7 @@ pub struct Choices {
     /// `bpe`, `byte-bpe`, `wordpiece`, `unigram`, `sentencepiece-bpe` or `wordlevel`. The default is `byte-bpe`,
     /// or `unigram` with `sentencepiece`.
     pub model: Option<String>,
-    /// A tokenizer to add merges to, in place of a model.
+    /// A tokenizer to add tokens to, in place of a model.
     pub extend: Option<Tokenizer>,
     /// Whether the result is for a SentencePiece model file. An extended tokenizer keeps its own stages.
     pub sentencepiece: bool,
@@ -36,6 +36,8 @@ pub struct Choices {
     pub special_tokens: Vec<String>,
     /// Whether to leave out the usual ones, except an unknown token that the model needs.
     pub no_default_special_tokens: bool,
+    /// See [`Config::user_tokens`].
+    pub user_tokens: Vec<String>,
     /// The fewest occurrences that make a token.
     pub min_frequency: Option<u64>,
     /// The most characters in a token, or bytes for `byte-bpe`.
@@ -83,6 +85,7 @@ impl Choices {
         config.sentencepiece = self.sentencepiece && self.extend.is_none();
         config.byte_fallback = self.byte_fallback.unwrap_or(config.byte_fallback);
         (config.max_memory, config.held_out) = (self.max_memory, self.held_out);
+        config.user_tokens.clone_from(&self.user_tokens);
         let pattern = self.pattern.as_deref();
         config.pattern =
             pattern.map(|given| patterns::named(given, Dialect::Oniguruma).unwrap_or(given).to_owned());

@@ -24,7 +24,7 @@ pub enum Kind {
     SentencePieceBpe,
     /// A token for each run of word characters or of symbols.
     WordLevel,
-    /// More merges for a BPE tokenizer. It keeps its stages and all its ids, which count towards the size.
+    /// More tokens for a BPE, Unigram or WordPiece tokenizer. It keeps its stages and all its ids, which count towards the size.
     Extend(Tokenizer),
 }
 
@@ -49,6 +49,9 @@ pub struct Config {
     /// The size and the other limits. `reserved` holds the special tokens, and starts out as the kind's usual ones.
     /// Where an unknown token is needed and neither `<unk>` nor `[UNK]` is among them, it is put first.
     pub options: Options,
+    /// Tokens that stay whole in any text, and aren't special. They take the ids after the special ones, as
+    /// user-defined pieces in SentencePiece's stages and otherwise as added tokens.
+    pub user_tokens: Vec<String>,
     /// Rewrites of the text, after the kind's own.
     pub normalizers: Vec<Normalizer>,
     /// A regular expression whose matches are the words, in place of the kind's splitter.
@@ -82,6 +85,7 @@ impl Config {
         Self {
             kind,
             options,
+            user_tokens: Vec::new(),
             normalizers: Vec::new(),
             pattern: None,
             byte_fallback: true,
@@ -113,6 +117,7 @@ impl Config {
             let name = if matches!(self.kind, Kind::WordPiece(_)) { "[UNK]" } else { "<unk>" };
             self.options.reserved.insert(0, name.into());
         }
+        self.options.reserved.extend_from_slice(&self.user_tokens);
         self.options.check()?;
         self.fault().map_or(Ok(()), |fault| Err(Error::Options(fault)))?;
         Ok(self)
@@ -137,8 +142,8 @@ impl Config {
         }
         let fault = match self.kind {
             Kind::Unigram if vocab_size.is_none() => "Unigram needs `vocab_size`",
-            Kind::Extend(_) if sets_alphabet || sets_stages || !reserved.is_empty() => {
-                "an extended tokenizer keeps its own normalizers, splitter, alphabet and special tokens"
+            Kind::Extend(_) if sets_stages || !reserved.is_empty() => {
+                "an extended tokenizer keeps its own normalizers, splitter and added tokens"
             }
             Kind::ByteBpe | Kind::WordLevel if sets_alphabet => {
                 "byte-level BPE and WordLevel have no alphabet to choose"

@@ -16,6 +16,11 @@ pub(super) fn words(config: &Config) -> Result<Words, Error> {
     let mut options = BpeOptions::default();
     options.unknown = config.unknown();
     let mut spec = stages(config, Model::Bpe { vocab, merges: Vec::new(), options, dropout: 0.0 });
+    if config.is_on_raw_text() {
+        // Here each stretch between special tokens may start with a marker, which lets a long text be cut anywhere.
+        spec.splitters.clear();
+        spec.normalizers.insert(spec.normalizers.len() - 1, Normalizer::Prepend("▁".into()));
+    }
     spec.splitters.pop_if(|splitter| matches!(splitter, Splitter::ByteLevel { .. }));
     Ok(Words { tokenizer: Tokenizer::new(spec)?, raw: config.is_on_raw_text() })
 }
@@ -70,7 +75,7 @@ pub(super) fn learn(config: &Config, words: WordCounts, monitor: Monitor<'_>) ->
         }
     };
 
-    let mut spec = if config.sentencepiece { sentencepiece(config, &model) } else { stages(config, model) };
+    let mut spec = if config.sentencepiece { sentencepiece(config, &model)? } else { stages(config, model) };
     // A user who asks for `</s>` beside byte-level BPE's own end token means it to end texts.
     spec.metadata.roles.extend(config.special(&["</s>"]).map(|_| ("eos_token".into(), "</s>".into())));
     spec.name_roles();
@@ -95,8 +100,11 @@ fn raw_text_options(config: &Config) -> Options {
 /// A kind's stages in tokenizer.json's terms, around `model`.
 fn stages(config: &Config, model: Model) -> Spec {
     let mut spec = Spec::new(model);
-    spec.added_tokens =
-        config.options.reserved.iter().zip(0..).map(|(it, id)| AddedToken::special(it, id)).collect();
+    let added = |(text, id): (&String, u32)| match config.user_tokens.contains(text) {
+        true => AddedToken::new(text, id),
+        false => AddedToken::special(text, id),
+    };
+    spec.added_tokens = config.options.reserved.iter().zip(0..).map(added).collect();
     spec.normalizers.clone_from(&config.normalizers);
     let pattern = |pattern: &str, behavior, invert| Splitter::Pattern {
         pattern: Pattern::Regex(pattern.into()),
@@ -134,8 +142,7 @@ fn stages(config: &Config, model: Model) -> Spec {
         }
         Kind::Unigram | Kind::SentencePieceBpe => {
             let replace = |from: &str| Pattern::Literal(from.into());
-            spec.normalizers
-                .extend([Normalizer::Prepend("▁".into()), Normalizer::Replace(replace(" "), "▁".into())]);
+            spec.mark_start_exactly();
             spec.decoders = Some(vec![
                 Decoder::Replace(replace("▁"), " ".into()),
                 Decoder::ByteFallback,
@@ -149,11 +156,19 @@ fn stages(config: &Config, model: Model) -> Spec {
 }
 
 /// The same model in SentencePiece's terms.
-fn sentencepiece(config: &Config, model: &Model) -> Spec {
-    let (vocab, specials) = (model.vocab().clone(), config.options.reserved.len());
+fn sentencepiece(config: &Config, model: &Model) -> Result<Spec, Error> {
+    let specials = config.options.reserved.len();
+    let users = specials - config.user_tokens.len()..specials;
+    // A user-defined piece is matched after the spaces have been rewritten.
+    let piece = |(id, token): (u32, &[u8])| match users.contains(&(id as usize)) {
+        true => String::from_utf8_lossy(token).replace(' ', "▁").into_bytes(),
+        false => token.to_vec(),
+    };
+    let vocab = Vocab::from_tokens(model.vocab().iter().map(piece))?;
     let reserved = specials + if config.byte_fallback { 256 } else { 0 };
     let kind = |id: usize| match id {
         _ if Some(id as u32) == config.unknown() => PieceKind::Unknown,
+        _ if users.contains(&id) => PieceKind::UserDefined,
         _ if id < specials => PieceKind::Control,
         _ if id < reserved => PieceKind::Byte,
         _ => PieceKind::Normal,
@@ -173,5 +188,5 @@ fn sentencepiece(config: &Config, model: &Model) -> Spec {
     let keep_spaces = SentencePieceNormalizer { remove_extra_whitespaces: false, ..Default::default() };
     spec.normalizers = vec![Normalizer::SentencePiece(keep_spaces)];
     spec.decoders = Some(vec![Decoder::SentencePiece { unknown_surface: " \u{2047} ".into() }]);
-    spec
+    Ok(spec)
 }

@@ -14,9 +14,9 @@ pub struct Settings {
     /// What to train [default: byte-bpe, or unigram for a .model file]
     #[arg(long)]
     model: Option<Model>,
-    /// Add merges to this BPE tokenizer instead, keeping all its ids
+    /// Add tokens to this BPE, Unigram or WordPiece tokenizer instead, keeping all its ids
     #[arg(long, value_name = "TOKENIZER", conflicts_with = "model")]
-    extend: Option<PathBuf>,
+    pub extend: Option<PathBuf>,
     /// The number of ids, special tokens included [default: merge until no pair repeats]
     #[arg(long, value_name = "N")]
     vocab_size: Option<usize>,
@@ -29,6 +29,9 @@ pub struct Settings {
     /// A special token, after the model's usual ones. Repeat it for more
     #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
     special_token: Vec<String>,
+    /// A token that stays whole in any text, and isn't special. Repeat it for more
+    #[arg(long, value_name = "TOKEN", allow_hyphen_values = true)]
+    user_token: Vec<String>,
     /// Leave out the model's usual special tokens, except an unknown token that it needs
     #[arg(long)]
     no_default_special_tokens: bool,
@@ -126,15 +129,15 @@ enum UnicodeForm {
 
 impl Settings {
     /// The trainer for a file in `format`. An option that the model would ignore is an error.
-    pub fn trainer(self, format: Format) -> Result<Trainer> {
+    pub fn trainer(self, format: Format, base: Option<tok::Tokenizer>) -> Result<Trainer> {
         self.check_that_it_fits(format)?;
         let mut choices = Choices::default();
         choices.model = self.model.map(flags::name);
-        choices.extend = self.extend.map(tok::load).transpose()?;
+        choices.extend = base;
         choices.sentencepiece = format == Format::SentencePiece;
         (choices.vocab_size, choices.allow_smaller) = (self.vocab_size, self.allow_smaller);
         (choices.merges, choices.min_frequency) = (self.merges, self.min_frequency);
-        choices.special_tokens = self.special_token;
+        (choices.special_tokens, choices.user_tokens) = (self.special_token, self.user_token);
         choices.no_default_special_tokens = self.no_default_special_tokens || format == Format::Ranks;
         (choices.max_token_length, choices.character_coverage) =
             (self.max_token_length, self.character_coverage);
@@ -156,8 +159,10 @@ impl Settings {
     fn check_that_it_fits(&self, format: Format) -> Result<()> {
         let only_native = "only a .tok file can hold --separate-end-of-word";
         ensure!(format == Format::Native || !self.separate_end_of_word, Usage(only_native.into()));
-        let adds_stages =
-            self.form.is_some() || self.lowercase || self.strip_accents || !self.special_token.is_empty();
+        let adds_stages = self.form.is_some()
+            || self.lowercase
+            || self.strip_accents
+            || self.special_token.len() + self.user_token.len() > 0;
         let only_ranks = "a .tiktoken file holds only --model byte-bpe, with no normalizer or special token";
         let is_ranks = !adds_stages && self.model.is_none_or(|model| model == Model::ByteBpe);
         ensure!(format != Format::Ranks || is_ranks, Usage(only_ranks.into()));

@@ -1,0 +1,138 @@
+//! `tok vocab`: lists a vocabulary, adds to it or prunes it.
+
+mod list;
+pub mod map;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use tok::Tokenizer;
+use tok::formats::{Format, SaveOptions};
+use tok::spec::AddedToken;
+use tok::vocab::Usage;
+use tok_corpus::Block;
+
+use self::map::MapArgs;
+use crate::exit::{self, warn};
+use crate::flags;
+use crate::input::InputArgs;
+use crate::tokenizer::{TokenizerArgs, unbatched};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List or search the tokens, and count them in a corpus
+    List(list::Args),
+    /// Add plain or special tokens
+    Add(Add),
+    /// Keep the tokens that serve a corpus
+    Prune(Prune),
+}
+
+#[derive(clap::Args)]
+struct Add {
+    #[command(flatten)]
+    tokenizer: TokenizerArgs,
+    /// The text of each token
+    #[arg(value_name = "TOKEN", required_unless_present = "from")]
+    tokens: Vec<String>,
+    /// A file with one more token on each line
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
+    /// Make them special: untrusted text never gives them, and decoding can skip them
+    #[arg(long)]
+    special: bool,
+    #[command(flatten)]
+    saved: Saved,
+}
+
+#[derive(clap::Args)]
+struct Prune {
+    #[command(flatten)]
+    tokenizer: TokenizerArgs,
+    /// The number of ids to keep [default: those that the corpus needs]
+    #[arg(long, value_name = "N")]
+    vocab_size: Option<usize>,
+    #[command(flatten)]
+    saved: Saved,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+#[derive(clap::Args)]
+struct Saved {
+    /// The file to write. Its extension picks the format: .json, .model, .tiktoken or .tok. With a final / it is a model's folder
+    #[arg(short, long, value_name = "FILE")]
+    out: PathBuf,
+    /// Write the file even if its format gives other ids
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    map: MapArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    match args.action {
+        Action::List(args) => list::run(args),
+        Action::Add(Add { tokenizer, mut tokens, from, special, saved }) => saved.write(&tokenizer, |old| {
+            let listed = from.map(|path| tok_corpus::read_small_file(&path)).transpose()?.unwrap_or_default();
+            tokens
+                .extend(listed.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).map(String::from));
+            let token = |text: &String| {
+                let mut token = AddedToken::new(text, 0);
+                // As in tokenizers, unless the normalizer would put a marker before the token's own text.
+                (token.special, token.normalized) =
+                    (special, !special && !old.normalizer().normalize(text).is_ok_and(|it| it.contains('▁')));
+                token
+            };
+            Ok(old.with_pieces(tokens.iter().map(token))?)
+        }),
+        Action::Prune(Prune { tokenizer, vocab_size, saved, input }) => saved.write(&tokenizer, |old| {
+            count(old, &input)?.prune(vocab_size).map_err(|error| match error {
+                tok::Error::Options(_) => flags::usage::<Prune>(error).into(),
+                error => error.into(),
+            })
+        }),
+    }
+}
+
+impl Saved {
+    fn write(
+        &self,
+        source: &TokenizerArgs,
+        change: impl FnOnce(&Tokenizer) -> Result<Tokenizer>,
+    ) -> Result<()> {
+        let ending = format!("{} must end in .json, .model, .tiktoken, .tok or /", self.out.display());
+        ensure!(Format::for_output(&self.out).is_some(), exit::Usage(ending));
+        let old = source.load()?;
+        let new = change(&old)?;
+        for note in tok::formats::save_with(&new, &self.out, &SaveOptions::new().force(self.force))? {
+            warn(&format!("note: {note}"));
+        }
+        warn(&format!("wrote {}: {} ids, from {}", self.out.display(), new.vocab_size(), old.vocab_size()));
+        self.map.write(&old, &new, &self.out)
+    }
+}
+
+fn count(tokenizer: &Tokenizer, input: &InputArgs) -> Result<Usage> {
+    let mut usage = Usage::new(tokenizer);
+    each_batch(input, |_, texts| usage.add(texts)).map(|()| usage)
+}
+
+/// Gives `take` the documents in order, a few at a time, with the index of their input.
+pub fn each_batch(
+    input: &InputArgs,
+    mut take: impl FnMut(usize, &[String]) -> Result<(), tok::Error>,
+) -> Result<()> {
+    let read = |block: &Block| {
+        let texts: Result<Vec<_>> =
+            block.documents().map(|document| Ok(document?.text.into_owned())).collect();
+        Ok((texts?, block.name().to_owned()))
+    };
+    input.map_blocks(true, read, |file, (texts, name)| take(file, &texts).map_err(unbatched).context(name))
+}
