@@ -16,6 +16,7 @@ mod normalization;
 mod pack;
 mod patterns;
 mod recipes;
+mod requests;
 mod tokenizers;
 mod training;
 mod vocab;
@@ -50,6 +51,7 @@ const SUITES: &[(&str, Suite)] = &[
     ("mutators", mutators::run),
     ("chat", chat::run),
     ("generation", generation::run),
+    ("requests", requests::run),
     ("recipes", recipes::run),
     ("drop-ins", drop_ins::run),
     ("manual", manual::run),

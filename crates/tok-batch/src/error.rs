@@ -73,6 +73,9 @@ pub enum Error {
     /// An option is out of range.
     #[error("{name} is {value}, but must be {expected}")]
     InvalidOption { name: &'static str, value: String, expected: &'static str },
+    /// A hook on a request's logits failed, or left no token to choose.
+    #[error("the logits can't be adjusted: {reason}")]
+    Hook { reason: String },
 }
 
 /// Refuses the option `name` unless `valid`.

@@ -131,3 +131,23 @@ fn a_request_is_answered_while_the_pipe_stays_open() {
     }
     assert!(child.wait().unwrap().success());
 }
+
+#[test]
+fn flags_and_keys_adjust_the_logits_and_report_them() {
+    let args = [&JSONL[..], &["--logit-bias", "5=100", "--logprobs", "1"]].concat();
+    let results = parse(
+        &run(
+            &args,
+            "{\"prompt\": [3], \"max_new_tokens\": 2}\n{\"prompt\": [3], \"logit_bias\": {\"2\": 100}}",
+        )
+        .1,
+    );
+    assert_eq!((&results[0]["ids"], &results[1]["ids"]), (&json!([5, 5]), &json!([2])));
+    let entries = results[0]["logprobs"].as_array().unwrap();
+    assert!(
+        entries.len() == 2
+            && entries[1]["id"] == 5
+            && entries[1]["logprob"].as_f64() <= entries[1]["top"][0]["logprob"].as_f64()
+    );
+    assert!(run(&["--chat", "--text", "<3>"], "").2.contains("template"));
+}

@@ -42,16 +42,12 @@ impl Heads {
         let past = cache.len();
         let attend_row = |row: usize| {
             let qkv = &qkv[tokens.rows[row].start * self.width()..tokens.rows[row].end * self.width()];
-            if tokens.input.past_columns == 0 {
-                return self.attend_prompt(qkv, scale);
-            }
             let keys: Vec<_> = tokens.past(row, past).chain(self.keys(qkv)).collect();
             let values: Vec<_> = tokens.past(row, past + 1).chain(self.values(qkv)).collect();
-            let mut out = Vec::new();
-            for (token, later) in qkv.chunks(self.width()).zip((0..tokens.rows[row].len()).rev()) {
-                out.extend(self.attend_token(token, &keys[..keys.len() - later], &values, scale));
+            match (tokens.input.past_columns, tokens.input.columns) {
+                (1.., 1) => self.attend_token(qkv, &keys, &values, scale),
+                _ => self.attend_prompt(qkv, &keys.concat(), &values.concat(), scale),
             }
-            out
         };
         let rows: Vec<Vec<f32>> = (0..tokens.rows.len()).into_par_iter().map(attend_row).collect();
 
@@ -84,20 +80,23 @@ impl Heads {
         out
     }
 
-    /// A whole prompt by matrix products, a block of queries at a time to bound the memory.
-    fn attend_prompt(self, qkv: &[f32], scale: f32) -> Vec<f32> {
-        const BLOCK: usize = 96;
-        let head_of = |start: usize, tokens: usize| {
-            Matrix::from_slice_with_strides([tokens, self.size], &qkv[start..], [self.width(), 1])
+    /// A prompt or a slice of one by matrix products, a block of queries at a time to bound the memory. `keys` and
+    /// `values` include the past. Each token's result is the same to the bit however the prompt is sliced.
+    fn attend_prompt(self, qkv: &[f32], keys: &[f32], values: &[f32], scale: f32) -> Vec<f32> {
+        let (new, shared) = (qkv.len() / self.width(), self.key_value * self.size);
+        // A product with a single row runs on another kernel, which rounds otherwise.
+        let block = (96..).find(|block| new <= *block || new % block != 1).unwrap_or(new);
+        let head_of = |all, tokens: usize, width: usize| {
+            Matrix::from_slice_with_strides([tokens, self.size], all, [width, 1])
                 .expect("a head lies within each token")
         };
-        let mut out = vec![0.0; qkv.len() / self.width() * self.keys_start()];
-        for (block, out) in out.chunks_mut(BLOCK * self.keys_start()).enumerate() {
-            let (first, count) = (block * BLOCK, out.len() / self.keys_start());
+        let mut out = vec![0.0; new * self.keys_start()];
+        for (done, out) in (0..).step_by(block).zip(out.chunks_mut(block * self.keys_start())) {
+            let (first, count) = (keys.len() / shared - new + done, out.len() / self.keys_start());
             let attend_head = |head: usize| {
-                let queries = head_of(first * self.width() + head * self.size, count);
-                let keys = head_of(self.keys_start() + self.serving(head), first + count);
-                let values = head_of(self.values_start() + self.serving(head), first + count);
+                let queries = head_of(&qkv[done * self.width() + head * self.size..], count, self.width());
+                let [keys, values] =
+                    [keys, values].map(|all| head_of(&all[self.serving(head)..], first + count, shared));
                 let mut weights = product(queries, GemmInputB::Unpacked(keys.transposed()), None);
                 for (token, weights) in (first..).zip(weights.chunks_mut(first + count)) {
                     let (visible, future) = weights.split_at_mut(token + 1);

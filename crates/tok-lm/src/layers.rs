@@ -48,7 +48,8 @@ impl Linear {
 
     /// The layer that gives logits: the token embeddings again if `tied`.
     pub fn head(weights: &Weights, embeddings: &[f32], size: usize, tied: bool) -> Result<Self, Error> {
-        if tied {
+        // As in transformers, a head that is stored counts even if the configuration calls it tied.
+        if tied && !weights.has("lm_head.weight") {
             return Ok(Self::from_rows(embeddings, size, None));
         }
         Ok(Self::from_rows(&weights.read("lm_head.weight", &[embeddings.len() / size, size])?, size, None))

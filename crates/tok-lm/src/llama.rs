@@ -110,7 +110,12 @@ pub fn load(config: &Config, weights: &Weights) -> Result<Network, Error> {
         || (0..layers).into_par_iter().map(block).collect::<Result<_, Error>>(),
     );
     let (head, blocks) = (head?, blocks?);
-    let scaling = config.rope_parameters.as_ref().or(config.rope_scaling.as_ref());
+    // As in transformers, the older name wins unless it is empty.
+    let scaling = config
+        .rope_scaling
+        .as_ref()
+        .filter(|&it| *it != Scaling::default())
+        .or(config.rope_parameters.as_ref());
     let rotary =
         Rotary::new(heads.size, config.rope_theta.unwrap_or(1e4), scaling.unwrap_or(&Scaling::default()))?;
     let body = Llama { size, heads, activation, rotary, tokens, blocks, norm: norm("norm")? };

@@ -24,7 +24,7 @@ use crate::{Error, gpt2, llama};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Model(Arc<Network>);
+pub struct Model(Arc<Network>, Option<Arc<str>>);
 
 impl Model {
     /// Loads the model in a folder.
@@ -55,7 +55,10 @@ impl Model {
             "llama" => llama::load(&read_json(&path)?, &Weights::open(&mut locate)?)?,
             other => return Err(Error::config("model_type", other, "gpt2 or llama")),
         };
-        if let Some(value) = config.get("eos_token_id") {
+        let generation: Option<Map<String, Value>> =
+            locate("generation_config.json").ok().map(|path| read_json(&path)).transpose()?;
+        let own_ends = generation.as_ref().and_then(|it| it.get("eos_token_id")).filter(|it| !it.is_null());
+        if let Some(value) = own_ends.or(config.get("eos_token_id")) {
             let ids =
                 u32::deserialize(value).map(|id| Some(vec![id])).or_else(|_| Option::deserialize(value));
             let ids = ids.map_err(|_| Error::config("eos_token_id", value, "an id or a list of ids"))?;
@@ -63,7 +66,12 @@ impl Model {
         }
         // Padding is skipped rather than computed, so no amount of it is worth streaming the weights again.
         network.info.pass_cost = usize::MAX;
-        Ok(Self(Arc::new(network)))
+        Ok(Self(Arc::new(network), generation.map(|keys| Value::Object(keys).to_string().into())))
+    }
+
+    /// Its generation_config.json, if it has one. Only the end tokens are taken from there.
+    pub fn generation_config(&self) -> Option<&str> {
+        self.1.as_deref()
     }
 }
 

@@ -8,7 +8,7 @@ use crate::Error;
 use crate::heads::Heads;
 
 /// config.json's `rope_scaling`, which newer files call `rope_parameters`.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, PartialEq)]
 pub struct Scaling {
     rope_type: Option<String>,
     #[serde(rename = "type")]

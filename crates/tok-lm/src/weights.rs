@@ -61,6 +61,10 @@ impl Weights {
         Ok(Self(entries))
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
     /// The values of a tensor that must have this shape.
     pub fn read(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>, Error> {
         let problem = |problem| Error::Tensor { name: name.into(), problem };

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tok_batch::generate::LmAdapter;
+use tok_batch::generate::{LmAdapter, LmInput};
 use tok_lm::{Error, Model};
 
 /// Loads a copy of the tiny GPT-2 in which one file was changed.
@@ -68,4 +68,42 @@ fn a_bad_folder_gets_an_error_that_names_the_cause() {
         let message = result.unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
+}
+
+/// The logits after a short prompt.
+fn logits(mut model: Model) -> Vec<f32> {
+    let mut input = LmInput::default();
+    (input.rows, input.columns, input.ids, input.positions, input.mask) =
+        (1, 3, &[3, 1, 4], &[0, 1, 2], &[1; 3]);
+    model.forward(&input).unwrap().logits
+}
+
+/// Loads a copy of the tiny Llama with other keys in one of its JSON files.
+fn llama_with(file: &str, keys: Value) -> Model {
+    let folder = tempfile::tempdir().unwrap();
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/tiny/llama-bf16-shards"))
+        .unwrap()
+        .flatten()
+    {
+        fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
+    }
+    let path = folder.path().join(file);
+    let mut all: Value = fs::read(&path).map_or(json!({}), |bytes| serde_json::from_slice(&bytes).unwrap());
+    all.as_object_mut().unwrap().extend(keys.as_object().unwrap().clone());
+    fs::write(path, all.to_string()).unwrap();
+    Model::load(folder.path()).unwrap()
+}
+
+#[test]
+fn the_configuration_is_read_as_transformers_reads_it() {
+    assert_eq!(
+        llama_with("generation_config.json", json!({"eos_token_id": [7, 9]})).info().end_tokens,
+        [7, 9]
+    );
+    let with = |keys| logits(llama_with("config.json", keys));
+    assert_eq!(with(json!({"tie_word_embeddings": true})), with(json!({"tie_word_embeddings": false})));
+    let (linear, plain) = (json!({"rope_type": "linear", "factor": 4.0}), json!({"rope_type": "default"}));
+    let older_alone = with(json!({"rope_scaling": linear, "rope_parameters": null}));
+    assert_eq!(with(json!({"rope_scaling": linear, "rope_parameters": plain})), older_alone);
+    assert_ne!(with(json!({"rope_scaling": null, "rope_parameters": plain})), older_alone);
 }

@@ -15,6 +15,7 @@ mod encoding;
 mod error;
 mod example;
 mod fork;
+mod generate;
 mod ids;
 mod mutators;
 mod normalizer;
@@ -45,6 +46,7 @@ mod _tok {
         chat::Chat,
         drop_in::{Engine, Ranks, Row},
         example::{Origin, from_messages, to_messages},
+        generate::Steps,
         mutators::{Episodes, Pipeline, mix, read, write},
         normalizer::Normalizer,
         pack::Packer,

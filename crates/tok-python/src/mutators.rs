@@ -47,6 +47,7 @@ impl Pipeline {
         });
         let registry = Registry::new()
             .with(python.parameter("index", None, "Its place among the pipeline's functions"))
+            .load_models_with(tok::generate::paraphrase::load)
             .open_files_with(|path| {
                 Ok(Box::new(open_text(path, &Options::default()).map_err(io::Error::other)?))
             });

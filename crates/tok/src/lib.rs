@@ -44,6 +44,8 @@ pub use tok_chat as chat;
 #[cfg(feature = "corpus")]
 pub use tok_corpus as corpus;
 pub use tok_formats::{load, save};
+#[cfg(feature = "generate")]
+pub use tok_generate as generate;
 #[cfg(feature = "lm")]
 pub use tok_lm as lm;
 #[cfg(feature = "mutators")]

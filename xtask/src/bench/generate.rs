@@ -1,6 +1,6 @@
 //! Generation speed on GPT-2: against transformers on torch, and between the ways of batching.
 //!
-//! `cargo xtask bench generate [transformers|batching]` runs one half alone. torch comes from
+//! `cargo xtask bench generate [transformers|batching|prompts]` runs one part alone. torch comes from
 //! conda-forge through micromamba, unless `TOK_TORCH_PYTHON` names a Python that has it and transformers.
 
 use std::io::{BufRead, BufReader, Write};
@@ -17,13 +17,16 @@ use crate::cache;
 use crate::models::GPT2;
 
 pub fn run(args: &[String]) -> Result<()> {
-    let halves = ["transformers", "batching"];
-    ensure!(args.iter().all(|arg| halves.contains(&&**arg)), "the arguments are {}", halves.join(" and "));
+    let parts = ["transformers", "batching", "prompts"];
+    ensure!(args.iter().all(|arg| parts.contains(&&**arg)), "the arguments are {}", parts.join(", "));
     let wanted = |half: &str| args.is_empty() || args.iter().any(|arg| arg == half);
     let folder = GPT2.folder()?;
     let model = Model::load(&folder)?;
     if wanted("batching") {
         compare_batching(&model)?;
+    }
+    if wanted("prompts") {
+        compare_prompts(&model)?;
     }
     if wanted("transformers") {
         compare_with_transformers(&model, &folder)?;
@@ -76,6 +79,55 @@ fn uniform(name: String) -> f64 {
 
 fn prompt(request: usize, length: usize) -> Vec<u32> {
     (0..length).map(|at| (50_000.0 * uniform(format!("token {request} {at}"))) as u32).collect()
+}
+
+/// The longest step until a request has its first token, in a scheduler to which `earlier` was added before.
+fn longest_step(model: &Model, config: Config, earlier: Request, late: &[u32]) -> Result<f64> {
+    let (mut scheduler, mut longest) = (SeqBatchScheduler::new(model.clone(), config)?, 0f64);
+    scheduler.add_request(0, earlier)?;
+    scheduler.init_forward();
+    scheduler.add_request(1, Request::new(late))?;
+    loop {
+        let (started, tokens) = (Instant::now(), scheduler.increment_forward(1));
+        longest = longest.max(started.elapsed().as_secs_f64());
+        if tokens.iter().any(|token| token.uid == 1) {
+            return Ok(longest);
+        }
+    }
+}
+
+fn compare_prompts(model: &Model) -> Result<()> {
+    let shared = |request: usize| [prompt(0, 512), prompt(request, 16)].concat();
+    let rows = [
+        (
+            "the first token, after 512 shared tokens and 16 own",
+            Request::new(shared(1)).max_new_tokens(1),
+            shared(2),
+            5.0,
+        ),
+        (
+            "a running request's longest wait, while 900 tokens enter",
+            Request::new(prompt(1, 16)).end_tokens([]),
+            prompt(2, 900),
+            4.0,
+        ),
+    ];
+    println!(
+        "GPT-2, best of 3:\n\n| time to | without reuse and slices | with | ratio | target |\n|---|--:|--:|--:|--:|"
+    );
+    for (name, earlier, late, target) in rows {
+        let mut best = [f64::MAX; 2];
+        for _ in 0..3 {
+            for (best, config) in best.iter_mut().zip([Config::new(), tok_generate::Generator::config()]) {
+                *best = best.min(longest_step(model, config, earlier.clone(), &late)? * 1e3);
+            }
+        }
+        let (ratio, [before, after]) = (best[0] / best[1], best);
+        let missed = if ratio < target { " **missed**" } else { "" };
+        println!("| {name} | {before:.0} ms | {after:.0} ms | {ratio:.1} | {target}{missed} |");
+    }
+    println!();
+    Ok(())
 }
 
 fn compare_batching(model: &Model) -> Result<()> {

@@ -57,7 +57,9 @@ impl LmInfo {
     }
 }
 
-/// The input of one forward pass: whole prompts with no past, or one new column after it.
+/// The input of one forward pass: whole prompts with no past, or one new column after it. With
+/// [`Config::prefill_chunk`](super::Config::prefill_chunk) or a prefix cache, it may also be several new columns of one
+/// prompt after the past of its start.
 ///
 /// Rows are padded on the left, so a row's last column is always a token. Only the mask tells what
 /// is padding.

@@ -246,7 +246,7 @@ impl<T: BatchTensor> SeqBatcher<T> {
     }
 
     /// A trimmed batch of these rows.
-    fn gather(&self, rows: &[usize]) -> Self {
+    pub(super) fn gather(&self, rows: &[usize]) -> Self {
         let Some(shared) = rows.iter().map(|&row| self.rows[row].offset).min() else {
             return Self::default();
         };

@@ -14,11 +14,20 @@ pub struct Config {
     pub(super) max_tokens: usize,
     pub(super) policy: Policy,
     pub(super) rolling: bool,
+    pub(super) prefill_chunk: usize,
+    pub(super) prefix_cache_tokens: usize,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { max_batch: 8, max_tokens: usize::MAX, policy: Policy::default(), rolling: true }
+        Self {
+            max_batch: 8,
+            max_tokens: usize::MAX,
+            policy: Policy::default(),
+            rolling: true,
+            prefill_chunk: usize::MAX,
+            prefix_cache_tokens: 0,
+        }
     }
 }
 
@@ -49,9 +58,23 @@ impl Config {
         Self { rolling, ..self }
     }
 
+    /// While requests are running, runs about this many tokens of new prompts in a step, so that a long one doesn't hold
+    /// them up. The model must take [several new columns after a past](super::LmInput).
+    pub fn prefill_chunk(self, prefill_chunk: usize) -> Self {
+        Self { prefill_chunk, ..self }
+    }
+
+    /// Keeps the keys and values of up to this many tokens of earlier prompts, beside the token budget, for requests
+    /// that start the same way. The least recently used go first. The model must be as for
+    /// [`prefill_chunk`](Self::prefill_chunk).
+    pub fn prefix_cache_tokens(self, prefix_cache_tokens: usize) -> Self {
+        Self { prefix_cache_tokens, ..self }
+    }
+
     pub(super) fn validate(&self) -> Result<(), Error> {
         require(self.max_batch > 0, "the batch size", 0, "at least 1")?;
         require(self.max_tokens > 0, "the token budget", 0, "at least 1")?;
+        require(self.prefill_chunk > 0, "the prefill chunk", 0, "at least 1")?;
         match self.policy {
             Policy::Threshold(share) => {
                 require((0.0..=1.0).contains(&share), "the threshold", share, "0 to 1")
@@ -71,6 +94,8 @@ pub struct Stats {
     pub cells: u64,
     /// Those of them that were padding.
     pub padded_cells: u64,
+    /// The tokens of prompts whose keys and values came from the prefix cache.
+    pub reused_tokens: u64,
     /// Time in the model.
     pub model_time: Duration,
     /// Time spent merging, splitting, extending and trimming batches.

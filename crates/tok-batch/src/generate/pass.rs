@@ -4,20 +4,23 @@ use std::collections::HashMap;
 use std::iter::repeat_n;
 use std::time::Instant;
 
+use super::prefixes::Prefixes;
 use super::search::{Feed, unit};
 use super::searcher::Searcher;
 use super::state::check_like;
 use super::{
-    BatchTensor, HiddenLayer, LmAdapter, LmInfo, LmInput, LmOutput, Output, SeqBatcher, Stats, Tensor, Token,
+    BatchTensor, Finish, HiddenLayer, LmAdapter, LmInfo, LmInput, LmOutput, Output, SeqBatcher, Stats,
+    Tensor, Token,
 };
 use crate::Error;
 use crate::error::require_shape;
 
 /// The model, and the search of each running request.
-pub(super) struct Runner<M> {
+pub(super) struct Runner<M: LmAdapter> {
     pub model: M,
     pub info: LmInfo,
     pub searchers: HashMap<u64, Searcher>,
+    pub prefixes: Prefixes<M::Tensor>,
     pub stats: Stats,
     /// Tokens and results that the caller hasn't taken yet.
     pub tokens: Vec<Token>,
@@ -33,11 +36,21 @@ impl<M: LmAdapter> Runner<M> {
         let (rows, columns, positions) = (batch.len(), batch.width(), batch.positions());
         let input =
             LmInput { rows, columns, ids: &ids, positions: &positions, mask: &mask, ..LmInput::default() };
-        let mut output = self.forward(batch, input)?;
+        let mut output = self.forward(&batch.uids(), input)?;
+        self.start(batch, &mut output)
+    }
+
+    /// Takes the output for all of a new batch's columns. After an error, the batch is as it was.
+    pub fn start(&mut self, batch: &mut Batch<M>, output: &mut LmOutput<M::Tensor>) -> Result<(), Error> {
+        let (rows, columns) = (batch.len(), batch.width());
         batch.set_cache(std::mem::take(&mut output.cache))?;
+        for row in (0..rows).take(if self.prefixes.is_on() { rows } else { 0 }) {
+            let state = batch.gather(&[row]).state;
+            self.prefixes.insert(state.ids.to_dense(), state.cache);
+        }
         batch.state.hidden = Tensor::padding(&[rows, columns, self.info.hidden_size], Some(1));
         batch.state.logits = Tensor::padding(&[rows, self.info.vocab_size], None);
-        self.observe(batch, &output, columns, &(0..rows).collect::<Vec<_>>());
+        self.observe(batch, output, columns, &(0..rows).collect::<Vec<_>>());
         Ok(())
     }
 
@@ -70,7 +83,7 @@ impl<M: LmAdapter> Runner<M> {
             past_rows: &past_rows,
             ..LmInput::default()
         };
-        let mut output = self.forward(batch, input)?;
+        let mut output = self.forward(&batch.uids(), input)?;
         let mut cache = std::mem::take(&mut output.cache);
         check_like(&cache, &batch.state.cache, ids.len(), 1)?;
 
@@ -110,12 +123,12 @@ impl<M: LmAdapter> Runner<M> {
     }
 
     /// Calls the model, and checks the sizes of what comes back.
-    fn forward(
+    pub fn forward(
         &mut self,
-        batch: &Batch<M>,
+        uids: &[u64],
         mut input: LmInput<'_, M::Tensor>,
     ) -> Result<LmOutput<M::Tensor>, Error> {
-        let wanted = |layer| batch.requests().any(|(uid, _)| self.searchers[&uid].layer() == Some(layer));
+        let wanted = |layer| uids.iter().any(|uid| self.searchers[uid].layer() == Some(layer));
         input.want_last_hidden = wanted(HiddenLayer::Last);
         input.want_embeddings = wanted(HiddenLayer::Embedding);
 
@@ -154,7 +167,8 @@ impl<M: LmAdapter> Runner<M> {
             let (row, source) = (rows.start, sources[rows.start]);
             let logits = &output.logits[source * vocab..][..rows.len() * vocab];
             let searcher = self.searcher(uid);
-            if let Some(layer) = searcher.layer() {
+            let logits = searcher.adjust(logits, vocab);
+            if let (Some(layer), Ok(logits)) = (searcher.layer(), &logits) {
                 batch.state.logits.set_cell(row, 0, logits);
                 for column in first_new.max(offsets[row])..batch.width() {
                     let state =
@@ -162,7 +176,7 @@ impl<M: LmAdapter> Runner<M> {
                     batch.state.hidden.set_cell(row, column, &unit(state));
                 }
             }
-            match searcher.observe(logits, vocab) {
+            match logits.map_or_else(|error| Some(Finish::Failed(error)), |it| searcher.observe(&it, vocab)) {
                 Some(finish) => batch.finish(uid, finish),
                 None => pending[row] = searcher.pending(),
             }

@@ -9,7 +9,8 @@ pub enum Policy {
     #[default]
     LengthGroups,
     /// A new request joins the first batch that it leaves with at most this share of padding (0 to 1),
-    /// or else starts its own. At 1 there is always a single batch.
+    /// or else starts its own. At 1 there is always a single batch. It ignores what a pass costs, so it suits only a
+    /// model for which that is little beside the padding.
     Threshold(f64),
 }
 

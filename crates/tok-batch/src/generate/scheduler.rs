@@ -4,17 +4,21 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::mem::take;
 use std::time::Instant;
 
+use super::entering::Entering;
 use super::pass::Runner;
 use super::policy::Member;
-use super::searcher::Searcher;
-use super::{Config, Finish, LmAdapter, Output, Request, SeqBatcher, Stats, Token};
+use super::prefixes::{Prefixes, WORTH_REUSING, shared_length};
+use super::searcher::{Hooks, Searcher};
+use super::{Config, Finish, LmAdapter, LogitsHook, Output, Request, SeqBatcher, Stats, Token};
 use crate::Error;
 
 /// Runs requests that arrive and finish at different times. See the [module](super) for an example.
 pub struct SeqBatchScheduler<M: LmAdapter> {
     runner: Runner<M>,
     config: Config,
-    queue: VecDeque<(u64, Request)>,
+    queue: VecDeque<(u64, Request, Hooks)>,
+    /// The admitted requests whose prompts haven't been run to their end.
+    entering: VecDeque<Entering<M::Tensor>>,
     batches: Vec<SeqBatcher<M::Tensor>>,
     /// Every uid from `add_request` until `collect_results`.
     uids: HashSet<u64>,
@@ -32,8 +36,17 @@ impl<M: LmAdapter> SeqBatchScheduler<M> {
     pub fn new(model: M, config: Config) -> Result<Self, Error> {
         config.validate()?;
         let (info, searchers, stats) = (model.info(), HashMap::new(), Stats::default());
-        let runner = Runner { model, info, searchers, stats, tokens: Vec::new(), outputs: Vec::new() };
-        Ok(Self { runner, config, queue: VecDeque::new(), batches: Vec::new(), uids: HashSet::new() })
+        let prefixes = Prefixes::new(config.prefix_cache_tokens);
+        let runner =
+            Runner { model, info, searchers, prefixes, stats, tokens: Vec::new(), outputs: Vec::new() };
+        Ok(Self {
+            runner,
+            config,
+            queue: VecDeque::new(),
+            entering: VecDeque::new(),
+            batches: Vec::new(),
+            uids: HashSet::new(),
+        })
     }
 
     /// Queues a request.
@@ -44,6 +57,20 @@ impl<M: LmAdapter> SeqBatchScheduler<M> {
     ///
     /// [`Error::DuplicateUid`] for a uid whose result hasn't been collected yet.
     pub fn add_request(&mut self, uid: u64, request: Request) -> Result<(), Error> {
+        self.add_request_with(uid, request, Vec::new())
+    }
+
+    /// [`add_request`](Self::add_request), with hooks that see its logits in this order at every step.
+    ///
+    /// # Errors
+    ///
+    /// As for `add_request`.
+    pub fn add_request_with(
+        &mut self,
+        uid: u64,
+        request: Request,
+        hooks: Vec<Box<dyn LogitsHook>>,
+    ) -> Result<(), Error> {
         if !self.uids.insert(uid) {
             return Err(Error::DuplicateUid { uid });
         }
@@ -52,7 +79,7 @@ impl<M: LmAdapter> SeqBatchScheduler<M> {
             Err(error) => self.end_unstarted(uid, Finish::Failed(error)),
             Ok(request) if request.limit() == request.prompt.len() => self.end_unstarted(uid, Finish::Length),
             Ok(request) => match request.search.rows().saturating_mul(request.limit()) {
-                cells if cells <= budget => self.queue.push_back((uid, request)),
+                cells if cells <= budget => self.queue.push_back((uid, request, hooks.into())),
                 cells => self.end_unstarted(uid, Finish::Failed(Error::RequestOverBudget { cells, budget })),
             },
         }
@@ -62,19 +89,36 @@ impl<M: LmAdapter> SeqBatchScheduler<M> {
     /// Admits the queued requests that fit, runs their prompts and merges them into the running batches.
     /// Returns the tokens produced. [`increment_forward`](Self::increment_forward) does this too.
     pub fn init_forward(&mut self) -> Vec<Token> {
-        let mut admitted = self.admit();
-        let prompts: Vec<Member> =
-            admitted.iter().map(|(uid, request)| (*uid, request.prompt.len())).collect();
-        let mut new = Vec::new();
-        for group in self.config.policy.assign(Vec::new(), &prompts, self.runner.info.pass_cost) {
-            let uids: HashSet<u64> = group.iter().map(|&(uid, _)| uid).collect();
-            let requests: Vec<_> = admitted.extract_if(.., |(uid, _)| uids.contains(uid)).collect();
-            self.runner
-                .searchers
-                .extend(requests.iter().map(|(uid, request)| (*uid, Searcher::new(request))));
-            let batch = SeqBatcher::new(&requests).expect("add_request lets in no duplicate or empty prompt");
-            new.extend(self.run(batch, Runner::prefill));
+        for (uid, request, hooks) in self.admit() {
+            self.runner.searchers.insert(uid, Searcher::new(&request, hooks));
+            self.entering.push_back(Entering::new(uid, request));
         }
+        // With nothing running, nobody is held up.
+        let mut budget = if self.batches.is_empty() { usize::MAX } else { self.config.prefill_chunk };
+        let (mut whole, mut new) = (Vec::<(u64, Request)>::new(), Vec::new());
+        while budget > 0
+            && let Some(mut next) = self.entering.pop_front()
+        {
+            let starts_alike =
+                |(_, it): &(u64, Request)| shared_length(&it.prompt, &next.request.prompt) >= WORTH_REUSING;
+            if self.runner.prefixes.is_on() && whole.iter().any(starts_alike) {
+                new.extend(self.prefill(take(&mut whole)));
+            }
+            next.reuse(&mut self.runner);
+            let tokens = next.left().min(budget);
+            budget -= tokens;
+            if tokens == next.request.prompt.len() {
+                whole.push((next.uid, next.request));
+                continue;
+            }
+            match next.advance(&mut self.runner, tokens) {
+                Ok(Some(batch)) => new.push(batch),
+                Ok(None) => self.entering.push_front(next),
+                Err(error) => self.end_unstarted(next.uid, Finish::Failed(error)),
+            }
+        }
+        new.extend(self.prefill(whole));
+        new.retain(|batch| !batch.is_empty());
         if !new.is_empty() {
             self.regroup(new);
         }
@@ -114,8 +158,10 @@ impl<M: LmAdapter> SeqBatchScheduler<M> {
 
     /// Ends a waiting or running request with the tokens reported so far. Returns whether there was one.
     pub fn cancel(&mut self, uid: u64) -> bool {
-        if let Some(place) = self.queue.iter().position(|(queued, _)| *queued == uid) {
-            self.queue.remove(place);
+        let unstarted = self.queue.len() + self.entering.len();
+        self.queue.retain(|(queued, ..)| *queued != uid);
+        self.entering.retain(|entering| entering.uid != uid);
+        if self.queue.len() + self.entering.len() < unstarted {
             self.end_unstarted(uid, Finish::Cancelled);
             return true;
         }
@@ -133,7 +179,7 @@ impl<M: LmAdapter> SeqBatchScheduler<M> {
         self.queue.len()
     }
 
-    /// The number of requests in the batches.
+    /// The number of requests in the batches, or entering them.
     pub fn running(&self) -> usize {
         self.runner.searchers.len()
     }
@@ -154,23 +200,38 @@ impl<M: LmAdapter> SeqBatchScheduler<M> {
     }
 
     fn end_unstarted(&mut self, uid: u64, finish: Finish) {
+        self.runner.searchers.remove(&uid);
         self.runner.outputs.push(Output { uid, ids: Vec::new(), finish });
     }
 
     /// Takes requests from the front of the queue while they fit. None overtakes, so none starves.
-    fn admit(&mut self) -> Vec<(u64, Request)> {
+    fn admit(&mut self) -> Vec<(u64, Request, Hooks)> {
         if !self.config.rolling && self.running() > 0 {
             return Vec::new();
         }
         let mut rows: usize = self.runner.searchers.values().map(|searcher| searcher.rows).sum();
         let mut width = self.runner.searchers.values().map(|searcher| searcher.limit).max().unwrap_or(0);
         let places = self.queue.iter().take(self.config.max_batch - self.running());
-        let fitting = places.take_while(|(_, request)| {
+        let fitting = places.take_while(|(_, request, _)| {
             (rows, width) = (rows + request.search.rows(), width.max(request.limit()));
             rows.saturating_mul(width) <= self.config.max_tokens
         });
         let count = fitting.count();
         self.queue.drain(..count).collect()
+    }
+
+    /// Runs whole prompts, in the groups that the policy wants.
+    fn prefill(&mut self, mut requests: Vec<(u64, Request)>) -> Vec<SeqBatcher<M::Tensor>> {
+        let prompts: Vec<Member> =
+            requests.iter().map(|(uid, request)| (*uid, request.prompt.len())).collect();
+        let mut new = Vec::new();
+        for group in self.config.policy.assign(Vec::new(), &prompts, self.runner.info.pass_cost) {
+            let uids: HashSet<u64> = group.iter().map(|&(uid, _)| uid).collect();
+            let requests: Vec<_> = requests.extract_if(.., |(uid, _)| uids.contains(uid)).collect();
+            let batch = SeqBatcher::new(&requests).expect("add_request lets in no duplicate or empty prompt");
+            new.extend(self.run(batch, Runner::prefill));
+        }
+        new
     }
 
     /// Runs a pass and returns what is left of the batch. If the model fails, each request is run alone,

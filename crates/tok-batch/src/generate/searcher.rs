@@ -1,13 +1,21 @@
 //! The search of one running request.
 
+use std::borrow::Cow;
+use std::sync::{Mutex, PoisonError};
+
 use super::search::{Beams, Contrastive, Feed, HiddenLayer, Sampler, Search, logits};
-use super::{Finish, Request, Tensor};
+use super::{Finish, LogitsHook, Request, Tensor};
 use crate::Error;
+
+/// Never locked. The mutex only lets a scheduler be shared, though a hook need not be `Sync`.
+pub(super) type Hooks = Mutex<Vec<Box<dyn LogitsHook>>>;
 
 /// The search of one running request. A step calls `feeds`, runs the model, calls `pick` if there
 /// is a `layer`, and then `observe`.
 pub(super) struct Searcher {
     kind: Kind,
+    hooks: Hooks,
+    prompt: Vec<u32>,
     /// The tokens that are final.
     pub settled: Vec<u32>,
     reported: usize,
@@ -24,7 +32,7 @@ enum Kind {
 }
 
 impl Searcher {
-    pub fn new(request: &Request) -> Self {
+    pub fn new(request: &Request, hooks: Hooks) -> Self {
         let end_tokens = request.end_tokens.clone().unwrap_or_default();
         let kind = match request.search {
             Search::Greedy => Kind::Greedy,
@@ -34,7 +42,15 @@ impl Searcher {
             Search::Contrastive(options) => Kind::Contrastive { options, candidates: Vec::new() },
             Search::Sample(options) => Kind::Sample(Sampler::new(options)),
         };
-        Self { kind, settled: Vec::new(), reported: 0, rows: request.search.rows(), limit: request.limit() }
+        Self {
+            kind,
+            hooks,
+            prompt: request.prompt.clone(),
+            settled: Vec::new(),
+            reported: 0,
+            rows: request.search.rows(),
+            limit: request.limit(),
+        }
     }
 
     /// The hidden states that the search compares, if any.
@@ -69,11 +85,34 @@ impl Searcher {
         best
     }
 
-    /// Takes the logits of the request's rows. Returns a reason if the search itself ends the request.
-    pub fn observe(&mut self, rows: &[f32], vocab_size: usize) -> Option<Finish> {
+    /// The logits of the request's rows as its search wants them: after its hooks, and for beams as log-probabilities.
+    pub fn adjust<'a>(&mut self, rows: &'a [f32], vocab_size: usize) -> Result<Cow<'a, [f32]>, Error> {
+        let (hooks, mut rows) =
+            (self.hooks.get_mut().unwrap_or_else(PoisonError::into_inner), Cow::from(rows));
+        let beams = if let Kind::Beam(beams) = &self.kind { Some(beams) } else { None };
         if !rows.chunks(vocab_size).all(logits::usable) {
-            return Some(Finish::Failed(Error::Model { reason: "its logits are NaN or infinite".into() }));
+            return Err(Error::Model { reason: "its logits are NaN or infinite".into() });
+        } else if hooks.is_empty() && beams.is_none() {
+            return Ok(rows);
         }
+        for (at, row) in rows.to_mut().chunks_mut(vocab_size).enumerate() {
+            let generated = beams.map_or(&self.settled[..], |beams| {
+                logits::normalize(row);
+                beams.tokens(at)
+            });
+            let applied = hooks.iter_mut().try_for_each(|hook| hook.apply(&self.prompt, generated, row));
+            applied.map_err(|error| Error::Hook { reason: error.to_string() })?;
+            if !logits::usable(row) {
+                return Err(Error::Hook {
+                    reason: "every token is banned, or a logit is NaN or infinite".into(),
+                });
+            }
+        }
+        Ok(rows)
+    }
+
+    /// Takes the adjusted logits. Returns a reason if the search itself ends the request.
+    pub fn observe(&mut self, rows: &[f32], vocab_size: usize) -> Option<Finish> {
         match &mut self.kind {
             Kind::Greedy => self.settled.push(logits::top(rows, 1)[0].0),
             Kind::Sample(sampler) => self.settled.push(sampler.draw(rows)),

@@ -25,6 +25,13 @@ pub trait BatchTensor: Sized {
     fn pad_left(&mut self, columns: usize);
     /// Removes columns from the left.
     fn trim_left(&mut self, columns: usize);
+
+    /// A tensor of only the first columns. Without this, an earlier prompt is reused only where a new one starts with
+    /// all of it.
+    fn first_columns(&self, columns: usize) -> Option<Self> {
+        let _ = columns;
+        None
+    }
 }
 
 /// A [`BatchTensor`] in main memory.
@@ -163,5 +170,10 @@ impl<T> BatchTensor for Tensor<T> {
         for row in &mut self.rows {
             row.drain(..columns);
         }
+    }
+
+    fn first_columns(&self, columns: usize) -> Option<Self> {
+        let rows = self.rows.iter().map(|row| row.range(..columns).cloned().collect()).collect();
+        Some(Self { cell_shape: self.cell_shape.clone(), columns, rows, ..*self })
     }
 }

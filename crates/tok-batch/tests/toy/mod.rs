@@ -50,6 +50,10 @@ impl BatchTensor for Dense {
     fn trim_left(&mut self, columns: usize) {
         self.0.iter_mut().for_each(|row| drop(row.drain(..columns)));
     }
+
+    fn first_columns(&self, columns: usize) -> Option<Self> {
+        Some(Self(self.0.iter().map(|row| row[..columns].to_vec()).collect()))
+    }
 }
 
 fn mix(a: u64, b: u64) -> u64 {

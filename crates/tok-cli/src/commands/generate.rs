@@ -1,23 +1,23 @@
-//! `tok generate`: continues prompts with a language model. Requests join the batch as they are read.
+//! `tok generate`: continues prompts or answers chats with a language model. Requests join the batch as they are read.
 
-mod options;
+mod flags;
+mod interactive;
+mod read;
 mod session;
 
-use std::collections::HashSet;
+use std::io::{IsTerminal, stdin};
 use std::num::NonZeroUsize;
-use std::path::Path;
-use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
+use std::sync::mpsc::TryRecvError;
 
-use anyhow::{Context, Result, bail};
-use indicatif::ProgressBar;
-use tok_batch::generate::{Config, SeqBatchScheduler};
-use tok_corpus::Layout;
-use tok_lm::Model;
+use anyhow::Result;
+use serde_json::{Value, json};
+use tok_chat::Dialogue;
+use tok_generate::{Generator, Prompt};
 
-use self::options::Options;
-use self::session::{Session, Submission, warn};
+use self::flags::Flags;
+use self::session::Session;
 use crate::exit::Usage;
-use crate::input::{InputArgs, place};
+use crate::input::InputArgs;
 use crate::output::OutputArgs;
 
 #[derive(clap::Args)]
@@ -28,17 +28,26 @@ pub struct Args {
     /// A tokenizer to use in place of the model's own
     #[arg(short, long)]
     tokenizer: Option<String>,
+    /// Take each prompt as a user's message, and answer it. On a terminal, hold a conversation
+    #[arg(long)]
+    chat: bool,
+    /// The system message for --chat
+    #[arg(long, value_name = "TEXT", requires = "chat", allow_hyphen_values = true)]
+    system: Option<String>,
     /// The most requests to run at once
     #[arg(long, value_name = "N", default_value = "8")]
     max_batch: NonZeroUsize,
     /// The most tokens to keep in the cache at once [default: no limit]
     #[arg(long, value_name = "N")]
     max_batch_tokens: Option<NonZeroUsize>,
-    /// Leave special tokens, such as the end token, out of the text
-    #[arg(long)]
-    skip_special_tokens: bool,
+    /// The most tokens of earlier prompts to remember, for requests that start the same way [default: 4096]
+    #[arg(long, value_name = "N")]
+    prefix_cache_tokens: Option<usize>,
+    /// The most tokens of prompts to run in a step while other requests are running [default: 128]
+    #[arg(long, value_name = "N")]
+    prefill_chunk: Option<NonZeroUsize>,
     #[command(flatten)]
-    defaults: Options,
+    defaults: Flags,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -46,17 +55,21 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    args.defaults.validate().map_err(|error| Usage(error.to_string()))?;
-    let output = args.output.open()?;
-    let model = load_model(&args.model)?;
-    let tokenizer = tok::load(args.tokenizer.as_ref().unwrap_or(&args.model))?;
-    let budget = args.max_batch_tokens.map_or(usize::MAX, NonZeroUsize::get);
-    let config = Config::new().max_batch(args.max_batch.get()).max_tokens(budget);
-    let scheduler = SeqBatchScheduler::new(model, config)?;
-    let decoding = tok::DecodeOptions::new().skip_special_tokens(args.skip_special_tokens);
-    let mut session = Session::new(scheduler, tokenizer, output, args.output.output, decoding);
+    let defaults = args.defaults.options()?;
+    defaults.validate().map_err(|error| Usage(error.to_string()))?;
+    let (output, budget) = (args.output.open()?, args.max_batch_tokens.map_or(usize::MAX, NonZeroUsize::get));
+    let mut config = Generator::config().max_batch(args.max_batch.get()).max_tokens(budget);
+    config = args.prefix_cache_tokens.map_or(config, |tokens| config.prefix_cache_tokens(tokens));
+    config = args.prefill_chunk.map_or(config, |tokens| config.prefill_chunk(tokens.get()));
+    let generator = Generator::load(&args.model, args.tokenizer.map(tok::load).transpose()?, config)?;
+    let mut session = Session::new(generator, output, args.output.output);
 
-    let (submissions, mut unreadable) = (read_in_background(args.input, args.defaults), None);
+    let history = args.chat.then(|| Vec::from_iter(args.system.map(|text| message("system", &text))));
+    let is_typed = args.input.files.is_empty() && args.input.text.is_none() && stdin().is_terminal();
+    if let Some(history) = history.clone().filter(|_| is_typed) {
+        return interactive::run(session, history, &defaults);
+    }
+    let (submissions, mut unreadable) = (read::in_background(args.input, defaults, history), None);
     loop {
         while session.has_room(args.max_batch.get()) {
             // Only an idle session waits for input.
@@ -78,54 +91,12 @@ pub fn run(args: Args) -> Result<()> {
     }
 }
 
-fn load_model(name: &str) -> Result<Model> {
-    let path = Path::new(name);
-    if path.is_dir() {
-        return Ok(Model::load(path)?);
-    }
-    if path.exists() || path.is_absolute() || name.starts_with('.') {
-        bail!("{name} is not a folder: --model takes the folder that holds config.json, or a hub id");
-    }
-    Model::load_with(|file| tok::formats::hub::fetch(name, file))
-        .with_context(|| format!("{name} is not a folder, and can't be loaded from the hub"))
+fn message(role: &str, content: &str) -> Value {
+    json!({"role": role, "content": content})
 }
 
-/// Reads on another thread, so that running requests go on while a pipe is silent.
-fn read_in_background(input: InputArgs, defaults: Options) -> Receiver<Result<Submission>> {
-    let (sender, receiver) = mpsc::sync_channel(256);
-    std::thread::spawn(move || {
-        if let Err(error) = read(&input, &defaults, &sender) {
-            let _ = sender.send(Err(error));
-        }
-    });
-    receiver
-}
-
-fn read(input: &InputArgs, defaults: &Options, sender: &SyncSender<Result<Submission>>) -> Result<()> {
-    let (field, mut warned) = (input.field.as_deref().unwrap_or("prompt"), HashSet::new());
-    for reader in input.readers(ProgressBar::hidden()) {
-        for block in reader? {
-            let block = block?;
-            for record in block.records() {
-                let record = record?;
-                let place = place(&block, &record);
-                let request = if block.layout() == Layout::Jsonl {
-                    Options::parse(&record.text, field).map(|(prompt, options, unknown)| {
-                        for key in unknown.into_iter().filter(|key| warned.insert(key.clone())) {
-                            warn(&format!(
-                                "warning: {place}: the key {key:?} is not an option, and is ignored"
-                            ));
-                        }
-                        (prompt, options.or(defaults))
-                    })
-                } else {
-                    Ok((record.text.into_owned(), defaults.clone()))
-                };
-                if sender.send(Ok(Submission { place, request })).is_err() {
-                    return Ok(());
-                }
-            }
-        }
-    }
-    Ok(())
+/// The prompt for what a user says after `history`. The line break that ends it is no part of the message.
+fn said(history: &[Value], text: &str) -> Result<Prompt> {
+    let messages = [history, &[message("user", text.trim_end_matches(['\r', '\n']))]].concat();
+    Ok(Prompt::Chat(Dialogue::from_json(&Value::from(messages).to_string())?))
 }

@@ -1,7 +1,5 @@
 //! `tok mutate`: dialogues in, mutated dialogues out.
 
-#[cfg(feature = "generate")]
-mod model;
 pub mod parallel;
 mod show;
 pub mod source;

@@ -6,6 +6,7 @@
 """
 
 from . import mutators
+from ._generate import Generator
 from ._tok import (
     Appender,
     BatchEncoder,
@@ -24,7 +25,7 @@ from ._tok import (
     pack_rows,
     train,
 )
-from ._types import Batch, Chunk, Encoded, Encoding, Error, Packed, Rows, Sampling, Trusted
+from ._types import Batch, Chunk, Encoded, Encoding, Error, Generated, Packed, Rows, Sampling, Trusted
 
 __all__ = [
     "Appender",
@@ -36,6 +37,8 @@ __all__ = [
     "Encoded",
     "Encoding",
     "Error",
+    "Generated",
+    "Generator",
     "Normalizer",
     "Packed",
     "Packer",

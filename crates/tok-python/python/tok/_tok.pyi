@@ -7,7 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Self
 
-from ._types import Batch, Chunk, Encoded, Encoding, EpisodeMutator, Example, Packed, Rows, Sampling, StrPath
+from ._types import (
+    Batch,
+    Chunk,
+    Encoded,
+    Encoding,
+    EpisodeMutator,
+    Example,
+    Generated,
+    Packed,
+    Rows,
+    Sampling,
+    StrPath,
+)
 
 __all__ = [
     "Appender",
@@ -23,6 +35,7 @@ __all__ = [
     "Ranks",
     "Row",
     "Shards",
+    "Steps",
     "Tokenizer",
     "Usage",
     "Windows",
@@ -471,7 +484,24 @@ def write(
 def from_messages(messages: _Messages) -> list[Example]: ...
 def to_messages(episode: Iterable[Example]) -> list[dict[str, Any]]: ...
 
-# The compiled parts of tok.transformers and tok.tiktoken.
+# The compiled parts of tok.Generator, tok.transformers and tok.tiktoken.
+
+@final
+class Steps:
+    def __new__(
+        cls,
+        model: str,
+        tokenizer: Tokenizer | None,
+        max_batch: int,
+        max_batch_tokens: int | None,
+        prefix_cache_tokens: int | None,
+        prefill_chunk: int | None,
+        threads: int | None,
+    ) -> Self: ...
+    def tokenizer(self) -> Tokenizer: ...
+    def submit(self, request: str) -> int: ...
+    def cancel(self, uid: int) -> bool: ...
+    def step(self) -> list[tuple[int, Generated]]: ...
 
 @final
 class Engine:

@@ -145,6 +145,19 @@ _Inputs = TypeVar("_Inputs", bound="ModelInputs")
 
 
 @dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Generated:
+    """A request's result, or what one step added to it."""
+
+    text: str
+    ids: list[int]
+    finish: str | None
+    """At its end: `eos`, `length`, `stop` or `error`."""
+    error: str | None = None
+    logprobs: list[tuple[float, list[tuple[int, float]]]] | None = None
+    """For each id: its log-probability, and the likeliest ids at its place with theirs."""
+
+
 class ModelInputs(Mapping[str, Any]):
     """Arrays, of which those that a model takes are also a mapping, under transformers' names."""
 

@@ -90,14 +90,19 @@ impl Beams {
         self.running.iter().filter_map(feed).collect()
     }
 
-    /// Extends the beams by one token, and `settled` by what all sequences now agree on.
+    /// The new tokens of a running beam.
+    pub fn tokens(&self, beam: usize) -> &[u32] {
+        &self.running[beam].tokens
+    }
+
+    /// Extends the beams by one token, given its log-probabilities, and `settled` by what all sequences now agree on.
     pub fn advance(&mut self, logits: &[f32], vocab_size: usize, settled: &mut Vec<u32>) -> Option<Finish> {
         let beams = self.options.beams;
         // Enough candidates to leave `beams` running even if every beam meets every end token.
         let wanted = beams * (1 + self.end_tokens.len());
         let mut candidates = Vec::new();
         for (parent, (beam, row)) in self.running.iter().zip(logits.chunks(vocab_size)).enumerate() {
-            let best = logits::top_log_probabilities(row, wanted);
+            let best = logits::top(row, wanted);
             candidates.extend(best.into_iter().map(|(token, score)| (beam.score + score, parent, token)));
         }
         candidates.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -32,6 +32,17 @@ pub fn top(logits: &[f32], k: usize) -> Vec<(u32, f32)> {
 pub fn top_log_probabilities(logits: &[f32], k: usize) -> Vec<(u32, f32)> {
     let best = top(logits, k);
     let max = best.first().map_or(0.0, |&(_, logit)| logit);
-    let log_sum = logits.iter().map(|&logit| f64::from((logit - max).exp())).sum::<f64>().ln() as f32;
+    let log_sum = log_sum(logits, max);
     best.into_iter().map(|(id, logit)| (id, logit - max - log_sum)).collect()
+}
+
+/// Turns logits into log-probabilities.
+pub fn normalize(logits: &mut [f32]) {
+    let max = logits.iter().copied().fold(f32::NEG_INFINITY, f32::max);
+    let log_sum = log_sum(logits, max);
+    logits.iter_mut().for_each(|logit| *logit = *logit - max - log_sum);
+}
+
+fn log_sum(logits: &[f32], max: f32) -> f32 {
+    logits.iter().map(|&logit| f64::from((logit - max).exp())).sum::<f64>().ln() as f32
 }

@@ -1,18 +1,15 @@
-//! Follows each request from its prompt to its printed result. Results print in input order, and the
-//! text of the first unfinished one as it grows.
+//! Prints the results in input order, and the text of the first unfinished one as it grows.
 
 use std::collections::VecDeque;
 use std::io::Write;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use tok::{DecodeOptions, DecodeStream, Tokenizer};
-use tok_batch::generate::{Finish, SeqBatchScheduler};
+use tok_generate::{Finish, Generator, Options, Prompt, Update};
 use tok_lm::Model;
 
-use super::options::Options;
+use crate::exit::warn;
 use crate::output::{Format, Output, json_line};
-use crate::terminal;
 
 /// How many finished results may wait behind a slow request.
 const BACKLOG: usize = 4096;
@@ -20,31 +17,26 @@ const BACKLOG: usize = 4096;
 /// One document of the input: a prompt with its options, or why it isn't one.
 pub struct Submission {
     pub place: String,
-    pub request: Result<(String, Options)>,
+    pub request: Result<(Prompt, Options)>,
 }
 
 pub struct Session {
-    scheduler: SeqBatchScheduler<Model>,
-    tokenizer: Tokenizer,
+    generator: Generator<Model>,
     output: Output,
     format: Format,
-    decoding: DecodeOptions,
-    /// The unprinted requests. A request's uid is its index in the input, so the first has `printed`.
+    /// The unprinted requests, in order.
     jobs: VecDeque<Job>,
     printed: u64,
     failed: u64,
 }
 
-#[derive(Default)]
 struct Job {
     place: String,
-    decoder: Option<DecodeStream>,
-    ids: Vec<u32>,
-    text: String,
+    /// One that was refused has none.
+    uid: Option<u64>,
+    so_far: Update,
     /// How many bytes of the text have been printed.
     shown: usize,
-    /// Once ended: the value of `finish`, or the error.
-    end: Option<Result<&'static str, String>>,
 }
 
 #[derive(Serialize)]
@@ -54,17 +46,22 @@ struct Line<'a> {
     finish: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    logprobs: Option<Vec<Likelihood>>,
+}
+
+#[derive(Serialize)]
+struct Likelihood {
+    id: u32,
+    token: String,
+    logprob: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    top: Option<Vec<Likelihood>>,
 }
 
 impl Session {
-    pub fn new(
-        scheduler: SeqBatchScheduler<Model>,
-        tokenizer: Tokenizer,
-        output: Output,
-        format: Format,
-        decoding: DecodeOptions,
-    ) -> Self {
-        Self { scheduler, tokenizer, output, format, decoding, jobs: VecDeque::new(), printed: 0, failed: 0 }
+    pub fn new(generator: Generator<Model>, output: Output, format: Format) -> Self {
+        Self { generator, output, format, jobs: VecDeque::new(), printed: 0, failed: 0 }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -73,33 +70,39 @@ impl Session {
 
     /// Whether to read another request. A queue of one batch is enough to keep the batch full.
     pub fn has_room(&self, max_batch: usize) -> bool {
-        self.scheduler.queued() < max_batch && self.jobs.len() < max_batch.saturating_add(BACKLOG)
+        self.generator.queued() < max_batch && self.jobs.len() < max_batch.saturating_add(BACKLOG)
     }
 
     pub fn submit(&mut self, Submission { place, request }: Submission) {
-        let started = request.and_then(|(prompt, options)| self.start(&prompt, options));
-        let job =
-            started.unwrap_or_else(|error| Job { end: Some(Err(format!("{error:#}"))), ..Job::default() });
-        self.jobs.push_back(Job { place, ..job });
+        let mut job = Job { place, uid: None, so_far: Update::default(), shown: 0 };
+        match request.and_then(|(prompt, options)| Ok(self.generator.submit(&prompt, &options)?)) {
+            Ok(uid) => job.uid = Some(uid),
+            Err(error) => job.so_far.finish = Some(Finish::Failed(format!("{error:#}"))),
+        }
+        self.jobs.push_back(job);
     }
 
-    /// Takes one step of the scheduler, and prints what can be printed.
-    pub fn step(&mut self) -> Result<()> {
-        let mut ended = Vec::new();
-        for token in self.scheduler.increment_forward(1) {
-            let job = &mut self.jobs[(token.uid - self.printed) as usize];
-            job.push(token.id);
-            if job.end.is_some() {
-                ended.push(token.uid);
+    /// Takes one step, and prints what can be printed. Returns the results that it has printed to their end.
+    pub fn step(&mut self) -> Result<Vec<Update>> {
+        let mut jobs = self.jobs.iter_mut();
+        for update in self.generator.step() {
+            jobs.find(|job| job.uid == Some(update.uid))
+                .into_iter()
+                .zip([update])
+                .for_each(|(job, it)| job.so_far.append(it));
+        }
+        let mut done = Vec::new();
+        while let Some(job) = self.jobs.front_mut() {
+            if self.format == Format::Text {
+                self.output.print(&job.so_far.text.as_bytes()[job.shown..])?;
+                job.shown = job.so_far.text.len();
             }
+            let Some(finish) = job.so_far.finish.clone() else { break };
+            let Some(Job { place, so_far, .. }) = self.jobs.pop_front() else { break };
+            self.print_end(&place, &so_far, &finish)?;
+            done.push(so_far);
         }
-        for uid in ended {
-            self.scheduler.cancel(uid);
-        }
-        for output in self.scheduler.collect_results() {
-            self.jobs[(output.uid - self.printed) as usize].close(output.finish);
-        }
-        self.print()
+        Ok(done)
     }
 
     pub fn finish(self) -> Result<()> {
@@ -109,68 +112,27 @@ impl Session {
         Ok(())
     }
 
-    fn start(&mut self, prompt: &str, options: Options) -> Result<Job> {
-        options.validate()?;
-        let ids = self.tokenizer.encode(prompt)?;
-        let decoder =
-            self.tokenizer.decode_stream(&ids, &self.decoding).stop_at(options.stop.iter().flatten())?;
-        self.scheduler.add_request(self.printed + self.jobs.len() as u64, options.request(ids))?;
-        Ok(Job { decoder: Some(decoder), ..Job::default() })
-    }
-
-    fn print(&mut self) -> Result<()> {
-        while let Some(job) = self.jobs.front_mut() {
-            let Some(end) = &job.end else {
-                if self.format == Format::Text {
-                    self.output.print(&job.text.as_bytes()[job.shown..])?;
-                    job.shown = job.text.len();
-                }
-                break;
-            };
-            let (text, mut line) = (&job.text, Vec::new());
-            match self.format {
-                Format::Text => writeln!(line, "{}", &text[job.shown..])?,
-                Format::Jsonl => {
-                    let (finish, error) = (*end.as_ref().unwrap_or(&"error"), end.as_ref().err());
-                    json_line(&mut line, &Line { ids: &job.ids, text, finish, error })?;
-                }
+    fn print_end(&mut self, place: &str, result: &Update, finish: &Finish) -> Result<()> {
+        let (error, mut line) = (if let Finish::Failed(why) = finish { Some(why) } else { None }, Vec::new());
+        let likelihood = |(id, logprob): (u32, f32), top| {
+            let token =
+                String::from_utf8_lossy(self.generator.tokenizer().token_bytes(id).unwrap_or_default());
+            Likelihood { id, token: token.into_owned(), logprob, top }
+        };
+        let logprobs = result.logprobs.as_ref().map(|all| {
+            let top = |top: &[(u32, f32)]| Some(top.iter().map(|&it| likelihood(it, None)).collect());
+            all.iter().map(|it| likelihood((it.id, it.logprob), top(&it.top))).collect()
+        });
+        match self.format {
+            Format::Text => writeln!(line)?,
+            Format::Jsonl => {
+                let (ids, text) = (&result.ids, &result.text);
+                json_line(&mut line, &Line { ids, text, finish: finish.name(), error, logprobs })?;
             }
-            self.output.print(&line)?;
-            if let Err(error) = end {
-                warn(&format!("error: {}: {error}", job.place));
-                self.failed += 1;
-            }
-            self.jobs.pop_front();
-            self.printed += 1;
         }
+        self.output.print(&line)?;
+        error.into_iter().for_each(|why| warn(&format!("error: {place}: {why}")));
+        (self.printed, self.failed) = (self.printed + 1, self.failed + u64::from(error.is_some()));
         Ok(())
     }
-}
-
-impl Job {
-    fn push(&mut self, id: u32) {
-        // Beam search can settle several tokens in one step, and those after a stop don't count.
-        let (None, Some(decoder)) = (&self.end, &mut self.decoder) else { return };
-        self.ids.push(id);
-        self.text.push_str(decoder.push(id));
-        if decoder.stopped_by().is_some() {
-            self.end = Some(Ok("stop"));
-        }
-    }
-
-    fn close(&mut self, finish: Finish) {
-        let (None, Some(mut decoder)) = (&self.end, self.decoder.take()) else { return };
-        self.text.push_str(decoder.flush());
-        self.end = Some(match finish {
-            _ if decoder.stopped_by().is_some() => Ok("stop"),
-            Finish::Failed(error) => Err(error.to_string()),
-            Finish::Eos => Ok("eos"),
-            _ => Ok("length"),
-        });
-    }
-}
-
-pub fn warn(message: &str) {
-    // With standard error closed there is nobody left to tell.
-    let _ = writeln!(std::io::stderr(), "{}", terminal::escape(message));
 }

@@ -241,7 +241,7 @@ pub fn registry() -> Registry {
         Ok(Box::new(reader.map_err(io::Error::other)?.into_buf_read()))
     });
     #[cfg(feature = "generate")]
-    let registry = registry.load_models_with(super::model::load);
+    let registry = registry.load_models_with(tok_generate::paraphrase::load);
     registry
 }
 
