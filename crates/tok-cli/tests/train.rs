@@ -174,7 +174,7 @@ fn control_and_user_defined_pieces_carry_over_to_json() {
         assert!(code == 0 && printed.contains("control pieces") && !printed.contains("decodes"), "{printed}");
         let [source, json] = ["b.model", "b.json"].map(|name| tok::load(folder.join(name)).unwrap());
         assert!(json.is_special(2) && !json.is_special(3));
-        for text in ["<x>", "ta<x>ta", "<x>ta (y) la", " <x><x> "] {
+        for text in ["<x>", "ta<x>ta", "<x>ta (y) la", " <x><x> ", "<x><0x41><x>"] {
             assert_eq!(json.encode(text).unwrap(), source.encode(text).unwrap(), "{text}");
             assert!(source.encode(text).unwrap().contains(&3));
         }

@@ -27,11 +27,14 @@ fn probes(source: &Tokenizer, converted: &Tokenizer) -> impl Iterator<Item = Str
     fixed.chain(whole_tokens(converted).into_iter().take(300)).chain(from_vocabulary(source))
 }
 
-/// The control pieces of `source` that are special tokens in `converted`. tokenizer.json has no other kind, and their
+/// The control and unknown pieces of `source` that are special tokens in `converted`. tokenizer.json has no other kind, and their
 /// text gives their id there, which it doesn't in SentencePiece.
 fn controls_made_special<'a>(source: &Tokenizer, converted: &'a Tokenizer) -> Vec<&'a str> {
-    let was_control =
-        |id: u32| source.is_special(id) && source.spec().added_tokens.iter().all(|it| it.id != id);
+    let kind = |id: u32| source.spec().model.pieces()?.kinds.get(id as usize);
+    let was_control = |id: u32| {
+        matches!(kind(id), Some(PieceKind::Control | PieceKind::Unknown))
+            && source.spec().added_tokens.iter().all(|it| it.id != id)
+    };
     converted.spec().added_tokens.iter().filter(|it| was_control(it.id)).map(|it| &*it.content).collect()
 }
 

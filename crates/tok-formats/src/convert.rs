@@ -52,13 +52,19 @@ pub(crate) fn for_json(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
                 let others = pieces.of_kind(kind).filter(|&(id, _)| !is_added(id));
                 others.map(|(id, piece)| AddedToken::special(&String::from_utf8_lossy(piece), id)).collect()
             };
-            spec.added_tokens.extend(not_added(PieceKind::Control));
+            spec.added_tokens
+                .extend([PieceKind::Unknown, PieceKind::Control].into_iter().flat_map(not_added));
             spec.model = if matches!(model, Model::SentencePieceBpe(_)) {
                 // As added tokens, user-defined pieces would each start a new text, with a marker before it. So they
                 // are split off, and looked up whole.
                 let whole = not_added(PieceKind::UserDefined);
                 options.whole_piece_first = !whole.is_empty();
                 spec.splitters.extend(options.whole_piece_first.then(|| isolating(whole)));
+                if options.whole_piece_first && byte_fallback {
+                    // Or else the text `<0x41>`, between two of them, would be looked up as the byte.
+                    let (pattern, behavior) = (regex(r"\A<0(?=x[0-9A-F]{2}>\z)"), Behavior::Isolated);
+                    spec.splitters.push(Splitter::Pattern { pattern, behavior, invert: false });
+                }
                 (options.unknown, options.fuse_unknown, options.byte_fallback) =
                     (unknown, true, byte_fallback);
                 let mut merges = merges();

@@ -5,6 +5,8 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use tok::formats::Error::{Inexact, Unwritable};
 
+use tok::spec::PieceKind;
+
 use super::Run;
 use super::compare::ours::{self, answer};
 use super::compare::reference::{Input, Outcome};
@@ -59,10 +61,11 @@ fn check(comparer: &mut Comparer, source: &tok::Tokenizer, path: &Path, inputs: 
         comparer.reference(path)?.encode(inputs)?
     };
     ensure!(outcomes.len() == inputs.len(), "not one answer for each input");
-    // In tokenizer.json, the text of a SentencePiece model's control piece gives its id.
+    // In tokenizer.json, the text of a SentencePiece model's control or unknown piece gives its id.
     let is_json = path.extension().is_some_and(|extension| extension == "json");
     let pieces = source.spec().model.pieces().filter(|_| is_json).into_iter();
-    let controls = pieces.flat_map(|pieces| pieces.of_kind(tok::spec::PieceKind::Control));
+    let controls = pieces
+        .flat_map(|pieces| pieces.of_kind(PieceKind::Control).chain(pieces.of_kind(PieceKind::Unknown)));
     let controls = Vec::from_iter(controls.map(|(_, piece)| String::from_utf8_lossy(piece)));
     let is_plain = |input: &Input| !controls.iter().any(|piece| input.text.contains(&**piece));
     for (input, outcome) in inputs.iter().zip(outcomes).filter(|(input, _)| is_plain(input)) {
