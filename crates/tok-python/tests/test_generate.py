@@ -12,7 +12,8 @@ from tok.mutators import Pipeline
 
 MODEL = Path(__file__).parents[2] / "tok-lm/tests/tiny/gpt2"
 CASES = [json.loads(line) for line in (MODEL / "cases.jsonl").read_text().splitlines()]
-GREEDY = [case for case in CASES if not case.get("num_beams") and not case.get("penalty_alpha")]
+KEYS = {"num_beams": "beams", "penalty_alpha": "alpha"}
+REQUESTS = [{KEYS.get(key, key): case[key] for key in case if key not in ("ids", "logits")} for case in CASES]
 
 
 @pytest.fixture(scope="module")
@@ -24,14 +25,16 @@ def generator():
 
 
 def test_batches_streams_and_threads_give_transformers_ids(generator):
-    prompts, expected = [case["prompt"] for case in GREEDY], [case["ids"] for case in GREEDY]
+    prompts, expected = REQUESTS, [case["ids"] for case in CASES]
     assert len(expected) > 2
     assert [it.ids for it in generator.generate_batch(prompts, max_new_tokens=14)] == expected
     with ThreadPoolExecutor(3) as pool:
         assert list(pool.map(lambda it: generator.generate(it, max_new_tokens=14).ids, prompts)) == expected
-    parts = list(generator.stream(generator.tokenizer.decode(prompts[0]), max_new_tokens=14, logprobs=0))
-    assert "".join(part.text for part in parts) == generator.tokenizer.decode(expected[0])
-    assert [len(part.logprobs) for part in parts] == [1] * len(expected[0])
+    longest = max(range(len(expected)), key=lambda at: len(expected[at]))
+    request = {**prompts[longest], "prompt": generator.tokenizer.decode(prompts[longest]["prompt"])}
+    parts = list(generator.stream(request, max_new_tokens=14, logprobs=0))
+    assert "".join(part.text for part in parts) == generator.tokenizer.decode(expected[longest])
+    assert sum(len(part.logprobs) for part in parts) == len(expected[longest]) > 5
 
 
 def test_options_constrain_and_faults_are_named(generator):

@@ -144,7 +144,6 @@ class Rows(Sequence[NDArray[np.uint32]]):
 _Inputs = TypeVar("_Inputs", bound="ModelInputs")
 
 
-@dataclass(frozen=True, eq=False)
 @dataclass(frozen=True)
 class Generated:
     """A request's result, or what one step added to it."""
@@ -158,6 +157,7 @@ class Generated:
     """For each id: its log-probability, and the likeliest ids at its place with theirs."""
 
 
+@dataclass(frozen=True, eq=False)
 class ModelInputs(Mapping[str, Any]):
     """Arrays, of which those that a model takes are also a mapping, under transformers' names."""
 
