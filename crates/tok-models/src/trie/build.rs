@@ -23,7 +23,8 @@ pub(super) fn bytes<'a>(tokens: impl Iterator<Item = (u32, &'a str)>) -> Result<
     let mut keys: Vec<Key<'_>> = tokens.map(|(id, rest)| Key { rest, id, code: 0 }).collect();
     let chars = commonest_first(&keys);
     let (codes, label_bits) = (codes_of(&chars), label_bits(chars.len()));
-    let (empty, most) = ((1 << label_bits) - 1, MAX_UNITS.min(1 << (ID_SHIFT - label_bits)));
+    let (empty, most) =
+        ((1 << label_bits) - 1, (MAX_UNITS as u64).min(1 << (ID_SHIFT - label_bits)) as usize);
 
     let (mut units, mut room) = (vec![empty], Room::default());
     let (mut pending, mut labels) = (vec![(0, 0..keys.len())], Vec::new());
