@@ -17,7 +17,7 @@ def public(module: Any) -> Iterator[tuple[str, Any]]:
         if not member.is_alias and member.is_module:
             if not name.startswith("_"):
                 yield from public(member)
-        elif name in module.exports if module.is_module else member.is_public:
+        elif member.is_public if getattr(module, "exports", None) is None else name in module.exports:
             yield member.path, member
             if member.is_class:
                 yield from public(member)

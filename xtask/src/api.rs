@@ -33,7 +33,14 @@ const HARMLESS: &[(&str, &str)] = &[
     ),
     ("no longer so: `tok batch` has right as the default of --pad-side", OWN_SIDES),
     ("no longer so: `tok batch` has right as the default of --truncate-side", OWN_SIDES),
+    (
+        "tok._tok.BatchEncoder.__new__: Parameter default was changed: [keyword-only] type_ids: bool = False",
+        "`Batch.type_ids` is still None by default, and only the new mapping has a pair's type ids",
+    ),
+    ("no longer so: pub struct tok_lm::Model(_)", PRIVATE_FIELD),
+    ("no longer so: with the default features, pub struct tok_lm::Model(_)", PRIVATE_FIELD),
 ];
+const PRIVATE_FIELD: &str = "it only has a second private field";
 const OWN_SIDES: &str =
     "the side is still right unless the model states another, and ignoring that was wrong";
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::{cache, process};
 
 /// They have no Rust API.
-const PROGRAMS: [&str; 2] = ["tok-cli", "tok-python"];
+const PROGRAMS: [&str; 4] = ["tok-c", "tok-cli", "tok-python", "tok-wasm"];
 
 /// Traits that stable Rust can't name, and that come and go with the compiler.
 const UNSTABLE: [&str; 3] = ["::Freeze for ", "::UnsafeUnpin for ", "::StructuralPartialEq for "];

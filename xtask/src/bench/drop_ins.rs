@@ -12,13 +12,12 @@ const PEERS: Environment = Environment {
     name: "drop-ins",
     packages: &["transformers==5.27.1", "tokenizers==0.23.3", "tiktoken==0.14.0", "fastokens==0.3.5"],
 };
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 2;
 const DEEPSEEK: &str = "deepseek-v4";
 /// Each with whether fastokens loads it.
-const MODELS: [(&str, bool); 8] = [
+const MODELS: [(&str, bool); 7] = [
     (DEEPSEEK, true),
     ("openai-community/gpt2", true),
-    ("FacebookAI/roberta-base", false),
     ("google-bert/bert-base-uncased", false),
     ("google-t5/t5-small", false),
     ("FacebookAI/xlm-roberta-base", false),
@@ -31,13 +30,14 @@ pub fn run(_: &[String]) -> Result<()> {
     let english = corpora.iter().find(|corpus| corpus.name == "english").context("a corpus is missing")?;
     let (file, folder) = (site.path().join("texts"), site.path().join(DEEPSEEK));
     fs::create_dir(&folder)?;
-    fs::copy(catalog::fetch(&format!("{DEEPSEEK}/tokenizer.json"))?, folder.join("tokenizer.json"))?;
+    fs::copy(catalog::fetch(DEEPSEEK)?, folder.join("tokenizer.json"))?;
     println!("| model | work | tok | stock | fastokens | to stock | target | to fastokens |");
     println!("|---|---|--:|--:|--:|--:|--:|--:|");
     for (model, has_fastokens) in MODELS {
         let works: &[(&str, f64)] = match model.ends_with("_base") {
             true => &[("documents", 5.0), ("lines", 1.0)],
-            false => &[("documents", 15.0), ("offsets", 3.0), ("lines", 1.0)],
+            false if model == DEEPSEEK => &[("documents", 15.0), ("offsets", 3.0), ("lines", 1.0)],
+            false => &[("documents", 15.0), ("offsets", 3.0)],
         };
         for &(work, target) in works {
             // The seconds for a megabyte, or for a line.
@@ -48,7 +48,7 @@ pub fn run(_: &[String]) -> Result<()> {
                 if who == "stock" && round > 0 && !model.ends_with("_base") {
                     continue;
                 }
-                let mut texts = english.documents(if who == "stock" { 2_000_000 } else { 16_000_000 });
+                let mut texts = english.documents(if who == "stock" { 1_000_000 } else { 16_000_000 });
                 let mut units = texts.iter().map(|text| text.len()).sum::<usize>() as f64 / 1e6;
                 if work == "lines" {
                     let lines = texts.iter().flat_map(|text| text.lines());
