@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: the list of benchmarks. Each prints a Markdown table.
 
 mod batch;
+mod bindings;
 mod chat;
 mod chunk;
 mod drop_ins;
@@ -32,6 +33,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("large", large::run),
     ("pack", pack::run),
     ("python", python::run),
+    ("c", bindings::c),
+    ("wasm", bindings::wasm),
     ("drop-ins", drop_ins::run),
 ];
 

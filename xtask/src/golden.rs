@@ -4,7 +4,7 @@ mod batching;
 mod cases;
 pub mod chat;
 mod combinations;
-mod compare;
+pub mod compare;
 mod drop_ins;
 mod folders;
 mod formats;
@@ -62,6 +62,8 @@ const SUITES: &[(&str, Suite)] = &[
 pub struct Run {
     /// Whether to ask the reference libraries and write their results, instead of checking ours.
     pub record: bool,
+    /// Whether to leave out the few checks that take minutes each.
+    pub is_quick: bool,
     filter: String,
     passed: usize,
     skipped: usize,
@@ -117,9 +119,11 @@ impl Run {
 }
 
 pub fn run(args: &[String]) -> Result<()> {
-    let mut run = Run { record: args.iter().any(|arg| arg == "--record"), ..Run::default() };
+    let flags = ["--record", "--quick"];
+    let [record, is_quick] = flags.map(|flag| args.iter().any(|arg| arg == flag));
+    let mut run = Run { record, is_quick, ..Run::default() };
     let all: Vec<&str> = SUITES.iter().map(|&(name, _)| name).collect();
-    let named: Vec<&str> = args.iter().map(String::as_str).filter(|&arg| arg != "--record").collect();
+    let named: Vec<&str> = args.iter().map(String::as_str).filter(|arg| !flags.contains(arg)).collect();
     for &arg in if named.is_empty() { &all } else { &named } {
         let (name, filter) = arg.split_once(':').unwrap_or((arg, ""));
         let Some((_, suite)) = SUITES.iter().find(|&&(known, _)| known == name) else {

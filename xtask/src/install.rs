@@ -3,6 +3,7 @@
 //! The checks work on a git repository made from the checkout's files, uncommitted changes included. They build in
 //! the dev profile and share a target folder in the cache.
 
+mod bindings;
 mod python;
 
 use std::collections::BTreeSet;
@@ -17,7 +18,7 @@ use crate::process::{self, output};
 
 type Check = fn(&Outside) -> Result<()>;
 
-const CHECKS: [(&str, Check); 7] = [
+const CHECKS: [(&str, Check); 9] = [
     ("layers", layers),
     ("fork", fork),
     ("portable", portable),
@@ -25,6 +26,8 @@ const CHECKS: [(&str, Check); 7] = [
     ("packages", packages),
     ("wheel", python::wheel),
     ("pip", python::pip),
+    ("c", bindings::c),
+    ("wasm", bindings::wasm),
 ];
 
 /// Each layer, and the example of it that a new project takes as its `main`.
@@ -186,17 +189,14 @@ fn fork(outside: &Outside) -> Result<()> {
     expect(&outside.cargo(&outside.project("uses-forks", &manifest, MAIN)?, &["run"])?, "[2][1, 2, 6][7]")
 }
 
-/// `tok` with its default features compiles no C. It also builds for wasm32, with the Rust whose folder `$WASM_RUST`
-/// names, or else with this one, which must then have that target.
+/// `tok` with its default features compiles no C. It also builds for wasm32.
 fn portable(outside: &Outside) -> Result<()> {
     let main = "fn main() { tok::load(\"tokenizer.json\").unwrap().encode(\"Hello\").unwrap(); }";
     let project = outside.project("uses-tok", &format!("tok = {{ git = {:?} }}", outside.url()), main)?;
     let crates = outside.dependencies(&project)?;
     ensure!(!crates.iter().any(|name| name.starts_with("cc ")), "something compiles C: {crates:?}");
     let mut cargo = outside.shared(process::cargo(&project));
-    if let Some(rust) = std::env::var_os("WASM_RUST") {
-        cargo.env("RUSTC", std::path::absolute(rust)?.join("bin/rustc"));
-    }
+    crate::toolchain::select(&mut cargo, "wasm32-unknown-unknown")?;
     output(cargo.args(["build", "--target", "wasm32-unknown-unknown"]).env("CC", "false")).map(drop)
 }
 

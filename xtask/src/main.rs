@@ -9,25 +9,29 @@ mod catalog;
 mod converted;
 mod corpora;
 mod dialogues;
+mod dist;
 mod fetch;
 mod golden;
 mod install;
 mod models;
+mod node;
 mod package;
 mod process;
 mod python;
+mod toolchain;
 mod torch;
 mod unicode;
 
 use std::process::ExitCode;
 
 const USAGE: &str = "\
-cargo xtask golden [--record] [SUITE[:FILTER]]...  check against the reference libraries' recorded results
+cargo xtask golden [OPTION] [SUITE[:FILTER]]...    check against the reference libraries; --record or --quick
 cargo xtask compare FILE...                        compare tokenizer files with their references, live
 cargo xtask bench [NAME] [ARGUMENT]...             print a benchmark's table
 cargo xtask unicode [--check]                      write or verify the generated Unicode tables
 cargo xtask api [--check]                          check that nothing released is lost, and write or verify the snapshots
 cargo xtask install [CHECK]...                     install in each way that the README gives, outside the checkout
+cargo xtask dist [--dev] [PART]...                 build what a release would upload, into target/dist
 
 Downloads, corpora and Python environments are kept in $TOK_CACHE, or else in target/tok-cache.";
 
@@ -39,6 +43,7 @@ fn main() -> ExitCode {
         Some(("bench", rest)) => bench::run(rest),
         Some(("unicode", rest)) => unicode::run(rest),
         Some(("api", rest)) => api::run(rest),
+        Some(("dist", rest)) => dist::run(rest),
         Some(("install", rest)) => install::run(rest),
         _ => {
             eprintln!("{USAGE}");

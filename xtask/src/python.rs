@@ -6,6 +6,8 @@ use anyhow::Result;
 
 use crate::{cache, fetch, process};
 
+const INTERPRETER: &str = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
+
 /// A virtual environment. A change to its packages makes a new one.
 pub struct Environment {
     pub name: &'static str,
@@ -53,13 +55,13 @@ impl Environment {
             let base = std::env::var_os("PYTHON").unwrap_or_else(|| "python3".into());
             process::output(Command::new(base).args(["-m", "venv"]).arg(folder))?;
             if !self.packages.is_empty() {
-                let mut pip = Command::new(folder.join("bin/python"));
+                let mut pip = Command::new(folder.join(INTERPRETER));
                 pip.args(["-m", "pip", "install", "--quiet", "--no-compile"]).args(self.packages);
                 fetch::or_unavailable(&self.packages.join(" "), process::output(&mut pip))?;
             }
             Ok(())
         })?;
-        let mut python = Command::new(folder.join("bin/python"));
+        let mut python = Command::new(folder.join(INTERPRETER));
         python.env("PYTHONUTF8", "1");
         Ok(python)
     }

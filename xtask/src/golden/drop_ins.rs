@@ -65,6 +65,10 @@ pub fn run(run: &mut Run) -> Result<()> {
         Ok(process::output(&mut python)?.trim_end().to_owned())
     };
     for (name, library, source, environment) in TESTS {
+        if run.is_quick && library == "transformers" {
+            println!("left out {name}: --quick");
+            continue;
+        }
         run.check(name, || {
             script(environment, "their_tests.py", &[library.as_ref(), source.unpacked()?.as_ref()])
         });

@@ -1,0 +1,127 @@
+//! `tok_result` and `tok_status`.
+
+use std::ffi::c_char;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::pointers::{free, lend};
+
+/// How a call ended. With any but TOK_OK, the result holds a message and nothing else.
+#[repr(C)]
+#[derive(Clone, Copy)]
+#[allow(clippy::enum_variant_names, reason = "they are C's names")]
+pub enum Status {
+    TokOk = 0,
+    /// A pointer is NULL, a text is not UTF-8, or a flag is not the function's.
+    TokBadArgument = 1,
+    /// A tokenizer can't be found or read, or a chat template is missing or malformed.
+    TokCannotLoad = 2,
+    /// The tokenizer or the template refuses this text, these ids or these messages.
+    TokBadInput = 3,
+    /// A bug in tok.
+    TokInternalError = 4,
+}
+
+pub type Fault = (Status, String);
+
+pub fn refused(error: impl ToString) -> Fault {
+    (Status::TokBadInput, error.to_string())
+}
+
+/// What a call gave, or why it failed.
+#[derive(Default)]
+pub struct Outcome {
+    pub ids: Vec<u32>,
+    pub offsets: Vec<usize>,
+    pub ends: Vec<usize>,
+    /// After a call it ends with a NUL, as does `error`.
+    pub text: String,
+    error: String,
+    spare: (Vec<u32>, String),
+    pub scratch: tok::Encoding,
+}
+
+impl Outcome {
+    fn clear(&mut self) {
+        self.ids.clear();
+        self.offsets.clear();
+        self.ends.clear();
+        self.text.clear();
+        self.error.clear();
+    }
+}
+
+/// Runs the body of a function that can fail.
+pub unsafe fn call(result: *mut Outcome, body: impl FnOnce(&mut Outcome) -> Result<(), Fault>) -> Status {
+    // SAFETY: unless it is null, it came from `tok_result_new`, and no other thread is using it.
+    let Some(result) = (unsafe { result.as_mut() }) else { return Status::TokBadArgument };
+    // An argument may point into what the last call gave, so that is set aside, and this one takes the spare buffers.
+    std::mem::swap(&mut result.ids, &mut result.spare.0);
+    std::mem::swap(&mut result.text, &mut result.spare.1);
+    result.clear();
+    let outcome = catch_unwind(AssertUnwindSafe(|| body(result)));
+    let (status, message) = match outcome {
+        Ok(outcome) => outcome.err().unwrap_or((Status::TokOk, String::new())),
+        Err(panic) => {
+            let message =
+                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            (Status::TokInternalError, format!("a bug in tok: {}", message.unwrap_or("it panicked")))
+        }
+    };
+    if !matches!(status, Status::TokOk) {
+        result.clear();
+        result.error = message.replace('\0', "\\0") + "\0";
+    }
+    result.text.push('\0');
+    status
+}
+
+/// An empty result.
+#[unsafe(no_mangle)]
+pub extern "C" fn tok_result_new() -> *mut Outcome {
+    Box::into_raw(Box::default())
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tok_result_free(result: *mut Outcome) {
+    // SAFETY: the caller gives it up.
+    unsafe { free(result) }
+}
+
+/// Why the last call failed, as a C string, or else an empty one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tok_result_error(result: *const Outcome) -> *const c_char {
+    // SAFETY: it is null or live.
+    let message = unsafe { result.as_ref() }.map_or("result is NULL\0", |it| &it.error);
+    if message.is_empty() { c"".as_ptr() } else { message.as_ptr().cast() }
+}
+
+/// The ids. Here and in the next three, `len` gets the number of values unless it is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tok_result_ids(result: *const Outcome, len: *mut usize) -> *const u32 {
+    // SAFETY: both are null or live.
+    unsafe { lend(result.as_ref().map(|it| &it.ids[..]), len) }
+}
+
+/// With TOK_OFFSETS, two values for each id: its start and its end in the text's bytes. The template's tokens have 0 and 0.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tok_result_offsets(result: *const Outcome, len: *mut usize) -> *const usize {
+    // SAFETY: both are null or live.
+    unsafe { lend(result.as_ref().map(|it| &it.offsets[..]), len) }
+}
+
+/// After tok_encode_batch, where each text's ids end.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tok_result_ends(result: *const Outcome, len: *mut usize) -> *const usize {
+    // SAFETY: both are null or live.
+    unsafe { lend(result.as_ref().map(|it| &it.ends[..]), len) }
+}
+
+/// The text. A NUL follows it, but it may hold one too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tok_result_text(result: *const Outcome, len: *mut usize) -> *const c_char {
+    // SAFETY: both are null or live.
+    unsafe {
+        let text = result.as_ref().and_then(|it| it.text.strip_suffix('\0')).unwrap_or(&"\0"[..0]);
+        lend(Some(text.as_bytes()), len).cast()
+    }
+}

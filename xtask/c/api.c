@@ -1,0 +1,105 @@
+// Every function of tok.h, and each way of calling one wrongly. The argument is GPT-2's tokenizer.json, and the
+// expected ids are those of tokenizers.
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tok.h>
+
+#define CHECK(it) ((it) ? (void)0 : (fprintf(stderr, "line %d: %s\n", __LINE__, #it), exit(1)))
+#define OK(call) CHECK((call) == TOK_OK)
+#define FAILS(call, status, part) CHECK((call) == (status) && strstr(tok_result_error(r), part))
+#define HOLDS(get, type, ...) \
+    do { \
+        const type wanted[] = {__VA_ARGS__}; \
+        size_t n; \
+        const type *found = get(r, &n); \
+        CHECK(n * sizeof(type) == sizeof wanted && !memcmp(found, wanted, sizeof wanted)); \
+    } while (0)
+#define SAYS(text) CHECK(!strcmp(tok_result_text(r, NULL), text))
+
+static void *encode_often(void *tokenizer) {
+    tok_result *r = tok_result_new();
+    for (int round = 0; round < 20; round++) {
+        OK(tok_encode(tokenizer, "Hello, world", 12, TOK_OFFSETS, r));
+        HOLDS(tok_result_ids, uint32_t, 15496, 11, 995);
+        HOLDS(tok_result_offsets, size_t, 0, 5, 5, 6, 6, 12);
+    }
+    tok_result_free(r);
+    return NULL;
+}
+
+static void encoding(tok_tokenizer *t, tok_result *r) {
+    pthread_t other;
+    CHECK(!pthread_create(&other, NULL, encode_often, t));
+    encode_often(t);
+    CHECK(!pthread_join(other, NULL));
+
+    const char *texts[] = {"Hello", NULL, "<|endoftext|>"};
+    size_t lens[] = {5, 0, 13}, n;
+    OK(tok_encode_batch(t, texts, lens, 3, 0, r));
+    HOLDS(tok_result_ids, uint32_t, 15496, 50256);
+    HOLDS(tok_result_ends, size_t, 1, 1, 2);
+    OK(tok_count(t, texts[2], 13, TOK_SPLIT_SPECIAL, &n, r));
+    CHECK(n == 7);
+    lens[1] = 1;
+    FAILS(tok_encode_batch(t, texts, lens, 3, 0, r), TOK_BAD_ARGUMENT, "text 1");
+    FAILS(tok_encode(t, "a\xFF", 2, 0, r), TOK_BAD_ARGUMENT, "byte 1");
+    FAILS(tok_encode(t, "a", (size_t)-1, 0, r), TOK_BAD_ARGUMENT, "length");
+    FAILS(tok_encode(NULL, "a", 1, 0, r), TOK_BAD_ARGUMENT, "tokenizer");
+    FAILS(tok_encode(t, "a", 1, TOK_SKIP_SPECIAL, r), TOK_BAD_ARGUMENT, "flags");
+    FAILS(tok_count(t, "a", 1, 0, NULL, r), TOK_BAD_ARGUMENT, "count");
+    CHECK(tok_encode(t, "a", 1, 0, NULL) == TOK_BAD_ARGUMENT);
+}
+
+static void decoding(tok_tokenizer *t, tok_result *r) {
+    size_t n;
+    OK(tok_encode(t, "Hello<|endoftext|>", 18, 0, r));
+    const uint32_t *own = tok_result_ids(r, &n), unknown = 99999;
+    OK(tok_decode(t, own, n, TOK_SKIP_SPECIAL, r));
+    SAYS("Hello");
+    FAILS(tok_decode(t, &unknown, 1, 0, r), TOK_BAD_INPUT, "99999");
+    SAYS("");
+    const uint8_t *bytes = tok_token_bytes(t, 995, &n);
+    CHECK(n == 6 && !memcmp(bytes, " world", 6) && !tok_token_bytes(t, unknown, &n) && n == 0);
+
+    tok_stream *stream;
+    OK(tok_stream_new(t, NULL, 0, 0, &stream, r));
+    // The bytes C3 and A9, and C3 again.
+    OK(tok_stream_push(stream, 127, r));
+    SAYS("");
+    OK(tok_stream_push(stream, 102, r));
+    SAYS("\xC3\xA9");
+    OK(tok_stream_push(stream, 127, r));
+    OK(tok_stream_flush(stream, r));
+    SAYS("\xEF\xBF\xBD");
+    tok_stream_free(stream);
+}
+
+int main(int argc, char **argv) {
+    tok_result *r = tok_result_new();
+    tok_tokenizer *t, *small;
+    SAYS("");
+    FAILS(tok_load("./none.json", NULL, &t, r), TOK_CANNOT_LOAD, "none.json");
+    FAILS(tok_load_bytes((const uint8_t *)"{", 1, NULL, &small, r), TOK_CANNOT_LOAD, "");
+    CHECK(argc == 2 && !t && !small);
+    OK(tok_load_bytes((const uint8_t *)"[UNK]\na\n##b\n", 12, NULL, &small, r));
+    OK(tok_encode(small, "ab", 2, TOK_NO_TEMPLATE, r));
+    HOLDS(tok_result_ids, uint32_t, 1, 2);
+    OK(tok_load(argv[1], NULL, &t, r));
+    CHECK(tok_vocab_size(t) == 50257 && !*tok_result_error(r));
+    encoding(t, r);
+    decoding(t, r);
+
+    tok_chat *chat;
+    const char *messages = "[{\"role\": \"user\", \"content\": \"Hello\"}]";
+    FAILS(tok_chat_new(t, NULL, 0, &chat, r), TOK_CANNOT_LOAD, "template");
+    OK(tok_chat_new(t, "{{ messages[0].content }}{{ '<|endoftext|>' if add_generation_prompt }}", TOK_GENERATION_PROMPT, &chat, r));
+    tok_free(t);
+    OK(tok_chat_render(chat, messages, strlen(messages), r));
+    SAYS("Hello<|endoftext|>");
+    HOLDS(tok_result_ids, uint32_t, 15496, 50256);
+    FAILS(tok_chat_render(chat, "[", 1, r), TOK_BAD_INPUT, "");
+    tok_chat_free(chat), tok_free(small), tok_free(NULL), tok_result_free(r);
+}
