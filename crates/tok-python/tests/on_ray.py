@@ -56,6 +56,8 @@ def second_node(address):
     with subprocess.Popen([*unshare, "sh", "-c", script, sys.executable], **pipes) as node:
         try:
             assert node.stdout.readline() == b"unshared\n" and network(node.pid) != network()
+            # The cable goes with the node when that is killed, and the head must keep its address.
+            ip(f"address add {HEAD}/32 dev lo")
             ip(f"link set other netns {node.pid}")
             node.stdin.write(b"\n")
             node.stdin.flush()
