@@ -24,6 +24,7 @@ pub mod words;
 mod written;
 
 use std::path::PathBuf;
+use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
 
@@ -131,9 +132,11 @@ pub fn run(args: &[String]) -> Result<()> {
         };
         println!("# {name}");
         run.filter = filter.to_owned();
+        let start = Instant::now();
         if let Err(error) = suite(&mut run) {
             run.tally(name, Err(error));
         }
+        println!("in {} s", start.elapsed().as_secs());
     }
     run.finish()
 }

@@ -30,10 +30,12 @@ pub fn cargo(folder: &Path) -> Command {
 /// Builds the `tok` command in a profile, and returns where it is.
 pub fn build_tok(profile: &str) -> Result<PathBuf> {
     let mut build = cargo(crate::cache::workspace());
-    let messages =
-        output(build.args(["build", "--package", "tok-cli", "--message-format=json", "--profile", profile]))?;
+    build.args(["build", "--bin", "tok", "--message-format=json", "--profile", profile]);
+    // With the examples, the dependencies have the features of `cargo test`, and aren't built a second time.
+    let messages = output(build.args((profile == "dev").then_some("--examples")))?;
     let executable = |line: &str| {
-        Some(serde_json::from_str::<serde_json::Value>(line).ok()?["executable"].as_str()?.into())
+        let message = serde_json::from_str::<serde_json::Value>(line).ok()?;
+        Some(message["executable"].as_str().filter(|_| message["target"]["name"] == "tok")?.into())
     };
     messages.lines().rev().find_map(executable).context("cargo built no executable")
 }

@@ -64,7 +64,8 @@ impl<M: LmAdapter> Generator<M> {
         Self { chat: Some(chat), ..self }
     }
 
-    /// The content of the model's generation_config.json, for requests that set [`Options::model_defaults`].
+    /// The content of the model's generation_config.json, for requests that set [`Options::model_defaults`]. If it
+    /// can't be used, those requests get the error, and the others run.
     #[must_use]
     pub fn model_defaults(self, json: &str) -> Self {
         let defaults = Options::from_generation_config(json);

@@ -58,7 +58,9 @@ impl Update {
     pub fn append(&mut self, next: Self) {
         self.ids.extend(next.ids);
         self.text += &next.text;
-        next.logprobs.into_iter().for_each(|more| self.logprobs.get_or_insert_default().extend(more));
+        if let Some(more) = next.logprobs {
+            self.logprobs.get_or_insert_default().extend(more);
+        }
         (self.uid, self.finish) = (next.uid, next.finish);
     }
 }

@@ -1,17 +1,16 @@
 //! The command's interface, as its help gives it. The hidden spellings of flags are in tok-cli's tests.
 
 use std::collections::BTreeSet;
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::{cache, process};
+use crate::process;
 
 /// Every page of help, and the list of mutators.
 pub fn help() -> Result<String> {
-    let tok = |args: &[&str]| {
-        let mut cargo = process::cargo(cache::workspace());
-        process::output(cargo.args(["run", "--quiet", "--"]).args(args))
-    };
+    let program = process::build_tok("dev")?;
+    let tok = |args: &[&str]| process::output(Command::new(&program).args(args));
     let top = tok(&["--help"])?;
     let listed = top.lines().skip_while(|line| *line != "Commands:").skip(1);
     let commands = listed.map_while(|line| line.split_whitespace().next()).filter(|name| *name != "help");
