@@ -69,6 +69,9 @@ def main(who: str, file: str, task: str, documents_file: str, check: str = "") -
     loading = time.perf_counter() - start
 
     to_decode = [contestant.ids_of(contestant.encode(text)) for text in documents if task == "decode"]
+    warming = len(documents) // 2 if task == "warm" else 0
+    for text in documents[:warming]:
+        contestant.encode(text)
     start = time.perf_counter()
     if task == "decode":
         for ids in to_decode:
@@ -77,8 +80,8 @@ def main(who: str, file: str, task: str, documents_file: str, check: str = "") -
         if contestant.offsets is None:
             sys.exit("it has no offsets")
         contestant.offsets(documents)
-    elif task == "lines" or (task == "ids" and who != "tokenizers 0.23"):
-        for text in documents:
+    elif task in ("lines", "warm") or (task == "ids" and who != "tokenizers 0.23"):
+        for text in documents[warming:]:
             contestant.encode(text)
     else:
         contestant.batch(documents)

@@ -1,5 +1,7 @@
 """Builds english.txt, code.txt and multi.txt from unpacked packages: corpora.py ROOT OUT [MEGABYTES]
 
+With `mixed` as the last argument it builds mixed.txt instead, which has 160 MB of all three kinds.
+
 Paragraphs and source files are deduplicated, then shuffled in blocks with a fixed seed, so any prefix of a
 corpus is a fair sample of it. A package that isn't under ROOT contributes nothing.
 """
@@ -13,6 +15,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 ROOT, OUT = Path(sys.argv[1]), Path(sys.argv[2])
+KERNEL = "usr/share/doc/linux-doc-6.1/html/_sources"
 
 
 def read(*patterns: str) -> Iterator[str]:
@@ -54,35 +57,52 @@ def is_foreign(p: str) -> bool:
     return len(p) >= 20 and len(p.encode("ascii", "ignore")) <= 0.67 * len(p.encode())
 
 
-def write(name: str, items: Iterable[str], block: int, megabytes: int) -> None:
-    unique = list(dict.fromkeys(items))
-    blocks = ["\n".join(unique[i : i + block]) + "\n" for i in range(0, len(unique), block)]
-    random.Random(0).shuffle(blocks)
-    data = "".join(blocks).encode()[: int(sys.argv[3] if len(sys.argv) > 3 else megabytes) * 10**6]
-    (OUT / name).write_bytes(data[: data.rindex(b"\n") + 1])
+def rst() -> list[str]:
+    return [*read(f"{KERNEL}/**/*.txt", "usr/share/doc/python3.11/html/_sources/**/*.txt")]
 
 
-def main() -> None:
-    kernel = "usr/share/doc/linux-doc-6.1/html/_sources"
-    rst = [*read(f"{kernel}/**/*.txt", "usr/share/doc/python3.11/html/_sources/**/*.txt")]
-    italian = set(read(f"{kernel}/translations/it_IT/**/*.txt"))
-    english = paragraphs([*(text for text in rst if text not in italian), *handbook("en-US"), *dictionary()])
-    write("english.txt", filter(is_prose, english), 16, 32)
-
-    code = read(
+def code(go: str) -> Iterator[str]:
+    """`go` matches the folders of Go's library to take."""
+    sources = read(
         "usr/lib/python3.11/**/*.py",
         "usr/include/c++/12/**/*.h",
-        "usr/share/go-1.19/src/[degimnt]*/**/*.go",
+        f"usr/share/go-1.19/src/{go}/**/*.go",
         "usr/include/eigen3/**/*.h",
         "maxtext/**/*.py",
     )
-    write("code.txt", (source for source in code if len(source) < 200_000), 1, 20)
+    return (source for source in sources if len(source) < 200_000)
+
+
+def blocks(items: Iterable[str], size: int) -> list[str]:
+    unique = list(dict.fromkeys(items))
+    return ["\n".join(unique[i : i + size]) + "\n" for i in range(0, len(unique), size)]
+
+
+def write(name: str, parts: list[str], megabytes: int) -> None:
+    random.Random(0).shuffle(parts)
+    data = "".join(parts).encode()[: megabytes * 10**6]
+    (OUT / name).write_bytes(data[: data.rindex(b"\n") + 1])
+
+
+def three(megabytes: int | None = None) -> None:
+    docs, italian = rst(), set(read(f"{KERNEL}/translations/it_IT/**/*.txt"))
+    english = paragraphs([*(text for text in docs if text not in italian), *handbook("en-US"), *dictionary()])
+    write("english.txt", blocks(filter(is_prose, english), 16), megabytes or 32)
+    write("code.txt", blocks(code("[degimnt]*"), 1), megabytes or 20)
 
     translations = handbook("ar-MA", "fa-IR", "el-GR", "ru-RU", "ja-JP", "ko-KR", "zh-CN", "vi-VN")
-    scripts = paragraphs([*translations, *manpages("zh_CN", "ja", "ru", "uk"), *rst])
+    scripts = paragraphs([*translations, *manpages("zh_CN", "ja", "ru", "uk"), *docs])
     german = [p for p in paragraphs(manpages("de")) if len(p) >= 80 and not p.isascii()]
-    write("multi.txt", [*filter(is_foreign, scripts), *german[:5000]], 16, 16)
+    write("multi.txt", blocks([*filter(is_foreign, scripts), *german[:5000]], 16), megabytes or 16)
+
+
+def mixed() -> None:
+    prose = paragraphs([*rst(), *handbook("*"), *dictionary(), *manpages("*")])
+    write("mixed.txt", blocks(prose, 16) + blocks(code("*"), 1), 160)
 
 
 if __name__ == "__main__":
-    main()
+    if sys.argv[3:] == ["mixed"]:
+        mixed()
+    else:
+        three(*map(int, sys.argv[3:]))

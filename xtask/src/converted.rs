@@ -1,4 +1,4 @@
-//! The tokenizer.json files that users of a rank file have: those that transformers' converter writes.
+//! The tokenizer.json files that users of a rank file or a SentencePiece model have: those that transformers writes.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::python::Environment;
+use crate::python::{Environment, FOLDER_REFERENCE};
 use crate::{cache, process};
 
 const CONVERTER: Environment =
@@ -52,6 +52,16 @@ pub fn tokenizer_json(ranks: &Path, patterns: &[String], nfc: bool) -> Result<Pa
             file.insert(key.into(), serde_json::value::to_raw_value(&stage)?);
         }
         Ok(fs::write(to.join("tokenizer.json"), serde_json::to_vec(&file)?)?)
+    })?;
+    Ok(folder.join("tokenizer.json"))
+}
+
+/// The file that transformers' `class` makes of a SentencePiece model.
+pub fn from_pieces(model: &Path, class: &str) -> Result<PathBuf> {
+    let name = format!("converted/{}-{class}", &cache::sha256(fs::read(model)?)[..16]);
+    let folder = cache::folder(&name, |to| {
+        let mut script = FOLDER_REFERENCE.script("convert_pieces.py")?;
+        process::output(script.arg(class).arg(model).arg(to.join("tokenizer.json"))).map(drop)
     })?;
     Ok(folder.join("tokenizer.json"))
 }

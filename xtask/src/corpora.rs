@@ -31,13 +31,19 @@ pub fn benchmark() -> Result<Vec<Corpus>> {
     read(&cache::folder("corpora/benchmark", |out| build(BENCHMARK_PACKAGES, None, out, None))?)
 }
 
+/// 160 MB of all three kinds, in which no paragraph or source file comes twice.
+pub fn mixed() -> Result<Corpus> {
+    let folder = cache::folder("corpora/mixed", |out| build(BENCHMARK_PACKAGES, None, out, Some("mixed")))?;
+    Corpus::read(&folder.join("mixed.txt"))
+}
+
 /// The same three kinds of text, 2 MB each, from pinned packages.
 pub fn golden() -> Result<Vec<Corpus>> {
     let name = format!("corpora/golden-{}", &cache::sha256(GOLDEN_PACKAGES)[..8]);
     read(&cache::folder(&name, |out| build(GOLDEN_PACKAGES, Some(MAXTEXT), out, Some("2")))?)
 }
 
-fn build(packages: &str, wheel: Option<Source>, out: &Path, megabytes: Option<&str>) -> Result<()> {
+fn build(packages: &str, wheel: Option<Source>, out: &Path, argument: Option<&str>) -> Result<()> {
     let root = tempfile::tempdir_in(out)?;
     for package in packages.split_whitespace() {
         fetch::unpack_debian(package, root.path())?;
@@ -45,7 +51,7 @@ fn build(packages: &str, wheel: Option<Source>, out: &Path, megabytes: Option<&s
     if let Some(wheel) = wheel {
         process::output(Command::new("cp").arg("-R").arg(wheel.unpacked()?.join(".")).arg(root.path()))?;
     }
-    process::output(python::TOOLS.script("corpora.py")?.arg(root.path()).arg(out).args(megabytes)).map(drop)
+    process::output(python::TOOLS.script("corpora.py")?.arg(root.path()).arg(out).args(argument)).map(drop)
 }
 
 fn read(folder: &Path) -> Result<Vec<Corpus>> {
@@ -64,10 +70,15 @@ impl Corpus {
 
     /// The text cut at line ends into documents of about 4 KB, up to about `total` bytes in all.
     pub fn documents(&self, total: usize) -> Vec<&str> {
+        self.stretches(4096, total)
+    }
+
+    /// The same, with about `size` bytes in each.
+    pub fn stretches(&self, size: usize, total: usize) -> Vec<&str> {
         let (mut documents, mut start) = (Vec::new(), 0);
         while start < self.text.len().min(total) {
-            let line_end = self.text.as_bytes()[start..].iter().skip(4096).position(|&byte| byte == b'\n');
-            let end = line_end.map_or(self.text.len(), |distance| start + 4096 + distance + 1);
+            let line_end = self.text.as_bytes()[start..].iter().skip(size).position(|&byte| byte == b'\n');
+            let end = line_end.map_or(self.text.len(), |distance| start + size + distance + 1);
             documents.push(&self.text[start..end]);
             start = end;
         }

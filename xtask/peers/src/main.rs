@@ -131,9 +131,11 @@ fn main() -> Result<()> {
     let loading = start.elapsed().as_secs_f64();
 
     let to_decode = documents.iter().filter(|_| task == "decode").map(|text| contestant.ids(text)).collect::<Result<Vec<_>>>()?;
+    let (warming, timed) = documents.split_at(if task == "warm" { documents.len() / 2 } else { 0 });
+    warming.iter().try_for_each(|text| contestant.encode(text).map(drop))?;
     let start = Instant::now();
     black_box(match task.as_str() {
-        "ids" | "lines" => documents.iter().map(|text| contestant.encode(text)).sum(),
+        "ids" | "lines" | "warm" => timed.iter().map(|text| contestant.encode(text)).sum(),
         "offsets" => documents.iter().map(|text| contestant.offsets(text)).sum(),
         "decode" => to_decode.iter().map(|ids| contestant.decode(ids)).sum(),
         "batch" => contestant.batch(&documents),

@@ -11,8 +11,8 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use tok::pretokenize::{Behavior, Dialect, Splitter};
 
-use self::families::{BERT, GPT2, O200K, T5, XLM_R};
-use self::race::{Arena, Heat, Measure, Outcome};
+use self::families::{BERT, GPT2, LLAMA3, O200K, T5, XLM_R};
+use self::race::{Arena, Heat, Measure, Outcome, WARM};
 use crate::converted;
 use crate::corpora::{self, Corpus};
 
@@ -41,9 +41,11 @@ pub fn run(args: &[String]) -> Result<()> {
     let mut bench = Bench { arena: Arena::new(rounds)?, only, corpora, headline: Vec::new() };
     println!("| work | tok | best peer | ratio | target | other peers |\n|---|--:|---|--:|--:|---|");
     bench.ids()?;
+    bench.long_run()?;
     bench.patterns()?;
     bench.offsets()?;
-    bench.lines_and_decoding()?;
+    bench.requests()?;
+    bench.decoding()?;
     bench.loading()?;
     bench.unbroken()?;
     bench.threads()?;
@@ -70,6 +72,21 @@ impl Bench {
         for (name, outcome) in self.headline.iter().filter(|(name, _)| name.ends_with(&self.corpora[0].name))
         {
             outcome.print(&format!("memory, {name}"), Measure::Memory, 1.0);
+        }
+        Ok(())
+    }
+
+    /// Enough text to fill the caches, beside the peers that are quickest on 16 MB.
+    fn long_run(&self) -> Result<()> {
+        for family in [GPT2, O200K] {
+            let row = format!("160 MB, {}", family.name);
+            if self.wants(&row) {
+                let peers = ["fastokens", "gigatoken", "tokenizers 0.23"];
+                let heat = family.heat("ids", &corpora::mixed()?.documents(usize::MAX), &peers)?;
+                let outcome = self.arena.race(&heat, Measure::Speed)?;
+                outcome.print(&row, Measure::Speed, family.targets[0]);
+                outcome.print(&format!("memory, {row}"), Measure::Memory, 1.0);
+            }
         }
         Ok(())
     }
@@ -115,15 +132,30 @@ impl Bench {
         Ok(())
     }
 
-    fn lines_and_decoding(&self) -> Result<()> {
-        let documents = self.corpora[0].documents(CORPUS_BYTES);
+    /// What a server is asked: short lines, and long prompts once it has run for a while.
+    fn requests(&self) -> Result<()> {
+        let (documents, prompts) =
+            (self.corpora[0].documents(CORPUS_BYTES), self.corpora[0].stretches(200_000, CORPUS_BYTES));
         let lines: Vec<&str> = documents.iter().flat_map(|document| short_lines(document)).collect();
-        for (family, line_target) in [(GPT2, 1.25), (BERT, 2.0), (T5, 2.0)] {
-            let row = format!("64-byte lines, {}", family.name);
-            if self.wants(&row) {
-                let heat = family.heat("lines", &lines, family.peers)?;
-                self.arena.race(&heat, Measure::Call)?.print(&row, Measure::Call, line_target);
+        for (family, target) in [(GPT2, 1.25), (O200K, 1.25), (LLAMA3, 1.25), (BERT, 2.0), (T5, 2.0)] {
+            for (name, task, texts, measure) in [
+                ("64-byte lines", "lines", &lines, Measure::Call),
+                ("200 KB prompt", WARM, &prompts, Measure::Time),
+            ] {
+                let row = format!("{name}, {}", family.name);
+                if self.wants(&row) {
+                    self.arena
+                        .race(&family.heat(task, texts, family.peers)?, measure)?
+                        .print(&row, measure, target);
+                }
             }
+        }
+        Ok(())
+    }
+
+    fn decoding(&self) -> Result<()> {
+        let documents = self.corpora[0].documents(CORPUS_BYTES);
+        for family in [GPT2, BERT, T5] {
             let row = format!("decode, {}", family.name);
             if self.wants(&row) {
                 let heat = family.heat("decode", &documents, &[family.peers, &["kitoken"]].concat())?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use tok::pretokenize::patterns;
 
-use self::Source::{Converted, Published};
+use self::Source::{Converted, Pieces, Published};
 use super::race::Heat;
 use crate::{cache, catalog, converted};
 
@@ -25,6 +25,8 @@ enum Source {
     Published(&'static str),
     /// It is made from a rank file, as its users make it.
     Converted(fn() -> Result<PathBuf>),
+    /// This class of transformers makes it of the SentencePiece model, which gigatoken reads itself.
+    Pieces(&'static str),
 }
 
 /// Names Kimi K2's `tiktoken.model`, which no registry serves. Without it that model's rows are left out.
@@ -33,6 +35,8 @@ const KIMI_RANKS: &str = "TOK_KIMI_RANKS";
 const BPE_PEERS: &[&str] =
     &["fastokens", "gigatoken", "tokie", "tokenizers 1.0", "tokenizers 0.23", "tiktoken"];
 const JSON_PEERS: &[&str] = &["fastokens", "gigatoken", "tokie", "tokenizers 1.0", "tokenizers 0.23"];
+const PIECE_PEERS: &[&str] =
+    &["fastokens", "gigatoken", "tokie", "tokenizers 1.0", "tokenizers 0.23", "sentencepiece"];
 const UNIGRAM_PEERS: &[&str] = &["tokie", "tokenizers 1.0", "tokenizers 0.23", "sentencepiece"];
 
 impl Family {
@@ -53,6 +57,7 @@ impl Family {
         match self.source {
             Source::Published(name) => catalog::fetch(name),
             Source::Converted(convert) => convert(),
+            Pieces(class) => converted::from_pieces(&catalog::fetch(self.native)?, class),
         }
     }
 
@@ -70,7 +75,8 @@ impl Family {
         let (mut heat, file) = (Heat::new(task, documents)?, self.file()?);
         heat.enter("tok", &file);
         for &peer in peers {
-            let is_native = matches!(peer, "sentencepiece" | "tiktoken");
+            let is_native =
+                matches!((peer, &self.source), ("sentencepiece" | "tiktoken", _) | ("gigatoken", Pieces(_)));
             heat.enter(peer, &if is_native { catalog::fetch(self.native)? } else { file.clone() });
         }
         Ok(heat)
@@ -87,32 +93,44 @@ fn kimi() -> Result<PathBuf> {
     converted::tokenizer_json(&ranks, &converted::patterns_of("kimi-k2")?, false)
 }
 
+fn llama3() -> Result<PathBuf> {
+    converted::tokenizer_json(&catalog::fetch("llama3")?, &[patterns::LLAMA3.into()], false)
+}
+
+const BPE_TARGETS: [f64; 3] = [1.5, 1.5, 2.0];
+const UNIGRAM_TARGETS: [f64; 3] = [5.0, 5.0, 2.5];
+
 pub const GPT2: Family =
-    Family::new("gpt2", Published("gpt2/tokenizer.json"), BPE_PEERS, [1.25, 1.25, 1.5]).native("r50k_base");
+    Family::new("gpt2", Published("gpt2/tokenizer.json"), BPE_PEERS, BPE_TARGETS).native("r50k_base");
 pub const O200K: Family =
-    Family::new("o200k", Converted(|| o200k_with(&[patterns::O200K.into()])), BPE_PEERS, [1.25, 1.25, 1.5])
+    Family::new("o200k", Converted(|| o200k_with(&[patterns::O200K.into()])), BPE_PEERS, BPE_TARGETS)
         .native("o200k_base");
-const DEEPSEEK: Family = Family::new("deepseek", Published("deepseek-v4"), JSON_PEERS, [1.0; 3]);
-const QWEN: Family = Family::new("qwen3.5", Converted(|| catalog::fetch("qwen3.5")), JSON_PEERS, [1.0; 3]);
-const KIMI: Family = Family::new("kimi-k2", Converted(kimi), JSON_PEERS, [1.0; 3]);
-const SMOLLM: Family = Family::new("smollm2", Published("smollm2/tokenizer.json"), JSON_PEERS, [1.0; 3]);
+pub const LLAMA3: Family = Family::new("llama3", Converted(llama3), JSON_PEERS, BPE_TARGETS);
+const DEEPSEEK: Family = Family::new("deepseek", Published("deepseek-v4"), JSON_PEERS, BPE_TARGETS);
+const QWEN: Family = Family::new("qwen3.5", Converted(|| catalog::fetch("qwen3.5")), JSON_PEERS, BPE_TARGETS);
+const KIMI: Family = Family::new("kimi-k2", Converted(kimi), JSON_PEERS, BPE_TARGETS);
+const SMOLLM: Family = Family::new("smollm2", Published("smollm2/tokenizer.json"), JSON_PEERS, BPE_TARGETS);
+const GEMMA: Family =
+    Family::new("gemma3", Pieces("GemmaTokenizer"), PIECE_PEERS, BPE_TARGETS).native("gemma3");
+const MISTRAL: Family =
+    Family::new("mistral", Pieces("LlamaTokenizer"), PIECE_PEERS, BPE_TARGETS).native("mistral-v1");
 pub const BERT: Family = Family::new(
     "bert",
     Published("bert/tokenizer.json"),
     &["tokie", "tokenizers 1.0", "tokenizers 0.23"],
-    [4.0, 3.0, 2.0],
+    [5.0, 5.0, 4.0],
 );
-pub const T5: Family = Family::new("t5", Published("t5/tokenizer.json"), UNIGRAM_PEERS, [4.0, 4.0, 1.5])
+pub const T5: Family = Family::new("t5", Published("t5/tokenizer.json"), UNIGRAM_PEERS, UNIGRAM_TARGETS)
     .native("t5/spiece.model");
 pub const XLM_R: Family =
-    Family::new("xlm-r", Published("xlm-roberta/tokenizer.json"), UNIGRAM_PEERS, [4.0, 4.0, 1.5])
+    Family::new("xlm-r", Published("xlm-roberta/tokenizer.json"), UNIGRAM_PEERS, UNIGRAM_TARGETS)
         .native("xlm-roberta/sentencepiece.bpe.model");
-const MISTRAL: Family =
-    Family::new("mistral", Published("mistral-v1"), &["gigatoken", "sentencepiece"], [1.25; 3])
-        .native("mistral-v1");
 
 /// Every family whose files can be had.
 pub fn all() -> impl Iterator<Item = Family> {
     let kimi = std::env::var_os(KIMI_RANKS).map(|_| KIMI);
-    [GPT2, O200K, DEEPSEEK, QWEN].into_iter().chain(kimi).chain([SMOLLM, BERT, T5, XLM_R, MISTRAL])
+    [GPT2, O200K, LLAMA3, DEEPSEEK, QWEN]
+        .into_iter()
+        .chain(kimi)
+        .chain([SMOLLM, GEMMA, MISTRAL, BERT, T5, XLM_R])
 }

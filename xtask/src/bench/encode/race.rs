@@ -12,6 +12,8 @@ use crate::{cache, process, python};
 /// The references are ten times slower than the rest and keep no cache that would grow, so they get less text.
 const REFERENCES: [&str; 3] = ["tokenizers 0.23", "tiktoken", "sentencepiece"];
 const REFERENCE_BYTES: usize = 1_000_000;
+/// The task in which the first half of the documents only warms the process.
+pub const WARM: &str = "warm";
 
 /// One task on one set of documents.
 pub struct Heat {
@@ -24,6 +26,7 @@ pub struct Heat {
 
 struct Documents {
     file: NamedTempFile,
+    /// Of those that are timed.
     count: usize,
     bytes: usize,
 }
@@ -36,10 +39,11 @@ struct Entrant {
 }
 
 impl Documents {
-    fn new(documents: &[&str]) -> Result<Self> {
+    fn new(task: &str, documents: &[&str]) -> Result<Self> {
         let mut file = NamedTempFile::new()?;
         file.write_all(&documents.iter().map(|text| text.as_bytes()).collect::<Vec<_>>().join(&0xFF))?;
-        Ok(Self { file, count: documents.len(), bytes: documents.iter().map(|text| text.len()).sum() })
+        let timed = &documents[if task == WARM { documents.len() / 2 } else { 0 }..];
+        Ok(Self { file, count: timed.len(), bytes: timed.iter().map(|text| text.len()).sum() })
     }
 }
 
@@ -48,7 +52,12 @@ impl Heat {
         let before =
             documents.iter().scan(0, |bytes, text| Some(std::mem::replace(bytes, *bytes + text.len())));
         let few = &documents[..before.take_while(|&bytes| bytes < REFERENCE_BYTES).count()];
-        Ok(Self { task, all: Documents::new(documents)?, few: Documents::new(few)?, entrants: Vec::new() })
+        Ok(Self {
+            task,
+            all: Documents::new(task, documents)?,
+            few: Documents::new(task, few)?,
+            entrants: Vec::new(),
+        })
     }
 
     pub fn enter(&mut self, name: &'static str, file: &Path) {
