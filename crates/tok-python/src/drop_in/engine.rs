@@ -29,6 +29,9 @@ pub struct Engine {
     pub(super) spelled_by_text: HashSet<u32>,
 }
 
+/// So many bytes are encoded before anyone would miss Ctrl-C.
+const UNINTERRUPTED: usize = 2 << 20;
+
 /// tokenizers' own switch.
 fn threads() -> Threads {
     let value = std::env::var("TOKENIZERS_PARALLELISM").ok()?.to_ascii_lowercase();
@@ -80,18 +83,25 @@ impl Engine {
         let (py, (truncation, padding, splits_special)) = (this.py(), settings);
         let Some(given) = Given::all(inputs, is_pretokenized).map(Arc::new) else { return Ok(None) };
         let (engine, bytes) = (this.unbind(), given.iter().map(Given::size).sum());
-        let shared = (engine.clone_ref(py), given.clone(), truncation);
-        let threads = if bytes < work::SMALL { None } else { threads() };
-        let items = work::run(py, threads, bytes, shared, move |(engine, given, truncation), stop| {
-            let item = |given| {
-                stop.check().ok()?;
-                Item::new(engine.get(), given, add_special_tokens, splits_special, truncation.as_ref())
-            };
-            Ok(match bytes < work::SMALL {
-                true => given.iter().map(item).collect::<Option<Vec<_>>>(),
-                false => given.par_iter().map(item).collect(),
-            })
-        })?;
+        let (shared, threads) = ((engine.clone_ref(py), given.clone(), truncation), threads());
+        // With one thread, handing a batch over would only move its text and ids from one core's cache to another's.
+        let stays = bytes < if threads.is_some() { UNINTERRUPTED } else { work::SMALL };
+        let items = work::run(
+            py,
+            threads,
+            if stays { 0 } else { bytes },
+            shared,
+            move |(engine, given, truncation), stop| {
+                let item = |given| {
+                    stop.check().ok()?;
+                    Item::new(engine.get(), given, add_special_tokens, splits_special, truncation.as_ref())
+                };
+                Ok(match stays {
+                    true => given.iter().map(item).collect::<Option<Vec<_>>>(),
+                    false => given.par_iter().map(item).collect(),
+                })
+            },
+        )?;
         let call = items.and_then(|it| Call::new(engine, given, it, add_special_tokens, padding, spell));
         let Some(call) = call.map(Arc::new) else { return Ok(None) };
         PyList::new(py, (0..call.items.len()).map(|item| Row::new(call.clone(), item, [0, 0]))).map(Some)
