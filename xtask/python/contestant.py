@@ -66,6 +66,7 @@ def main(who: str, file: str, task: str, documents_file: str, check: str = "") -
         importlib.import_module("awkward")
     memory, start = resident_megabytes(), time.perf_counter()
     contestant = load(who, module, file)
+    contestant.encode("Hello, world")  # some build their tables in the first call
     loading = time.perf_counter() - start
 
     to_decode = [contestant.ids_of(contestant.encode(text)) for text in documents if task == "decode"]

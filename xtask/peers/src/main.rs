@@ -128,6 +128,8 @@ fn main() -> Result<()> {
 
     let (memory, start) = (resident_megabytes(), Instant::now());
     let mut contestant = load(who, file)?;
+    // Some build their tables in the first call.
+    contestant.encode("Hello, world")?;
     let loading = start.elapsed().as_secs_f64();
 
     let to_decode = documents.iter().filter(|_| task == "decode").map(|text| contestant.ids(text)).collect::<Result<Vec<_>>>()?;
