@@ -4,6 +4,7 @@
 //! (SentencePiece). All become one table of pairs, and one of three mergers runs on it, by the piece's length.
 
 mod alphabet;
+mod buckets;
 mod derive;
 mod divide;
 mod heap;
@@ -20,10 +21,11 @@ mod windows;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use fearless_simd::{Level, dispatch};
 
 use self::alphabet::Alphabet;
+use self::buckets::NEVER;
 use self::divide::Parts;
 use self::merge::merge_symbols;
 pub use self::options::{BpeOptions, Merge};
@@ -37,10 +39,14 @@ use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab, 
 pub struct Bpe {
     vocab: Vocab,
     rule: Rule,
+    /// Those that can happen, best first.
     merges: Vec<Merge>,
     alphabet: Alphabet,
     pairs: Pairs,
     whole_piece_first: bool,
+    /// If each of `merges` is known to make its token of that token's own text: the other texts that are looked up
+    /// whole. For the rest, merging gives the same.
+    unmade: Option<AHashSet<Box<[u8]>>>,
     level: Level,
     parts: Deferred<Parts>,
 }
@@ -48,12 +54,21 @@ pub struct Bpe {
 /// Which pairs merge, as the file states it. The plain twin works from this.
 #[derive(Debug)]
 enum Rule {
-    /// Those in the list, earliest first. The map gives each pair's place in it.
-    Listed(OnceLock<AHashMap<(u32, u32), u32>>),
+    /// Those in the list, earliest first.
+    Listed(Box<List>),
     /// Any two whose join is a token, lowest id first.
     Ranked,
     /// Any two whose join is a piece, best score first.
     Scored(Pieces),
+}
+
+#[derive(Debug)]
+struct List {
+    merges: Vec<Merge>,
+    /// Each pair's place, for the plain twin.
+    places: OnceLock<AHashMap<(u32, u32), u32>>,
+    /// For dropout, under which any of them can happen.
+    pairs: OnceLock<Pairs>,
 }
 
 impl Bpe {
@@ -68,9 +83,21 @@ impl Bpe {
                 "a merge or the unknown token has the id {id}, which has no token"
             )));
         }
-        let (alphabet, pairs) = (Alphabet::new(&vocab, options), Pairs::listed(merges)?);
-        let rule = Rule::Listed(OnceLock::new());
-        Ok(Self::new(vocab, rule, merges.to_vec(), alphabet, pairs, options.whole_piece_first).prepared(true))
+        if merges.len() >= NEVER as usize {
+            return Err(Error::Invalid(format!(
+                "there are {} merges; the limit is {}",
+                merges.len(),
+                NEVER - 1
+            )));
+        }
+        let alphabet = Alphabet::new(&vocab, options);
+        let list = List { merges: merges.to_vec(), places: OnceLock::new(), pairs: OnceLock::new() };
+        let possible = derive::possible(&vocab, &alphabet, merges);
+        let (is_derived, rule) = (possible.is_some(), Rule::Listed(Box::new(list)));
+        let (merges, pairs) = possible.unwrap_or_else(|| (merges.to_vec(), Pairs::listed(merges)));
+        Ok(Self::new(vocab, rule, merges, alphabet, pairs)
+            .with_wholes(options.whole_piece_first, is_derived)
+            .prepared(true))
     }
 
     /// From byte strings whose ids are their ranks, as in tiktoken.
@@ -101,9 +128,11 @@ impl Bpe {
                 "the byte 0x{byte:02X} has no rank, so some text has no tokens"
             )));
         }
-        let (mut pairs, is_stored) = (Pairs::by_result(vocab.len(), None), known.is_some());
+        let (mut pairs, is_stored) = (Pairs::by_result(vocab.len(), std::iter::empty()), known.is_some());
         let merges = derive::merges(&vocab, &alphabet, |_| true, known, &mut pairs)?;
-        Ok(Self::new(vocab, Rule::Ranked, merges, alphabet, pairs, true).prepared(!is_stored))
+        Ok(Self::new(vocab, Rule::Ranked, merges, alphabet, pairs)
+            .with_wholes(true, true)
+            .prepared(!is_stored))
     }
 
     /// [`from_pieces`](Self::from_pieces), with `known` as for [`from_ranks_with`](Self::from_ranks_with).
@@ -112,32 +141,39 @@ impl Bpe {
     /// As for `from_pieces`, and if `known` doesn't fit the vocabulary.
     pub fn from_pieces_with(pieces: Pieces, known: Option<Vec<Merge>>) -> Result<Self, Error> {
         let mut alphabet = Alphabet::for_pieces(&pieces)?;
+        let mut sorted = pieces.scores.clone();
+        sorted.sort_unstable_by(|a, b| b.total_cmp(a));
+        let priority = |score: &f32| sorted.partition_point(|other| other.total_cmp(score).is_gt()) as u32;
         let (mut pairs, is_stored) =
-            (Pairs::by_result(pieces.vocab.len(), Some(&pieces.scores)), known.is_some());
+            (Pairs::by_result(pieces.vocab.len(), pieces.scores.iter().map(priority)), known.is_some());
         let can_be_made =
             |id: u32| matches!(pieces.kinds[id as usize], PieceKind::Normal | PieceKind::Unused);
         let merges = derive::merges(&pieces.vocab, &alphabet, can_be_made, known, &mut pairs)?;
         alphabet.undo_unused(&pieces, &merges);
-        Ok(Self::new(pieces.vocab.clone(), Rule::Scored(pieces), merges, alphabet, pairs, false)
+        Ok(Self::new(pieces.vocab.clone(), Rule::Scored(pieces), merges, alphabet, pairs)
             .prepared(!is_stored))
     }
 
-    fn new(
-        vocab: Vocab,
-        rule: Rule,
-        merges: Vec<Merge>,
-        alphabet: Alphabet,
-        mut pairs: Pairs,
-        whole: bool,
-    ) -> Self {
-        if whole {
-            vocab.prepare();
-        }
+    fn new(vocab: Vocab, rule: Rule, merges: Vec<Merge>, alphabet: Alphabet, mut pairs: Pairs) -> Self {
         if let Some(ids) = alphabet.byte_ids() {
             pairs.index_bytes(ids, &merges);
         }
         let (level, parts) = (Level::new(), Deferred::later());
-        Self { vocab, rule, merges, alphabet, pairs, whole_piece_first: whole, level, parts }
+        Self { vocab, rule, merges, alphabet, pairs, whole_piece_first: false, unmade: None, level, parts }
+    }
+
+    /// `is_derived` says that the merges were worked out from the tokens' texts.
+    fn with_wholes(self, whole_piece_first: bool, is_derived: bool) -> Self {
+        let unmade = is_derived.then(|| {
+            let mut is_unmade = vec![whole_piece_first; self.vocab.len()];
+            self.merges.iter().for_each(|merge| is_unmade[merge.result as usize] = false);
+            let tokens = self.vocab.iter().filter(|&(id, token)| is_unmade[id as usize] && token.len() != 1);
+            AHashSet::from_iter(tokens.map(|(_, token)| token.into()))
+        });
+        if whole_piece_first && unmade.as_ref().is_none_or(|unmade| !unmade.is_empty()) {
+            self.vocab.prepare();
+        }
+        Self { whole_piece_first, unmade, ..self }
     }
 
     /// Finds where pieces divide `now`, so that no text has to wait for that.
@@ -151,7 +187,15 @@ impl Bpe {
 
     /// The merges, best first. For ranks and pieces, each token has the one merge that can ever make it.
     pub fn merges(&self) -> &[Merge] {
-        &self.merges
+        if let Rule::Listed(list) = &self.rule { &list.merges } else { &self.merges }
+    }
+
+    /// Tokens that a piece with just their text is known to become, as `(id, text)`, those of the best merges first.
+    pub fn whole_tokens(&self) -> impl Iterator<Item = (u32, &[u8])> {
+        self.unmade.iter().flat_map(|unmade| {
+            let tokens = self.merges.iter().filter_map(|it| Some((it.result, self.vocab.token(it.result)?)));
+            tokens.filter(|&(_, text)| !unmade.contains(text))
+        })
     }
 
     /// The same model, held to the instructions that every processor of this architecture has.
@@ -160,10 +204,11 @@ impl Bpe {
         Self { level: Level::baseline(), ..self }
     }
 
-    /// The token that `piece` is as a whole, if this model looks for that before merging.
+    /// The token that `piece` is as a whole, if this model looks for that first and merging might not give it.
     #[inline]
-    fn whole_piece(&self, piece: &str) -> Option<u32> {
-        if self.whole_piece_first { self.vocab.id(piece) } else { None }
+    fn whole_piece(&self, piece: &[u8]) -> Option<u32> {
+        let matters = self.whole_piece_first && self.unmade.as_ref().is_none_or(|it| it.contains(piece));
+        if matters { self.vocab.id(piece) } else { None }
     }
 
     /// Appends the tokens that merging gives, without looking for the piece as a whole.
@@ -200,7 +245,7 @@ impl Model for Bpe {
         scratch: &mut crate::Scratch,
         tokens: &mut Vec<Token>,
     ) -> Result<(), Error> {
-        match self.whole_piece(piece) {
+        match self.whole_piece(piece.as_bytes()) {
             Some(id) => tokens.push(Token { id, start: 0, end: piece.len() }),
             None => self.merge(piece, scratch, tokens),
         }
@@ -213,7 +258,9 @@ impl Model for Bpe {
         scratch: &mut crate::Scratch,
         tokens: &mut Vec<Token>,
     ) -> Result<(), Error> {
-        if let Some(id) = self.whole_piece(piece) {
+        if self.whole_piece_first
+            && let Some(id) = self.vocab.id(piece)
+        {
             tokens.push(Token { id, start: 0, end: piece.len() });
             return Ok(());
         }
@@ -238,7 +285,13 @@ impl Model for Bpe {
         symbols.clear();
         symbols.extend(units.iter().map(|unit| unit.id));
         merged.clear();
-        heap::merge(&self.pairs, symbols, || sampler.uniform() < sampler.alpha, heap, merged);
+        let pairs = match &self.rule {
+            Rule::Listed(list) if self.unmade.is_some() => {
+                list.pairs.get_or_init(|| Pairs::listed(&list.merges))
+            }
+            _ => &self.pairs,
+        };
+        heap::merge(pairs, symbols, || sampler.uniform() < sampler.alpha, heap, merged);
         self.alphabet.finish(&self.vocab, piece, units, merged, tokens);
         Ok(())
     }
@@ -298,7 +351,7 @@ impl Model for Bpe {
         let stand_ins_are_inert =
             unknown.is_some_and(|token| token.ends_with(b">")) && !joined.contains(&'>');
         let vocab = self.vocab.clone();
-        Some(Box::new(move |last| {
+        Some(junctions::quick_on_ascii(move |last| {
             !joined.contains(&last)
                 && (stand_ins_are_inert || vocab.id(last.encode_utf8(&mut [0; 4])).is_some())
         }))

@@ -139,5 +139,11 @@ pub(crate) fn before_marker(vocab: &Vocab, marker: char) -> Option<(u32, AHashSe
 /// it could fuse with an unknown character before it.
 pub(crate) fn sentencepiece_word_ends(vocab: &Vocab, kinds: &[PieceKind], marker: char) -> Option<WordEnds> {
     let (id, joined) = before_marker(vocab, marker)?;
-    (kinds[id as usize] == PieceKind::Normal).then(|| Box::new(move |last| !joined.contains(&last)) as _)
+    (kinds[id as usize] == PieceKind::Normal).then(|| quick_on_ascii(move |last| !joined.contains(&last)))
+}
+
+/// `ends_word`, with its answers for ASCII worked out ahead.
+pub(crate) fn quick_on_ascii(ends_word: impl Fn(char) -> bool + Send + Sync + 'static) -> WordEnds {
+    let ascii: [bool; 128] = std::array::from_fn(|byte| ends_word(char::from(byte as u8)));
+    Box::new(move |last| ascii.get(last as usize).copied().unwrap_or_else(|| ends_word(last)))
 }

@@ -134,32 +134,27 @@ impl Vocab {
         (index.slots[at] & ID_MASK).checked_sub(1)
     }
 
-    /// Appends the id of each token. A lookup reads three places in a row, so reading each place for several
-    /// tokens first lets their waits for memory overlap.
-    pub(crate) fn ids<'a>(&self, mut tokens: impl Iterator<Item = &'a [u8]>, ids: &mut Vec<Option<u32>>) {
-        let (index, Inner { bytes, ends, .. }) = (self.index(), &*self.0);
-        loop {
-            let mut batch: [(&[u8], u64, u32); 16] = Default::default();
-            let count = batch
-                .iter_mut()
-                .zip(&mut tokens)
-                .map(|(entry, token)| *entry = (token, index.hasher.hash_one(token), 0))
-                .count();
-            let batch = &mut batch[..count];
-            for (_, hash, read) in &mut *batch {
-                let slot = index.slots[*hash as usize & (index.slots.len() - 1)];
-                *read = std::hint::select_unpredictable(slot & !ID_MASK == tag_of(*hash), slot & ID_MASK, 0);
+    /// Whether the token `whole` is `left` followed by `right`. It has no branch on the length of a short token, so that
+    /// a loop's waits for memory overlap.
+    #[inline]
+    pub(crate) fn is_join(&self, left: u32, right: u32, whole: u32) -> bool {
+        let (Some(left_text), Some(right_text), Some(whole_text)) =
+            (self.token(left), self.token(right), self.token(whole))
+        else {
+            return false;
+        };
+        let sixteen = |id: u32, skip: usize| {
+            let bytes = self.0.bytes.get((self.0.ends[id as usize] & !HOLE) as usize + skip..)?;
+            Some(u128::from_le_bytes(*bytes.first_chunk()?))
+        };
+        let (split, rest) = (left_text.len(), right_text.len());
+        match (sixteen(left, 0), sixteen(right, 0), sixteen(whole, 0), sixteen(whole, split)) {
+            (Some(left), Some(right), Some(start), Some(end)) if split.max(rest) < 16 => {
+                let differs = |a: u128, b: u128, len: usize| (a ^ b) & ((1 << (8 * len)) - 1);
+                (differs(left, start, split) | differs(right, end, rest) == 0)
+                    & (split + rest == whole_text.len())
             }
-            batch.iter_mut().for_each(|(.., read)| *read = ends[read.saturating_sub(1) as usize] & !HOLE);
-            std::hint::black_box(
-                batch.iter().fold(0, |all, &(.., read)| all | bytes.get(read as usize).unwrap_or(&0)),
-            );
-            ids.extend(batch.iter().map(|&(token, hash, _)| {
-                (index.slots[self.find(index, token, hash)] & ID_MASK).checked_sub(1)
-            }));
-            if count < 16 {
-                return;
-            }
+            _ => whole_text.strip_prefix(left_text) == Some(right_text),
         }
     }
 

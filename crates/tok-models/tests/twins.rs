@@ -25,6 +25,11 @@ fn check_bpe(bpe: Bpe, piece: &str) {
     assert_eq!(lists.tokens, tokens(&bpe, piece).repeat(70), "{piece:?}");
     assert_eq!(lists.get(69), tokens(&bpe, piece), "{piece:?}");
     check_parts(&bpe, piece);
+    for (id, text) in bpe.whole_tokens().filter_map(|(id, text)| Some((id, str::from_utf8(text).ok()?))) {
+        let mut plain = Vec::new();
+        bpe.tokenize_plain(text, &mut Scratch::default(), &mut plain).unwrap();
+        assert_eq!(plain, [Token { id, start: 0, end: text.len() }]);
+    }
     check(&bpe.portable(), piece);
 }
 
@@ -119,6 +124,42 @@ proptest! {
             merges.reverse();
         }
         check_bpe(Bpe::from_merges(Vocab::from_tokens(tokens).unwrap(), &merges, &options).unwrap(), &piece);
+    }
+
+    /// Some lists defeat the working out of which merges can happen: a token may have two ids, or not be its parts' text.
+    #[test]
+    fn bpe_from_odd_merges(joins in joins(), piece in piece(), changes: [(Index, Index); 2], flags: [bool; 3]) {
+        let mut tokens = chars();
+        let mut merges = grow(&mut tokens, 1 - usize::from(flags[0]), &joins);
+        prop_assume!(!merges.is_empty());
+        for (merge, token) in changes {
+            let mut copy = *merge.get(&merges);
+            tokens.push(tokens[if flags[1] { copy.result as usize } else { token.index(tokens.len()) }].clone());
+            copy.result = tokens.len() as u32 - 1;
+            merges.insert(token.index(merges.len() + 1), copy);
+        }
+        let mut options = BpeOptions::default();
+        (options.unknown, options.whole_piece_first) = (Some(0), flags[2]);
+        check_bpe(Bpe::from_merges(Vocab::from_tokens(tokens).unwrap(), &merges, &options).unwrap(), &piece);
+    }
+
+    /// The merges lie on both sides of the 12,288 that are made first, by their ids or by their places.
+    #[test]
+    fn bpe_with_early_and_late_merges(joins in joins(), piece in piece(), early in 0..30usize, reversed: bool) {
+        let mut tokens = bytes();
+        let mut merges = grow(&mut tokens, 251, &joins);
+        let filler = (12 << 10) - early;
+        if reversed {
+            tokens.push([&tokens[0][..], &tokens[0]].concat());
+            merges.extend(vec![Merge { left: 0, right: 0, result: tokens.len() as u32 - 1 }; filler]);
+            merges.reverse();
+            let mut options = BpeOptions::default();
+            options.bytes = true;
+            check_bpe(Bpe::from_merges(Vocab::from_tokens(tokens).unwrap(), &merges, &options).unwrap(), &piece);
+        } else {
+            let id = |at: usize| if at < 256 { at } else { at + filler - 256 } as u32;
+            check_bpe(Bpe::from_ranks(Vocab::new(tokens.iter().zip((0..).map(id))).unwrap()).unwrap(), &piece);
+        }
     }
 
     #[test]

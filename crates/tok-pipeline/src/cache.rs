@@ -52,6 +52,15 @@ impl Cache {
         }
     }
 
+    /// Starts an empty cache off with words of one value each, the likeliest first. `count` is about how many there are.
+    pub(crate) fn seed<'a>(&mut self, count: usize, words: impl Iterator<Item = (u32, &'a [u8])>) {
+        let room = self.table.reserve(count);
+        for (value, word) in words.filter(|(_, word)| word.len() <= SHORT).take(room) {
+            self.table
+                .insert(self.keys.of(word, 0..word.len()), [value, value, value, value | 1 << COUNT_SHIFT]);
+        }
+    }
+
     /// Starts on a block. `missing` gets one of each word that isn't cached and could be.
     pub(crate) fn look_up(&mut self, block: Block<'_>, missing: &mut Vec<usize>) {
         self.make_room();

@@ -131,7 +131,8 @@ impl Engine {
         let on_bytes =
             matches!(&spec.model, Model::Bpe { .. }).then(|| fold::without_spelling(&spec, &stages));
         let on_bytes = on_bytes.and_then(|outcome| report.note("BPE on raw bytes", outcome));
-        let (folded, fused) = (on_bytes.is_some(), plan::fuse_splitters(on_bytes.unwrap_or(&stages)));
+        let needed = on_bytes.unwrap_or_else(|| plan::without_idle_splitter(&spec, &stages));
+        let (folded, fused) = (on_bytes.is_some(), plan::fuse_splitters(needed));
         let model = Arc::new(AnyModel::new(&spec.model, folded, mode, tables)?);
         let plan = Arc::new(Plan::choose(&fused, &added, &model, mode, &mut report));
         let model_forgets = !matches!(&*model, AnyModel::Unigram(unigram) if unigram.has_running_sum());
@@ -177,6 +178,16 @@ impl Engine {
             )))
         };
         get_or_try(engine, make).map(Box::as_ref)
+    }
+
+    /// Puts a BPE's commonest tokens in a new scratch's cache, so that the first sighting of such a word is a hit.
+    pub(crate) fn seed(&self, scratch: &mut Scratch) {
+        if let (Then::Words(plan), AnyModel::Bpe(bpe)) = (&self.plan.then, &*self.model)
+            && plan.behind.is_empty()
+        {
+            let tokens = bpe.whole_tokens().filter(|&(id, _)| !self.guard.is_special(id));
+            scratch.words.get::<false>().seed(self.model.get().vocab().len(), tokens);
+        }
     }
 
     /// Appends the tokens of the call's text, without the template. After an error `out` is as it was.

@@ -66,7 +66,12 @@ impl Tokenizer {
             tok_models::Sampler::new(0, dropout)?;
         }
         crate::limits::check(&spec)?;
+        // Tables are stored so as to load at once.
+        let (may_take_time, pool) = (tables.merges.is_none(), Arc::new(Pool::new(cache_bytes)));
         let engine = Engine::new(Arc::clone(&spec), mode, tables)?;
+        if may_take_time {
+            pool.with(|scratch| engine.seed(scratch));
+        }
         let vocab_size = spec
             .added_tokens
             .iter()
@@ -74,7 +79,7 @@ impl Tokenizer {
             .fold(spec.model.vocab().len(), usize::max);
         let inner =
             Inner { engine, decoding: Decoding::new(&spec)?, space_edges: OnceLock::new(), vocab_size };
-        Ok(Self { inner: Arc::new(inner), pool: Arc::new(Pool::new(cache_bytes)) })
+        Ok(Self { inner: Arc::new(inner), pool })
     }
 
     /// The same tokenizer on other code, with caches of its own.

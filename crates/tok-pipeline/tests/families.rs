@@ -202,6 +202,17 @@ fn families() -> Vec<(&'static str, Spec)> {
         family("mistral", &char_bpe, &[], &[meta(Prepend::First, false)], &llama),
         family("llama", &char_bpe, &escape, &[], &llama),
         family(
+            "gemma",
+            &char_bpe,
+            &escape[1..],
+            &[Splitter::Pattern {
+                pattern: Pattern::Literal(" ".into()),
+                behavior: Behavior::MergedWithPrevious,
+                invert: false,
+            }],
+            &llama,
+        ),
+        family(
             "sentencepiece bpe",
             &Model::SentencePieceBpe(pieces(true)),
             &sentencepiece(Vec::new()),

@@ -50,7 +50,7 @@ fn before_spaces<S: Simd>(simd: S, text: &str, from: usize, ranges: &mut Ranges)
             return bounds.last();
         }
         let space = Bytes::load(simd, &text.as_bytes()[at..]).equal(b' ');
-        bounds.push_bits(at, space & !(space << 1 | after_space));
+        bounds.push_bits(simd, at, space & !(space << 1 | after_space));
         after_space = space >> 63;
     }
     if from < text.len() {
@@ -94,8 +94,8 @@ fn between<S: Simd>(
         }
         let before = word << 1 | after_word;
         after_word = word >> 63;
-        ranges.starts.push_bits(at, word & (!before | cuts));
-        ranges.ends.push_bits(at, before & (!word | cuts));
+        ranges.starts.push_bits(simd, at, word & (!before | cuts));
+        ranges.ends.push_bits(simd, at, before & (!word | cuts));
     }
     text.len()
 }

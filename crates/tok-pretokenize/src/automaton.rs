@@ -152,10 +152,10 @@ impl Automaton {
             let end = (start | gap) & !(gap << 1 | after_gap);
             after_gap = gap >> 63;
             if self.drops {
-                starts.push_bits(base + at, start);
-                ends.push_bits(base + at, end);
+                starts.push_bits(simd, base + at, start);
+                ends.push_bits(simd, base + at, end);
             } else {
-                starts.push_bits(base + at, end);
+                starts.push_bits(simd, base + at, end);
             }
         }
     }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+
 /// A splitter stops at about this many ranges, which keeps a block in the first-level cache.
 const ENOUGH: usize = 1024;
 
@@ -65,8 +67,27 @@ impl Column {
     /// Appends `base + i` for each set bit `i`. It writes in fixed groups and then advances by the true count,
     /// because a branch for each bit would be mispredicted once in every window.
     #[inline(always)]
-    pub(crate) fn push_bits(&mut self, base: usize, mut bits: u64) {
+    pub(crate) fn push_bits<S: Simd>(&mut self, simd: S, base: usize, mut bits: u64) {
         let count = bits.count_ones() as usize;
+        #[cfg(target_arch = "x86_64")]
+        if simd.level().as_avx512().is_some() {
+            use fearless_simd::{mask8x64, u8x64};
+
+            // One instruction lists them all.
+            let all = u8x64::from_fn(simd, |at| at as u8);
+            let listed: [u8; 64] = simd.compress_u8x64(all, mask8x64::from_bitmask(simd, bits)).into();
+            let (room, listed) = (self.room().split_at_mut(24), listed.split_at(24));
+            room.0.iter_mut().zip(listed.0).for_each(|(position, &at)| *position = base + usize::from(at));
+            if count > 24 {
+                room.1
+                    .iter_mut()
+                    .zip(listed.1)
+                    .for_each(|(position, &at)| *position = base + usize::from(at));
+            }
+            self.len += count;
+            return;
+        }
+        let _ = simd;
         for group in self.room().chunks_exact_mut(16) {
             for position in group {
                 *position = base + bits.trailing_zeros() as usize;

@@ -73,7 +73,7 @@ impl Scanner {
             let rest = &text.as_bytes()[at..];
             let masks = Masks::new(simd, rest, &self.automaton.codes, likes);
             let (starts, reaches_end) = window::settled_starts(rules, &masks, rest);
-            ranges.starts.push_bits(at, starts);
+            ranges.starts.push_bits(simd, at, starts);
             if reaches_end {
                 ranges.starts.push(text.len());
                 break;

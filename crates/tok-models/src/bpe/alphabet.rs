@@ -168,6 +168,21 @@ impl Alphabet {
         }
     }
 
+    /// Whether all the symbols that `merges` can start from are a piece's own characters or bytes.
+    pub(super) fn is_literal(&self, vocab: &Vocab, merges: &[Merge]) -> bool {
+        let (options, fallback) = match self {
+            Self::Bytes { options, .. } => (options, None),
+            Self::Chars { options, fallback, .. } => (options, fallback.as_deref()),
+            Self::SentencePiece(_) => return false,
+        };
+        let mut stands_in = vec![false; vocab.len()];
+        for &id in fallback.into_iter().flatten().flatten().chain(&options.unknown) {
+            stands_in[id as usize] = true;
+        }
+        let has_stand_in = |merge: &Merge| stands_in[merge.left as usize] | stands_in[merge.right as usize];
+        !(has_affixes(options) || options.separate_suffix || merges.iter().any(has_stand_in))
+    }
+
     /// Whether a character's symbol depends on its place in the piece.
     pub(super) fn has_affixes(&self) -> bool {
         matches!(self, Self::Chars { options, .. } if has_affixes(options))
@@ -290,13 +305,14 @@ impl Speller<'_> {
             let end = start + c.len_utf8();
             let prefix = if start > 0 { options.continuing_prefix.as_str() } else { "" };
             let suffix = if end == piece.len() { glued_suffix } else { "" };
-            let mut id = if prefix.is_empty() && suffix.is_empty() { ids.of(c) } else { None };
+            let is_bare = prefix.is_empty() && suffix.is_empty();
+            let mut id = if is_bare { ids.of(c) } else { None };
             if id.is_none() {
                 text.clear();
                 [prefix, &piece[start..end], suffix]
                     .iter()
                     .for_each(|part| text.extend_from_slice(part.as_bytes()));
-                id = vocab.id(&text);
+                id = if is_bare { None } else { vocab.id(&text) };
             }
             match fallback.map(|bytes| text.iter().map(|&byte| bytes[usize::from(byte)])) {
                 // As in the reference, these go ahead of an unknown token that is still growing.

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::pairs::{NEVER, Outcome, Pairs};
+use super::buckets::NEVER;
+use super::pairs::{Outcome, Pairs};
 use crate::Token;
 
 const POSITION_BITS: u32 = 40;

@@ -1,11 +1,15 @@
 //! Merges many short pieces in lockstep, one merge each in turn. No lookup then waits for the one before it, and no
 //! branch depends on whether a pair merges.
+//!
+//! Each turn still waits for memory once. So the early merges are made first, from their small table. That is right
+//! because while a piece has an early pair, its best pair is early. Few turns are then left for the large table.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{Level, Simd, dispatch};
 
 use super::alphabet::ByteIds;
-use super::pairs::{Lookup, Pairs};
-use super::short::{NO_PAIR, Symbols};
+use super::buckets::{Key, NEVER};
+use super::pairs::{EARLY, Pairs};
+use super::short::{Pair, Symbols, first_key};
 use crate::Token;
 
 const WIDTH: usize = 32;
@@ -18,16 +22,25 @@ pub(super) const MAX_SYMBOLS: usize = WIDTH - 1;
 pub(super) struct Lockstep {
     pieces: [Symbols<WIDTH>; LANES],
     len: usize,
-    /// The pairs that may merge and are still to be looked up, each with its piece and its position there.
-    lookups: [(Lookup, u8, u8); LANES * WIDTH],
+    /// The pairs that are still to be looked up. Each key's spare bits have its piece and its position there.
+    lookups: [Key; LANES * WIDTH],
     pending: usize,
+    /// The pieces that aren't done, each with the key of its next merge.
+    live: [(u8, u32); LANES],
 }
 
 impl Default for Lockstep {
     fn default() -> Self {
-        let lookups = [Default::default(); LANES * WIDTH];
-        Self { pieces: [Symbols::EMPTY; LANES], len: 0, lookups, pending: 0 }
+        let lookups = [Key::default(); LANES * WIDTH];
+        Self { pieces: [Symbols::EMPTY; LANES], len: 0, lookups, pending: 0, live: [(0, 0); LANES] }
     }
+}
+
+#[inline(always)]
+fn queue(lookups: &mut [Key; LANES * WIDTH], pending: &mut usize, piece: usize, pair: Pair) {
+    lookups[*pending % (LANES * WIDTH)] =
+        Key(Key::new(pair.left, pair.right).0 | (piece * WIDTH + pair.at) as u64);
+    *pending += usize::from(pair.exists);
 }
 
 impl Lockstep {
@@ -43,38 +56,51 @@ impl Lockstep {
     }
 
     #[inline(always)]
-    pub(super) fn add_symbols(&mut self, pairs: &Pairs, units: &[Token]) {
-        self.pieces[self.len].spell(units.iter().map(|unit| unit.id));
-        for (at, pair) in units.windows(2).enumerate() {
-            let (lookup, may_merge) = pairs.locate(pair[0].id, pair[1].id);
-            self.lookups[self.pending] = (lookup, self.len as u8, at as u8);
-            self.pending += usize::from(may_merge);
-        }
+    pub(super) fn add_symbols(&mut self, symbols: impl ExactSizeIterator<Item = u32>) {
+        self.pieces[self.len].spell(symbols);
+        self.pieces[self.len].pairs(|pair| queue(&mut self.lookups, &mut self.pending, self.len, pair));
         self.len += 1;
     }
 
+    pub(super) fn merge(&mut self, level: Level, pairs: &Pairs) {
+        dispatch!(level, simd => self.merge_with(simd, pairs));
+    }
+
     #[inline(always)]
-    pub(super) fn merge<S: Simd>(&mut self, simd: S, pairs: &Pairs) {
-        let (pieces, lookups, mut pending) = (&mut self.pieces, &mut self.lookups, self.pending);
-        // The pieces that aren't done, each with the key of its next merge.
-        let mut live: [(u8, u32); LANES] = std::array::from_fn(|piece| (piece as u8, 0));
-        let mut count = self.len;
+    fn merge_with<S: Simd>(&mut self, simd: S, pairs: &Pairs) {
+        self.merge_below::<S, EARLY>(simd, pairs);
+        let mut pending = 0;
+        for (at, piece) in self.pieces[..self.len].iter().enumerate() {
+            piece.pairs(|pair| queue(&mut self.lookups, &mut pending, at, pair));
+        }
+        self.pending = pending;
+        self.merge_below::<S, NEVER>(simd, pairs);
+    }
+
+    /// Makes the merges whose priority is below `LIMIT`.
+    #[inline(always)]
+    fn merge_below<S: Simd, const LIMIT: u32>(&mut self, simd: S, pairs: &Pairs) {
+        let table = if LIMIT == EARLY { &pairs.early } else { &pairs.all }.reader();
+        let (mut count, mut pending, Self { pieces, lookups, live, .. }) = (self.len, self.pending, self);
+        (0..).zip(&mut live[..count]).for_each(|(piece, live)| live.0 = piece);
         while count > 0 {
-            for &(lookup, piece, at) in &lookups[..pending] {
-                pieces[usize::from(piece) % LANES].set_pair(at.into(), pairs.read(simd, lookup));
+            if LIMIT != EARLY {
+                table.fetch(&lookups[..pending]);
+            }
+            for &key in &lookups[..pending] {
+                let outcome = pairs.outcome(table.get(simd, key));
+                pieces[key.0 as usize / WIDTH % LANES].set_pair(key.0 as usize % WIDTH, outcome);
             }
             for at in 0..std::mem::take(&mut count) {
                 let piece = live[at % LANES].0;
                 let key = pieces[usize::from(piece) % LANES].best(simd);
                 live[count % LANES] = (piece, key);
-                count += usize::from(key < NO_PAIR);
+                count += usize::from(key < first_key(LIMIT));
             }
             pending = 0;
             for &(piece, key) in &live[..count] {
                 for pair in pieces[usize::from(piece) % LANES].join(key) {
-                    let (lookup, may_merge) = pairs.locate(pair.left, pair.right);
-                    lookups[pending % (LANES * WIDTH)] = (lookup, piece, pair.at as u8);
-                    pending += usize::from(may_merge & pair.exists);
+                    queue(lookups, &mut pending, piece.into(), pair);
                 }
             }
         }

@@ -2,15 +2,10 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
-
 use super::Bpe;
 use super::lockstep::{LANES, MAX_SYMBOLS};
 use super::scratch::{Group, Method, Scratch};
 use crate::{Token, TokenLists};
-
-/// So few pieces are merged sooner one by one.
-const FEW: usize = 2;
 
 impl Bpe {
     /// Adds a list for each of several ranges of `text`. Without `whole_first` it only merges them.
@@ -39,24 +34,16 @@ impl Bpe {
         whole_first: bool,
         scratch: &mut crate::Scratch,
     ) {
-        let Scratch { many: Group { lockstep, units, wholes, methods }, units: spelled, .. } =
-            &mut scratch.bpe;
-        wholes.clear();
-        if whole_first {
-            self.vocab.ids(pieces.iter().map(|piece| &text.as_bytes()[piece.clone()]), wholes);
-        }
-        wholes.resize(pieces.len(), None);
+        let Scratch { many: Group { lockstep, units, methods }, units: spelled, .. } = &mut scratch.bpe;
         methods.clear();
-        if pieces.len() <= FEW {
-            return methods.extend(wholes.iter().map(|whole| whole.map_or(Method::Alone, Method::Whole)));
-        }
         let lockstep = lockstep.get_or_insert_default();
         lockstep.clear();
         units.clear();
-        for (range, whole) in pieces.iter().zip(&*wholes) {
+        for range in pieces {
             let bytes = &text.as_bytes()[range.clone()];
+            let whole = if whole_first { self.whole_piece(bytes) } else { None };
             methods.push(match (whole, self.alphabet.byte_ids()) {
-                (&Some(id), _) => Method::Whole(id),
+                (Some(id), _) => Method::Whole(id),
                 (_, Some(ids)) if bytes.len() <= MAX_SYMBOLS && ids.cover(bytes) => {
                     lockstep.add_bytes(&self.pairs, ids, bytes);
                     Method::Bytes
@@ -65,7 +52,7 @@ impl Bpe {
                 (_, None) => {
                     self.alphabet.spell(&self.vocab, &text[range.clone()], &mut scratch.text, spelled);
                     if spelled.len() <= MAX_SYMBOLS {
-                        lockstep.add_symbols(&self.pairs, spelled);
+                        lockstep.add_symbols(spelled.iter().map(|unit| unit.id));
                         units.extend_from_slice(spelled);
                         Method::Units(units.len() - spelled.len()..units.len())
                     } else {
@@ -74,7 +61,7 @@ impl Bpe {
                 }
             });
         }
-        dispatch!(self.level, simd => lockstep.merge(simd, &self.pairs));
+        lockstep.merge(self.level, &self.pairs);
     }
 
     fn gather(

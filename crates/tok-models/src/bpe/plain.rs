@@ -9,10 +9,11 @@ pub(super) fn merge(bpe: &Bpe, piece: &str, units: &[Token]) -> Vec<Token> {
     let outcome = |left: &Token, right: &Token| -> Option<(f64, u32)> {
         let joined = || bpe.vocab.id(&piece.as_bytes()[units[left.start].start..units[right.end - 1].end]);
         match &bpe.rule {
-            Rule::Listed(places) => {
-                let pairs = bpe.merges.iter().map(|merge| (merge.left, merge.right));
-                let place = *places.get_or_init(|| pairs.zip(0..).collect()).get(&(left.id, right.id))?;
-                Some((place.into(), bpe.merges[place as usize].result))
+            Rule::Listed(list) => {
+                let pairs = list.merges.iter().map(|merge| (merge.left, merge.right));
+                let place =
+                    *list.places.get_or_init(|| pairs.zip(0..).collect()).get(&(left.id, right.id))?;
+                Some((place.into(), list.merges[place as usize].result))
             }
             Rule::Ranked => joined().map(|id| (id.into(), id)),
             Rule::Scored(pieces) => {

@@ -22,7 +22,6 @@ pub(super) struct Group {
     pub(super) lockstep: Option<Box<Lockstep>>,
     /// The symbols of the pieces that aren't spelled in bytes alone.
     pub(super) units: Vec<Token>,
-    pub(super) wholes: Vec<Option<u32>>,
     pub(super) methods: Vec<Method>,
 }
 

@@ -4,12 +4,18 @@ use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
 use super::alphabet::ByteIds;
-use super::pairs::{NEVER, Outcome, Pairs};
+use super::buckets::NEVER;
+use super::pairs::{Outcome, Pairs};
 use crate::Token;
 
 /// The most symbols that fit: one bit each, and one for the end.
 pub(super) const MAX: usize = 63;
-pub(super) const NO_PAIR: u32 = NEVER << 6;
+const NO_PAIR: u32 = first_key(NEVER);
+
+/// The least key that a pair of this priority can have.
+pub(super) const fn first_key(priority: u32) -> u32 {
+    priority << 6
+}
 
 #[inline(always)]
 pub(super) fn merge_bytes<S: Simd>(
@@ -34,8 +40,8 @@ pub(super) fn merge_symbols<S: Simd>(simd: S, pairs: &Pairs, symbols: &[u32], to
     }
 }
 
-/// A pair that a merge has made. At a piece's end there is none, and its symbols mean nothing.
-pub(super) struct NewPair {
+/// A pair to look up. Past a piece's end there is none, and its symbols mean nothing.
+pub(super) struct Pair {
     pub(super) at: usize,
     pub(super) left: u32,
     pub(super) right: u32,
@@ -88,7 +94,7 @@ impl<const N: usize> Symbols<N> {
 
     #[inline(always)]
     pub(super) fn set_pair(&mut self, at: usize, outcome: Outcome) {
-        self.keys[at % N] = outcome.priority << 6 | at as u32;
+        self.keys[at % N] = first_key(outcome.priority) | at as u32;
         self.results[at % N] = outcome.id;
     }
 
@@ -114,7 +120,7 @@ impl<const N: usize> Symbols<N> {
 
     /// Makes the merge that `key` stands for, with no branch. The two new pairs count as not merging until set.
     #[inline(always)]
-    pub(super) fn join(&mut self, key: u32) -> [NewPair; 2] {
+    pub(super) fn join(&mut self, key: u32) -> [Pair; 2] {
         let at = key as usize % N;
         let later = self.starts & u64::MAX << at << 1;
         let (right, next) =
@@ -128,9 +134,21 @@ impl<const N: usize> Symbols<N> {
         self.ids[at] = id;
         (self.keys[before], self.keys[at], self.keys[right % N]) = (NO_PAIR, NO_PAIR, NO_PAIR);
         [
-            NewPair { at: before, left: self.ids[before], right: id, exists: earlier != 0 },
-            NewPair { at, left: id, right: self.ids[next % N], exists: next < self.len },
+            Pair { at: before, left: self.ids[before], right: id, exists: earlier != 0 },
+            Pair { at, left: id, right: self.ids[next % N], exists: next < self.len },
         ]
+    }
+
+    /// Passes each two neighbouring tokens to `take`.
+    #[inline(always)]
+    pub(super) fn pairs(&self, mut take: impl FnMut(Pair)) {
+        let (mut at, mut starts) = (0, self.starts & (self.starts - 1));
+        while let next = starts.trailing_zeros() as usize
+            && next < self.len
+        {
+            take(Pair { at, left: self.ids[at % N], right: self.ids[next % N], exists: true });
+            (at, starts) = (next, starts & (starts - 1));
+        }
     }
 
     #[inline(always)]

@@ -101,11 +101,22 @@ impl Table {
         self.slots.iter_mut().filter(|slot| !keep(&entry_of(slot))).for_each(|slot| *slot = [0; 4]);
     }
 
+    /// How many keys it holds before too few of them are in their home slots.
+    #[inline(always)]
+    fn room(&self) -> usize {
+        self.slots.len() / 8 * 3
+    }
+
+    /// Grows for `keys`, if it may, and returns how many it then has room for.
+    pub(super) fn reserve(&mut self, keys: usize) -> usize {
+        self.grow((keys * 4).next_power_of_two().max(self.slots.len()).min(self.most));
+        self.room()
+    }
+
     #[inline(always)]
     pub(super) fn grow_if_crowded(&mut self) {
-        let len = self.slots.len();
-        if self.inserted > len / 8 * 3 && len < self.most {
-            self.grow(self.most.min(len * 4));
+        if self.inserted > self.room() && self.slots.len() < self.most {
+            self.grow(self.most.min(self.slots.len() * 4));
         }
     }
 

@@ -47,6 +47,8 @@ pub(super) struct Matcher {
     automaton: Option<AhoCorasick>,
     /// The byte that every token starts with, if they share one.
     first_byte: Option<u8>,
+    /// The bytes that tokens start with, if they are too many for the automaton to skip to them itself.
+    first_bytes: Option<Box<[bool; 256]>>,
     pub(super) tokens: Vec<AddedToken>,
 }
 
@@ -101,8 +103,11 @@ impl Matcher {
             .first()
             .and_then(starts)
             .filter(|&byte| tokens.iter().all(|token| starts(token) == Some(byte)));
+        let mut is_first = Box::new([false; 256]);
+        tokens.iter().filter_map(starts).for_each(|byte| is_first[usize::from(byte)] = true);
         Ok(Self {
             first_byte,
+            first_bytes: (is_first.iter().filter(|&&is_first| is_first).count() > 3).then_some(is_first),
             automaton: automaton
                 .map_err(|error| Error::Spec(format!("the added tokens are too many: {error}")))?,
             tokens,
@@ -133,7 +138,13 @@ impl Matcher {
         let (start, empty) = (range.start, self.tokens.get(automaton.patterns_len()));
         let end =
             if empty.is_some() { range.end.min(start + automaton.max_pattern_len()) } else { range.end };
-        let found = (start <= end).then(|| automaton.find(Input::new(text).range(start..end)))?;
+        let rest = text.as_bytes().get(start..end)?;
+        let skipped = self.first_bytes.as_ref().map_or(0, |is_first| {
+            let has_none =
+                |bytes: &&[u8; 8]| !bytes.iter().fold(false, |any, &byte| any | is_first[usize::from(byte)]);
+            rest.as_chunks().0.iter().take_while(has_none).count() * 8
+        });
+        let found = automaton.find(Input::new(text).range(start + skipped..end));
         let found = found.filter(|found| empty.is_none() || found.start() == start);
         found
             .map(|found| (&self.tokens[found.pattern()], found.range()))

@@ -14,7 +14,7 @@ use super::report::{Reason, Report};
 use super::stage::{Stage, splitter_for};
 use super::words::WordPlan;
 use crate::Mode;
-use crate::spec::AddedToken;
+use crate::spec::{self, AddedToken, Pattern, Spec};
 
 /// How a pipeline runs.
 pub(super) struct Plan {
@@ -77,6 +77,19 @@ impl Plan {
             Isolation::WordEnd { marker, ends_word } => Some((*marker, ends_word)),
             _ => None,
         }
+    }
+}
+
+/// `stages` without a last one that splits at spaces just after they have all become a marker, as Gemma's does.
+pub(super) fn without_idle_splitter<'a>(spec: &Spec, stages: &'a [Stage]) -> &'a [Stage] {
+    match (&spec.splitters[..], stages) {
+        (
+            [spec::Splitter::Pattern { pattern: Pattern::Literal(text), invert: false, .. }],
+            [.., Stage::Rewrite(escape), Stage::Split(_)],
+        ) if text == " " && escape.before_escaping().is_some_and(|(_, marker)| marker != ' ') => {
+            &stages[..stages.len() - 1]
+        }
+        _ => stages,
     }
 }
 
