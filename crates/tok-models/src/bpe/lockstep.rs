@@ -84,9 +84,7 @@ impl Lockstep {
         let (mut count, mut pending, Self { pieces, lookups, live, .. }) = (self.len, self.pending, self);
         (0..).zip(&mut live[..count]).for_each(|(piece, live)| live.0 = piece);
         while count > 0 {
-            if LIMIT != EARLY {
-                table.fetch(&lookups[..pending]);
-            }
+            table.fetch(&lookups[..pending]);
             for &key in &lookups[..pending] {
                 let outcome = pairs.outcome(table.get(simd, key));
                 pieces[key.0 as usize / WIDTH % LANES].set_pair(key.0 as usize % WIDTH, outcome);

@@ -13,6 +13,8 @@ use crate::output::Output;
 
 /// How many slots are prefetched before the first is read. They all fit the first-level cache.
 const RUN: usize = 128;
+/// In a block of so few words each wait for memory counts, so a key's other cache line is asked for with its first.
+const FEW: usize = 32;
 
 /// Makes keys. The top byte of one says what it is: 0x80 plus the length for a short word, and 0xC0 for a long one.
 #[derive(Clone)]
@@ -120,6 +122,9 @@ impl Probes {
             let (words, run) = (first..len.min(first + RUN), &mut self.run[..RUN.min(len - first)]);
             let (starts, ends) = (&block.starts[words.clone()], &block.ends[words.clone()]);
             make_probes(keys, block.text.as_bytes(), starts, ends, slots, run);
+            if len <= FEW {
+                run.iter().for_each(|probe| prefetch(slots.as_ptr().wrapping_byte_add(probe.home ^ 64)));
+            }
             // SAFETY: `make_probes` has just made these probes for these slots, whose number is a power of two.
             count += unsafe { compare(run, slots, first, &mut found[words], &mut self.elsewhere[count..]) };
         }
