@@ -50,6 +50,7 @@ fn headers_and_row_labels_are_not_words() {
         ",Unnamed: 0,a,b\n0,0,cat,dog\n1,1,tea,milk\n",
         "\"\",\"x\",\"y\"\n\"1\",\"cat\",\"dog\"\n\"2\",\"tea\",\"milk\"\n",
         "id,Word,Replacement\n0,cat,dog\n1,tea,milk\n",
+        "replacement,word\ndog,cat\nmilk,tea\n",
         "sep=;\r\nword;replacement\r\ncat;dog\r\ntea;milk\r\n",
         "\u{FEFF}sep=,\ncat,dog\ntea,milk",
     ] {

@@ -92,14 +92,21 @@ fn without_labels(mut rows: Vec<Row>) -> Result<Vec<Row>, String> {
     };
     let labels = (0..header.len()).take_while(is_index).count();
     let names: Vec<String> = header.iter().map(|name| name.to_lowercase()).collect();
-    let is_one_of = |name: &str, known: &[&str]| known.contains(&name.trim_end_matches('s'));
-    let heading = names.windows(2).position(|pair| {
-        is_one_of(&pair[0], &["word", "phrase", "term", "original"])
-            && is_one_of(&pair[1], &["replacement", "substitute", "synonym", "paraphrase"])
-    });
+    let is_one_of = |at: usize, known: &[&str]| known.contains(&names[at].trim_end_matches('s'));
+    let are_headings = |word, replacement| {
+        is_one_of(word, &["word", "phrase", "term", "original"])
+            && is_one_of(replacement, &["replacement", "substitute", "synonym", "paraphrase"])
+    };
+    let heading = (0..names.len() - 1).find(|&at| are_headings(at, at + 1) || are_headings(at + 1, at));
     if let Some(labels) = heading.or((labels > 0).then_some(labels)) {
+        let is_reversed = heading.is_some_and(|at| are_headings(at + 1, at));
         rows.remove(0);
-        rows.iter_mut().for_each(|(_, cells)| drop(cells.drain(..labels.min(cells.len()))));
+        for (_, cells) in &mut rows {
+            cells.drain(..labels.min(cells.len()));
+            if is_reversed && cells.len() > 1 {
+                cells.swap(0, 1);
+            }
+        }
         return Ok(rows);
     }
     // With no such header, numbers that count the rows could also be the words to replace.
