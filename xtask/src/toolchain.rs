@@ -14,12 +14,13 @@ pub fn select(command: &mut Command, target: &str) -> Result<()> {
     if Path::new(libraries.trim()).is_dir() {
         return Ok(());
     }
-    let folder = cache::folder(&format!("rust-1.96-{target}"), |folder| {
+    let folder = cache::folder(&format!("rust-{target}"), |folder| {
         let mut create = Command::new("micromamba");
         create
             .args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"])
             .arg(folder.join("env"));
-        let created = process::output(create.args(["rust=1.96", &format!("rust-std-{target}")]))
+        // The newest pair up to that version: conda-forge's library for aarch64 lags behind its compiler.
+        let created = process::output(create.args(["rust<1.97", &format!("rust-std-{target}>=1.89")]))
             .with_context(|| format!("run `rustup target add {target}`, or install micromamba"));
         fetch::or_unavailable(target, created).map(drop)
     })?;
