@@ -1,7 +1,8 @@
 //! The `tok` command: arguments, files, progress and exit codes. The work happens in the libraries.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod allocator;
 mod commands;
 mod exit;
 mod flags;

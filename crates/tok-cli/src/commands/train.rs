@@ -15,7 +15,7 @@ use self::args::Settings;
 use super::vocab::map::MapArgs;
 use crate::exit::Usage;
 use crate::input::InputArgs;
-use crate::{parallel, progress, terminal};
+use crate::{allocator, parallel, progress, terminal};
 
 mod args;
 
@@ -38,6 +38,9 @@ pub fn run(Args { out, settings, map, input }: Args) -> Result<()> {
     let more =
         if settings.max_memory.is_some() { ", and a larger --max-memory keeps more words" } else { "" };
     ensure!(settings.extend.is_some() || !map.is_given(), Usage("--map is only for --extend".into()));
+    if settings.max_memory.is_some() {
+        allocator::return_large_blocks();
+    }
     let base = settings.extend.as_ref().map(tok::load).transpose()?;
     let mut trainer = settings.trainer(format, base.clone())?;
     // Found now, these faults don't cost a pass over the corpus.

@@ -63,7 +63,8 @@ pub struct Config {
     /// The vocabulary is the same.
     pub sentencepiece: bool,
     /// The most bytes for counting the words and learning from them, above a floor of about 64 MB that grows with
-    /// the threads and the vocabulary. The rarest words are dropped until both fit.
+    /// the threads and the vocabulary. The rarest words are dropped until both fit. glibc's allocator may hold more
+    /// unless `MALLOC_MMAP_THRESHOLD_=131072` is in the environment.
     pub max_memory: Option<usize>,
     /// The share of the text after the first 64 KiB, up to 1 MiB in all, to keep out of training and measure the
     /// result on. Its characters still join the alphabet. The default is 0.01.
