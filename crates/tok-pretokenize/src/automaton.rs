@@ -23,7 +23,7 @@ use self::nfa::Nfa;
 use self::passes::{FIRST_CLASS, LANES, PADDING, Passes};
 pub(crate) use self::syntax::Node;
 use crate::behavior::Delimiters;
-use crate::bytes::{Bytes, below, decode};
+use crate::bytes::{Bytes, wide_chars};
 use crate::error::Obstacle;
 use crate::{Boundary, Ranges};
 
@@ -168,15 +168,9 @@ impl Automaton {
         codes.extend(bytes.iter().map(|&byte| if byte.is_ascii() { byte } else { PADDING }));
         let mut all_leads = 0;
         for window in (0..bytes.len()).step_by(64) {
-            let mut leads =
-                Bytes::load(simd, &bytes[window..]).within(0xC0, 0xFF) & below(bytes.len() - window);
-            all_leads |= leads;
-            while leads != 0 {
-                let at = window + leads.trailing_zeros() as usize;
-                leads &= leads - 1;
-                let (code_point, len) = decode(&bytes[at..]);
-                codes[at + len - 1] = self.codes.of(code_point);
-            }
+            let codes = &mut codes[window..];
+            all_leads |=
+                wide_chars(simd, &bytes[window..], |at, len, c| codes[at + len - 1] = self.codes.of(c));
         }
         all_leads == 0
     }

@@ -37,14 +37,38 @@ impl<S: Simd> Bytes<S> {
     }
 }
 
-/// The code point and the length of the multi-byte character that `text` starts with.
+/// Passes `each` the position, the length and the code point of every character beyond ASCII that starts in the first
+/// 64 bytes of `text`, and returns their first bytes. It takes one length after another, which spares a branch for each.
 #[inline(always)]
-pub(crate) fn decode(text: &[u8]) -> (u32, usize) {
-    let (lead, tail) = (u32::from(text[0]), |i: usize| u32::from(text[i] & 0x3F));
-    match lead {
-        ..0xE0 => ((lead & 0x1F) << 6 | tail(1), 2),
-        0xE0..0xF0 => ((lead & 0x0F) << 12 | tail(1) << 6 | tail(2), 3),
-        _ => ((lead & 0x07) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3), 4),
+pub(crate) fn wide_chars<S: Simd>(simd: S, text: &[u8], mut each: impl FnMut(usize, usize, u32)) -> u64 {
+    let mut padded;
+    let window = match text.first_chunk::<67>() {
+        Some(window) => window,
+        None => {
+            padded = [0; 67];
+            padded[..text.len()].copy_from_slice(text);
+            &padded
+        }
+    };
+    let bytes = Bytes::load(simd, window);
+    let (two, three, four) = (bytes.within(0xC0, 0xDF), bytes.within(0xE0, 0xEF), bytes.within(0xF0, 0xFF));
+    decode_each::<2>(window, two, &mut each);
+    decode_each::<3>(window, three, &mut each);
+    decode_each::<4>(window, four, &mut each);
+    two | three | four
+}
+
+#[inline(always)]
+fn decode_each<const LEN: usize>(
+    window: &[u8; 67],
+    mut leads: u64,
+    each: &mut impl FnMut(usize, usize, u32),
+) {
+    while leads != 0 {
+        let at = leads.trailing_zeros() as usize;
+        leads &= leads - 1;
+        let first = u32::from(window[at] & 0x7F >> LEN);
+        each(at, LEN, (1..LEN).fold(first, |bits, next| bits << 6 | u32::from(window[at + next] & 0x3F)));
     }
 }
 

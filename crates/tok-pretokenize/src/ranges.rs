@@ -7,6 +7,40 @@ use fearless_simd::prelude::*;
 /// A splitter stops at about this many ranges, which keeps a block in the first-level cache.
 const ENOUGH: usize = 1024;
 
+/// For each byte, the numbers of its set bits.
+#[cfg(target_arch = "x86_64")]
+static SET_BITS: [[u8; 8]; 256] = {
+    let (mut table, mut at) = ([[0; 8]; 256], 0usize);
+    while at < 256 * 8 {
+        let (byte, bit) = (at / 8, at % 8);
+        // The place is the number of set bits below. A clear bit's number is overwritten or never read.
+        table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u8;
+        at += 1;
+    }
+    table
+};
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// Writes `base + i` for each set bit `i`, eight bits at a time, and anything after those.
+    #[inline(always)]
+    fn list_by_table(avx2: Avx2, base: usize, bits: u64, room: &mut [usize]) {
+        use std::arch::x86_64::{_mm_cvtsi32_si128, _mm256_cvtepu8_epi64};
+
+        use fearless_simd::u64x4;
+
+        let (room, mut listed, mut base) = (&mut room[..64], 0, u64x4::splat(avx2, base as u64));
+        for byte in bits.to_le_bytes() {
+            for (half, &four) in SET_BITS[usize::from(byte)].as_chunks().0.iter().enumerate() {
+                let four: u64x4<_> =
+                    _mm256_cvtepu8_epi64(_mm_cvtsi32_si128(i32::from_le_bytes(four))).simd_into(avx2);
+                (four + base).store_slice(bytemuck::cast_slice_mut(&mut room[listed + 4 * half..][..4]));
+            }
+            (listed, base) = (listed + byte.count_ones() as usize, base + 8);
+        }
+    }
+);
+
 /// A reusable block of byte ranges, stored as a column of starts and a column of ends.
 /// [`Splitter::split_block`](crate::Splitter::split_block) fills it.
 #[derive(Clone, Debug, Default)]
@@ -84,6 +118,12 @@ impl Column {
                     .zip(listed.1)
                     .for_each(|(position, &at)| *position = base + usize::from(at));
             }
+            self.len += count;
+            return;
+        }
+        #[cfg(target_arch = "x86_64")]
+        if let Some(avx2) = simd.level().as_avx2() {
+            list_by_table(avx2, base, bits, self.room());
             self.len += count;
             return;
         }

@@ -69,29 +69,42 @@ impl Scanner {
         ranges: &mut Ranges,
     ) -> usize {
         let (mut at, mut certain, mut reach) = (from, from, FIRST_REACH);
+        let mut after_lower = false;
         while at < text.len() {
+            if text.as_bytes()[at].is_ascii() {
+                // Each family gets a loop of its own, without the masks that it doesn't read.
+                let of = |family| Rules { family, ascii_leads: false, ..rules };
+                at = match rules.family {
+                    Family::Gpt2 => ascii_windows(simd, of(Family::Gpt2), text, at, ranges),
+                    Family::Cl100k => ascii_windows(simd, of(Family::Cl100k), text, at, ranges),
+                    Family::O200k => ascii_windows(simd, of(Family::O200k), text, at, ranges),
+                };
+            }
             let rest = &text.as_bytes()[at..];
-            let masks = Masks::new(simd, rest, &self.automaton.codes, likes);
-            let (starts, reaches_end) = window::settled_starts(rules, &masks, rest);
-            ranges.starts.push_bits(simd, at, starts);
-            if reaches_end {
+            let mut masks = Masks::new(simd, rest, &self.automaton.codes, likes);
+            masks.lower |= u64::from(after_lower);
+            let settled = window::settle(rules, &masks, rest);
+            ranges.starts.push_bits(simd, at, settled.starts);
+            if settled.reaches_end {
                 ranges.starts.push(text.len());
                 break;
             }
-            let is_full = ranges.starts.is_full();
-            if starts != 0 && !masks.at_foreign && !is_full {
-                at += starts.ilog2() as usize;
+            let advance;
+            (advance, after_lower) = settled.resume(&masks);
+            if advance > 0 && !masks.at_foreign {
+                let last = ranges.starts.last();
+                if ranges.starts.is_full() && self.automaton.is_cut(text, last) {
+                    return last;
+                }
+                at += advance;
                 continue;
             }
 
             let (stopped, cut) = (at + masks.len, self.back_to_cut(text, certain, ranges));
-            if is_full && cut > certain {
-                return cut;
-            }
             // Foreign characters and long pieces come in company, and the automaton is quickest on long stretches.
             reach = if stopped - certain < 128 { BLOCK.min(reach * 4) } else { FIRST_REACH };
             at = self.automaton_to(simd.level(), text, cut, stopped + reach, ranges);
-            certain = at;
+            (certain, after_lower) = (at, false);
             if ranges.starts.is_full() {
                 return at;
             }
@@ -108,6 +121,22 @@ impl Scanner {
         }
         starts.last()
     }
+}
+
+/// Takes windows from `at` on while they are whole and of plain ASCII, which makes most of the arithmetic fall away.
+/// It returns where it stopped.
+#[inline(always)]
+fn ascii_windows<S: Simd>(simd: S, rules: Rules, text: &str, mut at: usize, ranges: &mut Ranges) -> usize {
+    // The byte after the window shows that the text goes on.
+    while !ranges.starts.is_full()
+        && let Some(window) = text.as_bytes()[at..].first_chunk::<65>()
+        && let (masks, 0) = Masks::of_ascii(simd, window)
+        && let starts @ 1.. = window::settle(rules, &masks, window).starts
+    {
+        ranges.starts.push_bits(simd, at, starts);
+        at += starts.ilog2() as usize;
+    }
+    at
 }
 
 impl fmt::Display for Scanner {

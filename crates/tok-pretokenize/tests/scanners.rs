@@ -33,6 +33,17 @@ static SPLITTERS: LazyLock<BTreeMap<String, Splitter>> = LazyLock::new(|| {
             "o200k after digits",
             Splitter::sequence([Splitter::digits(Behavior::Isolated), isolating(O200K, Tiktoken)]),
         ),
+        (
+            "llama3, ideographs apart",
+            isolating(
+                &format!(r"\p{{Han}}+|{}", LLAMA3.replace(r"\p{L}+", r"[\p{L}&&[^\p{Han}]]+")),
+                Tiktoken,
+            ),
+        ),
+        (
+            "o200k after ideographs",
+            Splitter::sequence([isolating(r"\p{N}{1,3}|\p{Han}+", Tiktoken), isolating(O200K, Tiktoken)]),
+        ),
         // It is Llama 3's on ASCII, but one foreign character changes cuts long before it.
         ("far-sighted", isolating(&format!(r"[a-z](?=[a-zA-Z.'0-9]*½)|{LLAMA3}"), Tiktoken)),
         ("ascii words", Splitter::ascii_words(false, false)),
@@ -62,7 +73,8 @@ fn families_are_recognized_by_meaning() {
         let family = match name.as_str() {
             "r50k" | "smollm2" => "GPT-2 family",
             name if name.starts_with("gpt2") => "GPT-2 family",
-            "o200k" | "o200k after digits" | "tekken" | "kimi-k2" => "o200k family",
+            "tekken" | "kimi-k2" => "o200k family",
+            name if name.starts_with("o200k") => "o200k family",
             "bloom" | "deepseek-coder" | "exaone-moe" | "tiny-aya" => "states",
             _ => "cl100k family",
         };
@@ -72,8 +84,8 @@ fn families_are_recognized_by_meaning() {
 
 const COMMON: &[&str] = &[
     "a", "word", "B", "ABC", "s", "S", "re", "lL", "'", "'s", "'T", "'ve", "'ll", " ", " ", "  ", "\t", "\n",
-    "\n", "\r\n", "1", "2345", ".", "/", "*/", "é", "É", "ǅ", "я", "中", "一", "䷀", "ʰ", "—", "。", "🦀",
-    "𝐀",
+    "\n", "\r\n", "1", "2345", ".", "/", "*/", "é", "É", "ǅ", "я", "א", "あ", "中", "一", "䷀", "ʰ", "—",
+    "。", "🦀", "𝐀",
 ];
 const RARE: &[&str] = &[
     "\x0b", "\x1c", "\0", "\x7f", "ſ", "〇", "ー", "\u{301}", "\u{93e}", "\u{a0}", "\u{85}", "\u{3000}",
@@ -101,6 +113,11 @@ proptest! {
 
     #[test]
     fn on_ascii_text_of_several_blocks(text in text(COMMON.iter().copied().filter(|atom| atom.is_ascii()).collect(), 6000)) {
+        check(&text);
+    }
+
+    #[test]
+    fn on_words_longer_than_a_window(text in text([["א", "אא", "あいう", "中", "яя", "É"].repeat(8), COMMON.to_vec()].concat(), 300)) {
         check(&text);
     }
 

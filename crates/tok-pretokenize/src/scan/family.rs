@@ -11,6 +11,10 @@ use crate::{Behavior, Ranges};
 
 /// Stands for the letters that have no case.
 const CASELESS: char = 'א';
+/// Stands for the characters whose runs are pieces of their own.
+const IDEOGRAPH: char = '中';
+/// An upper-case letter, a lower-case one and a symbol, which stand for those beyond ASCII.
+const WIDE: [char; 3] = ['É', 'é', '、'];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Family {
@@ -42,6 +46,10 @@ pub(super) struct Rules {
     pub(super) trailing: Trailing,
     /// Whitespace that ends the text is one piece, even with line ends inside it.
     pub(super) whole_final_space: bool,
+    /// A run of ideographs is a piece, as a number is.
+    pub(super) ideographs_apart: bool,
+    /// A symbol leads only the ASCII letters of a word, and only if it is ASCII itself.
+    pub(super) ascii_leads: bool,
 }
 
 /// The codes of the characters beyond ASCII that the rules cover, because the automaton treats them just like a
@@ -52,6 +60,8 @@ pub(super) struct Likes {
     pub(super) lower: u8,
     pub(super) caseless: u8,
     pub(super) symbol: u8,
+    /// Only where the rules set them apart.
+    pub(super) ideograph: Option<u8>,
 }
 
 pub(super) fn recognize(automaton: &Automaton) -> Option<(Rules, Likes)> {
@@ -59,10 +69,18 @@ pub(super) fn recognize(automaton: &Automaton) -> Option<(Rules, Likes)> {
         return None;
     }
     let rules = Rules::guess(automaton);
+    let narrow = Rules { ideographs_apart: false, ascii_leads: false, ..rules };
+    let wide = rules.ideographs_apart || rules.ascii_leads;
+    wide.then(|| prove(automaton, rules)).flatten().or_else(|| prove(automaton, narrow))
+}
+
+fn prove(automaton: &Automaton, rules: Rules) -> Option<(Rules, Likes)> {
+    let [upper, lower, symbol] = if rules.ascii_leads { WIDE } else { ['Q', 'q', '%'] };
     // Only in o200k's family do letters with no case have rules of their own.
-    let has_caseless = rules.family == Family::O200k;
+    let caseless = if rules.family == Family::O200k { CASELESS } else { lower };
+    let ideograph = rules.ideographs_apart.then_some(IDEOGRAPH);
     let chars: Vec<char> =
-        (' '..='~').chain(['\t', '\n', '\r']).chain(has_caseless.then_some(CASELESS)).collect();
+        (' '..='~').chain(['\t', '\n', '\r', upper, lower, caseless, symbol]).chain(ideograph).collect();
     let nodes = rules
         .patterns()
         .iter()
@@ -73,9 +91,9 @@ pub(super) fn recognize(automaton: &Automaton) -> Option<(Rules, Likes)> {
     if Meaning::new(&splitters, &chars).ok()? != automaton.meaning(&chars).ok()? {
         return None;
     }
-    let [upper, lower, caseless, symbol] =
-        ['Q', 'q', if has_caseless { CASELESS } else { 'q' }, '%'].map(|c| automaton.codes.of(c.into()));
-    Some((rules, Likes { upper, lower, caseless, symbol }))
+    let code = |c: char| automaton.codes.of(c.into());
+    let [upper, lower, caseless, symbol] = [upper, lower, caseless, symbol].map(code);
+    Some((rules, Likes { upper, lower, caseless, symbol, ideograph: ideograph.map(code) }))
 }
 
 impl Rules {
@@ -93,26 +111,35 @@ impl Rules {
             _ => Family::Cl100k,
         };
         let numbers_first = first_len("  1") == 2;
+        let contractions =
+            if family == Family::O200k { first_len("a's") == 3 } else { first_len("'sa") == 2 };
         Self {
             family,
             digits: [1, 3].into_iter().find(|&most| first_len("1111") == usize::from(most)),
             numbers_first,
-            contractions: if family == Family::O200k { first_len("a's") == 3 } else { first_len("'sa") == 2 },
+            contractions,
             trailing: match first_len(".\n/") {
                 1 => Trailing::Nothing,
                 2 => Trailing::LineEnds,
                 _ => Trailing::LineEndsAndSlashes,
             },
             whole_final_space: family != Family::Gpt2 && !numbers_first && first_len("\n ") == 2,
+            ideographs_apart: family != Family::Gpt2 && first_len("a中") == 1,
+            ascii_leads: family == Family::Cl100k && !contractions && first_len(".é") == 1,
         }
     }
 
     /// What the rules mean, as a sequence of patterns whose matches are isolated.
     fn patterns(self) -> Vec<String> {
-        let number = self.digits.map_or("[0-9]+".into(), |most| format!("[0-9]{{1,{most}}}"));
-        let (letter, upper, lower) =
-            (format!("A-Za-z{CASELESS}"), format!("A-Z{CASELESS}"), format!("a-z{CASELESS}"));
-        let (lead, symbols) = (format!(r"[^\r\n0-9{letter}]?"), format!(r" ?[^ \t\r\n0-9{letter}]+"));
+        let mut number = self.digits.map_or("[0-9]+".into(), |most| format!("[0-9]{{1,{most}}}"));
+        if self.ideographs_apart {
+            number += &format!("|{IDEOGRAPH}+");
+        }
+        let (upper, lower) = (format!("A-Z{}{CASELESS}", WIDE[0]), format!("a-z{}{CASELESS}", WIDE[1]));
+        let letter = format!("{upper}{lower}");
+        let [lead, symbols] =
+            [r"[^\r\n", r" ?[^ \t\r\n"].map(|start| format!("{start}0-9{IDEOGRAPH}{letter}]"));
+        let (lead, symbols) = (lead + "?", symbols + "+");
         let contraction = match (self.contractions, self.family) {
             (false, _) => "",
             (true, Family::Gpt2) => "'(?:[stmd]|[rv]e|ll)|",
@@ -128,6 +155,9 @@ impl Rules {
         let rest = format!(r"{number}|{symbols}{trailing}|{final_space}\s*[\r\n]");
         let start = match self.family {
             Family::Gpt2 => format!("{contraction} ?[{letter}]+| ?{number}|{symbols}"),
+            Family::Cl100k if self.ascii_leads => {
+                format!(r"[!-/:-@\[-`{{-~][A-Za-z]+|[ \t]?[{letter}]+|{rest}")
+            }
             Family::Cl100k => format!("{contraction}{lead}[{letter}]+|{rest}"),
             Family::O200k => {
                 format!("{lead}(?:[{upper}]*[{lower}]+|[{upper}]+[{lower}]*){contraction}|{rest}")

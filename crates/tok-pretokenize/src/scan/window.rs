@@ -1,15 +1,41 @@
 //! Finds the piece starts of a family's patterns in a window's masks.
 //!
 //! These patterns never look behind, so matching can restart at any piece start. Each window therefore begins at
-//! one and needs no state from the last. It gives the starts that the bytes after it cannot change.
+//! one, or inside a word, and needs at most one bit from the last. It gives the starts that the bytes after it cannot change.
 
 use super::family::{Family, Rules, Trailing};
 use super::masks::Masks;
 use crate::bytes::{below, fill};
 
-/// The piece starts after the window's first that are certain, and whether the last piece ends the text.
+/// What is certain of a window.
+pub(super) struct Settled {
+    /// The piece starts, but for the window's first byte.
+    pub(super) starts: u64,
+    /// There is no other start in this many bytes.
+    len: usize,
+    /// Whether the last piece ends the text.
+    pub(super) reaches_end: bool,
+}
+
+impl Settled {
+    /// Where the next window can begin, which is 0 if nowhere, and whether that is inside a word that has had a lower-case
+    /// letter. A word goes on from any letter beyond ASCII as a new one would, but for its case and its contraction.
+    #[inline(always)]
+    pub(super) fn resume(&self, masks: &Masks) -> (usize, bool) {
+        let start = (self.starts | 1).ilog2() as usize;
+        let piece = below(self.len) & !below(start);
+        let letters =
+            (masks.lower | masks.caseless | masks.ideograph) & masks.wide & !masks.continuation & piece;
+        if letters == 0 || masks.apostrophe & piece != 0 {
+            return (start, false);
+        }
+        let last = letters.ilog2() as usize;
+        (last, masks.lower & piece & below(last + 1) != 0)
+    }
+}
+
 #[inline(always)]
-pub(super) fn settled_starts(rules: Rules, masks: &Masks, text: &[u8]) -> (u64, bool) {
+pub(super) fn settle(rules: Rules, masks: &Masks, text: &[u8]) -> Settled {
     let is_last = masks.len == text.len();
     let final_run_start = |run: u64| 64 - (!run & below(masks.len)).leading_zeros() as usize;
     // A contraction looks up to three bytes ahead, and whitespace looks to the end of its run.
@@ -21,7 +47,7 @@ pub(super) fn settled_starts(rules: Rules, masks: &Masks, text: &[u8]) -> (u64, 
     // `\s+(?!\S)` gives back the last character of a run, unless the text ends there. So it does before a number that
     // an earlier splitter has taken out.
     let last_byte = if is_last { 1 << (masks.len - 1) } else { 0 };
-    let before_number = if rules.numbers_first { masks.digit >> 1 } else { 0 };
+    let before_number = if rules.numbers_first { (masks.digit | masks.ideograph) >> 1 } else { 0 };
     let given_back = masks.whitespace & !(masks.whitespace >> 1 | last_byte | before_number);
 
     let letter = masks.upper | masks.lower | masks.caseless;
@@ -55,7 +81,7 @@ pub(super) fn settled_starts(rules: Rules, masks: &Masks, text: &[u8]) -> (u64, 
     }
     let reaches_end =
         is_last && settled == masks.len && !(ends_in_doubt && masks.whitespace & last_byte != 0);
-    (starts & below(settled) & !1, reaches_end)
+    Settled { starts: starts & below(settled) & !1, len: settled, reaches_end }
 }
 
 #[inline(always)]
@@ -101,24 +127,30 @@ fn gpt2_starts(rules: Rules, masks: &Masks, letter: u64) -> u64 {
 
 #[inline(always)]
 fn cl100k_starts(rules: Rules, masks: &Masks, letter: u64, given_back: u64) -> u64 {
-    let symbol = !(letter | masks.digit | masks.whitespace);
-    let trailing = match rules.trailing {
+    let symbol = !(letter | masks.digit | masks.ideograph | masks.whitespace);
+    let after_symbol = masks.newline & symbol << 1;
+    let taken = match rules.trailing {
         Trailing::Nothing => 0,
-        Trailing::LineEnds => masks.newline,
-        Trailing::LineEndsAndSlashes => masks.newline | masks.slash,
+        Trailing::LineEnds => fill(after_symbol, masks.newline),
+        // The sum keeps the compiler from choosing between vectors here, which it does a byte at a time.
+        Trailing::LineEndsAndSlashes => fill(after_symbol, masks.newline + masks.slash),
     };
-    let taken = fill(masks.newline & symbol << 1, trailing);
     let (symbol, whitespace) = (symbol & !taken, masks.whitespace & !taken);
     let blank = whitespace & !masks.newline;
 
     let symbols = run_starts(symbol) & !(masks.space << 1);
     // A blank, or a symbol that starts a piece, leads the word that follows it directly.
-    let after_one_symbol = (symbols << 1).wrapping_add(masks.continuation) & !masks.continuation;
-    let words = run_starts(letter) & !(blank << 1 | after_one_symbol);
+    let words = if rules.ascii_leads {
+        let led = fill((symbols & !masks.wide) << 1, letter & !masks.wide);
+        (run_starts(letter) & !(blank << 1) | letter & led << 1) & !led
+    } else {
+        let after_one_symbol = (symbols << 1).wrapping_add(masks.continuation) & !masks.continuation;
+        run_starts(letter) & !(blank << 1 | after_one_symbol)
+    };
 
     let after_last_newline = not_followed_by(blank & masks.newline << 1, blank, masks.newline);
     let spaces = run_starts(whitespace) | after_last_newline | given_back & blank;
-    words | number_starts(rules, masks.digit) | symbols | spaces
+    words | number_starts(rules, masks.digit) | run_starts(masks.ideograph) | symbols | spaces
 }
 
 /// Where o200k starts a new word inside a run of letters.
