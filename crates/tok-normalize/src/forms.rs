@@ -105,7 +105,7 @@ impl Forms {
     pub(crate) fn apply(&self, writer: &mut Writer<'_, impl Recorder>) {
         let text = writer.source();
         let class_of = |c| self.memo.get(c, |c| self.quick_check(c));
-        let (mut position, mut stable, mut previous_class) = (0, 0, 0);
+        let (mut position, mut stable, mut previous_class, mut next_try) = (0, 0, 0, 0);
         while let Some(c) = char_at(text, position) {
             if c.is_ascii() {
                 position += 1;
@@ -114,6 +114,16 @@ impl Forms {
                 }
                 (stable, previous_class) = (position - 1, 0);
                 continue;
+            }
+            // Each try reads a whole chunk, so after one that fails the next waits until that is past.
+            if self.form == Form::Nfc && position >= next_try {
+                let skipped = nfc_stable_len(&text.as_bytes()[position..]);
+                next_try = position + skipped + CHUNK;
+                if let Some(last) = (position + 1..position + skipped).rfind(|&at| text.is_char_boundary(at))
+                {
+                    (position, previous_class) = (last, 0);
+                    continue;
+                }
             }
             let class = class_of(c);
             if class == 0 {
@@ -196,6 +206,49 @@ impl Forms {
     }
 }
 
+const CHUNK: usize = 32;
+
+/// How many bytes, in whole chunks, start only characters that NFC surely leaves alone.
+fn nfc_stable_len(text: &[u8]) -> usize {
+    let chunks = text.windows(CHUNK + 2).step_by(CHUNK).filter_map(<[u8]>::first_chunk::<{ CHUNK + 2 }>);
+    let is_stable = |chunk: &&[u8; CHUNK + 2]| {
+        (0..CHUNK).fold(true, |all, at| all & is_nfc_stable(chunk[at], chunk[at + 1], chunk[at + 2]))
+    };
+    chunks.take_while(is_stable).count() * CHUNK
+}
+
+/// Whether these bytes surely don't start a character that is a mark or fails the quick check. It has no branch, so that
+/// the compiler can test a vector of bytes at once, and it knows only the large blocks that have few such characters.
+#[inline(always)]
+fn is_nfc_stable(first: u8, second: u8, third: u8) -> bool {
+    let within = |byte: u8, from: u8, to: u8| byte.wrapping_sub(from) <= to - from;
+    let tone_mark = (second == 0x80) & within(third, 0xAA, 0xAF);
+    let voicing_mark = (second == 0x82) & within(third, 0x99, 0x9A);
+    let (latin, cyrillic) = (first < 0xCC, within(first, 0xD0, 0xD1));
+    let east_asian = within(first, 0xE3, 0xE9) & !((first == 0xE3) & (tone_mark | voicing_mark));
+    let (hangul, full_width) = (within(first, 0xEB, 0xED), (first == 0xEF) & (second >= 0xBC));
+    latin | cyrillic | east_asian | hangul | full_width
+}
+
 fn all_ascii(bytes: &[u8; 8]) -> bool {
     u64::from_ne_bytes(*bytes) & 0x8080_8080_8080_8080 == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_skipped_passes_the_quick_check_and_is_no_mark() {
+        let is_skipped = |c: &char| {
+            let mut bytes = [0; 4];
+            c.encode_utf8(&mut bytes);
+            is_nfc_stable(bytes[0], bytes[1], bytes[2])
+        };
+        assert!(['é', 'я', '中', 'が', '。', '한', '，'].iter().all(is_skipped));
+        for c in ('\0'..=char::MAX).filter(is_skipped) {
+            assert_eq!(unicode::is_nfc_quick(once(c)), IsNormalized::Yes, "{c:?}");
+            assert_eq!(unicode::char::canonical_combining_class(c), 0, "{c:?}");
+        }
+    }
 }

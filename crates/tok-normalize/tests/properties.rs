@@ -115,6 +115,24 @@ proptest! {
 }
 
 #[test]
+fn a_mark_is_found_anywhere_in_a_long_stable_text() {
+    let nfc = Normalizer::form(Form::Nfc);
+    for (stable, composing) in [
+        ("か", "\u{3099}"),
+        ("и", "\u{306}"),
+        ("中\u{302C}", "\u{302A}"),
+        ("é e", "\u{301}"),
+        ("하", "\u{11AB}"),
+    ] {
+        for (shift, before) in (0..4).flat_map(|shift| (0..60).map(move |before| (shift, before))) {
+            let text =
+                ["я", &"a".repeat(shift), &stable.repeat(before), composing, &"中".repeat(30)].concat();
+            assert_eq!(nfc.normalize(&text).unwrap(), text.nfc().collect::<String>());
+        }
+    }
+}
+
+#[test]
 fn a_long_run_of_marks_is_sorted() {
     let text = format!("q{}", "\u{307}\u{323}".repeat(100_000));
     let expected = format!("q{}{}", "\u{323}".repeat(100_000), "\u{307}".repeat(100_000));
