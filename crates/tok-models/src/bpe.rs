@@ -16,6 +16,7 @@ mod pairs;
 mod plain;
 mod scratch;
 mod short;
+mod whole_chars;
 mod windows;
 
 use std::ops::Range;
@@ -31,6 +32,7 @@ use self::merge::merge_symbols;
 pub use self::options::{BpeOptions, Merge};
 use self::pairs::Pairs;
 pub(crate) use self::scratch::Scratch;
+use self::whole_chars::WholeChars;
 use crate::junctions::{self, Deferred, SHORT_PART, after_lead};
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab, WordEnds};
 
@@ -49,6 +51,7 @@ pub struct Bpe {
     unmade: Option<AHashSet<Box<[u8]>>>,
     level: Level,
     parts: Deferred<Parts>,
+    whole_chars: Deferred<WholeChars>,
 }
 
 /// Which pairs merge, as the file states it. The plain twin works from this.
@@ -158,8 +161,19 @@ impl Bpe {
         if let Some(ids) = alphabet.byte_ids() {
             pairs.index_bytes(ids, &merges);
         }
-        let (level, parts) = (Level::new(), Deferred::later());
-        Self { vocab, rule, merges, alphabet, pairs, whole_piece_first: false, unmade: None, level, parts }
+        let (level, parts, whole_chars) = (Level::new(), Deferred::later(), Deferred::later());
+        Self {
+            vocab,
+            rule,
+            merges,
+            alphabet,
+            pairs,
+            whole_piece_first: false,
+            unmade: None,
+            level,
+            parts,
+            whole_chars,
+        }
     }
 
     /// `is_derived` says that the merges were worked out from the tokens' texts.
@@ -176,9 +190,15 @@ impl Bpe {
         Self { whole_piece_first, unmade, ..self }
     }
 
-    /// Finds where pieces divide `now`, so that no text has to wait for that.
-    fn prepared(self, now: bool) -> Self {
-        if now { Self { parts: Deferred::now(self.find_parts()), ..self } } else { self }
+    /// Works out `now` where pieces divide and which characters can start whole, so that no text has to wait for that.
+    fn prepared(mut self, now: bool) -> Self {
+        if now {
+            self.parts = Deferred::now(self.find_parts());
+            if self.unmade.is_some() && self.alphabet.byte_ids().is_some() {
+                self.whole_chars = Deferred::now(WholeChars::new(&self.vocab, &self.merges, &self.pairs));
+            }
+        }
+        self
     }
 
     fn find_parts(&self) -> Parts {
@@ -206,7 +226,7 @@ impl Bpe {
 
     /// The token that `piece` is as a whole, if this model looks for that first and merging might not give it.
     #[inline]
-    fn whole_piece(&self, piece: &[u8]) -> Option<u32> {
+    pub fn whole_piece(&self, piece: &[u8]) -> Option<u32> {
         let matters = self.whole_piece_first && self.unmade.as_ref().is_none_or(|it| it.contains(piece));
         if matters { self.vocab.id(piece) } else { None }
     }
@@ -316,7 +336,7 @@ impl Model for Bpe {
         let first = starts.len();
         starts.push(base);
         if let Some(parts) = self.parts.for_piece(piece, || self.find_parts()) {
-            parts.later_starts(piece, base, &self.alphabet, starts);
+            parts.later_starts(self.level, piece, base, &self.alphabet, starts);
         }
         // A piece with several parts is never a token as a whole, but one with a single part may be.
         let is_part = unsplit & (piece.len() <= SHORT_PART) & !self.whole_piece_first;

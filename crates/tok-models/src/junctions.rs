@@ -51,8 +51,8 @@ pub(crate) fn after_lead(piece: &str) -> &[u8] {
 #[derive(Debug)]
 pub(crate) struct Junctions {
     /// A Bloom filter of the pairs of characters that are not both ASCII.
-    chars: Box<[u64; 1 << 14]>,
-    /// By pair of bytes: those of ASCII, and the joints where a side holds only part of a character.
+    chars: Box<[u64; 1 << 13]>,
+    /// By the second of two bytes and then the first: those of ASCII, and the joints where a side holds only part of a character.
     bytes: Box<[[bool; 256]; 256]>,
 }
 
@@ -66,59 +66,89 @@ impl Junctions {
         if before.is_ascii() && after.is_ascii() {
             return self.note_bytes(before as u8, after as u8);
         }
-        let (word, bits) = char_bits(before, after);
-        self.chars[word] |= bits;
+        let [before, after] = [before, after].map(|c| first_char(c.encode_utf8(&mut [0; 4]).as_bytes()).0);
+        let (word, [a, b]) = char_bits(before, after);
+        self.chars[word] |= 1 << a | 1 << b;
     }
 
     #[inline]
     pub(crate) fn note_bytes(&mut self, last: u8, first: u8) {
-        self.bytes[usize::from(last)][usize::from(first)] = true;
+        self.bytes[usize::from(first)][usize::from(last)] = true;
     }
 
     pub(crate) fn note_everything(&mut self) {
         self.bytes.fill([true; 256]);
     }
 
-    /// Appends the places inside `piece` that nothing joins, plus `base`. `joins` adds to the pairs beyond ASCII.
-    #[inline]
+    /// Appends the places inside `piece` that nothing joins, plus `base`. `joins` adds to the places beside a
+    /// character beyond ASCII.
+    #[inline(always)]
     pub(crate) fn unjoined(
         &self,
         piece: &str,
         base: usize,
-        joins: impl Fn(char, char) -> bool,
+        joins: impl Fn(usize) -> bool,
         places: &mut Vec<usize>,
     ) {
-        let (bytes, mut chars) = (piece.as_bytes(), piece.chars());
-        let Some(mut before) = chars.next() else { return };
-        let joined = |last: u8, first: u8| self.bytes[usize::from(last)][usize::from(first)];
-        // Every place is written, and the count moves on only past the safe ones, which spares a branch.
-        let (first, mut count, mut at) = (places.len(), 0, before.len_utf8());
-        places.resize(first + piece.len().next_multiple_of(32), 0);
-        let room = &mut places[first..];
-        loop {
-            if before.is_ascii() {
-                let mut last = before as u8;
-                while let Some(&next @ ..0x80) = bytes.get(at) {
-                    room[count] = base + at;
-                    (count, at, last) = (count + usize::from(!joined(last, next)), at + 1, next);
-                }
-                (before, chars) = (last.into(), piece[at..].chars());
+        let (bytes, pairs, filter) = (piece.as_bytes(), &*self.bytes, &*self.chars);
+        let by_bytes = |last: u8, first: u8| {
+            u64::from(pairs.as_flattened()[usize::from(u16::from_le_bytes([last, first]))])
+        };
+        let by_chars = |before: u32, after: u32, at: usize| {
+            let (word, [a, b]) = char_bits(before, after);
+            filter[word] >> a & filter[word] >> b & 1 | u64::from(joins(at))
+        };
+        let (mut before, mut at) = first_char(bytes);
+        while at < bytes.len() {
+            // A bit for each place in the next 64 bytes spares a branch for each.
+            let (first, end, mut apart) = (at, bytes.len().min(at + 64), 0u64);
+            if bytes[at - 1..end].is_ascii() {
+                let pairs = bytes[at - 1..end].windows(2).rev();
+                apart = !pairs.fold(u64::MAX, |joined, pair| joined << 1 | by_bytes(pair[0], pair[1]));
+                (before, at) = (bytes[end - 1].into(), end);
             }
-            let Some(after) = chars.next() else { break };
-            let (word, bits) = char_bits(before, after);
-            let apart =
-                (self.chars[word] & bits != bits) & !joined(bytes[at - 1], bytes[at]) & !joins(before, after);
-            room[count] = base + at;
-            (count, at, before) = (count + usize::from(apart), piece.len() - chars.as_str().len(), after);
+            while at < end {
+                let (after, len) = first_char(&bytes[at..]);
+                let is_wide = before | after > 0x7F;
+                let joined = by_bytes(bytes[at - 1], bytes[at])
+                    | if is_wide { by_chars(before, after, at) } else { 0 };
+                apart |= (joined ^ 1) << (at - first);
+                (before, at) = (after, at + len);
+                // Ideographs come in runs, for which this is twice as quick.
+                let mut run = if len == 3 { bytes.get(at..end).unwrap_or_default() } else { &[] };
+                while let &[a @ 0xE0..0xF0, b, c, ref later @ ..] = run {
+                    let after = u32::from_le_bytes([a, b, c, 0]);
+                    apart |= ((by_bytes((before >> 16) as u8, a) | by_chars(before, after, at)) ^ 1)
+                        << (at - first);
+                    (before, at, run) = (after, at + 3, later);
+                }
+            }
+            places.extend((0..apart.count_ones()).map(|_| {
+                let place = base + first + apart.trailing_zeros() as usize;
+                apart &= apart - 1;
+                place
+            }));
         }
-        places.truncate(first + count);
     }
 }
 
-#[inline]
-fn char_bits(before: char, after: char) -> (usize, u64) {
-    let hash = (u64::from(before) << 21 | u64::from(after)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    ((hash >> 50) as usize, 1 << (hash >> 44 & 63) | 1 << (hash >> 38 & 63))
+/// The bytes of the first character of a text as a number, which is quicker to get than its code point, and its length.
+#[inline(always)]
+fn first_char(text: &[u8]) -> (u32, usize) {
+    match *text {
+        [a @ 0xE0..0xF0, b, c, ..] => (u32::from_le_bytes([a, b, c, 0]), 3),
+        [a @ ..0x80, ..] => (a.into(), 1),
+        [a @ 0xF0..=0xFF, b, c, d, ..] => (u32::from_le_bytes([a, b, c, d]), 4),
+        [a, b, ..] => (u32::from_le_bytes([a, b, 0, 0]), 2),
+        _ => (0, 1),
+    }
+}
+
+/// A pair's word in the filter, and its two bits there.
+#[inline(always)]
+fn char_bits(before: u32, after: u32) -> (usize, [u64; 2]) {
+    let hash = (u64::from(before) << 24 ^ u64::from(after)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    ((hash >> 51) as usize, [hash >> 45 & 63, hash >> 39 & 63])
 }
 
 /// The id of `marker`, and the characters that some token has before one, such as `>` in Gemma's `>▁</`.

@@ -126,6 +126,40 @@ proptest! {
         check_bpe(Bpe::from_merges(Vocab::from_tokens(tokens).unwrap(), &merges, &options).unwrap(), &piece);
     }
 
+    /// Merges such as training makes, which take fragments of characters as often as whole ones, and a few out of order.
+    #[test]
+    fn bpe_on_wide_characters(
+        texts in prop::collection::vec("[ aяюѐ中丫席😀]{1,9}", 12),
+        joins in prop::collection::vec(any::<Index>(), 0..70),
+        swaps in prop::collection::vec(any::<(Index, Index)>(), 0..3),
+    ) {
+        let mut tokens: Vec<Vec<u8>> = (0..=255).map(|byte| vec![byte]).collect();
+        let (mut row, mut merges) = (texts.concat().bytes().map(u32::from).collect::<Vec<_>>(), Vec::new());
+        for join in joins.iter().take(row.len() - 1) {
+            let at = join.index(row.len() - 1);
+            let (left, right) = (row[at], row.remove(at + 1));
+            let joined = [&tokens[left as usize][..], &tokens[right as usize]].concat();
+            row[at] = tokens.iter().position(|token| *token == joined).unwrap_or(tokens.len()) as u32;
+            tokens.resize(tokens.len().max(row[at] as usize + 1), joined);
+            merges.push(Merge { left, right, result: row[at] });
+        }
+        for (a, b) in swaps.iter().filter(|_| !joins.is_empty()) {
+            let len = merges.len();
+            merges.swap(a.index(len), b.index(len));
+        }
+        let (vocab, mut options) = (Vocab::from_tokens(tokens).unwrap(), BpeOptions::default());
+        options.bytes = true;
+        for bpe in [Bpe::from_merges(vocab.clone(), &merges, &options).unwrap(), Bpe::from_ranks(vocab).unwrap()] {
+            for text in &texts {
+                let (mut lists, mut plain) = (TokenLists::default(), Vec::new());
+                bpe.tokenize_all(text, std::slice::from_ref(&(0..text.len())), &mut Scratch::default(), &mut lists);
+                bpe.tokenize_plain(text, &mut Scratch::default(), &mut plain).unwrap();
+                prop_assert_eq!(lists.tokens, plain, "{:?}", text);
+            }
+            check_parts(&bpe, &texts.concat());
+        }
+    }
+
     /// Some lists defeat the working out of which merges can happen: a token may have two ids, or not be its parts' text.
     #[test]
     fn bpe_from_odd_merges(joins in joins(), piece in piece(), changes: [(Index, Index); 2], flags: [bool; 3]) {
@@ -211,4 +245,21 @@ proptest! {
     fn wordpiece(tokens in prop::collection::vec("(##)?([abé\0#]{1,6}|a{28,34})", 0..90), word in "[abé\0#]{1,12}|a{25,45}") {
         check(&WordPiece::new(Vocab::from_tokens(tokens).unwrap(), "##", Some(99), 40).unwrap(), &word);
     }
+}
+
+/// `a` and `я` are the best pair, but `b` takes the `a` before the `я` is made.
+#[test]
+fn a_character_that_is_made_late_does_not_start_whole() {
+    let tokens = (0..=255).map(|byte| vec![byte]).chain(["aя", "ba", "я"].map(Vec::from));
+    let merges = [(97, 258, 256), (98, 97, 257), (0xD1, 0x8F, 258)].map(|(left, right, result)| Merge {
+        left,
+        right,
+        result,
+    });
+    let mut options = BpeOptions::default();
+    options.bytes = true;
+    let bpe = Bpe::from_merges(Vocab::from_tokens(tokens).unwrap(), &merges, &options).unwrap();
+    let mut lists = TokenLists::default();
+    bpe.tokenize_all("baя", std::slice::from_ref(&(0..4)), &mut Scratch::default(), &mut lists);
+    assert_eq!(lists.tokens.iter().map(|token| token.id).collect::<Vec<_>>(), [257, 258]);
 }

@@ -143,6 +143,7 @@ impl Alphabet {
     }
 
     /// Whether every character of `piece` starts as symbols that spell just that character.
+    #[inline]
     pub(super) fn knows(&self, piece: &str) -> bool {
         match self {
             Self::Bytes { ids, .. } => ids.cover(piece.as_bytes()),

@@ -1,17 +1,17 @@
 //! A hash table from a pair of symbols to a number.
 //!
 //! Whether a pair is there is a coin toss to the branch predictor, so a lookup has no branch on that: it compares
-//! all eight entries of one cache line at once.
+//! all the entries of one cache line at once.
 
 use ahash::AHashMap;
 use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
+use prefetch_index::prefetch_index;
 
 use crate::pages::Pages;
 
 /// The value of a pair that isn't there. Real ones are lower.
 pub(super) const NEVER: u32 = (1 << 24) - 1;
-const EMPTY: u32 = 0;
 
 /// A pair of symbols, mixed, in the top 42 bits. The lowest 21 are the caller's, and no lookup reads them.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,18 +29,30 @@ impl Key {
     fn tag(self) -> u32 {
         (self.0 >> 21) as u32 | 1
     }
+
+    /// Which bit of its bucket's filter it sets. No table has enough buckets to be numbered by these bits.
+    #[inline(always)]
+    fn filter_bit(self) -> u32 {
+        (self.0 >> 36) as u32 % 32
+    }
 }
 
-/// One cache line: eight tags, and their values.
+/// One cache line: seven tags, and their values with the bits of [`NEVER`] flipped. The last tag is unused, and the
+/// last value is for any other pair: zero, which is `NEVER`, or [`OVERFLOWED`].
 type Bucket = [[u32; 8]; 2];
 const TAGS: usize = 0;
 const VALUES: usize = 1;
+const OTHER: usize = 7;
+const OVERFLOWED: u32 = u32::MAX;
 
 pub(super) struct Buckets {
     buckets: Pages<Bucket>,
-    /// For each bucket, how many entries it has, below a bit for each of their tags. A new pair is then only
-    /// written, with no wait for its bucket to be read, which would be most of the time to load.
-    summaries: Vec<u32>,
+    /// For each bucket, a bit for each of its keys. Most pairs that aren't there need go no further, and this is
+    /// small enough to stay in the processor's cache.
+    filters: Vec<u32>,
+    /// How many entries each bucket has. A new pair is then only written, with no wait for its bucket to be read,
+    /// which would be most of the time to load.
+    lens: Vec<u8>,
     /// Leaves a key's bucket.
     shift: u32,
     /// The pairs that found their bucket full.
@@ -51,6 +63,7 @@ pub(super) struct Buckets {
 #[derive(Clone, Copy)]
 pub(super) struct Reader<'a> {
     buckets: &'a [Bucket],
+    filters: &'a [u32],
     shift: u32,
     overflow: &'a AHashMap<u64, u32>,
 }
@@ -58,29 +71,32 @@ pub(super) struct Reader<'a> {
 impl Buckets {
     pub(super) fn with_capacity(pairs: usize) -> Self {
         let len = (pairs / 4).next_power_of_two().max(1 << 11);
-        let (buckets, summaries) = (Pages::zeroed(len), vec![0; len]);
-        Self { buckets, summaries, shift: 64 - len.ilog2(), overflow: AHashMap::new() }
+        let (buckets, filters, lens) = (Pages::zeroed(len), vec![0; len], vec![0; len]);
+        Self { buckets, filters, lens, shift: 64 - len.ilog2(), overflow: AHashMap::new() }
     }
 
     /// Of two values for one pair, the later counts.
     #[inline]
     pub(super) fn insert(&mut self, key: Key, value: u32) {
         let (at, tag) = ((key.0 >> self.shift) as usize, key.tag());
-        let (bucket, summary, bit) = (&mut self.buckets[at], &mut self.summaries[at], 16 << (tag / 2 % 28));
-        let earlier = (*summary & bit != 0).then(|| bucket[TAGS].iter().position(|&it| it == tag)).flatten();
-        *summary |= bit;
-        match earlier.unwrap_or(*summary as usize % 16) {
-            slot @ ..8 => {
-                (bucket[TAGS][slot], bucket[VALUES][slot]) = (tag, value);
-                *summary += u32::from(earlier.is_none());
+        let (bucket, filter, bit) = (&mut self.buckets[at], &mut self.filters[at], 1 << key.filter_bit());
+        let earlier = (*filter & bit != 0).then(|| bucket[TAGS].iter().position(|&it| it == tag)).flatten();
+        *filter |= bit;
+        match earlier.unwrap_or(self.lens[at].into()) {
+            slot @ ..OTHER => {
+                (bucket[TAGS][slot], bucket[VALUES][slot]) = (tag, value ^ NEVER);
+                self.lens[at] += u8::from(earlier.is_none());
             }
-            _ => drop(self.overflow.insert(key.0 >> 22, value)),
+            _ => {
+                bucket[VALUES][OTHER] = OVERFLOWED;
+                self.overflow.insert(key.0 >> 22, value);
+            }
         }
     }
 
     #[inline(always)]
     pub(super) fn reader(&self) -> Reader<'_> {
-        Reader { buckets: &self.buckets, shift: self.shift, overflow: &self.overflow }
+        Reader { buckets: &self.buckets, filters: &self.filters, shift: self.shift, overflow: &self.overflow }
     }
 }
 
@@ -90,36 +106,38 @@ impl<'a> Reader<'a> {
         &self.buckets[(key.0 >> self.shift) as usize]
     }
 
-    /// Reads the keys' buckets in a loop so short that the processor waits for all of them at once.
+    /// Whether the key may be in the table, which is known without its bucket.
     #[inline(always)]
-    pub(super) fn fetch(self, keys: &[Key]) {
-        std::hint::black_box(keys.iter().fold(0, |all, &key| all | self.bucket(key)[TAGS][0]));
+    pub(super) fn may_have(self, key: Key) -> bool {
+        self.filters[(key.0 >> self.shift) as usize] >> key.filter_bit() & 1 == 1
+    }
+
+    /// Starts loading a key's bucket.
+    #[inline(always)]
+    pub(super) fn prefetch(self, key: Key) {
+        prefetch_index(self.buckets, (key.0 >> self.shift) as usize);
     }
 
     #[inline(always)]
     pub(super) fn get<S: Simd>(self, simd: S, key: Key) -> u32 {
         let bucket = self.bucket(key);
         let found = u32x8::from_slice(simd, &bucket[TAGS]).simd_eq(key.tag()).to_bitmask();
-        // One branch, and a rare one: the bucket is full and doesn't have the pair.
-        if found | u64::from(!bucket[TAGS][7] & 1) == 0 {
-            return overflowed(self.overflow, key);
-        }
-        std::hint::select_unpredictable(
-            found == 0,
-            NEVER,
-            bucket[VALUES][found.trailing_zeros() as usize & 7],
-        )
+        self.value(key, bucket[VALUES][(found | 1 << OTHER).trailing_zeros() as usize])
     }
 
     /// The same as [`get`](Self::get), without vectors.
     #[inline]
     pub(super) fn get_scalar(self, key: Key) -> u32 {
-        let (bucket, tag) = (self.bucket(key), key.tag());
-        match bucket[TAGS].iter().position(|&found| found == tag || found == EMPTY) {
-            Some(at) if bucket[TAGS][at] == tag => bucket[VALUES][at],
-            Some(_) => NEVER,
-            None => overflowed(self.overflow, key),
-        }
+        let bucket = self.bucket(key);
+        self.value(
+            key,
+            bucket[VALUES][bucket[TAGS].iter().position(|&tag| tag == key.tag()).unwrap_or(OTHER)],
+        )
+    }
+
+    #[inline(always)]
+    fn value(self, key: Key, stored: u32) -> u32 {
+        if stored == OVERFLOWED { overflowed(self.overflow, key) } else { stored ^ NEVER }
     }
 }
 

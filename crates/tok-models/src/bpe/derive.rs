@@ -94,7 +94,7 @@ fn last_merges(
             lockstep.clear();
             for &id in group {
                 alphabet.spell_token(text(id), &mut symbols);
-                lockstep.add_symbols(symbols.iter().copied());
+                lockstep.add_symbols(pairs, symbols.iter().copied());
             }
             lockstep.merge(level, pairs);
         }

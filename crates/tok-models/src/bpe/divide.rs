@@ -3,6 +3,8 @@
 //! The first merge across a place joins a token that ends there to one that starts there. So each merge is
 //! noted by the characters on either side of its joint, and a place whose two characters were never noted is safe.
 
+use fearless_simd::{Level, dispatch};
+
 use super::Merge;
 use super::alphabet::Alphabet;
 use crate::Vocab;
@@ -44,13 +46,15 @@ impl Parts {
     /// Appends `base` plus the start of each part but the first.
     pub(super) fn later_starts(
         &self,
+        level: Level,
         piece: &str,
         base: usize,
         alphabet: &Alphabet,
         starts: &mut Vec<usize>,
     ) {
         if !alphabet.has_affixes() && (self.unknown_is_inert || alphabet.knows(piece)) {
-            self.junctions.unjoined(piece, base, |_, _| false, starts);
+            // It has no vectors, but shifts and counts bits.
+            dispatch!(level, _ => self.junctions.unjoined(piece, base, |_| false, starts));
         }
     }
 }

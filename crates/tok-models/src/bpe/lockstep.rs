@@ -7,12 +7,15 @@
 use fearless_simd::{Level, Simd, dispatch};
 
 use super::alphabet::ByteIds;
-use super::buckets::{Key, NEVER};
+use super::buckets::{Key, NEVER, Reader};
 use super::pairs::{EARLY, Pairs};
 use super::short::{Pair, Symbols, first_key};
+use super::whole_chars::WholeChars;
 use crate::Token;
 
 const WIDTH: usize = 32;
+/// So few pieces have no work to do while a bucket loads, so it pays to ask first whether a late pair can be there.
+const FEW: usize = 4;
 /// The most pieces that are merged together.
 pub(super) const LANES: usize = 64;
 /// The most symbols that each can have.
@@ -36,10 +39,18 @@ impl Default for Lockstep {
     }
 }
 
+/// Adds a pair to the lookups if it exists. Its bucket loads while the other pieces take their turns.
 #[inline(always)]
-fn queue(lookups: &mut [Key; LANES * WIDTH], pending: &mut usize, piece: usize, pair: Pair) {
-    lookups[*pending % (LANES * WIDTH)] =
-        Key(Key::new(pair.left, pair.right).0 | (piece * WIDTH + pair.at) as u64);
+fn queue(
+    table: Reader<'_>,
+    lookups: &mut [Key; LANES * WIDTH],
+    pending: &mut usize,
+    piece: usize,
+    pair: Pair,
+) {
+    let key = std::hint::select_unpredictable(pair.exists, Key::new(pair.left, pair.right), Key::default());
+    table.prefetch(key);
+    lookups[*pending % (LANES * WIDTH)] = Key(key.0 | (piece * WIDTH + pair.at) as u64);
     *pending += usize::from(pair.exists);
 }
 
@@ -55,10 +66,21 @@ impl Lockstep {
         self.len += 1;
     }
 
+    #[inline(never)]
+    pub(super) fn add_chars(&mut self, pairs: &Pairs, ids: &ByteIds, chars: &WholeChars, piece: &str) {
+        let (table, lane, mut pending) = (pairs.early.reader(), self.len, self.pending);
+        self.pieces[lane].spell_chars(pairs, ids, chars, piece, |pair| {
+            queue(table, &mut self.lookups, &mut pending, lane, pair)
+        });
+        (self.len, self.pending) = (lane + 1, pending);
+    }
+
     #[inline(always)]
-    pub(super) fn add_symbols(&mut self, symbols: impl ExactSizeIterator<Item = u32>) {
+    pub(super) fn add_symbols(&mut self, pairs: &Pairs, symbols: impl ExactSizeIterator<Item = u32>) {
         self.pieces[self.len].spell(symbols);
-        self.pieces[self.len].pairs(|pair| queue(&mut self.lookups, &mut self.pending, self.len, pair));
+        let table = pairs.early.reader();
+        self.pieces[self.len]
+            .pairs(|pair| queue(table, &mut self.lookups, &mut self.pending, self.len, pair));
         self.len += 1;
     }
 
@@ -69,9 +91,9 @@ impl Lockstep {
     #[inline(always)]
     fn merge_with<S: Simd>(&mut self, simd: S, pairs: &Pairs) {
         self.merge_below::<S, EARLY>(simd, pairs);
-        let mut pending = 0;
+        let (table, mut pending) = (pairs.all.reader(), 0);
         for (at, piece) in self.pieces[..self.len].iter().enumerate() {
-            piece.pairs(|pair| queue(&mut self.lookups, &mut pending, at, pair));
+            piece.pairs(|pair| queue(table, &mut self.lookups, &mut pending, at, pair));
         }
         self.pending = pending;
         self.merge_below::<S, NEVER>(simd, pairs);
@@ -82,11 +104,11 @@ impl Lockstep {
     fn merge_below<S: Simd, const LIMIT: u32>(&mut self, simd: S, pairs: &Pairs) {
         let table = if LIMIT == EARLY { &pairs.early } else { &pairs.all }.reader();
         let (mut count, mut pending, Self { pieces, lookups, live, .. }) = (self.len, self.pending, self);
+        let (outcome, asks_first) = (pairs.outcomes(), LIMIT != EARLY && count <= FEW);
         (0..).zip(&mut live[..count]).for_each(|(piece, live)| live.0 = piece);
         while count > 0 {
-            table.fetch(&lookups[..pending]);
-            for &key in &lookups[..pending] {
-                let outcome = pairs.outcome(table.get(simd, key));
+            for &key in lookups[..pending].iter().filter(|&&key| !asks_first || table.may_have(key)) {
+                let outcome = outcome(table.get(simd, key));
                 pieces[key.0 as usize / WIDTH % LANES].set_pair(key.0 as usize % WIDTH, outcome);
             }
             for at in 0..std::mem::take(&mut count) {
@@ -98,14 +120,14 @@ impl Lockstep {
             pending = 0;
             for &(piece, key) in &live[..count] {
                 for pair in pieces[usize::from(piece) % LANES].join(key) {
-                    queue(lookups, &mut pending, piece.into(), pair);
+                    queue(table, lookups, &mut pending, piece.into(), pair);
                 }
             }
         }
     }
 
     /// Appends the tokens of one of the pieces, with `base` added to their positions.
-    #[inline]
+    #[inline(always)]
     pub(super) fn emit(&self, piece: usize, base: usize, tokens: &mut Vec<Token>) {
         self.pieces[piece].emit(base, tokens);
     }

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
+use fearless_simd::dispatch;
+
 use super::Bpe;
 use super::lockstep::{LANES, MAX_SYMBOLS};
 use super::scratch::{Group, Method, Scratch};
+use super::whole_chars::WholeChars;
 use crate::{Token, TokenLists};
 
 impl Bpe {
@@ -17,11 +20,13 @@ impl Bpe {
         scratch: &mut crate::Scratch,
         lists: &mut TokenLists,
     ) {
+        let whole_first = whole_first && self.unmade.as_ref().is_none_or(|unmade| !unmade.is_empty());
         while !pieces.is_empty() {
             // Even groups, so that the last is not left with a few.
             let (group, rest) = pieces.split_at(pieces.len().div_ceil(pieces.len().div_ceil(LANES)));
             self.merge_group(text, group, whole_first, scratch);
-            self.gather(text, group, scratch, &mut lists.tokens, &mut lists.ends);
+            // It has no vectors, but counts bits.
+            dispatch!(self.level, _ => self.gather(text, group, scratch, &mut lists.tokens, &mut lists.ends));
             pieces = rest;
         }
     }
@@ -45,14 +50,17 @@ impl Bpe {
             methods.push(match (whole, self.alphabet.byte_ids()) {
                 (Some(id), _) => Method::Whole(id),
                 (_, Some(ids)) if bytes.len() <= MAX_SYMBOLS && ids.cover(bytes) => {
-                    lockstep.add_bytes(&self.pairs, ids, bytes);
+                    match self.whole_chars_for(text, range) {
+                        Some(chars) => lockstep.add_chars(&self.pairs, ids, chars, &text[range.clone()]),
+                        None => lockstep.add_bytes(&self.pairs, ids, bytes),
+                    }
                     Method::Bytes
                 }
                 (_, Some(_)) => Method::Alone,
                 (_, None) => {
                     self.alphabet.spell(&self.vocab, &text[range.clone()], &mut scratch.text, spelled);
                     if spelled.len() <= MAX_SYMBOLS {
-                        lockstep.add_symbols(spelled.iter().map(|unit| unit.id));
+                        lockstep.add_symbols(&self.pairs, spelled.iter().map(|unit| unit.id));
                         units.extend_from_slice(spelled);
                         Method::Units(units.len() - spelled.len()..units.len())
                     } else {
@@ -64,6 +72,18 @@ impl Bpe {
         lockstep.merge(self.level, &self.pairs);
     }
 
+    /// The table of whole characters, for a piece that seems to be mostly beyond ASCII.
+    #[inline]
+    fn whole_chars_for(&self, text: &str, piece: &Range<usize>) -> Option<&WholeChars> {
+        let is_wide = text.as_bytes().get(piece.start.midpoint(piece.end)..piece.end).is_some_and(|half| {
+            half.first().zip(half.last()).is_some_and(|(middle, last)| !(middle & last).is_ascii())
+        });
+        let make = || WholeChars::new(&self.vocab, &self.merges, &self.pairs);
+        (is_wide && self.unmade.is_some())
+            .then(|| self.whole_chars.for_piece(text.get(piece.clone())?, make))?
+    }
+
+    #[inline(always)]
     fn gather(
         &self,
         text: &str,
@@ -75,12 +95,14 @@ impl Bpe {
         let mut lane = 0;
         for (at, range) in pieces.iter().enumerate() {
             let Scratch { many: Group { lockstep, units, methods, .. }, merged, .. } = &mut scratch.bpe;
-            let mut unplaced = tokens.len();
+            let unplaced = tokens.len();
             match (&methods[at], lockstep) {
                 (&Method::Whole(id), _) => tokens.push(Token { id, start: 0, end: range.len() }),
                 (Method::Bytes, Some(lockstep)) => {
                     lockstep.emit(lane, range.start, tokens);
-                    (lane, unplaced) = (lane + 1, tokens.len());
+                    ends.push(tokens.len());
+                    lane += 1;
+                    continue;
                 }
                 (Method::Units(own), Some(lockstep)) => {
                     merged.clear();

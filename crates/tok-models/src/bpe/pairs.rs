@@ -82,7 +82,7 @@ impl Pairs {
         self.byte_pairs = vec![NEVER; 1 << 16];
         for merge in merges.iter().filter(|merge| merge.left.max(merge.right) <= last) {
             if let (Some(left), Some(right)) = (bytes.get(&merge.left), bytes.get(&merge.right)) {
-                self.byte_pairs[left << 8 | right] =
+                self.byte_pairs[right << 8 | left] =
                     self.all.reader().get_scalar(Key::new(merge.left, merge.right));
             }
         }
@@ -90,19 +90,30 @@ impl Pairs {
 
     #[inline(always)]
     pub(super) fn outcome(&self, value: u32) -> Outcome {
-        let Some(last) = self.outcomes.len().checked_sub(1) else {
-            return Outcome { priority: value, id: value };
-        };
-        let outcome = self.outcomes[last.min(value as usize)];
-        Outcome {
-            priority: std::hint::select_unpredictable(value == NEVER, NEVER, outcome.priority),
-            id: outcome.id,
+        self.outcomes()(value)
+    }
+
+    /// [`outcome`](Self::outcome) for a loop, which can then tell once which kind of table this is.
+    #[inline(always)]
+    pub(super) fn outcomes(&self) -> impl Fn(u32) -> Outcome + Copy {
+        let outcomes = &self.outcomes[..];
+        move |value| {
+            let Some(last) = outcomes.len().checked_sub(1) else {
+                return Outcome { priority: value, id: value };
+            };
+            let outcome = outcomes[last.min(value as usize)];
+            Outcome {
+                priority: std::hint::select_unpredictable(value == NEVER, NEVER, outcome.priority),
+                id: outcome.id,
+            }
         }
     }
 
+    /// What a pair of bytes becomes.
     #[inline(always)]
-    pub(super) fn of_bytes(&self, left: u8, right: u8) -> Outcome {
-        self.outcome(self.byte_pairs[usize::from(left) << 8 | usize::from(right)])
+    pub(super) fn of_bytes(&self) -> impl Fn([u8; 2]) -> Outcome + Copy {
+        let (values, outcome) = (&self.byte_pairs[..1 << 16], self.outcomes());
+        move |bytes| outcome(values[usize::from(u16::from_le_bytes(bytes))])
     }
 
     /// A pair that doesn't exist never merges, whatever its symbols.

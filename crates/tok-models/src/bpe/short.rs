@@ -6,6 +6,7 @@ use fearless_simd::u32x8;
 use super::alphabet::ByteIds;
 use super::buckets::NEVER;
 use super::pairs::{Outcome, Pairs};
+use super::whole_chars::WholeChars;
 use crate::Token;
 
 /// The most symbols that fit: one bit each, and one for the end.
@@ -75,12 +76,48 @@ impl<const N: usize> Symbols<N> {
     #[inline(always)]
     pub(super) fn spell_bytes(&mut self, pairs: &Pairs, ids: &ByteIds, bytes: &[u8]) -> &mut Self {
         (self.keys, self.len, self.starts) = ([NO_PAIR; N], bytes.len(), u64::MAX >> (63 - bytes.len()));
+        let (of_bytes, bytes) = (pairs.of_bytes(), &bytes[..bytes.len().min(N - 1)]);
         self.ids[0] = bytes.first().map_or(0, |&byte| ids.of(byte));
         for (at, pair) in bytes.windows(2).enumerate() {
-            self.ids[(at + 1) % N] = ids.of(pair[1]);
-            self.set_pair(at, pairs.of_bytes(pair[0], pair[1]));
+            self.ids[at + 1] = ids.of(pair[1]);
+            self.set_pair(at, of_bytes([pair[0], pair[1]]));
         }
         self
+    }
+
+    /// Starts over with whole characters where it may, and else with bytes. It sets the pairs inside a
+    /// character, and passes the others to `unset`.
+    #[inline(always)]
+    pub(super) fn spell_chars(
+        &mut self,
+        pairs: &Pairs,
+        ids: &ByteIds,
+        chars: &WholeChars,
+        piece: &str,
+        mut unset: impl FnMut(Pair),
+    ) {
+        (self.keys, self.len) = ([NO_PAIR; N], piece.len());
+        let (of_bytes, bytes) = (pairs.of_bytes(), piece.as_bytes());
+        let (mut starts, mut last, mut left) = (1 << piece.len(), 0, 0);
+        chars.spell(
+            piece,
+            #[inline(always)]
+            |start, len, whole| {
+                let right = whole.unwrap_or_else(|| ids.of(bytes[start]));
+                unset(Pair { at: last, left, right, exists: start > 0 });
+                (self.ids[start % N], last, left) = (right, start, right);
+                starts |= 1 << start;
+                if whole.is_none() {
+                    for at in start + 1..start + len {
+                        self.set_pair(last, of_bytes([bytes[last], bytes[at]]));
+                        (last, left) = (at, ids.of(bytes[at]));
+                        self.ids[at % N] = left;
+                        starts |= 1 << at;
+                    }
+                }
+            },
+        );
+        self.starts = starts;
     }
 
     #[inline(always)]
@@ -154,11 +191,11 @@ impl<const N: usize> Symbols<N> {
     #[inline(always)]
     pub(super) fn emit(&self, base: usize, tokens: &mut Vec<Token>) {
         let (mut start, mut starts) = (0, self.starts);
-        while start < self.len {
+        tokens.extend((1..starts.count_ones()).map(|_| {
             starts &= starts - 1;
             let end = starts.trailing_zeros() as usize;
-            tokens.push(Token { id: self.ids[start % N], start: base + start, end: base + end });
-            start = end;
-        }
+            let start = std::mem::replace(&mut start, end);
+            Token { id: self.ids[start % N], start: base + start, end: base + end }
+        }));
     }
 }

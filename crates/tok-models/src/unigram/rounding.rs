@@ -47,12 +47,9 @@ impl Unigram {
         let first = starts.len();
         starts.push(base);
         if let Some(junctions) = self.junctions.for_piece(piece, || junctions(&self.trie)) {
-            junctions.unjoined(
-                piece,
-                base,
-                |before, after| self.trie.code(before) | self.trie.code(after) == 0,
-                starts,
-            );
+            let is_unknown = |c: char| self.trie.code(c) == 0;
+            let fuse = |at: usize| piece[..at].ends_with(is_unknown) && piece[at..].starts_with(is_unknown);
+            junctions.unjoined(piece, base, fuse, starts);
         }
         starts.truncate(if (starts.len() > first + 1) | (piece.len() <= SHORT_PART) {
             starts.len()
