@@ -11,13 +11,18 @@ mod exchange;
 mod hits;
 mod table;
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use prefetch_index::prefetch_index;
+
 pub(crate) use self::entry::{Block, MAX_WORD, pack_span, unpack_span, write_values};
-use self::entry::{COUNT_SHIFT, Entry, INLINE, LAST_VALUE, MISSING, SAME_AS, SHORT, SPILLED, count_of};
+use self::entry::{
+    COUNT_SHIFT, Entry, INLINE, LAST_VALUE, MISSING, NO_KEY, PASSING, SAME_AS, SHORT, SPILLED, count_of,
+};
 pub(crate) use self::exchange::Exchange;
 use self::exchange::Member;
-use self::hits::{Keys, Probes};
+use self::hits::{Keys, LONG, Probes};
 use self::table::{Key, Table};
 use crate::output::Output;
 
@@ -30,10 +35,13 @@ pub(crate) struct Cache {
     member: Member,
     /// What is known of each word of the block. It may be longer than the block.
     found: Vec<Entry>,
-    /// The block's words that weren't in their home slots, with their keys.
+    /// The block's words that weren't in their home slots, with their keys. The long ones are last.
     displaced: Vec<(usize, Key)>,
-    /// By some bits of its hash, where the last missing word was in its block.
-    recent: [u16; 1024],
+    long: Vec<usize>,
+    /// The values of the block's words that are not kept.
+    passing: Vec<u32>,
+    /// By some bits of its hash, where in `displaced` the last missing word was.
+    recent: [u32; 1024],
 }
 
 impl Cache {
@@ -48,6 +56,8 @@ impl Cache {
             probes: Probes::default(),
             found: Vec::new(),
             displaced: Vec::new(),
+            long: Vec::new(),
+            passing: Vec::new(),
             recent: [0; 1024],
         }
     }
@@ -56,78 +66,109 @@ impl Cache {
     pub(crate) fn seed<'a>(&mut self, count: usize, words: impl Iterator<Item = (u32, &'a [u8])>) {
         let room = self.table.reserve(count);
         for (value, word) in words.filter(|(_, word)| word.len() <= SHORT).take(room) {
-            self.table
-                .insert(self.keys.of(word, 0..word.len()), [value, value, value, value | 1 << COUNT_SHIFT]);
+            self.table.insert(self.keys.of(word), [value, value, value, value | 1 << COUNT_SHIFT]);
         }
     }
 
-    /// Starts on a block. `missing` gets one of each word that isn't cached and could be.
-    pub(crate) fn look_up(&mut self, block: Block<'_>, missing: &mut Vec<usize>) {
+    /// Starts on a block. `missing` gets one of each word that isn't cached and could be filled in. A long word
+    /// that `is_rare` always counts as missing, and its values last for this block only.
+    #[inline]
+    pub(crate) fn look_up(
+        &mut self,
+        block: Block<'_>,
+        is_rare: impl Fn(&[u8]) -> bool,
+        missing: &mut Vec<usize>,
+    ) {
         self.make_room();
         self.member.sync(&mut self.table);
         self.found.resize(self.found.len().max(block.starts.len()), [0; 4]);
         self.displaced.clear();
+        self.long.clear();
+        self.passing.clear();
         missing.clear();
-        for &at in self.probes.at_home(&self.table, &self.keys, block, &mut self.found) {
-            self.found[at] = [0, 0, 0, MISSING << COUNT_SHIFT];
-            if block.range(at).len() <= MAX_WORD {
-                let key = self.keys.of(block.text.as_bytes(), block.range(at));
-                self.table.ways(key).into_iter().step_by(2).for_each(hits::prefetch);
-                self.displaced.push((at, key));
-            }
+        let Self { displaced, long, .. } = self;
+        self.probes.at_home(self.table.slots(), &self.keys, block, &mut self.found, |at, key| match key {
+            LONG => long.push(at),
+            _ => displaced.push((at, key)),
+        });
+        if !self.displaced.is_empty() {
+            self.look_up_short(missing);
         }
-        // Only long words that seem to be there, and words that are not, stay on the list.
-        let mut kept = 0;
-        for next in 0..self.displaced.len() {
-            let (at, key) = self.displaced[next];
-            let entry = self.table.get(key, [0, 0, 0, MISSING << COUNT_SHIFT]);
-            hits::prefetch(self.arena.as_ptr().wrapping_add(entry[0].saturating_sub(1) as usize));
-            (self.found[at], self.displaced[kept]) = (entry, (at, key));
-            kept += usize::from((count_of(&entry) == MISSING) | (block.range(at).len() > SHORT));
+        if !self.long.is_empty() {
+            self.look_up_long(block, is_rare, missing);
         }
-        for &(at, key) in &self.displaced[..kept] {
-            let (word, entry) = (block.bytes(at), self.found[at]);
-            if count_of(&entry) == SPILLED {
-                let stored = &self.arena[entry[0] as usize - word.len().div_ceil(4)..];
-                if bytemuck::cast_slice::<u32, u8>(stored)[..word.len()] == *word {
-                    continue;
+    }
+
+    #[inline(never)]
+    fn look_up_short(&mut self, missing: &mut Vec<usize>) {
+        let (mut sets, found, displaced) = (self.table.sets(), &mut self.found[..], &self.displaced[..]);
+        for (index, &(at, key)) in displaced.iter().enumerate() {
+            found[at] = match sets.get(key) {
+                Some(entry) => entry,
+                None => note_missing(displaced, index, &mut self.recent, missing, |_| true),
+            };
+        }
+    }
+
+    /// Each of its passes starts the loads that the next one needs.
+    #[inline(never)]
+    fn look_up_long(&mut self, block: Block<'_>, is_rare: impl Fn(&[u8]) -> bool, missing: &mut Vec<usize>) {
+        let (mut sets, first) = (self.table.sets(), self.displaced.len());
+        for &at in &self.long {
+            self.found[at] = [0, NO_KEY, 0, MISSING << COUNT_SHIFT];
+            match block.bytes(at) {
+                word if word.len() > MAX_WORD => {}
+                word if is_rare(word) => missing.push(at),
+                word => {
+                    let key = self.keys.of(word);
+                    sets.prefetch(key);
+                    self.displaced.push((at, key));
                 }
             }
-            let earlier = usize::from(std::mem::replace(&mut self.recent[key.hash() % 1024], at as u16));
-            let is_missing = |at: usize| count_of(&self.found[at]) == MISSING;
-            if earlier < at && is_missing(earlier) && block.bytes(earlier) == word {
-                self.recent[key.hash() % 1024] = earlier as u16;
-                self.found[at] = [earlier as u32, 0, 0, SAME_AS << COUNT_SHIFT];
-            } else {
-                self.found[at] = [0, 0, 0, MISSING << COUNT_SHIFT];
-                missing.push(at);
+        }
+        for &(at, key) in &self.displaced[first..] {
+            if let Some(entry) = sets.get(key) {
+                prefetch_index(&self.arena, entry[0] as usize - 1);
+                self.found[at] = entry;
+            }
+        }
+        for (index, &(at, _)) in self.displaced.iter().enumerate().skip(first) {
+            let (word, entry) = (block.bytes(at), self.found[at]);
+            let stored = || bytemuck::cast_slice(&self.arena[entry[0] as usize - word.len().div_ceil(4)..]);
+            if count_of(&entry) != SPILLED || !<[u8]>::starts_with(stored(), word) {
+                let is_same = |earlier| block.bytes(earlier) == word;
+                self.found[at] = note_missing(&self.displaced, index, &mut self.recent, missing, is_same);
             }
         }
     }
 
-    /// Gives the values of one of the block's words, and keeps them for later blocks.
+    /// Gives the values of one of the block's missing words, and keeps them for later blocks.
     #[inline]
     pub(crate) fn fill(&mut self, block: Block<'_>, at: usize, values: &[u32]) {
-        let word = block.bytes(at);
-        let entry = if word.len() <= SHORT && (1..=INLINE as usize).contains(&values.len()) {
+        let found = &mut self.found[at];
+        debug_assert!(count_of(found) >= SAME_AS);
+        let Some(&(_, key)) = self.displaced.get(found[1] as usize) else {
+            let start = self.passing.len() as u32;
+            self.passing.extend_from_slice(values);
+            *found = [start, self.passing.len() as u32, 0, PASSING << COUNT_SHIFT];
+            return;
+        };
+        let is_short = block.range(at).len() <= SHORT;
+        if is_short && (1..=INLINE as usize).contains(&values.len()) {
             let value = |at: usize| values[at.min(values.len() - 1)];
-            [value(0), value(1), value(2), value(3) | (values.len() as u32) << COUNT_SHIFT]
+            *found = [value(0), value(1), value(2), value(3) | (values.len() as u32) << COUNT_SHIFT];
+            self.member.offer(key, *found);
         } else {
-            if word.len() > SHORT {
-                let start = self.arena.len();
+            if !is_short {
+                let (word, start) = (block.bytes(at), self.arena.len());
                 self.arena.resize(start + word.len().div_ceil(4), 0);
                 bytemuck::cast_slice_mut(&mut self.arena[start..])[..word.len()].copy_from_slice(word);
             }
             let start = self.arena.len() as u32;
             self.arena.extend_from_slice(values);
-            [start, self.arena.len() as u32, 0, SPILLED << COUNT_SHIFT]
-        };
-        self.found[at] = entry;
-        let key = self.keys.of(block.text.as_bytes(), block.range(at));
-        self.table.insert(key, entry);
-        if count_of(&entry) <= INLINE {
-            self.member.offer(key, entry);
+            *found = [start, self.arena.len() as u32, 0, SPILLED << COUNT_SHIFT];
         }
+        self.table.insert(key, *found);
     }
 
     /// Passes the values of one of the block's words to `take`, unless they are missing.
@@ -141,27 +182,41 @@ impl Cache {
         match count_of(entry) {
             count @ ..=INLINE => Some(take(&[a, b, c, last & LAST_VALUE][..count as usize])),
             SPILLED => Some(take(&self.arena[a as usize..b as usize])),
+            PASSING => Some(take(&self.passing[a as usize..b as usize])),
             _ => None,
         }
     }
 
-    /// Appends the values of one of the block's words, or returns `false` if they are missing.
-    #[inline(always)]
-    pub(crate) fn append(&self, at: usize, values: &mut Vec<u32>) -> bool {
-        let (entry @ [a, b, c, last], len) = (self.found[at], values.len());
-        if count_of(&entry) > INLINE {
-            return self.values(at, |found| values.extend_from_slice(found)).is_some();
+    /// Appends the values of some of the block's words. Returns the first that is missing, or the end.
+    #[inline]
+    pub(crate) fn append(&self, words: Range<usize>, values: &mut Vec<u32>) -> usize {
+        let (found, mut at) = (&self.found[..words.end], words.start);
+        loop {
+            at += hits::append_inline(&found[at..], values);
+            let Some(entry @ &[start, end, ..]) = found.get(at) else { return at };
+            // Copying a fixed number and taking some back is quicker than a copy of any length.
+            if count_of(entry) == SPILLED
+                && end - start <= 16
+                && values.capacity() - values.len() >= 16
+                && let Some(more) = self.arena[start as usize..].first_chunk::<16>()
+            {
+                values.extend_from_slice(more);
+                values.truncate(values.len() - 16 + (end - start) as usize);
+            } else if self.values(at, |found| values.extend_from_slice(found)).is_none() {
+                return at;
+            }
+            at += 1;
         }
-        values.extend([a, b, c, last & LAST_VALUE]);
-        values.truncate(len + count_of(&entry) as usize);
-        true
     }
 
     /// Appends the tokens of the block's words from `at` on. Returns the first that is missing, or their number.
     #[inline]
     pub(crate) fn copy<const SPANS: bool>(&self, block: Block<'_>, mut at: usize, out: &mut Output) -> usize {
+        if !SPANS {
+            return self.append(at..block.starts.len(), &mut out.ids);
+        }
         loop {
-            at += hits::copy_inline::<SPANS>(&self.found[at..block.starts.len()], &block.starts[at..], out);
+            at += hits::copy_inline(&self.found[at..block.starts.len()], &block.starts[at..], out);
             let Some(&start) = block.starts.get(at) else { return at };
             if self.values(at, |values| write_values::<SPANS>(values, start, out)).is_none() {
                 return at;
@@ -181,6 +236,30 @@ impl Cache {
     }
 }
 
+/// The entry for `displaced[index]`, which the table lacks. It goes in `missing` unless a recent one has its key and
+/// `is_same`.
+#[inline(always)]
+fn note_missing(
+    displaced: &[(usize, Key)],
+    index: usize,
+    recent: &mut [u32; 1024],
+    missing: &mut Vec<usize>,
+    is_same: impl Fn(usize) -> bool,
+) -> Entry {
+    let (at, key) = displaced[index];
+    let recent = &mut recent[key.hash() % 1024];
+    match displaced.get(*recent as usize) {
+        Some(&(earlier, its_key)) if its_key == key && earlier < at && is_same(earlier) => {
+            [earlier as u32, index as u32, 0, SAME_AS << COUNT_SHIFT]
+        }
+        _ => {
+            *recent = index as u32;
+            missing.push(at);
+            [0, index as u32, 0, MISSING << COUNT_SHIFT]
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -188,7 +267,7 @@ mod tests {
     /// A word's values: none to eight of them, and different for any two words.
     fn values_of(word: &str) -> Vec<u32> {
         let number: u32 = word.trim_start_matches('-').parse().unwrap();
-        (0..number % 9).map(|at| (number * 200 + word.len() as u32) * 9 + at).collect()
+        (0..number % 9).map(|at| number * 9 + at).collect()
     }
 
     /// Returns how many words were missing in each block.
@@ -202,7 +281,7 @@ mod tests {
             }
             let block = Block { text: &text, starts: &bounds[..numbers.len()], ends: &bounds[1..] };
             let expected = |at: usize| values_of(&text[block.range(at)]);
-            cache.look_up(block, &mut missing);
+            cache.look_up(block, |word| word.ends_with(b"47"), &mut missing);
             let mut at = cache.copy::<false>(block, 0, &mut out);
             while at < numbers.len() {
                 assert!(missing.contains(&at));

@@ -19,6 +19,7 @@ mod plain_chars;
 mod plan;
 mod report;
 mod running_sum;
+mod skip;
 mod stage;
 mod strategy;
 mod walk;

@@ -52,7 +52,7 @@ impl Pool {
     /// Never waits, so a lock held by a thread that `fork` left behind does no harm.
     #[inline]
     pub(crate) fn with<T>(self: &Arc<Self>, work: impl FnOnce(&mut Scratch) -> T) -> T {
-        let free = std::iter::once(LAST_SLOT.get()).chain(0..SLOTS).find_map(|at| {
+        let take = |at: usize| {
             let slot = match self.slots[at].0.try_lock() {
                 Ok(slot) => slot,
                 // A user's stage panicked. Caches are written only after a word is done, so they are sound.
@@ -61,8 +61,8 @@ impl Pool {
             };
             LAST_SLOT.set(at);
             Some(slot)
-        });
-        match free {
+        };
+        match take(LAST_SLOT.get()).or_else(|| (0..SLOTS).find_map(take)) {
             Some(mut slot) => work(slot.get_or_insert_with(|| self.fill(LAST_SLOT.get()))),
             None => work(&mut Scratch::new(Arc::default())),
         }

@@ -15,12 +15,17 @@ pub(super) type Entry = [u32; 4];
 pub(super) const INLINE: u32 = 4;
 /// The first two numbers are a range of the arena. A long word's own bytes are just before that.
 pub(super) const SPILLED: u32 = 5;
-/// The first number is an earlier word of the block that is the same, and was missing too.
-pub(super) const SAME_AS: u32 = 6;
-pub(super) const MISSING: u32 = 7;
+/// The first two numbers are a range of the values that are kept for this block only.
+pub(super) const PASSING: u32 = 6;
+/// The first number is an earlier word of the block that is the same, and was missing too. The second is as below.
+pub(super) const SAME_AS: u32 = 7;
+/// The second number is the place of the word's key in the block's list, or [`NO_KEY`] if it is not to be kept.
+pub(super) const MISSING: u32 = 8;
+pub(super) const NO_KEY: u32 = u32::MAX;
 /// Ids and packed spans are below this bit.
-pub(super) const COUNT_SHIFT: u32 = 29;
+pub(super) const COUNT_SHIFT: u32 = 24;
 pub(super) const LAST_VALUE: u32 = (1 << COUNT_SHIFT) - 1;
+const _: () = assert!(tok_models::Vocab::MAX_ID <= LAST_VALUE);
 
 #[inline(always)]
 pub(super) fn count_of(entry: &Entry) -> u32 {

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use super::entry::Entry;
-use super::hits::{self, Keys};
+use super::hits::Keys;
 use super::table::{Key, Table};
 
 /// How many words an exchange keeps.
@@ -36,28 +36,31 @@ pub(super) struct Member {
     exchange: Arc<Exchange>,
     /// How many of the exchange's words it has been past.
     seen: usize,
+    /// Whether there was any other cache to give to, when last asked.
+    has_company: bool,
     to_give: Vec<(Key, Entry)>,
     taken: Vec<(Key, Entry)>,
 }
 
 impl Member {
     pub(super) fn new(exchange: Arc<Exchange>) -> Self {
-        Self { exchange, seen: 0, to_give: Vec::new(), taken: Vec::new() }
+        Self { exchange, seen: 0, has_company: false, to_give: Vec::new(), taken: Vec::new() }
     }
 
     /// The entry must be inline: an arena belongs to its cache.
     #[inline]
     pub(super) fn offer(&mut self, key: Key, entry: Entry) {
-        self.to_give.push((key, entry));
+        if self.has_company {
+            self.to_give.push((key, entry));
+        }
     }
 
     #[inline]
     pub(super) fn sync(&mut self, table: &mut Table) {
+        // The pool holds the exchange too. A table that has been filled has the common words, and wants no more.
+        self.has_company = Arc::strong_count(&self.exchange) > 2 && !table.has_been_full();
         if self.to_give.len() >= FEWEST {
-            // The pool holds the exchange too. A table that has been filled has the common words, and wants no more.
-            if Arc::strong_count(&self.exchange) > 2 && !table.has_been_full() {
-                self.swap_words(table);
-            }
+            self.swap_words(table);
             self.to_give.clear();
         }
     }
@@ -75,9 +78,8 @@ impl Member {
         self.seen = *count;
         drop(guard);
 
-        for &(key, _) in &self.taken {
-            table.ways(key).into_iter().step_by(2).for_each(hits::prefetch);
-        }
+        let sets = table.sets();
+        self.taken.iter().for_each(|&(key, _)| sets.prefetch(key));
         self.taken.iter().for_each(|&(key, entry)| table.insert(key, entry));
     }
 }

@@ -7,92 +7,70 @@
 
 use std::ops::Range;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16, u32x4};
+use prefetch_index::prefetch_index;
+
 use super::entry::{Block, Entry, INLINE, LAST_VALUE, SHORT, count_of, unpack_span};
-use super::table::{Key, Slot, Table, entry_of};
+use super::table::{Key, Slot, entry_of};
 use crate::output::Output;
 
-/// How many slots are prefetched before the first is read. They all fit the first-level cache.
-const RUN: usize = 128;
+/// How many slots are prefetched before the first is read. Each word of a run has a bit in a mask.
+const RUN: usize = 64;
 /// In a block of so few words each wait for memory counts, so a key's other cache line is asked for with its first.
 const FEW: usize = 32;
 
 /// Makes keys. The top byte of one says what it is: 0x80 plus the length for a short word, and 0xC0 for a long one.
 #[derive(Clone)]
+#[repr(C, align(16))]
 pub(super) struct Keys {
     /// By a word's length, the bits of 16 loaded bytes to keep, and the bits to flip.
-    shapes: [[[u64; 2]; 2]; SHORT + 2],
-    hasher: ahash::RandomState,
+    shapes: [[[u8; 16]; 2]; SHORT + 2],
 }
+
+/// What a long word has in place of its key in the hot loops. No slot has it.
+pub(super) const LONG: Key = Key([u64::MAX; 2]);
 
 impl Keys {
     pub(super) fn new() -> Self {
         let hasher = ahash::RandomState::new();
         let seed = (u128::from(hasher.hash_one(0)) << 64 | u128::from(hasher.hash_one(1))) >> 8;
-        let halves = |bits: u128| [bits as u64, (bits >> 64) as u64];
         let shapes = std::array::from_fn(|len| match len {
-            ..=SHORT => [halves((1 << (8 * len)) - 1), halves(seed | (0x80 | len as u128) << 120)],
-            _ => [[0; 2], [u64::MAX; 2]],
+            ..=SHORT => [(1 << (8 * len)) - 1, seed | (0x80 | len as u128) << 120].map(u128::to_le_bytes),
+            _ => [[0; 16], bytemuck::cast(LONG.0)],
         });
-        Self { shapes, hasher }
+        Self { shapes }
     }
 
     /// A long word's key holds its length and its hash.
     #[inline(always)]
-    pub(super) fn of(&self, text: &[u8], word: Range<usize>) -> Key {
-        match word.len() {
-            len @ ..=SHORT => self.short(sixteen_bytes(text, word.start), len),
-            len => Key([self.hasher.hash_one(&text[word]), 0xC0_9E37_79B9_7F00 << 8 | len as u64]),
-        }
+    pub(super) fn of(&self, word: &[u8]) -> Key {
+        let Some(last) = word.last_chunk::<16>() else {
+            let mut bytes = [0; 16];
+            bytes[..word.len()].copy_from_slice(word);
+            return dispatch!(Level::baseline(), simd => self.short(simd, &bytes, word.len()));
+        };
+        let seed: [u64; 2] = bytemuck::cast(self.shapes[0][1]);
+        let hash = word[..word.len() - 1].as_chunks().0.iter().chain([last]).fold(0, |hash, &bytes| {
+            let [low, high]: [u64; 2] = bytemuck::cast(bytes);
+            Key([low ^ seed[0] ^ hash, high ^ seed[1]]).hash() as u64
+        });
+        Key([hash, (0xC0_9E37_79B9_7F00 << 8 | word.len() as u64).to_le()])
     }
 
-    /// For a long word, a key that no slot has.
     #[inline(always)]
-    fn short(&self, bytes: u128, len: usize) -> Key {
-        let [keep, flip] = self.shapes[len.min(SHORT + 1)];
-        Key([bytes as u64 & keep[0] ^ flip[0], (bytes >> 64) as u64 & keep[1] ^ flip[1]])
+    fn short<S: Simd>(&self, simd: S, bytes: &[u8; 16], len: usize) -> Key {
+        let [keep, flip] = &self.shapes[len.min(SHORT + 1)];
+        let [bytes, keep, flip] = [bytes, keep, flip].map(|bytes| u8x16::from_slice(simd, bytes));
+        Key(bytemuck::cast(<[u8; 16]>::from(bytes & keep ^ flip)))
     }
-}
-
-#[inline(always)]
-fn sixteen_bytes(text: &[u8], start: usize) -> u128 {
-    if start < text.len().saturating_sub(15) {
-        // SAFETY: the 16 bytes from `start` on are inside `text`.
-        return u128::from_le(unsafe { text.as_ptr().add(start).cast::<u128>().read_unaligned() });
-    }
-    last_bytes(text, start)
-}
-
-#[inline(always)]
-fn last_bytes(text: &[u8], start: usize) -> u128 {
-    match text.last_chunk() {
-        Some(&last) => u128::from_le_bytes(last) >> (8 * (start + 16 - text.len()) % 128),
-        None => few_bytes(&text[start..]),
-    }
-}
-
-#[cold]
-fn few_bytes(text: &[u8]) -> u128 {
-    text.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u128::from(byte))
-}
-
-#[inline(always)]
-pub(super) fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of x86-64, and a prefetch is a hint that never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch(address.cast(), std::arch::x86_64::_MM_HINT_T0);
-    }
-    let _ = address;
 }
 
 /// Working memory for looking in home slots.
-pub(super) struct Probes {
-    run: [Probe; RUN],
-    elsewhere: Vec<usize>,
-}
+pub(super) struct Probes([[Probe; RUN]; 2]);
 
 #[derive(Clone, Copy, Default)]
-#[repr(align(16))]
+#[repr(C, align(16))]
 struct Probe {
     key: Key,
     /// Where the key's home slot starts in the table, in bytes.
@@ -101,133 +79,209 @@ struct Probe {
 
 impl Default for Probes {
     fn default() -> Self {
-        Self { run: [Probe::default(); RUN], elsewhere: Vec::new() }
+        Self([[Probe::default(); RUN]; 2])
     }
 }
 
 impl Probes {
-    /// Puts the entry of each word's home slot in `found`, and returns the words for which that is another's.
+    /// Puts the entry of each word's home slot in `found`. The words for which that is another's go to `elsewhere`
+    /// with their keys, and the rest of their slots start loading.
     #[inline]
     pub(super) fn at_home(
         &mut self,
-        table: &Table,
+        slots: &[Slot],
         keys: &Keys,
         block: Block<'_>,
         found: &mut [Entry],
-    ) -> &[usize] {
-        let (slots, len, mut count) = (table.slots(), block.starts.len(), 0);
-        assert!(slots.len().is_power_of_two());
-        self.elsewhere.resize(self.elsewhere.len().max(len), 0);
-        for first in (0..len).step_by(RUN) {
-            let (words, run) = (first..len.min(first + RUN), &mut self.run[..RUN.min(len - first)]);
-            let (starts, ends) = (&block.starts[words.clone()], &block.ends[words.clone()]);
-            make_probes(keys, block.text.as_bytes(), starts, ends, slots, run);
-            if len <= FEW {
-                run.iter().for_each(|probe| prefetch(slots.as_ptr().wrapping_byte_add(probe.home ^ 64)));
-            }
-            // SAFETY: `make_probes` has just made these probes for these slots, whose number is a power of two.
-            count += unsafe { compare(run, slots, first, &mut found[words], &mut self.elsewhere[count..]) };
+        mut elsewhere: impl FnMut(usize, Key),
+    ) {
+        let (looker, len) = (Looker::new(slots, keys, block.text.as_bytes()), block.starts.len());
+        let other_line = |probe: &Probe| prefetch_index(slots, (probe.home / size_of::<Slot>()) ^ 2);
+        let [mut run, mut next] = self.0.each_mut();
+        looker.make_all(block.starts, block.ends, run);
+        if len <= FEW {
+            run[..len].iter().for_each(other_line);
         }
-        &self.elsewhere[..count]
+        for (first, found) in (0..).step_by(RUN).zip(found[..len].chunks_mut(RUN)) {
+            let later = first + found.len();
+            // SAFETY: `looker` has made a probe in `run` for each of `found`.
+            let mut others =
+                unsafe { looker.turn(run, found, &block.starts[later..], &block.ends[later..], next) };
+            while others != 0 {
+                let at = others.trailing_zeros() as usize;
+                others &= others - 1;
+                other_line(&run[at]);
+                elsewhere(first + at, run[at].key);
+            }
+            std::mem::swap(&mut run, &mut next);
+        }
     }
 }
 
-// The next two loops are functions of their own so that each has all the registers.
-
-/// Makes the words' probes, and starts loading their slots.
-#[inline(never)]
-fn make_probes(
-    keys: &Keys,
-    text: &[u8],
-    starts: &[usize],
-    ends: &[usize],
-    slots: &[Slot],
-    run: &mut [Probe],
-) {
-    let mask = size_of_val(slots).wrapping_sub(size_of::<Slot>());
-    for ((&start, &end), probe) in starts.iter().zip(ends).zip(run) {
-        let key = keys.short(sixteen_bytes(text, start), end.wrapping_sub(start));
-        *probe = Probe { key, home: key.hash() & mask };
-        prefetch(slots.as_ptr().wrapping_byte_add(probe.home));
-    }
+/// Looks for the words of one text in one table.
+struct Looker<'a> {
+    slots: &'a [Slot],
+    keys: &'a Keys,
+    text: &'a [u8],
+    /// The text's last 15 bytes again, with room to read past them.
+    tail: [u8; 32],
 }
 
-/// Lists the words, counted from `first`, whose key isn't in its home slot. Returns how many they are.
-///
-/// # Safety
-/// Each probe's `home` must be the start of one of `slots`.
-#[inline(never)]
-unsafe fn compare(
-    run: &[Probe],
-    slots: &[Slot],
-    first: usize,
-    found: &mut [Entry],
-    elsewhere: &mut [usize],
-) -> usize {
-    let (elsewhere, mut count) = (&mut elsewhere[..run.len()], 0);
-    for (at, (probe, found)) in run.iter().zip(found).enumerate() {
-        // SAFETY: `count` is at most `at`, and the caller vouches for `home`.
-        let slot = unsafe {
-            *elsewhere.get_unchecked_mut(count) = first + at;
-            &*slots.as_ptr().byte_add(probe.home)
+impl<'a> Looker<'a> {
+    #[inline(always)]
+    fn new(slots: &'a [Slot], keys: &'a Keys, text: &'a [u8]) -> Self {
+        assert!(slots.len().is_power_of_two());
+        let mut tail = [0; 32];
+        match text.last_chunk::<15>() {
+            Some(last) => tail[..15].copy_from_slice(last),
+            None => tail[..text.len()].copy_from_slice(text),
+        }
+        Self { slots, keys, text, tail }
+    }
+
+    /// Makes a word's probe, and starts loading its slot.
+    #[inline(always)]
+    fn make(&self, start: usize, end: usize) -> Probe {
+        let (table, limit) = (bytemuck::cast_slice::<_, u8>(self.slots), self.text.len().saturating_sub(15));
+        let bytes = if start < limit {
+            // SAFETY: the 16 bytes from `start` on are inside `text`.
+            unsafe { &*self.text.as_ptr().add(start).cast() }
+        } else {
+            seldom();
+            self.tail[(start - limit) % 16..].first_chunk().unwrap_or(&[0; 16])
         };
-        *found = entry_of(slot);
-        count += usize::from(!probe.key.is_in(slot));
+        let key = dispatch!(Level::baseline(), simd => self.keys.short(simd, bytes, end.wrapping_sub(start)));
+        let home = key.hash() & table.len().wrapping_sub(size_of::<Slot>());
+        prefetch_index(table, home);
+        Probe { key, home }
     }
-    count
+
+    /// Gives the entry in a probe's home slot, and returns 1 if that has its key.
+    ///
+    /// # Safety
+    /// The probe must be from [`make`](Self::make).
+    #[inline(always)]
+    unsafe fn read(&self, probe: &Probe, found: &mut Entry) -> u64 {
+        // SAFETY: the number of slots is a power of two, so `home` is the start of one.
+        let slot = unsafe { &*self.slots.as_ptr().byte_add(probe.home) };
+        *found = entry_of(slot);
+        let same_bytes = dispatch!(Level::baseline(), simd => {
+            let [a, b] = [&probe.key.0, &slot[..2]].map(|key| u8x16::from_slice(simd, bytemuck::cast_slice(key)));
+            a.simd_eq(b).to_bitmask()
+        });
+        (same_bytes + 1) >> 16
+    }
+
+    // The loops are functions of their own so that each has all the registers.
+
+    #[inline(never)]
+    fn make_all(&self, starts: &[usize], ends: &[usize], run: &mut [Probe; RUN]) {
+        starts.iter().zip(ends).zip(run).for_each(|((&start, &end), probe)| *probe = self.make(start, end));
+    }
+
+    /// Reads the slots of one run while it makes the probes of the next, which spreads the loads from memory evenly.
+    /// It returns a bit for each word that isn't at home: listing those here would make each load wait for the address
+    /// of the store before it.
+    ///
+    /// # Safety
+    /// `run` must have a probe from [`make`](Self::make) for each of `found`, of which there must be some.
+    #[inline(never)]
+    unsafe fn turn(
+        &self,
+        run: &[Probe; RUN],
+        found: &mut [Entry],
+        starts: &[usize],
+        ends: &[usize],
+        next: &mut [Probe; RUN],
+    ) -> u64 {
+        let mut at_home = 0u64;
+        if let (Some(found), Some(starts), Some(ends)) =
+            (found.first_chunk_mut::<RUN>(), starts.first_chunk::<RUN>(), ends.first_chunk::<RUN>())
+        {
+            for at in 0..RUN {
+                // SAFETY: the caller vouches for the probe.
+                at_home = 2 * at_home + unsafe { self.read(&run[at], &mut found[at]) };
+                next[at] = self.make(starts[at], ends[at]);
+            }
+        } else {
+            if !starts.is_empty() {
+                self.make_all(starts, ends, next);
+            }
+            for (probe, found) in run.iter().zip(&mut *found) {
+                // SAFETY: as above.
+                at_home = 2 * at_home + unsafe { self.read(probe, found) };
+            }
+        }
+        !at_home.reverse_bits() >> (RUN - found.len())
+    }
 }
 
-/// Appends the tokens of `entries` for as long as they are inline and there is room, and returns how many that was.
+/// Tells the compiler to keep a branch, and to lay it out of the way.
+#[cold]
+#[inline(always)]
+fn seldom() {}
+
+/// Appends the values of `entries` for as long as they are inline and there is room, and returns how many that was.
 /// Each writes all that an entry can hold, and then advances by its true count.
-#[inline]
-pub(super) fn copy_inline<const SPANS: bool>(entries: &[Entry], starts: &[usize], out: &mut Output) -> usize {
-    // A caller's buffer that is large enough for the true count should not be made to grow.
-    let fitting = (out.ids.capacity() - out.ids.len()) / INLINE as usize;
-    let entries = &entries[..entries.len().min(fitting.max(4))];
-    let room = entries.len() * INLINE as usize;
-    out.ids.reserve(room);
-    if SPANS {
-        out.spans.reserve(room);
-        out.words.reserve(room);
+#[inline(always)]
+pub(super) fn append_inline(entries: &[Entry], values: &mut Vec<u32>) -> usize {
+    let room = values.spare_capacity_mut();
+    let Some(last) = room.len().checked_sub(INLINE as usize) else { return 0 };
+    let room = room.as_mut_ptr();
+    let mut written = 0;
+    let mut rest = entries;
+    while let [entry, later @ ..] = rest
+        && written <= last
+        && let count @ ..=INLINE = count_of(entry)
+    {
+        let kept: Entry = dispatch!(Level::baseline(), simd => {
+            (u32x4::from_slice(simd, entry) & u32x4::splat(simd, LAST_VALUE)).into()
+        });
+        // SAFETY: there is room for `INLINE` items from `written` on.
+        unsafe { room.add(written).cast::<Entry>().write(kept) };
+        (written, rest) = (written + count as usize, later);
     }
+    // SAFETY: the first `written` spare items were written above.
+    unsafe { values.set_len(values.len() + written) };
+    entries.len() - rest.len()
+}
+
+/// The same for tokens with spans, of the words at `starts`.
+#[inline]
+pub(super) fn copy_inline(entries: &[Entry], starts: &[usize], out: &mut Output) -> usize {
+    const TOKENS: usize = INLINE as usize / 2;
+    let room = entries.len() * TOKENS;
+    out.ids.reserve(room);
+    out.spans.reserve(room);
+    out.words.reserve(room);
     let ids = out.ids.spare_capacity_mut().as_mut_ptr().cast::<u32>();
     let spans = out.spans.spare_capacity_mut().as_mut_ptr().cast::<Range<usize>>();
     let words = out.words.spare_capacity_mut().as_mut_ptr().cast::<u32>();
 
     let mut written = 0;
-    let stop = entries.iter().enumerate().position(|(at, &entry)| {
-        let count = count_of(&entry);
+    let stop = entries.iter().zip(&starts[..entries.len()]).position(|(entry, &start)| {
+        let count = count_of(entry);
         if count > INLINE {
             return true;
         }
-        let start = if SPANS { starts[at] } else { 0 };
-        // SAFETY: each word writes at most `INLINE` items from `written` on and adds at most `INLINE` to it,
-        // so all writes lie within the `room` reserved in each buffer that is written.
-        unsafe {
-            if SPANS {
-                for (at, (id, packed)) in [(entry[0], entry[1]), (entry[2], entry[3])].into_iter().enumerate()
-                {
-                    let (span, starts_word) = unpack_span(packed, start);
-                    ids.add(written + at).write(id);
-                    spans.add(written + at).write(span);
-                    words.add(written + at).write(starts_word);
-                }
-            } else {
-                let keep: [u64; 2] = bytemuck::cast([u32::MAX, u32::MAX, u32::MAX, LAST_VALUE]);
-                let [low, high]: [u64; 2] = bytemuck::cast(entry);
-                ids.add(written).cast::<[u64; 2]>().write_unaligned([low & keep[0], high & keep[1]]);
+        for (at, &[id, packed]) in entry.as_chunks().0.iter().enumerate() {
+            let (span, starts_word) = unpack_span(packed, start);
+            // SAFETY: each word writes `TOKENS` items from `written` on and adds at most `TOKENS` to it, so all writes
+            // lie within the `room` reserved in each buffer.
+            unsafe {
+                ids.add(written + at).write(id);
+                spans.add(written + at).write(span);
+                words.add(written + at).write(starts_word);
             }
         }
-        written += if SPANS { count / 2 } else { count } as usize;
+        written += count as usize / 2;
         false
     });
     // SAFETY: the first `written` spare items of each buffer were written above.
     unsafe {
         out.ids.set_len(out.ids.len() + written);
-        if SPANS {
-            out.spans.set_len(out.spans.len() + written);
-            out.words.set_len(out.words.len() + written);
-        }
+        out.spans.set_len(out.spans.len() + written);
+        out.words.set_len(out.words.len() + written);
     }
     stop.unwrap_or(entries.len())
 }

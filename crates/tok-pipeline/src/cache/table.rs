@@ -3,6 +3,7 @@
 
 use std::hint::select_unpredictable;
 
+use prefetch_index::prefetch_index;
 use tok_models::pages::Pages;
 
 use super::entry::Entry;
@@ -11,7 +12,7 @@ use super::entry::Entry;
 const FIRST_SLOTS: usize = 1 << 12;
 
 /// Never all zeros, which is what an empty slot has.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Key(pub(super) [u64; 2]);
 
 impl Key {
@@ -22,8 +23,15 @@ impl Key {
         (product as u64 ^ (product >> 64) as u64) as usize
     }
 
+    /// The number of its four slots among `sets`, and which of them is its home.
     #[inline(always)]
-    pub(super) fn is_in(self, slot: &Slot) -> bool {
+    fn place(self, sets: usize) -> (usize, usize) {
+        let home = self.hash() / size_of::<Slot>();
+        ((home / 4) & (sets - 1), home % 4)
+    }
+
+    #[inline(always)]
+    fn is_in(self, slot: &Slot) -> bool {
         bytemuck::cast::<_, u128>(self.0) == bytemuck::cast::<_, u128>([slot[0], slot[1]])
     }
 }
@@ -48,6 +56,29 @@ pub(super) struct Table {
     most: usize,
 }
 
+/// The table, as a loop of lookups holds it.
+pub(super) struct Sets<'a>(&'a mut [[Slot; 4]]);
+
+impl Sets<'_> {
+    /// Starts loading the key's four slots.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, key: Key) {
+        let (set, _) = key.place(self.0.len());
+        [0, 2].into_iter().for_each(|way| prefetch_index(self.0.as_flattened(), 4 * set + way));
+    }
+
+    /// The hot loop looks only at a key's home slot, so that goes to whichever key was wanted last.
+    #[inline(always)]
+    pub(super) fn get(&mut self, key: Key) -> Option<Entry> {
+        let (set, home) = key.place(self.0.len());
+        let set = &mut self.0[set];
+        let way = (0..4).fold(4, |found, way| select_unpredictable(key.is_in(&set[way]), way, found));
+        let slot = *set.get(way)?;
+        set[way] = std::mem::replace(&mut set[home], slot);
+        Some(entry_of(&slot))
+    }
+}
+
 impl Table {
     pub(super) fn new(bytes: usize) -> Self {
         let most = 1 << (bytes / size_of::<Slot>()).max(256).ilog2();
@@ -59,32 +90,17 @@ impl Table {
         &self.slots
     }
 
-    /// The key's four slots, and which of them is its home.
     #[inline(always)]
-    fn set(&mut self, key: Key) -> (&mut [Slot; 4], usize) {
-        let (sets, home) = (self.slots.as_chunks_mut().0, key.hash() / size_of::<Slot>());
-        (&mut sets[(home / 4) & (sets.len() - 1)], home % 4)
-    }
-
-    /// The key's four slots, to prefetch.
-    #[inline(always)]
-    pub(super) fn ways(&mut self, key: Key) -> [*const Slot; 4] {
-        self.set(key).0.each_ref().map(std::ptr::from_ref)
-    }
-
-    /// The hot loop looks only at a key's home slot, so that goes to whichever key was wanted last.
-    #[inline(always)]
-    pub(super) fn get(&mut self, key: Key, otherwise: Entry) -> Entry {
-        let (set, home) = self.set(key);
-        let way = (0..4).fold(home, |found, way| select_unpredictable(key.is_in(&set[way]), way, found));
-        set.swap(home, way);
-        *select_unpredictable(key.is_in(&set[home]), &entry_of(&set[home]), &otherwise)
+    pub(super) fn sets(&mut self) -> Sets<'_> {
+        Sets(self.slots.as_chunks_mut().0)
     }
 
     /// Adding a key twice only wastes a slot.
     #[inline(always)]
     pub(super) fn insert(&mut self, key: Key, entry: Entry) {
-        let (set, home) = self.set(key);
+        let Sets(sets) = self.sets();
+        let (set, home) = key.place(sets.len());
+        let set = &mut sets[set];
         let way = [2, 1, 0]
             .into_iter()
             .fold(home ^ 3, |way, step| select_unpredictable(is_empty(&set[home ^ step]), home ^ step, way));

@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use ahash::AHashMap;
 use aho_corasick::{AhoCorasick, Input, MatchKind};
+use memchr::memmem;
 use regex_syntax::is_word_character;
 use tok_normalize::Normalizer;
 
+use super::skip::Skip;
 use crate::Error;
 use crate::spec::{AddedToken, Spec, Vocab};
 
@@ -45,10 +47,9 @@ pub(crate) struct Added {
 
 pub(super) struct Matcher {
     automaton: Option<AhoCorasick>,
-    /// The byte that every token starts with, if they share one.
-    first_byte: Option<u8>,
-    /// The bytes that tokens start with, if they are too many for the automaton to skip to them itself.
-    first_bytes: Option<Box<[bool; 256]>>,
+    /// Finds the bytes that every token starts with, if they share some.
+    lead: Option<memmem::Finder<'static>>,
+    skip: Skip,
     pub(super) tokens: Vec<AddedToken>,
 }
 
@@ -98,16 +99,13 @@ impl Matcher {
         let patterns = tokens.iter().map(|token| &token.content).filter(|content| !content.is_empty());
         let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
         let automaton = (!tokens.is_empty()).then(build).transpose();
-        let starts = |token: &AddedToken| token.content.bytes().next();
-        let first_byte = tokens
-            .first()
-            .and_then(starts)
-            .filter(|&byte| tokens.iter().all(|token| starts(token) == Some(byte)));
-        let mut is_first = Box::new([false; 256]);
-        tokens.iter().filter_map(starts).for_each(|byte| is_first[usize::from(byte)] = true);
+        let lead = tokens
+            .iter()
+            .map(|token| token.content.as_bytes())
+            .reduce(|lead, content| &lead[..lead.iter().zip(content).take_while(|(a, b)| a == b).count()]);
         Ok(Self {
-            first_byte,
-            first_bytes: (is_first.iter().filter(|&&is_first| is_first).count() > 3).then_some(is_first),
+            lead: lead.filter(|lead| !lead.is_empty()).map(|lead| memmem::Finder::new(lead).into_owned()),
+            skip: Skip::new(tokens.iter().map(|token| token.content.as_bytes())),
             automaton: automaton
                 .map_err(|error| Error::Spec(format!("the added tokens are too many: {error}")))?,
             tokens,
@@ -117,8 +115,11 @@ impl Matcher {
     /// Whether `text` surely has no token. On a short text, this is much quicker than starting a search.
     #[inline]
     pub(super) fn is_absent(&self, text: &str) -> bool {
-        self.automaton.is_none()
-            || self.first_byte.is_some_and(|byte| memchr::memchr(byte, text.as_bytes()).is_none())
+        let lacks = |lead: &memmem::Finder<'_>| {
+            let first = memchr::memchr(lead.needle()[0], text.as_bytes());
+            first.is_none_or(|first| lead.find(&text.as_bytes()[first..]).is_none())
+        };
+        self.automaton.is_none() || self.lead.as_ref().is_some_and(lacks)
     }
 
     /// Whether the text of any token stands in `text`.
@@ -138,12 +139,7 @@ impl Matcher {
         let (start, empty) = (range.start, self.tokens.get(automaton.patterns_len()));
         let end =
             if empty.is_some() { range.end.min(start + automaton.max_pattern_len()) } else { range.end };
-        let rest = text.as_bytes().get(start..end)?;
-        let skipped = self.first_bytes.as_ref().map_or(0, |is_first| {
-            let has_none =
-                |bytes: &&[u8; 8]| !bytes.iter().fold(false, |any, &byte| any | is_first[usize::from(byte)]);
-            rest.as_chunks().0.iter().take_while(has_none).count() * 8
-        });
+        let skipped = self.skip.over(text.as_bytes().get(start..end)?);
         let found = automaton.find(Input::new(text).range(start + skipped..end));
         let found = found.filter(|found| empty.is_none() || found.start() == start);
         found

@@ -9,6 +9,8 @@ use std::ops::Range;
 use tok_models::TokenLists;
 
 use super::guard::SpecialGuard;
+use super::isolation::Isolation;
+use super::model::AnyModel;
 use super::parts::{ByParts, to_values};
 use super::strategy::Strategy;
 use super::walk::{Frame, Place, Sink, Walk};
@@ -29,8 +31,8 @@ pub(super) struct BulkScratch {
     /// For each word that is taken on, its place in the block and the number of pieces up to its end.
     words: Vec<(usize, usize)>,
     pieces: Collected,
-    /// For each piece, the parts that it is divided into, if any.
-    parts_of: Vec<Range<usize>>,
+    /// For each piece, the number of parts up to its end. One that is not divided has none.
+    parts_to: Vec<usize>,
     part_starts: Vec<usize>,
     part_ends: Vec<usize>,
     /// The other pieces, and their tokens.
@@ -72,15 +74,21 @@ impl<const SPANS: bool> WordStrategy<SPANS> for InBulk<'_, SPANS> {
         cache.copy::<SPANS>(block, at, out)
     }
 
+    /// One that ends in a kana or an ideograph is a whole clause, and BPE finds its parts in their own cache.
+    #[inline]
+    fn is_rare(&self, word: &[u8]) -> bool {
+        matches!((word, self.by_parts.model), ([.., 0xE3..=0xE9, _, _], AnyModel::Bpe(_)))
+    }
+
     #[inline(never)]
     fn fill(&mut self, missed: Missed<'_>, frames: &mut [Frame], place: &mut Place<'_>) {
         self.find_pieces(&missed, frames, place);
         let (Missed { plan, cache, block, .. }, by_parts) = (missed, &mut self.by_parts);
-        let BulkScratch { words, pieces, parts_of, part_starts, part_ends, undivided, lists, values } =
+        let BulkScratch { words, pieces, parts_to, part_starts, part_ends, undivided, lists, values } =
             self.scratch;
         let text = if plan.behind.is_empty() { block.text } else { &pieces.text };
 
-        parts_of.clear();
+        parts_to.clear();
         part_starts.clear();
         part_ends.clear();
         undivided.clear();
@@ -93,7 +101,7 @@ impl<const SPANS: bool> WordStrategy<SPANS> for InBulk<'_, SPANS> {
             } else {
                 undivided.push(piece.clone());
             }
-            parts_of.push(first..part_starts.len());
+            parts_to.push(part_starts.len());
         }
         lists.clear();
         by_parts.model.get().tokenize_all(text, undivided, &mut by_parts.scratch.model, lists);
@@ -101,21 +109,25 @@ impl<const SPANS: bool> WordStrategy<SPANS> for InBulk<'_, SPANS> {
         let part_cache = (!part_starts.is_empty()).then(|| by_parts.look_up(parts));
 
         // Each word's values are those of its pieces, each from its list or from its parts.
-        let (mut next_piece, mut next_list) = (0, 0);
+        let (mut next_piece, mut next_part, mut next_list) = (0, 0, 0);
         for &(at, pieces_end) in &*words {
             values.clear();
             let mut complete = true;
             for piece in std::mem::replace(&mut next_piece, pieces_end)..pieces_end {
-                let base = pieces.ranges[piece].start;
-                if parts_of[piece].is_empty() {
-                    complete &= to_values::<SPANS>(guard, text, lists.get(next_list), base, values);
-                    next_list += 1;
-                }
-                for (part, start) in parts_of[piece].clone().zip(&part_starts[parts_of[piece].clone()]) {
-                    let first = values.len();
-                    complete &= part_cache.is_some_and(|cache| cache.append(part, values));
-                    if SPANS {
-                        move_spans(&mut values[first..], start - base, 0);
+                let base = if SPANS { pieces.ranges[piece].start } else { 0 };
+                let parts = std::mem::replace(&mut next_part, parts_to[piece])..next_part;
+                match part_cache.filter(|_| !parts.is_empty()) {
+                    None => {
+                        complete &= to_values::<SPANS>(guard, text, lists.get(next_list), base, values);
+                        next_list += 1;
+                    }
+                    Some(cache) if !SPANS => complete &= cache.append(parts, values) == next_part,
+                    Some(cache) => {
+                        for part in parts {
+                            let first = values.len();
+                            complete &= cache.append(part..part + 1, values) > part;
+                            move_spans(&mut values[first..], part_starts[part] - base, 0);
+                        }
                     }
                 }
             }
@@ -138,6 +150,10 @@ impl<const SPANS: bool> InBulk<'_, SPANS> {
         words.clear();
         pieces.text.clear();
         pieces.ranges.clear();
+        if plan.behind.is_empty() && matches!(plan.isolation, Isolation::Always) {
+            pieces.ranges.extend(missed.words.iter().map(|&at| block.range(at)));
+            return words.extend(missed.words.iter().enumerate().map(|(before, &at)| (at, before + 1)));
+        }
         let (out, added) = (&mut Output::default(), plan.matches_added().then_some(&place.added.normalized));
         for &at in missed.words {
             let (word, start) = (&block.text[block.range(at)], pieces.text.len());

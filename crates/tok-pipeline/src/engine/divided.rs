@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use tok_pretokenize::{Ranges, Splitter};
 
+use super::model::AnyModel;
 use super::parts::ByParts;
 use super::strategy::Guarded;
 use super::walk::{Place, Sink};
@@ -89,11 +90,12 @@ impl<const SPANS: bool> DividedPieces<'_, SPANS> {
         let (piece_starts, piece_ends) = (&self.ranges.starts()[pieces.clone()], &self.ranges.ends()[pieces]);
         let (DividedScratch { starts, ends, .. }, first_token) = (&*self.scratch, out.ids.len());
         let (block, by_parts) = (Block { text, starts, ends }, &mut self.model.strategy);
-        let vocab = by_parts.model.get().vocab();
+        let AnyModel::Bpe(bpe) = by_parts.model else { unreachable!("the plan has a BPE") };
         let may_cache = |word: &str, values: &[u32]| {
             let is_token = |id| values.len() == 1 + usize::from(SPANS) && values[0] == id;
             // Below, a piece's first token is told by its span, which is empty if it is only an end-of-word suffix.
-            vocab.id(word).is_none_or(is_token) && !(SPANS && unpack_span(values[1], 0).0.is_empty())
+            bpe.whole_piece(word.as_bytes()).is_none_or(is_token)
+                && !(SPANS && unpack_span(values[1], 0).0.is_empty())
         };
         by_parts.parts.look_up::<SPANS>(
             self.cache,

@@ -32,6 +32,8 @@ impl SpecialGuard {
                 specials[token.id as usize / 64] |= 1 << (token.id % 64);
             }
         }
+        // Most have none, or only the first few ids, and then no token has to wait for its bit to be read.
+        specials.truncate(specials.iter().rposition(|&bits| bits != 0).map_or(0, |last| last + 1));
         Self { spec, folded, mode, specials, safe_model: OnceLock::new() }
     }
 

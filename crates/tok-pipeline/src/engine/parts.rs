@@ -46,13 +46,14 @@ pub(super) fn to_values<const SPANS: bool>(
     values: &mut Vec<u32>,
 ) -> bool {
     let mut refused = tokens.is_empty();
+    if !SPANS {
+        values.extend(tokens.iter().map(|token| token.id).inspect(|&id| refused |= guard.is_special(id)));
+        return !refused;
+    }
     for token in tokens {
         refused |= guard.is_special(token.id);
-        values.push(token.id);
-        if SPANS {
-            let span = whole_chars(text, token);
-            values.push(pack_span(span.start - base..span.end - base, 0));
-        }
+        let span = whole_chars(text, token);
+        values.extend([token.id, pack_span(span.start - base..span.end - base, 0)]);
     }
     !refused
 }
@@ -69,7 +70,7 @@ impl PartScratch {
         may_cache: impl Fn(&str, &[u32]) -> bool,
     ) {
         let Self { missing, ranges, lists, values, .. } = self;
-        cache.look_up(block, missing);
+        cache.look_up(block, |_| false, missing);
         if missing.is_empty() {
             return;
         }

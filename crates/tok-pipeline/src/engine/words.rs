@@ -34,6 +34,11 @@ pub(super) trait WordStrategy<const SPANS: bool>: Strategy<SPANS> {
     /// A new text is about to be divided into words.
     fn start(&mut self) {}
 
+    /// Whether a long word is so unlikely to come again, and so quick to encode, that it isn't worth keeping.
+    fn is_rare(&self, _word: &[u8]) -> bool {
+        false
+    }
+
     /// Fills in any of the block's missing words ahead of their turn.
     fn fill(&mut self, missed: Missed<'_>, frames: &mut [Frame], place: &mut Place<'_>);
 
@@ -108,7 +113,7 @@ impl<S> Blocks<'_, S> {
     where
         S: WordStrategy<SPANS>,
     {
-        self.cache.look_up(block, &mut self.scratch.missing);
+        self.cache.look_up(block, |word| self.model.strategy.is_rare(word), &mut self.scratch.missing);
         if !self.scratch.missing.is_empty() {
             let missed = Missed { plan: self.plan, cache: self.cache, block, words: &self.scratch.missing };
             self.model.strategy.fill(missed, self.frames, place);
