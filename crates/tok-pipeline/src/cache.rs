@@ -9,6 +9,7 @@
 mod entry;
 mod exchange;
 mod hits;
+mod keys;
 mod table;
 
 use std::ops::Range;
@@ -22,7 +23,8 @@ use self::entry::{
 };
 pub(crate) use self::exchange::Exchange;
 use self::exchange::Member;
-use self::hits::{Keys, LONG, Probes};
+use self::hits::Probes;
+use self::keys::{Keys, LONG};
 use self::table::{Key, Table};
 use crate::output::Output;
 

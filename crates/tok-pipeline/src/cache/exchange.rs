@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use super::entry::Entry;
-use super::hits::Keys;
+use super::keys::Keys;
 use super::table::{Key, Table};
 
 /// How many words an exchange keeps.
