@@ -113,9 +113,10 @@ impl<const SPANS: bool> WordStrategy<SPANS> for InBulk<'_, SPANS> {
         for &(at, pieces_end) in &*words {
             values.clear();
             let mut complete = true;
-            for piece in std::mem::replace(&mut next_piece, pieces_end)..pieces_end {
+            let own = std::mem::replace(&mut next_piece, pieces_end)..pieces_end;
+            for (piece, &parts_end) in own.clone().zip(&parts_to[own]) {
                 let base = if SPANS { pieces.ranges[piece].start } else { 0 };
-                let parts = std::mem::replace(&mut next_part, parts_to[piece])..next_part;
+                let parts = std::mem::replace(&mut next_part, parts_end)..parts_end;
                 match part_cache.filter(|_| !parts.is_empty()) {
                     None => {
                         complete &= to_values::<SPANS>(guard, text, lists.get(next_list), base, values);
