@@ -48,8 +48,17 @@ pub fn run(_: &[String]) -> Result<()> {
         ("one rectangle", planner),
         ("windows of 32", planner.batch_size(32)),
         ("grouped windows of 32", planner.batch_size(32).group_by_length(true)),
+        ("grouped windows of 8,192 cells", planner.max_tokens(8192).group_by_length(true)),
     ] {
         println!("| {name} | {:.2}% |", 100.0 * planner.plan(&rows)?.padding_share());
     }
+    let (mut tokens, mut cells) = (0, 0);
+    for window in planner.batch_size(32).group_by_length(true).stream(rows.iter(), 4096)? {
+        let lengths: Vec<usize> = window?.iter().map(|(_, row)| row.len()).collect();
+        tokens += lengths.iter().sum::<usize>();
+        cells += lengths.len() * lengths.iter().max().unwrap_or(&0);
+    }
+    let padding = 100.0 - 100.0 * tokens as f64 / cells as f64;
+    println!("| windows of 32, grouped in a stream with a look-ahead of 4,096 | {padding:.2}% |");
     Ok(())
 }
