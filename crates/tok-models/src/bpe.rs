@@ -195,10 +195,14 @@ impl Bpe {
         if now {
             self.parts = Deferred::now(self.find_parts());
             if self.unmade.is_some() && self.alphabet.byte_ids().is_some() {
-                self.whole_chars = Deferred::now(WholeChars::new(&self.vocab, &self.merges, &self.pairs));
+                self.whole_chars = Deferred::now(self.find_whole_chars());
             }
         }
         self
+    }
+
+    fn find_whole_chars(&self) -> WholeChars {
+        WholeChars::new(&self.vocab, &self.merges, &self.pairs)
     }
 
     fn find_parts(&self) -> Parts {

@@ -47,8 +47,7 @@ const OVERFLOWED: u32 = u32::MAX;
 
 pub(super) struct Buckets {
     buckets: Pages<Bucket>,
-    /// For each bucket, a bit for each of its keys. Most pairs that aren't there need go no further, and this is
-    /// small enough to stay in the processor's cache.
+    /// For each bucket, a bit for each of its keys, which rules most pairs out without reading the bucket.
     filters: Vec<u32>,
     /// How many entries each bucket has. A new pair is then only written, with no wait for its bucket to be read,
     /// which would be most of the time to load.

@@ -75,12 +75,12 @@ impl Bpe {
     /// The table of whole characters, for a piece that seems to be mostly beyond ASCII.
     #[inline]
     fn whole_chars_for(&self, text: &str, piece: &Range<usize>) -> Option<&WholeChars> {
-        let is_wide = text.as_bytes().get(piece.start.midpoint(piece.end)..piece.end).is_some_and(|half| {
-            half.first().zip(half.last()).is_some_and(|(middle, last)| !(middle & last).is_ascii())
-        });
-        let make = || WholeChars::new(&self.vocab, &self.merges, &self.pairs);
-        (is_wide && self.unmade.is_some())
-            .then(|| self.whole_chars.for_piece(text.get(piece.clone())?, make))?
+        let piece = text.get(piece.clone())?;
+        let (middle, last) = (piece.as_bytes().get(piece.len() / 2)?, piece.as_bytes().last()?);
+        if middle.is_ascii() || last.is_ascii() || self.unmade.is_none() {
+            return None;
+        }
+        self.whole_chars.for_piece(piece, || self.find_whole_chars())
     }
 
     #[inline(always)]

@@ -76,6 +76,7 @@ impl<const N: usize> Symbols<N> {
     #[inline(always)]
     pub(super) fn spell_bytes(&mut self, pairs: &Pairs, ids: &ByteIds, bytes: &[u8]) -> &mut Self {
         (self.keys, self.len, self.starts) = ([NO_PAIR; N], bytes.len(), u64::MAX >> (63 - bytes.len()));
+        // There are fewer than `N`. Saying so spares the loop its bounds checks.
         let (of_bytes, bytes) = (pairs.of_bytes(), &bytes[..bytes.len().min(N - 1)]);
         self.ids[0] = bytes.first().map_or(0, |&byte| ids.of(byte));
         for (at, pair) in bytes.windows(2).enumerate() {

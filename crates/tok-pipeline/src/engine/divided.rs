@@ -2,7 +2,7 @@
 //!
 //! Few such pieces come twice, so looking them up only fills the cache. Here each is divided into its parts first, and
 //! those are the cache's words. A piece with one part is a word too, and for it the model may do something else than for
-//! a part: with `ignore_merges` it takes a piece that is a token for that token. So a text that is a token, and doesn't
+//! a part: with `ignore_merges` it takes a piece that is a token for that token. There, a text that is a token, and doesn't
 //! merge into that token, is never cached.
 
 use std::ops::Range;
