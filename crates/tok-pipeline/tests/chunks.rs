@@ -114,3 +114,14 @@ proptest! {
         prop_assert_eq!(covered, text.len());
     }
 }
+
+/// Each mark opens a block on the same line, and reading that line for each of them would take minutes.
+#[test]
+fn a_line_of_nested_marks_is_cut_like_any_other() {
+    for mark in ["> ", "- ", "[^a]: "] {
+        let text = mark.repeat(400_000) + "end";
+        let chunks = bytes().chunks(&text, &ChunkOptions::new(6000).structure(Markdown)).unwrap();
+        assert_eq!(String::from_iter(chunks.iter().map(|it| &text[it.range.clone()])), text);
+        assert!(chunks.iter().all(|it| it.range.len() <= 6000));
+    }
+}

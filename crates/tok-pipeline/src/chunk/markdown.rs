@@ -9,6 +9,10 @@ use super::outline::{Builder, Heading};
 /// Each chunk has a copy of its titles, so a longer one is cut short.
 const MAX_TITLE: usize = 1000;
 
+/// Blocks inside this many others are left out. Finding a block's end can read a whole line, and one line can open
+/// any number of quotations.
+const MAX_NESTING: usize = 64;
+
 const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_FOOTNOTES)
     .union(Options::ENABLE_STRIKETHROUGH)
@@ -22,6 +26,8 @@ fn is_inline(tag: TagEnd) -> bool {
 
 struct Reader<'a, 'b> {
     out: &'b mut Builder<'a>,
+    /// Where each line starts.
+    lines: Vec<usize>,
     /// The sections that are open, each with the index of its heading.
     sections: Vec<(HeadingLevel, usize)>,
     /// The blocks that are open.
@@ -33,7 +39,7 @@ struct Reader<'a, 'b> {
 impl Reader<'_, '_> {
     /// The start of a place's line, and so before the marks of any list or quotation.
     fn line_start(&self, place: usize) -> usize {
-        memchr::memrchr2(b'\n', b'\r', &self.out.text.as_bytes()[..place]).map_or(0, |at| at + 1)
+        self.lines[self.lines.partition_point(|&start| start <= place) - 1]
     }
 
     fn close_sections(&mut self, level: HeadingLevel, end: usize) {
@@ -90,13 +96,15 @@ impl Reader<'_, '_> {
 
 pub(super) fn read(out: &mut Builder<'_>) {
     let (text, body) = (out.text, out.text.trim_start_matches('\u{FEFF}'));
-    let mut reader = Reader { out, sections: Vec::new(), open: Vec::new(), words: None };
+    let later_lines = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).map(|at| at + 1);
+    let lines = [0].into_iter().chain(later_lines).collect();
+    let mut reader = Reader { out, lines, sections: Vec::new(), open: Vec::new(), words: None };
     for (event, range) in Parser::new_ext(body, OPTIONS).into_offset_iter() {
         let range = range.start + text.len() - body.len()..range.end + text.len() - body.len();
         match &event {
             Event::Start(tag) if !is_inline(tag.to_end()) => {
                 reader.end_words();
-                if !matches!(tag, Tag::TableCell) {
+                if !matches!(tag, Tag::TableCell) && reader.open.len() < MAX_NESTING {
                     reader.start(tag, range);
                 }
                 reader.open.push(tag.to_end());
