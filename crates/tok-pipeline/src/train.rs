@@ -153,9 +153,10 @@ impl Trainer {
     /// # Errors
     ///
     /// As for [`feed`](Self::feed), and if the vocabulary size is below the alphabet's, or more than the corpus can
-    /// fill while no smaller one is allowed.
+    /// fill while no smaller one is allowed. Also if the pattern leaves most of the text out of the words.
     pub fn finish(mut self, monitor: Monitor<'_>) -> Result<Trained, Error> {
         self.feed("", monitor)?;
+        recipe::check_pattern(&self.config, &self.words, &self.start.text)?;
         let counted = self.counter.finish(&self.held_out)?;
         tell(monitor, self.bytes, Some(self.bytes))?;
         let (spec, words, dropped) =

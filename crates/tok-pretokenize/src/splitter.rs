@@ -214,6 +214,11 @@ impl Splitter {
         self.running_scanner().is_some()
     }
 
+    /// Whether it has an automaton, and that leaves some character of some text out of all pieces.
+    pub(crate) fn is_known_to_drop(&self) -> bool {
+        self.scanner().is_ok_and(|scanner| scanner.automaton.drops)
+    }
+
     /// What runs this splitter, in words for people, and if that is slow, why. It compiles the splitter.
     pub fn matcher(&self) -> String {
         if let Some((scanner, _)) = self.running_scanner() {

@@ -68,3 +68,25 @@ fn onigurumas_word_boundary_takes_a_fraction_for_a_word_character() {
         assert_eq!(splitter.split("1234").unwrap(), [0..1, 1..4]);
     }
 }
+
+#[test]
+fn a_pattern_for_ranks_is_a_name_or_leaves_no_text_out() {
+    use tok_pretokenize::Dialect::Tiktoken;
+    use tok_pretokenize::patterns::{self, resolve};
+
+    assert_eq!(resolve("O200K_harmony", Tiktoken).unwrap(), patterns::O200K);
+    for whole in [patterns::R50K, patterns::CL100K, patterns::KIMI, patterns::TEKKEN, r"(\w)\1|(?s:.)"] {
+        assert_eq!(resolve(whole, Tiktoken).unwrap(), whole);
+    }
+    for (given, fault) in [
+        ("llama-3", "no pattern has that name"),
+        ("", "no pattern has that name"),
+        (r"\w+|\s+", r#"leaves "!" unmatched"#),
+        (r".+", r#"leaves "\n" unmatched"#),
+        (r"[^ᚠ]", "leaves some text unmatched"),
+        (r"(\w)\1|\W", r#"leaves "a" unmatched"#),
+    ] {
+        let message = resolve(given, Tiktoken).unwrap_err().to_string();
+        assert!(message.contains(fault), "{message}");
+    }
+}

@@ -106,7 +106,10 @@ fn from_alphabet(
 ) -> Result<(Vocab, Vec<Merge>), Error> {
     options.check()?;
     words.check()?;
-    let mut symbols = Symbols::new(if spelling.bytes { "" } else { &spelling.continuing_prefix }, options);
+    let mut symbols = match spelling.bytes {
+        true => Symbols::new("", "", options),
+        false => Symbols::new(&spelling.continuing_prefix, &spelling.end_of_word_suffix, options),
+    };
     for token in &options.reserved {
         symbols.intern(token.as_bytes());
     }

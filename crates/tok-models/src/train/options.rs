@@ -15,6 +15,8 @@ pub struct Options {
     pub max_merges: Option<usize>,
     /// Tokens that take the first ids, such as special tokens. Nothing that is learned spells one of them.
     pub reserved: Vec<String>,
+    /// For [`extend_bpe`](super::extend_bpe): the model's end-of-word suffix, which no new token may have as text.
+    pub extended_suffix: String,
     /// The fewest occurrences that make a pair, a seed or a word into a token. The default is 2 for Unigram and for
     /// merging with no other limit, and otherwise 1.
     pub min_frequency: Option<u64>,

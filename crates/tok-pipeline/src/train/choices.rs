@@ -4,7 +4,7 @@ use tok_models::train::{Criterion, Ties};
 use tok_pretokenize::{Dialect, patterns};
 
 use super::config::{Config, Kind, WordBoundary};
-use crate::spec::{Form, Normalizer};
+use crate::spec::{BertOptions, Form, Normalizer};
 use crate::{Error, Tokenizer};
 
 /// What a user asked for, in a command line or a configuration. What is left unset gets the model's default, and
@@ -58,14 +58,13 @@ pub struct Choices {
     pub separate_end_of_word: bool,
     /// For `bpe`: a character before each word, in place of a suffix.
     pub word_start: Option<char>,
-    /// What a word is: `gpt2`, `r50k`, `p50k`, `cl100k`, `llama3`, `qwen`, `o200k`, `tekken`, or else a regular
-    /// expression.
+    /// What a word is: a name that [`patterns::named`] knows, or a regular expression.
     pub pattern: Option<String>,
     /// `nfc`, `nfd`, `nfkc` or `nfkd`.
     pub form: Option<String>,
     /// Whether to lowercase the text, after the form.
     pub lowercase: bool,
-    /// Whether to drop accents, before the form.
+    /// Whether to drop accents after that, which are the nonspacing marks of the decomposed text.
     pub strip_accents: bool,
     /// See [`Config::max_memory`].
     pub max_memory: Option<usize>,
@@ -79,22 +78,16 @@ impl Choices {
     /// # Errors
     ///
     /// [`Error::Options`] for an unknown name, for both `model` and `extend`, and for a `criterion` with any model
-    /// but `wordpiece`.
+    /// but `wordpiece`. For `pattern`, those of [`patterns::resolve`].
     pub fn config(&self) -> Result<Config, Error> {
         let mut config = Config::new(self.kind()?);
         config.sentencepiece = self.sentencepiece && self.extend.is_none();
         config.byte_fallback = self.byte_fallback.unwrap_or(config.byte_fallback);
         (config.max_memory, config.held_out) = (self.max_memory, self.held_out);
         config.user_tokens.clone_from(&self.user_tokens);
-        let pattern = self.pattern.as_deref();
-        config.pattern =
-            pattern.map(|given| patterns::named(given, Dialect::Oniguruma).unwrap_or(given).to_owned());
-        if self.strip_accents {
-            config.normalizers.extend([Normalizer::Form(Form::Nfd), Normalizer::StripMarks]);
-        }
-        let forms = [("nfc", Form::Nfc), ("nfd", Form::Nfd), ("nfkc", Form::Nfkc), ("nfkd", Form::Nfkd)];
-        config.normalizers.extend(choose("form", self.form.as_deref(), forms)?.map(Normalizer::Form));
-        config.normalizers.extend(self.lowercase.then_some(Normalizer::Lowercase));
+        let pattern = self.pattern.as_deref().map(|given| patterns::resolve(given, Dialect::Oniguruma));
+        config.pattern = pattern.transpose()?.map(str::to_owned);
+        config.normalizers = self.normalizers()?;
 
         let options = &mut config.options;
         options
@@ -126,6 +119,24 @@ impl Choices {
         let (field, _, models) =
             options.into_iter().find(|&(_, is_given, models)| is_given && !is_used(models))?;
         Some(format!("`{field}` is only for `model` {}", models.join(" or ")))
+    }
+
+    fn normalizers(&self) -> Result<Vec<Normalizer>, Error> {
+        let forms = [("nfc", Form::Nfc), ("nfd", Form::Nfd), ("nfkc", Form::Nfkc), ("nfkd", Form::Nfkd)];
+        let form = choose("form", self.form.as_deref(), forms)?;
+        // The form can uncover capitals and accents, and lowercasing İ makes one, so the accents go last.
+        let mut normalizers = Vec::from_iter(form.map(Normalizer::Form));
+        normalizers.extend(self.lowercase.then_some(Normalizer::Lowercase));
+        if self.strip_accents {
+            // tokenizer.json's StripAccents would drop spacing marks too, which are the vowels of Indian scripts.
+            let only_accents =
+                BertOptions { clean_text: false, pad_cjk: false, strip_accents: true, lowercase: false };
+            normalizers.push(Normalizer::Bert(only_accents));
+            // That decomposes, which would leave Hangul in pieces.
+            let is_composed = !matches!(form, Some(Form::Nfd | Form::Nfkd));
+            normalizers.extend(is_composed.then_some(Normalizer::Form(Form::Nfc)));
+        }
+        Ok(normalizers)
     }
 
     fn model_name(&self) -> Option<&str> {

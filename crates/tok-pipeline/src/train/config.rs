@@ -100,6 +100,11 @@ impl Config {
         matches!(self.kind, Kind::Unigram | Kind::SentencePieceBpe)
     }
 
+    /// The character that BPE over characters puts before each word, if it does.
+    pub(super) fn marker(&self) -> Option<char> {
+        if let Kind::Bpe(WordBoundary::Marker(marker)) = self.kind { Some(marker) } else { None }
+    }
+
     /// The id of the first of these special tokens that there is.
     pub(super) fn special(&self, names: &[&str]) -> Option<u32> {
         names

@@ -48,8 +48,11 @@ pub(super) fn learn(
     grow(&mut spec.model, &wider, first, &[], characters.iter().map(|(_, share)| share.ln()))?;
     let tokenizer = if characters.is_empty() { base.clone() } else { Tokenizer::new(spec.clone())? };
 
-    let (stretches, prefix) = (segment(&tokenizer, &counts)?, Affixes::of(&base.spec().model).prefix);
-    let (vocab, merges) = train::extend_bpe(&wider, prefix, &stretches, options, monitor)?;
+    let stretches = segment(&tokenizer, &counts)?;
+    let affixes = Affixes::of(&base.spec().model);
+    let mut options = options.clone();
+    options.extended_suffix = affixes.suffix.into();
+    let (vocab, merges) = train::extend_bpe(&wider, affixes.prefix, &stretches, &options, monitor)?;
     drop(stretches);
     let known = scores(&spec.model);
     let grown = |shares: &dyn Fn(u32) -> f64| {

@@ -25,6 +25,26 @@ pub(super) fn words(config: &Config) -> Result<Words, Error> {
     Ok(Words { tokenizer: Tokenizer::new(spec)?, raw: config.is_on_raw_text() })
 }
 
+/// Fails if the user's pattern would leave most of `sample`, whitespace aside, without ids.
+pub(super) fn check_pattern(config: &Config, words: &Words, sample: &str) -> Result<(), Error> {
+    let Some(pattern) = &config.pattern else { return Ok(()) };
+    let visible = |words: &Words| {
+        let mut count = 0;
+        let is_visible = |c: &char| !c.is_whitespace() && Some(*c) != config.marker();
+        words.tokenizer.for_each_piece(sample, |word| count += word.chars().filter(is_visible).count())?;
+        Ok::<usize, Error>(count)
+    };
+    let kept = visible(words)?;
+    let all = visible(&self::words(&Config { pattern: None, ..config.clone() })?)?;
+    if 2 * kept < all {
+        return Err(Error::Options(format!(
+            "the pattern `{pattern}` matches only {kept} of the corpus's first {all} characters other than whitespace, \
+             and the rest would get no ids"
+        )));
+    }
+    Ok(())
+}
+
 pub(super) fn learn(config: &Config, words: WordCounts, monitor: Monitor<'_>) -> Result<Spec, Error> {
     let (mut options, mut spelling, unknown) =
         (config.options.clone(), BpeOptions::default(), config.unknown());
@@ -42,6 +62,7 @@ pub(super) fn learn(config: &Config, words: WordCounts, monitor: Monitor<'_>) ->
             }
             (spelling.unknown, spelling.separate_suffix) =
                 (unknown, matches!(boundary, WordBoundary::Symbol(_)));
+            check_suffix(&spelling, &words)?;
             bpe(&words, &options, spelling)?
         }
         Kind::ByteBpe => {
@@ -80,6 +101,19 @@ pub(super) fn learn(config: &Config, words: WordCounts, monitor: Monitor<'_>) ->
     spec.metadata.roles.extend(config.special(&["</s>"]).map(|_| ("eos_token".into(), "</s>".into())));
     spec.name_roles();
     Ok(spec)
+}
+
+/// Fails if a decoder would find the suffix too early in a character's own token, as it finds `@@` in `@@@`.
+fn check_suffix(spelling: &BpeOptions, words: &WordCounts) -> Result<(), Error> {
+    let suffix = &spelling.end_of_word_suffix;
+    let Some(first) = suffix.chars().next() else { return Ok(()) };
+    let token = if spelling.separate_suffix { first.to_string() } else { format!("{first}{suffix}") };
+    if token.starts_with(suffix) && words.iter().any(|(word, _)| word.contains(first)) {
+        return Err(Error::Options(format!(
+            "the corpus has {first:?}, which decoding could not tell from the suffix {suffix:?}; choose another suffix"
+        )));
+    }
+    Ok(())
 }
 
 fn raw_text_options(config: &Config) -> Options {

@@ -12,23 +12,25 @@ pub(super) struct Symbols {
     lengths: Vec<usize>,
     ids: AHashMap<Vec<u8>, u32>,
     prefix: Vec<u8>,
+    suffix: Vec<u8>,
     max_length: usize,
 }
 
 impl Symbols {
-    pub(super) fn new(prefix: &str, options: &Options) -> Self {
+    pub(super) fn new(prefix: &str, suffix: &str, options: &Options) -> Self {
         let max_length = options.max_token_length.unwrap_or(usize::MAX).min(Vocab::MAX_TOKEN_LEN);
         Self {
             tokens: Vec::new(),
             lengths: Vec::new(),
             ids: AHashMap::new(),
             prefix: prefix.into(),
+            suffix: suffix.into(),
             max_length,
         }
     }
 
     pub(super) fn of(vocab: &Vocab, prefix: &str, options: &Options) -> Self {
-        let mut symbols = Self::new(prefix, options);
+        let mut symbols = Self::new(prefix, &options.extended_suffix, options);
         for id in 0..vocab.len() as u32 {
             let token = vocab.token(id);
             let bare = symbols.bare(token.unwrap_or_default());
@@ -53,8 +55,22 @@ impl Symbols {
     pub(super) fn can_join(&self, left: u32, right: u32) -> bool {
         self.lengths[left as usize] + self.lengths[right as usize] <= self.max_length && {
             let token = self.joined(left, right);
-            token.len() <= Vocab::MAX_TOKEN_LEN && !self.ids.contains_key(&token)
+            token.len() <= Vocab::MAX_TOKEN_LEN
+                && !self.ids.contains_key(&token)
+                && !self.spells_suffix(&token, right)
         }
+    }
+
+    /// Whether the suffix stands in a new token anywhere but as the mark of a word's end. A decoder would turn that
+    /// text into a space, as with `</w>` in XML.
+    fn spells_suffix(&self, token: &[u8], right: u32) -> bool {
+        if self.suffix.is_empty() {
+            return false;
+        }
+        let ends_word =
+            self.tokens[right as usize].as_ref().is_some_and(|right| right.ends_with(&self.suffix));
+        let before_mark = &token[..token.len() - usize::from(ends_word)];
+        before_mark.windows(self.suffix.len()).any(|part| part == self.suffix)
     }
 
     pub(super) fn join(&mut self, left: u32, right: u32) -> u32 {
