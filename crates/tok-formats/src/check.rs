@@ -1,7 +1,7 @@
 //! Compares a converted tokenizer with its source on a probe text, and explains a difference.
 
 use tok_pipeline::spec::{Model, Normalizer, PieceKind, Spec};
-use tok_pipeline::{DecodeOptions, Tokenizer};
+use tok_pipeline::{DecodeOptions, EncodeOptions, Sampling, Tokenizer, byte_level};
 
 use crate::error::quoted;
 use crate::format::Format;
@@ -39,6 +39,32 @@ fn controls_made_special<'a>(source: &Tokenizer, converted: &'a Tokenizer) -> Ve
     converted.spec().added_tokens.iter().filter(|it| was_control(it.id)).map(|it| &*it.content).collect()
 }
 
+/// The special tokens of `source` that are its control pieces too, and only that in `converted`.
+fn specials_made_controls<'a>(source: &'a Tokenizer, converted: &Tokenizer) -> Vec<&'a str> {
+    let is_control = |tokenizer: &Tokenizer, id: u32| {
+        tokenizer
+            .spec()
+            .model
+            .pieces()
+            .is_some_and(|it| it.kinds.get(id as usize) == Some(&PieceKind::Control))
+    };
+    let is_added = |id: u32| converted.spec().added_tokens.iter().any(|it| it.id == id);
+    let added = source.spec().added_tokens.iter();
+    let controls =
+        added.filter(|it| is_control(source, it.id) && is_control(converted, it.id) && !is_added(it.id));
+    controls.map(|it| &*it.content).collect()
+}
+
+/// The ids of a probe. A stored dropout is left out, since it would draw other ids each time.
+fn encode(tokenizer: &Tokenizer, text: &str) -> Option<Vec<u32>> {
+    let mut options = EncodeOptions::new();
+    if matches!(tokenizer.spec().model, Model::Bpe { dropout, .. } if dropout != 0.0) {
+        options = options.sampling(Sampling::new(0, 0.0));
+    }
+    let mut ids = Vec::new();
+    tokenizer.encode_into(text, &options, &mut ids).ok().map(|()| ids)
+}
+
 /// What the user should know of a file that gives the same ids.
 pub(crate) fn notes(
     source: &Tokenizer,
@@ -51,9 +77,15 @@ pub(crate) fn notes(
             quoted(first)
         )
     });
+    let specials = specials_made_controls(source, converted).first().map(|first| {
+        format!(
+            "special tokens such as {} are control pieces in {format}, which match no text",
+            quoted(first)
+        )
+    });
     let options = DecodeOptions::new().skip_special_tokens(true);
     let decoding = probes(source, converted).find_map(|text| {
-        let ids = source.encode(&text).ok()?;
+        let ids = encode(source, &text)?;
         let [before, after] = [source, converted].map(|tokenizer| {
             let mut text = String::new();
             tokenizer.decode_into(&ids, &options, &mut text).map(|()| quoted(&text)).ok().zip(Some(text))
@@ -61,14 +93,17 @@ pub(crate) fn notes(
         let (before, after) = before.zip(after).filter(|(before, after)| before.1 != after.1)?;
         Some(format!("{format} decodes some ids otherwise: {} becomes {}", before.0, after.0))
     });
-    [controls, decoding, lost_metadata(source.spec(), converted.spec(), format)].into_iter().flatten()
+    [controls, specials, decoding, lost_metadata(source.spec(), converted.spec(), format)]
+        .into_iter()
+        .flatten()
 }
 
 /// How the ids of `converted` differ from those of `source`, if they do on any probe.
 pub(crate) fn difference(source: &Tokenizer, converted: &Tokenizer, format: Format) -> Option<String> {
-    let controls = controls_made_special(source, converted);
+    let controls =
+        [controls_made_special(source, converted), specials_made_controls(source, converted)].concat();
     probes(source, converted).filter(|text| !controls.iter().any(|it| text.contains(it))).find_map(|text| {
-        let (before, after) = (source.encode(&text).ok(), converted.encode(&text).ok());
+        let (before, after) = (encode(source, &text), encode(converted, &text));
         (before != after).then(|| {
             let (before, after) = (before.unwrap_or_default(), after.unwrap_or_default());
             let at = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
@@ -149,6 +184,9 @@ fn cause(source: &Tokenizer, text: &str, format: Format) -> &'static str {
         Normalizer::SentencePiece(options) => !options.charsmap.is_empty(),
         normalizer => matches!(normalizer, Normalizer::Charsmap(_)),
     });
+    let looks_spelled = |token: &String| {
+        !token.is_ascii() && text.contains(token) && byte_level::decode(token.as_bytes()).is_some()
+    };
     match format {
         Format::Ranks | Format::SentencePiece if spec.template.single.len() != 1 => {
             "The format holds no template, so no special tokens are put around a text."
@@ -159,6 +197,9 @@ fn cause(source: &Tokenizer, text: &str, format: Format) -> &'static str {
         Format::Ranks if has_whole_token => "A rank file holds no added or special tokens.",
         Format::Ranks => {
             "A rank file holds no normalizer and one pattern, and merges in the order of the ids."
+        }
+        _ if spec.model.pieces().is_none() && whole_tokens(source).iter().any(looks_spelled) => {
+            "tokenizer.json takes an added token such as é for a byte-level vocabulary's spelling of other bytes."
         }
         _ if has_whole_token => {
             "SentencePiece and tokenizer.json match special and user-defined tokens differently."

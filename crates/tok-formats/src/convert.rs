@@ -29,7 +29,13 @@ pub(crate) fn for_json(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
     match &tokenizer.spec().model {
         Model::Ranks(vocab) => {
             // Special tokens go into the vocabulary too, since only there do their ids hold.
-            let specials = spec.added_tokens.iter().filter(|token| vocab.token(token.id).is_none());
+            let spells_other = |token: &AddedToken| {
+                byte_level::decode(token.content.as_bytes()).is_some_and(|bytes| vocab.id(bytes).is_some())
+            };
+            let specials = spec
+                .added_tokens
+                .iter()
+                .filter(|token| vocab.token(token.id).is_none() && !spells_other(token));
             let tokens = vocab
                 .iter()
                 .map(|(id, token)| (byte_level::encode(token), id))
@@ -82,6 +88,7 @@ pub(crate) fn for_json(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
         }
         _ => {}
     }
+    split_off_misnumbered(&mut spec)?;
     // Only in the vocabulary does the id of an added token hold, if it lies among the model's.
     if let Model::Bpe { vocab, .. } | Model::Unigram { vocab, .. } = &mut spec.model {
         let is_hole =
@@ -124,15 +131,54 @@ pub(crate) fn for_json(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
     Ok(spec)
 }
 
-/// A splitter that makes a piece of each of these tokens, and takes the longest where several start.
-fn isolating(mut tokens: Vec<AddedToken>) -> Splitter {
-    tokens.sort_by_key(|token| std::cmp::Reverse(token.content.len()));
-    let literal = |token: &AddedToken| -> String {
-        let escaped = |c: char| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]);
-        token.content.chars().flat_map(escaped).collect()
+/// tokenizer.json numbers an added token by its text. In a byte-level vocabulary that gives `é` the id of the byte E9,
+/// and never gives ` the` the id of `Ġthe`. So such a token is split off instead, and left to the model.
+fn split_off_misnumbered(spec: &mut Spec) -> Result<(), Fault> {
+    let (Model::Bpe { vocab, merges, .. }, Some(Splitter::ByteLevel { .. })) =
+        (&mut spec.model, spec.splitters.last())
+    else {
+        return Ok(());
     };
-    let pattern = regex(&Vec::from_iter(tokens.iter().map(literal)).join("|"));
+    let is_misnumbered = |token: &mut AddedToken| {
+        let is_plain = !(token.special || token.single_word || token.lstrip || token.rstrip);
+        let is_listed = vocab.token(token.id) == Some(token.content.as_bytes());
+        is_plain && !is_listed && (vocab.token(token.id).is_some() || vocab.id(&token.content).is_some())
+    };
+    let tokens: Vec<AddedToken> = spec.added_tokens.extract_if(.., is_misnumbered).collect();
+    if tokens.is_empty() {
+        return Ok(());
+    }
+    // A letter that the model lacks needs a token, and the merge of its two bytes.
+    let mut new = Vec::new();
+    for token in tokens.iter().filter(|token| vocab.token(token.id).is_none()) {
+        let id_of = |byte: &u8| vocab.id(byte_level::encode(&[*byte]));
+        if let [Some(left), Some(right)] = token.content.as_bytes().iter().map(id_of).collect::<Vec<_>>()[..]
+        {
+            merges.push(Merge { left, right, result: token.id });
+        }
+        new.push((byte_level::encode(token.content.as_bytes()), token.id));
+    }
+    let old = vocab.iter().map(|(id, token)| (token, id));
+    let all = old.chain(new.iter().map(|(token, id)| (token.as_bytes(), *id)));
+    *vocab = Vocab::new(all).map_err(|error| error.to_string())?;
+    spec.splitters.insert(0, isolating(tokens));
+    Ok(())
+}
+
+/// A splitter that makes a piece of each of these tokens.
+fn isolating(tokens: Vec<AddedToken>) -> Splitter {
+    let pattern = regex(&any_of(tokens.iter().map(|token| &*token.content).collect()));
     Splitter::Pattern { pattern, behavior: Behavior::Isolated, invert: false }
+}
+
+/// A pattern that matches each of these texts, and takes the longest where several start.
+pub(crate) fn any_of(mut texts: Vec<&str>) -> String {
+    texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
+    let literal = |text: &str| -> String {
+        let escaped = |c: char| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]);
+        text.chars().flat_map(escaped).collect()
+    };
+    Vec::from_iter(texts.into_iter().map(literal)).join("|")
 }
 
 /// In tokenizer.json any token can match text, so those that must not get a score that loses to their spelling.

@@ -1,6 +1,7 @@
 //! Hugging Face's tokenizer.json, as tokenizers 0.23 reads and writes it. The layout of tokenizers 1.0 is read too.
 
 mod decoders;
+mod literal;
 mod model;
 mod normalizers;
 mod score;
@@ -131,8 +132,8 @@ impl Stages {
     }
 
     pub(crate) fn of(spec: &Spec, host: Host) -> Result<Self, Fault> {
-        let decoders =
-            spec.decoders.as_deref().map(|decoders| decoders::write(decoders, host)).transpose()?;
+        let decoders = if host == Host::Native { spec.decoders.clone() } else { literal::guarded(spec) };
+        let decoders = decoders.as_deref().map(|decoders| decoders::write(decoders, host)).transpose()?;
         Ok(Self {
             normalizer: sequence("normalizers", normalizers::write(&spec.normalizers, host)?),
             pre_tokenizer: sequence("pretokenizers", splitters::write(&spec.splitters, host)?),
@@ -192,6 +193,7 @@ pub(crate) fn read(text: &str) -> Result<Spec, Fault> {
     } else {
         stages.read_into(&mut spec)?;
     }
+    literal::drop_guards(&mut spec);
     spec.added_tokens = number(&added_tokens, &spec);
     let metadata = &mut spec.metadata;
     if let Some(Truncation { max_length, direction }) = truncation {

@@ -25,7 +25,7 @@ impl Tokenizer {
     pub fn appender(&self, options: &EncodeOptions) -> Appender {
         Appender {
             tokenizer: self.clone(),
-            options: options.clone(),
+            options: self.with_one_draw(options),
             ids: Vec::new(),
             settled: 0,
             tail: String::new(),

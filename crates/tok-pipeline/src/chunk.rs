@@ -76,6 +76,7 @@ impl Tokenizer {
                 "a chunk of {max_tokens} tokens has no room for new text beside the template's {special} and an overlap of {overlap}"
             )));
         }
-        cutter::Cutter::new(self, text, options, room).chunks()
+        let options = ChunkOptions { encode: self.with_one_draw(&options.encode), ..*options };
+        cutter::Cutter::new(self, text, &options, room).chunks()
     }
 }

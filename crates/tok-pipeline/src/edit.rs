@@ -9,6 +9,11 @@ impl Tokenizer {
     /// This tokenizer with more added tokens. Their `id` fields are ignored: as in tokenizers, one that is already
     /// a token keeps its id and takes the new options, and the others get the next free ids, in order.
     ///
+    /// In a byte-level vocabulary, `é` is how the byte E9 is spelled. An added `é` never takes that id.
+    ///
+    /// A SentencePiece model gets them [as pieces](Self::with_pieces), so that a `.model` file can hold the result,
+    /// unless one needs `single_word`, `lstrip` or `rstrip`. The special ones match in text all the same.
+    ///
     /// ```
     /// use tok_pipeline::Tokenizer;
     /// use tok_pipeline::spec::{AddedToken, Model, Spec, Splitter, Vocab};
@@ -23,8 +28,16 @@ impl Tokenizer {
     /// # Errors
     /// If a token is empty, or the result passes a limit.
     pub fn with_added_tokens(&self, tokens: impl IntoIterator<Item = AddedToken>) -> Result<Self, Error> {
+        let mut tokens = Vec::from_iter(tokens);
         let mut spec = self.spec().clone();
-        self.add_to(&mut spec, tokens)?;
+        let has_options = |token: &AddedToken| token.single_word || token.lstrip || token.rstrip;
+        if !tokens.iter().any(has_options) && add_pieces(&mut spec, &tokens)? {
+            // A control piece matches no text by itself.
+            tokens.retain(|token| token.special);
+            add_tokens(&mut spec, tokens)?;
+            return self.with_model_of(spec);
+        }
+        add_tokens(&mut spec, tokens)?;
         self.with_spec(spec)
     }
 
@@ -47,7 +60,7 @@ impl Tokenizer {
                 new.push(AddedToken::special(token, 0));
             }
         }
-        self.add_to(&mut spec, new)?;
+        add_tokens(&mut spec, new)?;
         self.with_spec(spec)
     }
 
@@ -62,52 +75,66 @@ impl Tokenizer {
         self.with_spec(spec)
     }
 
-    /// This SentencePiece model with more pieces, which a `.model` file can hold: control pieces if they are special, and
-    /// else user-defined ones. A piece that it has keeps its id. Any other tokenizer gets them as added tokens.
+    /// This SentencePiece model with more pieces: user-defined ones, or for special tokens control pieces, which match
+    /// no text. A piece that it has keeps its id. Any other tokenizer gets them as added tokens.
     ///
     /// # Errors
     /// As for [`with_added_tokens`](Self::with_added_tokens).
     pub fn with_pieces(&self, tokens: impl IntoIterator<Item = AddedToken>) -> Result<Self, Error> {
+        let tokens = Vec::from_iter(tokens);
         let mut spec = self.spec().clone();
-        let (Model::SentencePieceBpe(pieces) | Model::SentencePieceUnigram(pieces), []) =
-            (&mut spec.model, &spec.added_tokens[..])
-        else {
-            return self.with_added_tokens(tokens);
-        };
-        let mut ids: AHashMap<Vec<u8>, u32> =
-            pieces.vocab.iter().map(|(id, piece)| (piece.to_vec(), id)).collect();
-        for token in tokens {
-            if token.content.is_empty() {
-                return Err(Error::Options("a token to add is empty".into()));
-            }
-            let id = *ids.entry(token.content.replace(' ', "▁").into()).or_insert(pieces.kinds.len() as u32)
-                as usize;
-            pieces.kinds.resize(pieces.kinds.len().max(id + 1), PieceKind::Normal);
-            pieces.scores.resize(pieces.kinds.len(), 0.0);
-            if pieces.kinds[id] == PieceKind::Normal {
-                pieces.kinds[id] = if token.special { PieceKind::Control } else { PieceKind::UserDefined };
-            }
+        if add_pieces(&mut spec, &tokens)? {
+            self.with_model_of(spec)
+        } else {
+            self.with_added_tokens(tokens)
         }
-        pieces.vocab = Vocab::new(ids)?;
-        Self::new(spec)
     }
+}
 
-    fn add_to(&self, spec: &mut Spec, tokens: impl IntoIterator<Item = AddedToken>) -> Result<(), Error> {
-        let mut places: AHashMap<String, usize> =
-            spec.added_tokens.iter().enumerate().map(|(at, token)| (token.content.clone(), at)).collect();
-        let mut free = self.vocab_size() as u32..;
-        for token in tokens {
-            if token.content.is_empty() {
-                return Err(Error::Options("a token to add is empty".into()));
-            } else if let Some(&at) = places.get(&token.content) {
-                let AddedToken { id, special, .. } = spec.added_tokens[at];
-                spec.added_tokens[at] = AddedToken { id, special: special || token.special, ..token };
-            } else {
-                let id = spec.model.vocab().id(&token.content).or_else(|| free.next()).unwrap_or(u32::MAX);
-                places.insert(token.content.clone(), spec.added_tokens.len());
-                spec.added_tokens.push(AddedToken { id, ..token });
-            }
-        }
-        Ok(())
+fn check_not_empty(token: &AddedToken) -> Result<(), Error> {
+    if token.content.is_empty() { Err(Error::Options("a token to add is empty".into())) } else { Ok(()) }
+}
+
+/// Adds the tokens to a SentencePiece model's own pieces. It returns `false`, and changes nothing, if the model is
+/// another, or if added tokens other than its control pieces would have the new ids or be matched first.
+fn add_pieces(spec: &mut Spec, tokens: &[AddedToken]) -> Result<bool, Error> {
+    let (Model::SentencePieceBpe(pieces) | Model::SentencePieceUnigram(pieces)) = &mut spec.model else {
+        return Ok(false);
+    };
+    if !spec.added_tokens.iter().all(|token| token.special && (token.id as usize) < pieces.kinds.len()) {
+        return Ok(false);
     }
+    let mut ids: AHashMap<Vec<u8>, u32> =
+        pieces.vocab.iter().map(|(id, piece)| (piece.to_vec(), id)).collect();
+    for token in tokens {
+        check_not_empty(token)?;
+        // Text meets a user-defined piece after its spaces have been rewritten. It never meets a control piece.
+        let piece = if token.special { token.content.clone() } else { token.content.replace(' ', "▁") };
+        let id = *ids.entry(piece.into()).or_insert(pieces.kinds.len() as u32) as usize;
+        pieces.kinds.resize(pieces.kinds.len().max(id + 1), PieceKind::Normal);
+        pieces.scores.resize(pieces.kinds.len(), 0.0);
+        if pieces.kinds[id] == PieceKind::Normal {
+            pieces.kinds[id] = if token.special { PieceKind::Control } else { PieceKind::UserDefined };
+        }
+    }
+    pieces.vocab = Vocab::new(ids)?;
+    Ok(true)
+}
+
+fn add_tokens(spec: &mut Spec, tokens: Vec<AddedToken>) -> Result<(), Error> {
+    let mut places: AHashMap<String, usize> =
+        spec.added_tokens.iter().enumerate().map(|(at, token)| (token.content.clone(), at)).collect();
+    let mut free = spec.vocab_size() as u32..;
+    for token in tokens {
+        check_not_empty(&token)?;
+        if let Some(&at) = places.get(&token.content) {
+            let AddedToken { id, special, .. } = spec.added_tokens[at];
+            spec.added_tokens[at] = AddedToken { id, special: special || token.special, ..token };
+        } else {
+            let id = spec.own_id(&token.content).or_else(|| free.next()).unwrap_or(u32::MAX);
+            places.insert(token.content.clone(), spec.added_tokens.len());
+            spec.added_tokens.push(AddedToken { id, ..token });
+        }
+    }
+    Ok(())
 }

@@ -166,10 +166,15 @@ impl Tokenizer {
     /// The sampling that the call or the file asks for.
     #[inline]
     pub(crate) fn sampling(&self, options: &EncodeOptions) -> Option<Sampling> {
-        options.sampling.or(match self.spec().model {
-            Model::Bpe { dropout, .. } if dropout != 0.0 => Some(Sampling::new(0, dropout)),
+        options.sampling.or_else(|| match self.spec().model {
+            Model::Bpe { dropout, .. } if dropout != 0.0 => Some(Sampling::unseeded(dropout)),
             _ => None,
         })
+    }
+
+    /// The options with one draw of a stored dropout, for work that encodes the same text more than once.
+    pub(crate) fn with_one_draw(&self, options: &EncodeOptions) -> EncodeOptions {
+        EncodeOptions { sampling: self.sampling(options), ..options.clone() }
     }
 
     #[inline]

@@ -1,5 +1,7 @@
 //! The options of a call. A tokenizer has no settings of its own.
 
+use std::hash::{BuildHasher, RandomState};
+
 /// How to encode. The default is what the model was trained with.
 #[derive(Clone, Debug)]
 pub struct EncodeOptions {
@@ -60,6 +62,17 @@ impl Sampling {
     /// its probability to the power `alpha`. It lies between 0 and 1, and 0.1 is usual for both.
     pub fn new(seed: u64, alpha: f64) -> Self {
         Self { seed, alpha, nbest: None }
+    }
+
+    /// With a seed that no earlier call had, in this process or another.
+    #[cold]
+    pub(crate) fn unseeded(alpha: f64) -> Self {
+        // Each `RandomState` of a process differs, but a forked data loader's workers would all repeat their parent's.
+        #[cfg(not(target_family = "wasm"))]
+        let process = (std::process::id(), std::time::SystemTime::now());
+        #[cfg(target_family = "wasm")]
+        let process = 0;
+        Self::new(RandomState::new().hash_one(process), alpha)
     }
 
     /// Makes Unigram draw only among the `n` best segmentations of each piece.

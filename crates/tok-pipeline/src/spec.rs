@@ -2,6 +2,7 @@
 
 mod prefix;
 mod roles;
+mod spelling;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -45,6 +46,11 @@ impl Spec {
             metadata: Metadata::default(),
         }
     }
+
+    /// One more than the largest id, added tokens included.
+    pub(crate) fn vocab_size(&self) -> usize {
+        self.added_tokens.iter().map(|token| token.id as usize + 1).fold(self.model.vocab().len(), usize::max)
+    }
 }
 
 /// A token that is matched in the text as a whole, ahead of the model.
@@ -76,6 +82,12 @@ impl AddedToken {
     /// A control token, matched in the raw text.
     pub fn special(content: &str, id: u32) -> Self {
         Self { special: true, ..Self::new(content, id) }
+    }
+
+    /// A token for [`with_added_tokens`](crate::Tokenizer::with_added_tokens), with the options that tokenizers gives
+    /// a bare string: a special one is matched in the raw text, and any other in normalized text.
+    pub fn usual(content: &str, special: bool) -> Self {
+        Self { special, normalized: !special, ..Self::new(content, 0) }
     }
 }
 
@@ -243,7 +255,7 @@ pub enum Model {
         merges: Vec<Merge>,
         /// How a piece is spelled before merging.
         options: BpeOptions,
-        /// The chance that a merge is skipped, where the call asks for no sampling of its own.
+        /// The chance that a merge is skipped, where the call asks for no sampling of its own. Each such call draws anew.
         dropout: f64,
     },
     /// BPE over bytes, whose ids are the ranks, as in tiktoken.

@@ -72,11 +72,7 @@ impl Tokenizer {
         if may_take_time {
             pool.with(|scratch| engine.seed(scratch));
         }
-        let vocab_size = spec
-            .added_tokens
-            .iter()
-            .map(|token| token.id as usize + 1)
-            .fold(spec.model.vocab().len(), usize::max);
+        let vocab_size = spec.vocab_size();
         let inner =
             Inner { engine, decoding: Decoding::new(&spec)?, space_edges: OnceLock::new(), vocab_size };
         Ok(Self { inner: Arc::new(inner), pool })
@@ -93,6 +89,11 @@ impl Tokenizer {
     /// A tokenizer with this one's mode and size of cache, for a spec with the same model.
     pub(crate) fn with_spec(&self, spec: Spec) -> Result<Self, Error> {
         Self::build(Arc::new(spec), self.inner.engine.mode, self.tables(), self.pool.caches.bytes)
+    }
+
+    /// The same, for a spec with another model.
+    pub(crate) fn with_model_of(&self, spec: Spec) -> Result<Self, Error> {
+        Self::build(Arc::new(spec), self.inner.engine.mode, Tables::default(), self.pool.caches.bytes)
     }
 
     /// The same tokenizer with new, empty word caches, which grow to about `bytes` for each call that runs at once,

@@ -300,3 +300,69 @@ fn pruning_keeps_what_a_corpus_needs_and_the_alphabet() {
         assert!(usage.prune(Some(10)).unwrap_err().to_string().contains("alphabet"));
     }
 }
+
+fn train_by_choice(
+    text: &str,
+    choose: impl FnOnce(&mut train::Choices),
+) -> Result<Tokenizer, tok_pipeline::Error> {
+    let mut choices = train::Choices::default();
+    choose(&mut choices);
+    Ok(train::train(choices.config()?, [text], &mut unwatched)?.tokenizer)
+}
+
+#[test]
+fn stripping_accents_keeps_vowel_signs_and_whole_syllables() {
+    let text = "किताब 한국어 Crème İ";
+    let tokenizer = train_by_choice(text, |it| (it.strip_accents, it.lowercase) = (true, true)).unwrap();
+    assert_eq!(tokenizer.decode(&tokenizer.encode(text).unwrap()).unwrap(), "किताब 한국어 creme i");
+}
+
+#[test]
+fn text_that_spells_the_suffix_is_decoded_as_it_was() {
+    let text = "<w>the</w> <w>cat</w><w>sat</w>. </w> a</w></w>b ".repeat(5) + "end";
+    let mut tokenizers = Vec::new();
+    for separate in [false, true] {
+        let choose =
+            |it: &mut train::Choices| (it.model, it.separate_end_of_word) = (Some("bpe".into()), separate);
+        tokenizers.push(train_by_choice(&text, choose).unwrap());
+    }
+    let letters = train_by_choice(&text, |it| (it.model, it.merges) = (Some("bpe".into()), Some(0))).unwrap();
+    tokenizers.push(train_by_choice(&text, |it| it.extend = Some(letters)).unwrap());
+    for tokenizer in tokenizers {
+        assert_eq!(tokenizer.decode(&tokenizer.encode(&text).unwrap()).unwrap(), text);
+    }
+    for (suffix, text) in [("_", "snake_case"), ("@@", "me@ home")] {
+        let choose =
+            |it: &mut train::Choices| (it.model, it.end_of_word) = (Some("bpe".into()), Some(suffix.into()));
+        let message = train_by_choice(text, choose).unwrap_err().to_string();
+        assert!(message.contains("choose another suffix"), "{message}");
+    }
+}
+
+#[test]
+fn a_pattern_is_a_known_name_or_matches_the_text() {
+    let with = |pattern: &str| {
+        let choose = |it: &mut train::Choices| {
+            (it.model, it.pattern) = (Some("wordlevel".into()), Some(pattern.into()))
+        };
+        train_by_choice("it's 12345 apples", choose)
+    };
+    let named = with("cl100k_base").unwrap();
+    assert_eq!(named.decode(&named.encode("it's 12345").unwrap()).unwrap(), "it 's   123 45");
+    assert!(with("cl100k_bsae").unwrap_err().to_string().contains("no pattern has that name"));
+    assert!(with(r"\d+").unwrap_err().to_string().contains("only 5 of the corpus's first 15"));
+    assert!(with(r"\w+").is_ok());
+}
+
+#[test]
+fn a_stored_dropout_draws_anew_unless_the_call_gives_a_seed() {
+    let text = corpus(2000);
+    let mut spec = run(config(Kind::ByteBpe, 350), &text).tokenizer.spec().clone();
+    let Model::Bpe { dropout, .. } = &mut spec.model else { unreachable!() };
+    *dropout = 0.5;
+    let tokenizer = Tokenizer::new(spec).unwrap();
+    assert_ne!(tokenizer.encode(&text).unwrap(), tokenizer.encode(&text).unwrap());
+    let seeded = tok_pipeline::EncodeOptions::new().sampling(tok_pipeline::Sampling::new(7, 0.5));
+    let twice = tokenizer.encode_batch(&[&text, &text], &seeded).unwrap();
+    assert_eq!(twice[0], twice[1]);
+}

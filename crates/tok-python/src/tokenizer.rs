@@ -82,7 +82,7 @@ impl Tokenizer {
     }
 
     /// A tokenizer with more added tokens. As in tokenizers, a token that it has keeps its id, and only one that is
-    /// not special is `normalized` by default.
+    /// not special is `normalized` by default. A SentencePiece model gets them as pieces.
     #[pyo3(signature = (tokens, special=false, *, normalized=None, single_word=false, lstrip=false, rstrip=false))]
     fn with_added_tokens(
         &self,
@@ -101,9 +101,8 @@ impl Tokenizer {
                 None => Ok(usual),
             };
             let content: Text = content.as_ref().unwrap_or(given).extract()?;
-            let mut token = AddedToken::new(&content, 0);
-            token.special = special || option("special", false)?;
-            token.normalized = option("normalized", normalized.unwrap_or(!token.special))?;
+            let mut token = AddedToken::usual(&content, special || option("special", false)?);
+            token.normalized = option("normalized", normalized.unwrap_or(token.normalized))?;
             token.single_word = option("single_word", single_word)?;
             (token.lstrip, token.rstrip) = (option("lstrip", lstrip)?, option("rstrip", rstrip)?);
             Ok(token)

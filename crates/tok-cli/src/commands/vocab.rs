@@ -83,14 +83,7 @@ pub fn run(args: Args) -> Result<()> {
             let listed = from.map(|path| tok_corpus::read_small_file(&path)).transpose()?.unwrap_or_default();
             tokens
                 .extend(listed.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).map(String::from));
-            let token = |text: &String| {
-                let mut token = AddedToken::new(text, 0);
-                // As in tokenizers, unless the normalizer would put a marker before the token's own text.
-                (token.special, token.normalized) =
-                    (special, !special && !old.normalizer().normalize(text).is_ok_and(|it| it.contains('▁')));
-                token
-            };
-            Ok(old.with_pieces(tokens.iter().map(token))?)
+            Ok(old.with_added_tokens(tokens.iter().map(|text| AddedToken::usual(text, special)))?)
         }),
         Action::Prune(Prune { tokenizer, vocab_size, saved, input }) => saved.write(&tokenizer, |old| {
             count(old, &input)?.prune(vocab_size).map_err(|error| match error {

@@ -11,6 +11,7 @@ mod shaping;
 mod streaming;
 mod text;
 mod tokens;
+mod vocab;
 
 use std::io::Write;
 use std::process::{Command, Output, Stdio};

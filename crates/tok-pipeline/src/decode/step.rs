@@ -101,7 +101,7 @@ pub(super) fn compile(spec: &Spec) -> Result<Vec<Step>, Error> {
 /// A token as the chain gets it.
 pub(super) struct Source<'a> {
     pub(super) bytes: &'a [u8],
-    /// An added token that the model doesn't have: its text is not in GPT-2's alphabet, however it looks.
+    /// An added token whose text is not in GPT-2's alphabet, however it looks.
     pub(super) literal: bool,
     /// An added token counts as an ordinary piece.
     pub(super) kind: PieceKind,
@@ -112,13 +112,10 @@ impl<'a> Source<'a> {
     #[inline]
     pub(super) fn of(engine: &'a Engine, id: u32) -> Option<Self> {
         let model = &engine.spec.model;
-        let in_model = model.vocab().token(id);
         if let Some(added) = engine.added.get(id) {
-            let spells_bytes = |normalizer| matches!(normalizer, &spec::Normalizer::ByteLevel);
-            let is_spelled = added.normalized && engine.spec.normalizers.iter().any(spells_bytes);
             return Some(Self {
                 bytes: added.content.as_bytes(),
-                literal: in_model.is_none() && !is_spelled,
+                literal: engine.added.literal.contains(&id),
                 kind: PieceKind::Normal,
                 special: added.special,
             });
@@ -128,7 +125,7 @@ impl<'a> Source<'a> {
             .and_then(|pieces| pieces.kinds.get(id as usize))
             .copied()
             .unwrap_or(PieceKind::Normal);
-        Some(Self { bytes: in_model?, literal: false, kind, special: false })
+        Some(Self { bytes: model.vocab().token(id)?, literal: false, kind, special: false })
     }
 }
 

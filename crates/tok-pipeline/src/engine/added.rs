@@ -1,5 +1,6 @@
 //! Finds added tokens in text: some in the raw text, and the rest in each normalized stretch between those.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ahash::AHashMap;
@@ -43,6 +44,8 @@ pub(crate) struct Added {
     /// Each token by id, with `content` as it is matched and decoded.
     by_id: AHashMap<u32, AddedToken>,
     ids: AHashMap<String, u32>,
+    /// The tokens whose text is not in GPT-2's alphabet, however it looks.
+    pub(crate) literal: BTreeSet<u32>,
 }
 
 pub(super) struct Matcher {
@@ -77,6 +80,7 @@ impl Added {
             normalizer,
             by_id: tokens.into_iter().map(|token| (token.id, token)).collect(),
             ids,
+            literal: spec.literal_ids(),
         })
     }
 

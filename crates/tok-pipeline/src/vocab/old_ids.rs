@@ -21,7 +21,7 @@ impl Tokenizer {
         let find = |id: u32| {
             let mut ids = Vec::new();
             if let Some(text) = added.get(&id) {
-                match old.inner.engine.added.id(text).or_else(|| old_model.vocab().id(text)) {
+                match old.inner.engine.added.id(text).or_else(|| old.spec().own_id(text)) {
                     Some(same) => ids.push(same),
                     None => old.encode_bare(text, &EncodeOptions::new(), &mut ids)?,
                 }
