@@ -46,7 +46,10 @@ pub fn warn(message: &str) {
 
 /// The option that gets past an error. The libraries don't know the command's options.
 fn hint(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
-    use tok_corpus::Error::{LineTooLong, NotUtf8, Record, TextTooLong, Undecodable};
+    use tok_corpus::Error::{
+        AmbiguousQuotes, LineTooLong, LooksLikeRecords, NoColumn, NotUtf8, Record, TextTooLong, Undecodable,
+        Unreadable,
+    };
     match error.downcast_ref() {
         Some(tok::formats::Error::Inexact { .. }) => return Some("--force writes the file all the same"),
         Some(error) if error.needs_pattern() => return Some("give it with --pattern PATTERN"),
@@ -57,6 +60,21 @@ fn hint(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
             Some("name the file's encoding with --encoding NAME, or replace invalid bytes with --lossy")
         }
         LineTooLong { .. } => Some("raise the limit with --max-line-bytes N"),
+        Unreadable { reason, .. } if reason.contains("longer than the limit") => {
+            Some("raise the limit with --max-line-bytes N")
+        }
+        NoColumn { .. } => {
+            Some("--field NAME reads a column, and --input text reads the file as one document")
+        }
+        AmbiguousQuotes { .. } => {
+            Some("--input plain-tsv keeps such quotes, and --input csv takes them for quoting")
+        }
+        LooksLikeRecords { form: "JSON Lines", .. } => {
+            Some("--input jsonl reads its records, and --input text reads it as one document")
+        }
+        LooksLikeRecords { .. } => Some(
+            "write a record on each line, as `jq -c '.[]'` does, or read it as one document with --input text",
+        ),
         TextTooLong { .. } => Some("use --input lines, or --max-text-bytes N"),
         Record { reason, .. } if reason.starts_with("no field") => Some("choose the field with --field NAME"),
         Record { reason, .. } if reason.contains("surrogate") || reason.contains("hex escape") => {

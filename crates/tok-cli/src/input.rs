@@ -4,14 +4,14 @@ use std::fs;
 use std::io::{self, IsTerminal};
 use std::iter::once;
 use std::path::{Path, PathBuf};
-use std::sync::{Once, OnceLock};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 use tok_corpus::pack::Input;
-use tok_corpus::{Block, Document, Encoding, Layout, Options, Reader};
+use tok_corpus::{Block, Document, Encoding, Layout, Listing, Options, Reader};
 
-use crate::exit::warn;
+use crate::exit::{Usage, warn};
 use crate::output::Output;
 use crate::{overwrite, parallel, progress};
 
@@ -24,12 +24,18 @@ pub struct InputArgs {
     /// Read this string instead
     #[arg(long, value_name = "STRING", conflicts_with = "files", allow_hyphen_values = true)]
     pub text: Option<String>,
-    /// What one document is [default: jsonl for a .jsonl file or a .json file of records, a row of a Parquet file, otherwise text]
+    /// What one document is [default: jsonl for a .jsonl file or a .json file of records, a row of a Parquet, Arrow, .csv or .tsv file, otherwise text]
     #[arg(long, value_name = "KIND")]
     pub input: Option<Kind>,
-    /// The key that holds a JSON line's text, as in meta.text, or the CSV, TSV or Parquet column [default: text]
+    /// The key that holds a JSON line's text, as in meta.text, or the CSV, TSV, Parquet or Arrow column [default: text]
     #[arg(long, value_name = "NAME")]
     pub field: Option<String>,
+    /// Read only the files of a folder that match, as in .gitignore: '*.md' or 'train/'; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
+    /// Read no file of a folder that matches; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
     /// The encoding of input that has no byte-order mark [default: utf-8]
     #[arg(long, value_name = "NAME")]
     encoding: Option<Encoding>,
@@ -47,7 +53,23 @@ pub struct InputArgs {
     pub edits_in_place: bool,
     /// The files in place of their folders. They are listed once, so that all who ask get the same.
     #[arg(skip)]
-    listed: OnceLock<Vec<PathBuf>>,
+    listed: OnceLock<Listed>,
+}
+
+#[derive(Clone)]
+struct Listed {
+    paths: Vec<PathBuf>,
+    /// For each, whether it was found in a folder of documents.
+    are_among_documents: Vec<bool>,
+}
+
+impl Listed {
+    fn inputs(&self) -> Vec<Input> {
+        let files = self.paths.iter().zip(&self.are_among_documents);
+        files
+            .map(|(path, &is_among)| if is_among { Input::among_documents(path) } else { input(path) })
+            .collect()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -60,8 +82,10 @@ pub enum Kind {
     Jsonl,
     /// The --field column of each row, under a header
     Csv,
-    /// The same, with tabs between the columns
+    /// The same, with tabs between the columns, and quoting if the file shows that it has it
     Tsv,
+    /// The same, where a quote is always part of the text
+    PlainTsv,
 }
 
 impl InputArgs {
@@ -116,11 +140,11 @@ impl InputArgs {
 
     /// Opens each input in turn, counting its bytes on `bar`.
     pub fn readers(&self, bar: ProgressBar) -> Box<dyn Iterator<Item = Result<Reader>> + Send> {
-        match (&self.text, self.paths()) {
+        match (&self.text, self.listed()) {
             (Some(text), _) => Box::new(once(Ok(Reader::from_text("--text", text.clone(), &self.options())))),
             (None, Err(error)) => Box::new(once(Err(error))),
-            (None, Ok(paths)) => {
-                let inputs = paths.iter().map(|path| input(path)).collect();
+            (None, Ok(listed)) => {
+                let inputs = listed.inputs();
                 let readers = tok_corpus::read_in_turn(inputs, &self.options(), move |bytes| bar.inc(bytes));
                 Box::new(readers.map(|reader| Ok(reader?)))
             }
@@ -142,15 +166,20 @@ impl InputArgs {
 
     /// Each file to read, with `-` for standard input. None of them is the output, unless that is an edit.
     pub fn paths(&self) -> Result<&[PathBuf]> {
-        if let Some(paths) = self.listed.get() {
-            return Ok(paths);
+        Ok(&self.listed()?.paths)
+    }
+
+    fn listed(&self) -> Result<&Listed> {
+        if let Some(listed) = self.listed.get() {
+            return Ok(listed);
         }
-        let mut paths = Vec::new();
-        for path in self.given().into_iter().filter(|_| self.text.is_none()) {
-            paths.extend(if path == Path::new("-") { vec![path] } else { tok_corpus::files_in(path, None)? });
-        }
+        let given = self.given().into_iter().filter(|_| self.text.is_none()).map(|path| input(&path));
+        let inputs = announce(Listing::new(given, &self.options(), None))?;
+        let paths =
+            Vec::from_iter(inputs.iter().map(|input| input.path().unwrap_or(Path::new("-")).to_owned()));
         paths.iter().try_for_each(|path| overwrite::check(path, self.edits_in_place))?;
-        Ok(self.listed.get_or_init(|| paths))
+        let are_among_documents = inputs.iter().map(Input::is_among_documents).collect();
+        Ok(self.listed.get_or_init(|| Listed { paths, are_among_documents }))
     }
 
     pub fn options(&self) -> Options {
@@ -161,13 +190,18 @@ impl InputArgs {
             Kind::Jsonl => Layout::Jsonl,
             Kind::Csv => Layout::Csv,
             Kind::Tsv => Layout::Tsv,
+            Kind::PlainTsv => Layout::PlainTsv,
         });
+        // What is typed as one text is one, whatever it looks like.
+        let is_typed = self.text.is_some() && self.field.is_none();
+        let layout = layout.or(is_typed.then_some(Layout::Text));
         options.choose(layout, self.field.as_deref());
         options.encoding = self.encoding.unwrap_or_default();
         options.lossy = self.lossy;
         options.max_line_bytes = self.max_line_bytes;
         options.max_text_bytes = self.max_text_bytes;
-        options.on_doubt = Some(warn_of_layout);
+        options.include.clone_from(&self.include);
+        options.exclude.clone_from(&self.exclude);
         options
     }
 
@@ -186,18 +220,16 @@ fn input(path: &Path) -> Input {
     if path == Path::new("-") { Input::stream(&name(path), io::stdin()) } else { path.into() }
 }
 
-/// A folder may have thousands of such files, so only the first is named.
-fn warn_of_layout(name: &str, layout: Layout) {
-    static WARNED: Once = Once::new();
-    let advice = match layout {
-        Layout::Jsonl => "JSON Lines; --input jsonl reads its records",
-        _ => "a table; --field NAME reads one column",
+/// A listing's inputs, once the user has been told what it passed over.
+pub fn announce(listing: Result<Listing, tok_corpus::Error>) -> Result<Vec<Input>> {
+    let listing = match listing {
+        Err(tok_corpus::Error::Options(malformed_pattern)) => return Err(Usage(malformed_pattern).into()),
+        listing => listing?,
     };
-    WARNED.call_once(|| {
-        warn(&format!(
-            "warning: {name} is read as one text, but looks like {advice}, and --input text keeps it whole"
-        ));
-    });
+    if let Some(note) = listing.note() {
+        warn(&note);
+    }
+    Ok(listing.inputs)
 }
 
 /// Every block of some inputs, with the index of its own.

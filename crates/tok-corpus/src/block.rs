@@ -1,6 +1,7 @@
 //! From a block's bytes to its documents: the part of reading that can run on any thread.
 
 use std::borrow::Cow;
+use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -47,7 +48,7 @@ pub(crate) enum Row {
 pub struct Document<'a> {
     /// The text, borrowed from its block where possible.
     pub text: Cow<'a, str>,
-    /// The line that it starts on, or its row in a Parquet file, from 1.
+    /// The line that it starts on, or its row in a Parquet or Arrow file, from 1.
     pub line: u64,
 }
 
@@ -78,9 +79,10 @@ impl Block {
     }
 
     /// Keeps the text of a row.
-    pub(crate) fn store(&mut self, text: &[u8]) -> Row {
+    pub(crate) fn store(&mut self, text: &[u8]) -> io::Result<Row> {
+        self.bytes.try_reserve(text.len())?;
         self.bytes.extend_from_slice(text);
-        Row::Text(self.bytes.len() - text.len()..self.bytes.len())
+        Ok(Row::Text(self.bytes.len() - text.len()..self.bytes.len()))
     }
 
     /// Lends `visit` each document from a line on, with its line. Those before it aren't parsed.
@@ -99,11 +101,11 @@ impl Block {
     }
 
     fn parse<'a>(&self, bytes: &'a [u8], line: u64) -> Result<Cow<'a, str>, Error> {
-        let Options { field, lossy, .. } = &self.origin.options;
+        let options = &self.origin.options;
         let text = match self.check(bytes, line)? {
             text if self.layout() != Layout::Jsonl => Ok(text),
-            Cow::Borrowed(record) => json::field(record, field, *lossy),
-            Cow::Owned(record) => json::field(&record, field, *lossy).map(|text| text.into_owned().into()),
+            Cow::Borrowed(record) => json::text(record, options),
+            Cow::Owned(record) => json::text(&record, options).map(|text| text.into_owned().into()),
         };
         text.map_err(|reason| Error::Record { file: self.name().to_owned(), line, reason })
     }
@@ -139,8 +141,9 @@ impl Block {
 
     /// The whole block as text.
     pub(crate) fn text(&self) -> Result<String, Error> {
-        if self.layout() == Layout::Parquet {
-            return Err(Error::unreadable(self.name(), "this is a Parquet file, where text is expected"));
+        if self.layout().is_binary() {
+            let reason = format!("this is {:?}, where text is expected", self.layout());
+            return Err(Error::unreadable(self.name(), reason));
         }
         let text = self.check(&self.bytes[self.start..], self.first_line)?;
         Ok(["\n".repeat(self.start).as_str(), &text].concat())

@@ -8,8 +8,8 @@ use std::str::FromStr;
 
 use encoding_rs::DecoderResult;
 
-use crate::Error;
 use crate::gzip::Members;
+use crate::{Error, Layout};
 
 pub(crate) type Stream = Box<dyn Read + Send>;
 
@@ -38,6 +38,11 @@ impl Encoding {
             Kind::Utf32 { .. } => "UTF-32",
             Kind::Web(encoding) => encoding.name(),
         }
+    }
+
+    /// Whether this is UTF-16 or UTF-32.
+    pub(crate) fn is_wide(self) -> bool {
+        matches!(self.name(), "UTF-16LE" | "UTF-16BE" | "UTF-32")
     }
 }
 
@@ -105,7 +110,24 @@ pub(crate) fn unpack(mut stream: Stream) -> io::Result<(Stream, bool)> {
 }
 
 /// The start of a Parquet file: its mark, and the first byte of a page's header.
-pub(crate) const PARQUET: &[u8] = b"PAR1\x15";
+const PARQUET: &[u8] = b"PAR1\x15";
+/// The starts of Arrow's two formats.
+pub(crate) const ARROW_FILE: &[u8] = b"ARROW1\0\0";
+const ARROW_STREAM: &[u8] = b"\xFF\xFF\xFF\xFF";
+
+/// How many bytes [`table_layout`] needs.
+pub(crate) const TABLE_MARK_BYTES: u64 = 8;
+
+/// The layout of a file that starts as Parquet or Arrow does.
+pub(crate) fn table_layout(head: &[u8]) -> Option<Layout> {
+    // A stream's mark is followed by the length of its schema: a multiple of 8, and far below 16 MiB.
+    let is_stream = matches!(head.strip_prefix(ARROW_STREAM), Some([low, _, _, 0, ..]) if low % 8 == 0);
+    if head.starts_with(PARQUET) {
+        Some(Layout::Parquet)
+    } else {
+        (is_stream || head.starts_with(ARROW_FILE)).then_some(Layout::Arrow)
+    }
+}
 
 /// How files start that aren't text, and what to say of each.
 const FOREIGN: &[(&[u8], &str)] = &[
@@ -114,7 +136,7 @@ const FOREIGN: &[(&[u8], &str)] = &[
     (b"BZh91AY&SY", "this is packed with bzip2; unpack it, or pack it with gzip or zstd"),
     (b"\x04\x22\x4D\x18", "this is packed with lz4; unpack it, or pack it with gzip or zstd"),
     (b"PK\x03\x04", "this is a zip archive or an office document, and not text"),
-    (b"ARROW1\0\0", "this is an Arrow file; write it as Parquet or JSON Lines"),
+    (ARROW_FILE, "Arrow is read only from a file, and not from a pipe or an archive"),
 ];
 
 /// It reads on only after a likely start, since a terminal may have no more to give yet.

@@ -77,7 +77,35 @@ pub enum Error {
         /// What it is, and what to do.
         reason: String,
     },
-    /// The options of a pack job don't fit each other or the tokenizer.
+    /// A CSV or TSV file has no column with the name of the field.
+    #[error("{file}: no column {field:?}; choose the field from {columns:?}")]
+    NoColumn {
+        /// The file's name.
+        file: String,
+        /// The name that was looked for.
+        field: String,
+        /// The names in its header.
+        columns: Vec<String>,
+    },
+    /// A TSV file can be read both with quoting and without, and the texts differ.
+    #[error(
+        "{file}: line {line}: a cell starts with a quote, and nothing shows whether that is part of its text"
+    )]
+    AmbiguousQuotes {
+        /// The file's name.
+        file: String,
+        /// The first line that differs.
+        line: u64,
+    },
+    /// An input would be one text only because no layout was given, and it looks like many documents.
+    #[error("{file}: this looks like {form}, and not like one text")]
+    LooksLikeRecords {
+        /// The file's name.
+        file: String,
+        /// `JSON Lines`, or `a JSON array of records`.
+        form: &'static str,
+    },
+    /// A pattern is malformed, or the options of a pack job don't fit each other or the tokenizer.
     #[error("{0}")]
     Options(String),
     /// A pack job's folder is in use, or holds the work of a different job. Nothing in it has been changed.

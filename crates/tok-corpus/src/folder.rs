@@ -1,54 +1,87 @@
-//! A folder as an input.
+//! A folder as an input: which of its files are read, and which are passed over.
 
-use std::fs;
+mod choice;
+mod content;
+mod saved;
+mod walk;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
+use self::walk::Walk;
+use crate::input::Input;
+use crate::{Error, Options};
 
-use crate::Error;
+/// Inputs, with files in place of their folders.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Listing {
+    /// What to read, in order.
+    pub inputs: Vec<Input>,
+    /// The other files in those folders, apart from hidden ones.
+    pub passed_over: Vec<PathBuf>,
+}
 
-/// The files that a path stands for: itself, or those at any depth of a folder, in the order of their names.
-///
-/// Links are followed. Left out are the folder `except`, whatever has a name that starts with a dot, and Spark's
-/// marker `_SUCCESS`.
-///
-/// # Errors
-///
-/// [`Error::Io`] if a folder can't be listed or a link in it leads nowhere or in a circle, and
-/// [`Error::Unreadable`] if it has no files.
-pub fn files_in(path: impl AsRef<Path>, except: Option<&Path>) -> Result<Vec<PathBuf>, Error> {
-    let path = path.as_ref();
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let except = except.and_then(|folder| fs::canonicalize(folder).ok());
-    let is_wanted = |entry: &DirEntry| {
-        let name = entry.file_name().as_encoded_bytes();
-        let is_hidden = entry.depth() > 0 && (name.starts_with(b".") || name == b"_SUCCESS");
-        let is_excepted =
-            except.is_some() && entry.file_type().is_dir() && fs::canonicalize(entry.path()).ok() == except;
-        !is_hidden && !is_excepted
-    };
-    let mut files = Vec::new();
-    for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted)
-    {
-        match entry {
-            Ok(entry) => files.extend(entry.file_type().is_file().then(|| entry.into_path())),
-            // Editors leave hidden links that lead nowhere.
-            Err(error)
-                if error
-                    .path()
-                    .and_then(Path::file_name)
-                    .is_some_and(|it| it.as_encoded_bytes().starts_with(b"."))
-                    && error.depth() > 0 => {}
-            Err(error) => return Err(Error::io(path.display(), error.into())),
+impl Listing {
+    /// Puts each folder's files in its place: those at any depth, in the order of their names. Any other input stays.
+    ///
+    /// Links are followed, and hidden files and the folder `except` are left out. [`Options::include`] and
+    /// [`Options::exclude`] narrow the rest. What is then read depends on the folder:
+    ///
+    /// - A data set, whose commonest files are Parquet, Arrow, JSON Lines or CSV, gives its data. It doesn't give its
+    ///   README, its licence or a path that starts with `_`.
+    /// - Any other folder gives all but binary files and what git ignores. A CSV file there is one text.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Io`] if a folder can't be listed or a link in it leads nowhere or in a circle,
+    /// [`Error::Unreadable`] if it has no files to read, and [`Error::Options`] if a pattern is malformed.
+    pub fn new(
+        inputs: impl IntoIterator<Item = impl Into<Input>>,
+        options: &Options,
+        except: Option<&Path>,
+    ) -> Result<Self, Error> {
+        let mut listing = Self::default();
+        for input in inputs.into_iter().map(Into::<Input>::into) {
+            match input.path().filter(|path| path.is_dir()) {
+                Some(folder) => listing.add(&Walk::new(folder, options, except)?, options)?,
+                None => listing.inputs.push(input),
+            }
         }
+        Ok(listing)
     }
-    if files.is_empty() {
-        return Err(Error::unreadable(
-            path.display(),
-            "this folder has no files to read, besides any output",
-        ));
+
+    /// How many files were passed over and which, as a line for the user, if any were.
+    pub fn note(&self) -> Option<String> {
+        describe(&self.passed_over)
     }
-    Ok(files)
+
+    fn add(&mut self, walk: &Walk<'_>, options: &Options) -> Result<(), Error> {
+        let inputs = choice::choose(walk, options)?;
+        let chosen: BTreeSet<&Path> = inputs.iter().filter_map(Input::path).collect();
+        let mut passed_over = walk.everything();
+        passed_over.retain(|path| !chosen.contains(path.as_path()));
+        if inputs.is_empty() {
+            let reason = match describe(&passed_over) {
+                Some(note) => format!("this folder has no files to read; {note}"),
+                None => "this folder has no files to read, besides any output".to_owned(),
+            };
+            return Err(Error::unreadable(walk.root.display(), reason));
+        }
+        self.inputs.extend(inputs);
+        self.passed_over.extend(passed_over);
+        Ok(())
+    }
+}
+
+fn describe(passed_over: &[PathBuf]) -> Option<String> {
+    const NAMED: usize = 3;
+    let names =
+        Vec::from_iter(passed_over.iter().take(NAMED).map(|path| path.display().to_string())).join(", ");
+    match passed_over.len() {
+        0 => None,
+        1 => Some(format!("passed over 1 file: {names}")),
+        count @ ..=NAMED => Some(format!("passed over {count} files: {names}")),
+        count => Some(format!("passed over {count} files: {names} and {} more", count - NAMED)),
+    }
 }

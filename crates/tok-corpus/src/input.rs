@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::reader::Counted;
-use crate::{Error, Options, Reader, ahead};
+use crate::{Error, Layout, Options, Reader, ahead};
 
 /// A smaller file is unpacked sooner than a thread is started for it.
 const WORTH_A_THREAD: u64 = 32 << 10;
@@ -16,6 +16,9 @@ const WORTH_A_THREAD: u64 = 32 << 10;
 pub struct Input {
     pub(crate) name: String,
     source: Source,
+    is_among_documents: bool,
+    /// The layout that an earlier run of a pack job gave it.
+    pub(crate) layout: Option<Layout>,
 }
 
 enum Source {
@@ -27,10 +30,29 @@ impl Input {
     /// A stream such as standard input. It can be read only once, so a job that has one can't be resumed.
     /// `name` appears in errors and picks the default layout.
     pub fn stream(name: &str, stream: impl Read + Send + 'static) -> Self {
-        Self { name: name.to_owned(), source: Source::Stream(Box::new(stream)) }
+        let source = Source::Stream(Box::new(stream));
+        Self { name: name.to_owned(), source, is_among_documents: false, layout: None }
     }
 
-    pub(crate) fn path(&self) -> Option<&Path> {
+    /// A file in a folder of documents, as a [`Listing`](crate::Listing) gives it. By default it is one text even if it
+    /// is CSV or TSV.
+    pub fn among_documents(path: impl AsRef<Path>) -> Self {
+        Self { is_among_documents: true, ..path.into() }
+    }
+
+    /// Whether it is such a file.
+    pub fn is_among_documents(&self) -> bool {
+        self.is_among_documents
+    }
+
+    /// The options of all inputs, as they apply to this one.
+    pub(crate) fn options(&self, shared: &Options) -> Options {
+        let layout = self.layout.or(shared.layout);
+        Options { layout, is_among_documents: self.is_among_documents, ..shared.clone() }
+    }
+
+    /// Its path, unless it is a stream.
+    pub fn path(&self) -> Option<&Path> {
         if let Source::Path(path) = &self.source { Some(path) } else { None }
     }
 
@@ -42,7 +64,9 @@ impl Input {
 
 impl<P: AsRef<Path>> From<P> for Input {
     fn from(path: P) -> Self {
-        Self { name: path.as_ref().display().to_string(), source: Source::Path(path.as_ref().to_owned()) }
+        let name = path.as_ref().display().to_string();
+        let source = Source::Path(path.as_ref().to_owned());
+        Self { name, source, is_among_documents: false, layout: None }
     }
 }
 
@@ -93,11 +117,13 @@ impl InTurn {
     }
 
     fn open_next(&mut self) -> Option<Result<Reader, Error>> {
-        let (Input { name, source }, advance) = (self.unopened.pop_front()?, self.advance.clone());
+        let input = self.unopened.pop_front()?;
+        let options = input.options(&self.options);
+        let advance = self.advance.clone();
         let advance = move |bytes| advance(bytes);
-        Some(match source {
-            Source::Path(path) => Reader::open_with_progress(path, &self.options, advance),
-            Source::Stream(stream) => Reader::new(&name, Counted(stream, advance), &self.options),
+        Some(match input.source {
+            Source::Path(path) => Reader::open_with_progress(path, &options, advance),
+            Source::Stream(stream) => Reader::new(&input.name, Counted(stream, advance), &options),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Takes one string out of a JSON object, without building the rest.
 
+mod non_finite;
 mod quick;
 
 use std::borrow::Cow;
@@ -9,17 +10,31 @@ use std::fmt;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use self::non_finite::is_non_finite;
+pub(crate) use self::non_finite::masked;
 pub(crate) use self::quick::Quick;
+use crate::Options;
 
 /// The JSON text of a record's field, if the record is valid and has it.
 ///
-/// Dots lead into objects and lists, but a key that has the dots in it comes first.
+/// Dots lead into objects and lists, but a key that has the dots in it comes first. Python's `NaN` and
+/// `Infinity` count as valid.
 ///
 /// ```
 /// let record = r#"{"meta": {"ids": [[1, 2], [3]]}}"#;
 /// assert_eq!(tok_corpus::json_field(record, "meta.ids.0"), Some("[1, 2]"));
 /// ```
 pub fn json_field<'a>(record: &'a str, name: &str) -> Option<&'a str> {
+    value_in(record, name).or_else(|| {
+        let masked = masked(record)?;
+        let value = value_in(&masked, name)?;
+        let start = value.as_ptr().addr() - masked.as_ptr().addr();
+        record.get(start..start + value.len())
+    })
+}
+
+/// The same, in strict JSON.
+fn value_in<'a>(record: &'a str, name: &str) -> Option<&'a str> {
     let members: BTreeMap<String, &RawValue> = if record.trim_start().starts_with('[') {
         let items: Vec<&RawValue> = serde_json::from_str(record).ok()?;
         items.into_iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect()
@@ -27,19 +42,42 @@ pub fn json_field<'a>(record: &'a str, name: &str) -> Option<&'a str> {
         serde_json::from_str(record).ok()?
     };
     let member = |key: &str| members.get(key).map(|&value| value.get());
-    let within = |(dot, _)| json_field(member(&name[..dot])?, &name[dot + 1..]);
+    let within = |(dot, _)| value_in(member(&name[..dot])?, &name[dot + 1..]);
     member(name).or_else(|| name.match_indices('.').find_map(within))
 }
 
-/// The string under `name`, or why there is none.
-pub(crate) fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<'a, str>, String> {
+/// The record's text, or why there is none. Other fields may hold Python's `NaN` and `Infinity`.
+pub(crate) fn text<'a>(record: &'a str, options: &Options) -> Result<Cow<'a, str>, String> {
+    let Options { field: name, lossy, .. } = options;
+    field(record, name, *lossy).or_else(|reason| {
+        // A job that has been skipping such records must go on doing so.
+        let is_strict = options.has_first_defaults && options.skips_bad_records;
+        let masked = masked(record).filter(|_| !is_strict).ok_or(reason)?;
+        field(&masked, name, *lossy).map(|text| text.into_owned().into()).map_err(|reason| match json_field(
+            record, name,
+        )
+        .filter(|value| is_non_finite(value))
+        {
+            Some(value) => format!("{value}, expected a string in the field {name:?}"),
+            None => reason,
+        })
+    })
+}
+
+/// Whether the record has a string under `name`.
+pub(crate) fn has_text(record: &str, name: &str) -> bool {
+    field(masked(record).as_deref().unwrap_or(record), name, true).is_ok()
+}
+
+/// The string under `name` in strict JSON, or why there is none.
+fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<'a, str>, String> {
     let mut parser = serde_json::Deserializer::from_str(record);
     let mut found =
         parser.deserialize_map(Object { name, lossy }).and_then(|found| parser.end().map(|()| found));
     // Where the text that is parsed starts in the record.
     let mut start = 0;
     if let (Ok(None), true) = (&found, name.contains('.'))
-        && let Some(value) = json_field(record, name)
+        && let Some(value) = value_in(record, name)
     {
         start = value.as_ptr().addr() - record.as_ptr().addr();
         found = Text { name, lossy }.deserialize(&mut serde_json::Deserializer::from_str(value)).map(Some);

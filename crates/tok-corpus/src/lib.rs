@@ -14,7 +14,7 @@
 //! ```
 //!
 //! Memory is bounded by [`Options::max_line_bytes`] and [`Options::max_text_bytes`]. The feature `parquet` adds
-//! Parquet files.
+//! Parquet and Arrow files.
 
 #![deny(unsafe_code)]
 #![warn(missing_docs, clippy::missing_errors_doc)]
@@ -32,16 +32,16 @@ mod json;
 mod options;
 mod output;
 pub mod pack;
-#[cfg_attr(not(feature = "parquet"), path = "parquet_absent.rs")]
-mod parquet;
 mod reader;
 mod small_file;
+#[cfg_attr(not(feature = "parquet"), path = "table_absent.rs")]
+mod table;
 mod text_reader;
 
 pub use block::{Block, Document};
 pub use decode::Encoding;
 pub use error::Error;
-pub use folder::files_in;
+pub use folder::Listing;
 pub use input::read_in_turn;
 pub use json::json_field;
 pub use options::{Layout, Options};

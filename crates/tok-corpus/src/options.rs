@@ -18,25 +18,35 @@ pub enum Layout {
     /// One column of each row under a header. Commas, semicolons, tabs or bars separate the columns: whichever
     /// gives the header that column, or the one that Excel's `sep=` line names.
     Csv,
-    /// The same, with tabs.
+    /// The same, with tabs. The file's rows show whether it has quoting, and it is an error if they leave that open.
     Tsv,
+    /// The same, with no quoting: a quote is a character like any other.
+    PlainTsv,
+    /// One column of each row of an Arrow stream or file. All else is as for [`Parquet`](Self::Parquet).
+    Arrow,
 }
 
 impl Layout {
-    /// [`Jsonl`](Self::Jsonl) for a name that ends in `.jsonl` or `.ndjson`, packed or not, and
-    /// [`Parquet`](Self::Parquet) for `.parquet`. Otherwise [`Text`](Self::Text), though
-    /// [a reader](Options::layout) also looks into a `.json` file.
+    /// [`Jsonl`](Self::Jsonl) for a name that ends in `.jsonl` or `.ndjson`, packed or not,
+    /// [`Parquet`](Self::Parquet) for `.parquet`, and [`Arrow`](Self::Arrow) for `.arrow`. Otherwise
+    /// [`Text`](Self::Text), though [a reader](Options::layout) has more to say of `.json`, `.csv` and `.tsv`.
     pub fn for_name(name: &str) -> Self {
         match extension(name).as_str() {
             "jsonl" | "ndjson" => Self::Jsonl,
             "parquet" => Self::Parquet,
+            "arrow" => Self::Arrow,
             _ => Self::Text,
         }
+    }
+
+    /// Whether it is read from a file's own bytes, and not from text.
+    pub(crate) fn is_binary(self) -> bool {
+        matches!(self, Self::Parquet | Self::Arrow)
     }
 }
 
 /// The layout of a file whose name says that it has columns.
-pub(crate) fn with_columns(name: &str) -> Option<Layout> {
+fn with_columns(name: &str) -> Option<Layout> {
     match extension(name).as_str() {
         "csv" => Some(Layout::Csv),
         "tsv" => Some(Layout::Tsv),
@@ -68,6 +78,8 @@ pub(crate) fn extension(name: &str) -> String {
 pub struct Options {
     /// What one document is. The default, `None`, goes by [the file's name](Layout::for_name), but a
     /// `.json` file is JSON Lines if it has an object on each of several lines, or is one line that has the field.
+    /// A `.csv` or `.tsv` file gives its rows, unless it was found in a folder of documents. An input that is left as
+    /// one text, and looks like JSON records, is an [error](crate::Error::LooksLikeRecords).
     pub layout: Option<Layout>,
     /// The key that holds a JSON line's text, which may be [nested](crate::json_field), or the column: `text` by
     /// default.
@@ -76,15 +88,25 @@ pub struct Options {
     pub encoding: Encoding,
     /// Whether invalid bytes, and lone surrogates in JSON, become U+FFFD instead of an error.
     pub lossy: bool,
-    /// The longest line, CSV row or Parquet value to accept, which bounds memory: 256 MiB by default.
+    /// The longest line, CSV row, or Parquet or Arrow value to accept, which bounds memory: 256 MiB by default.
     pub max_line_bytes: usize,
     /// The longest input to accept as one document, once unpacked: 1 GiB by default.
     pub max_text_bytes: usize,
-    /// Hears the name of each input that is taken as one text for want of a layout, and the layout that it seems
-    /// to have.
-    pub on_doubt: Option<fn(&str, Layout)>,
+    /// If there are any, a [folder](crate::Listing) gives only the files that match one of these patterns, which are
+    /// written as in .gitignore. One that ends in a name or an ending, as `*.md` does, also keeps files of a kind that
+    /// would be passed over.
+    pub include: Vec<String>,
+    /// A folder gives no file that matches one of these.
+    pub exclude: Vec<String>,
     /// Whether the layout only follows from a field's being named.
     pub(crate) is_layout_implied: bool,
+    /// Whether the input was found in a folder of documents.
+    pub(crate) is_among_documents: bool,
+    /// Whether bad records are skipped, so that reading must go on after a line that is too long.
+    pub(crate) skips_bad_records: bool,
+    /// Whether the input belongs to a pack job that began with version 0 of the defaults. Then a folder gives all its
+    /// files, TSV has quoting, and CSV, Arrow and whatever only looks like JSON Lines are one text.
+    pub(crate) has_first_defaults: bool,
 }
 
 impl Options {
@@ -100,7 +122,12 @@ impl Options {
     pub(crate) fn layout_of(&self, name: &str) -> Layout {
         match self.layout {
             Some(Layout::Jsonl) if self.is_layout_implied => with_columns(name).unwrap_or(Layout::Jsonl),
-            layout => layout.unwrap_or_else(|| Layout::for_name(name)),
+            Some(layout) => layout,
+            None => match Layout::for_name(name) {
+                Layout::Text | Layout::Arrow if self.has_first_defaults => Layout::Text,
+                Layout::Text if !self.is_among_documents => with_columns(name).unwrap_or(Layout::Text),
+                layout => layout,
+            },
         }
     }
 }
@@ -114,8 +141,12 @@ impl Default for Options {
             lossy: false,
             max_line_bytes: 256 << 20,
             max_text_bytes: 1 << 30,
-            on_doubt: None,
+            include: Vec::new(),
+            exclude: Vec::new(),
             is_layout_implied: false,
+            is_among_documents: false,
+            skips_bad_records: false,
+            has_first_defaults: false,
         }
     }
 }

@@ -30,6 +30,7 @@
 
 mod checksum;
 mod distributed;
+mod earlier;
 mod encode;
 mod folder;
 mod format;

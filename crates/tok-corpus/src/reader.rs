@@ -10,7 +10,7 @@ use std::sync::Arc;
 use crate::block::Origin;
 use crate::csv::Csv;
 use crate::decode::{self, Stream};
-use crate::parquet::Table;
+use crate::table::Table;
 use crate::text_reader::TextReader;
 use crate::{Block, Encoding, Error, Layout, Options, ahead, head, options};
 
@@ -19,7 +19,7 @@ pub struct Reader {
     origin: Arc<Origin>,
     /// `None` once the stream has ended.
     stream: Option<Stream>,
-    /// A Parquet file, in place of the stream.
+    /// A Parquet or Arrow file, in place of the stream.
     table: Option<Table>,
     /// A CSV file, which takes the stream over on the first read.
     csv: Option<Box<Csv>>,
@@ -36,9 +36,7 @@ pub struct Reader {
     column: [usize; 2],
     /// Whether the last block ended in a CR, so that an LF now would belong to it.
     after_cr: bool,
-    /// Whether to go on after a line that is too long.
-    pub(crate) passes_long_lines: bool,
-    /// Whether the stream is in the middle of such a line.
+    /// Whether the stream is in the middle of a line that is too long.
     in_long_line: bool,
 }
 
@@ -68,8 +66,8 @@ impl Reader {
     ///
     /// # Errors
     ///
-    /// [`Error::Io`] if it can't be opened or its start can't be read, and [`Error::Unreadable`] for Parquet that
-    /// this build can't read or that lacks the column.
+    /// [`Error::Io`] if it can't be opened or its start can't be read, and [`Error::Unreadable`] for Parquet or
+    /// Arrow that this build can't read or that lacks the column.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
         Self::open_with_progress(path, options, |_| {})
     }
@@ -86,9 +84,13 @@ impl Reader {
     ) -> Result<Self, Error> {
         let name = path.as_ref().display().to_string();
         let (file, head, length) = peek(path.as_ref()).map_err(|error| Error::io(&name, error))?;
-        if options.layout_of(&name) == Layout::Parquet || head.starts_with(decode::PARQUET) {
-            let table = Some(Table::open(&name, file, options, Box::new(advance))?);
-            let options = Options { layout: Some(Layout::Parquet), ..options.clone() };
+        let by_content = decode::table_layout(&head);
+        let by_content =
+            by_content.filter(|&layout| layout == Layout::Parquet || !options.has_first_defaults);
+        let layout = by_content.unwrap_or_else(|| options.layout_of(&name));
+        if layout.is_binary() {
+            let table = Some(Table::open(&name, file, layout, options, Box::new(advance))?);
+            let options = Options { layout: Some(layout), ..options.clone() };
             return Ok(Self { table, ..Self::decoded(&name, None, options) });
         }
         let reader = Self::new(&name, Counted(file, advance), options)?;
@@ -101,7 +103,7 @@ impl Reader {
     ///
     /// # Errors
     ///
-    /// [`Error::Io`] if its start can't be read, and [`Error::Unreadable`] for Parquet, which needs a file.
+    /// [`Error::Io`] if its start can't be read, and [`Error::Unreadable`] for Parquet and Arrow, which need a file.
     pub fn new(name: &str, stream: impl Read + Send + 'static, options: &Options) -> Result<Self, Error> {
         let failure = |error| Error::io(name, error);
         let (stream, is_packed) = decode::unpack(Box::new(stream)).map_err(failure)?;
@@ -114,7 +116,9 @@ impl Reader {
         }
         let reader = Self { is_packed, ..Self::decoded(name, Some(stream), options) };
         match reader.layout() {
-            Layout::Parquet => Err(Error::unreadable(name, "Parquet is read only from a file")),
+            layout if layout.is_binary() => {
+                Err(Error::unreadable(name, format!("{layout:?} is read only from a file")))
+            }
             _ => Ok(reader),
         }
     }
@@ -122,7 +126,7 @@ impl Reader {
     /// Reads text that is already in memory. It is taken as it is, even a leading U+FEFF.
     pub fn from_text(name: &str, text: String, options: &Options) -> Self {
         let layout = options.layout_of(name);
-        let layout = Some(if layout == Layout::Parquet { Layout::Text } else { layout });
+        let layout = Some(if layout.is_binary() { Layout::Text } else { layout });
         Self::decoded(name, Some(Box::new(io::Cursor::new(text))), Options { layout, ..options.clone() })
     }
 
@@ -142,7 +146,7 @@ impl Reader {
             length: 0,
             cut: match layout {
                 Layout::Text => Cut::Nowhere,
-                Layout::Csv | Layout::Tsv => Cut::Row,
+                Layout::Csv | Layout::Tsv | Layout::PlainTsv => Cut::Row,
                 _ => Cut::Line,
             },
             buffer: Vec::new(),
@@ -150,7 +154,6 @@ impl Reader {
             line: 1,
             column: [0; 2],
             after_cr: false,
-            passes_long_lines: false,
             in_long_line: false,
         }
     }
@@ -173,11 +176,11 @@ impl Reader {
     /// The decoded text in stretches of bounded size, however long it and its lines are.
     pub fn into_stretches(mut self) -> impl Iterator<Item = Result<String, Error>> + Send {
         self.cut = Cut::Character;
-        let fault = self.voice_doubt().err();
+        let fault = self.refuse_records().err();
         fault.map(Err).into_iter().chain(self.map(|block| block?.text()))
     }
 
-    /// The first lines, to tell a format by. They are still read afterwards. A Parquet file has none.
+    /// The first lines, to tell a format by. They are still read afterwards. Parquet and Arrow have none.
     ///
     /// # Errors
     ///
@@ -193,17 +196,29 @@ impl Reader {
         Ok(head)
     }
 
-    /// Tells [`Options::on_doubt`] if this input is one text only by default, and looks like many.
-    fn voice_doubt(&mut self) -> Result<(), Error> {
-        let origin = self.origin.clone();
-        let Options { layout: None, on_doubt: Some(tell), field, .. } = &origin.options else {
+    /// Refuses an input that is one text only by default, and looks like many documents.
+    fn refuse_records(&mut self) -> Result<(), Error> {
+        let Origin { name, layout, options } = &*self.origin;
+        if *layout != Layout::Text || options.layout.is_some() || options.has_first_defaults {
             return Ok(());
-        };
-        let is_lines = head::is_json_lines(&self.head(b"{")?, field);
-        if let Some(layout) = is_lines.then_some(Layout::Jsonl).or(options::with_columns(&origin.name)) {
-            tell(&origin.name, layout);
         }
+        let Some(mut stream) = self.stream.take() else { return Ok(()) };
+        if let Some(form) =
+            head::form_of_records(&mut stream, options).map_err(|error| Error::io(name, error))?
+        {
+            return Err(Error::LooksLikeRecords { file: name.clone(), form });
+        }
+        self.stream = Some(stream);
         Ok(())
+    }
+
+    /// Finds what the input's start can show to be wrong with all of it.
+    pub(crate) fn check_start(mut self) -> Result<(), Error> {
+        self.refuse_records()?;
+        match self.stream.take().filter(|_| self.cut == Cut::Row) {
+            Some(stream) => Csv::open(stream, &self.origin).map(drop),
+            None => Ok(()),
+        }
     }
 
     /// If the input is packed, starts unpacking it on a thread of its own, until it is read.
@@ -264,7 +279,7 @@ fn peek(path: &Path) -> io::Result<(File, Vec<u8>, u64)> {
     if !metadata.is_file() {
         return Ok((file, head, 0));
     }
-    (&file).take(decode::PARQUET.len() as u64).read_to_end(&mut head)?;
+    (&file).take(decode::TABLE_MARK_BYTES).read_to_end(&mut head)?;
     file.seek_relative(-(head.len() as i64))?;
     Ok((file, head, metadata.len()))
 }
@@ -280,8 +295,7 @@ impl Iterator for Reader {
             return self.read_csv(csv).transpose();
         }
         if self.cut == Cut::Nowhere
-            && self.stream.is_some()
-            && let Err(error) = self.voice_doubt()
+            && let Err(error) = self.refuse_records()
         {
             return Some(Err(error));
         }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, Cursor, Read, Write};
 
-use tok_corpus::{Layout, Options, OutputFile, Reader};
+use tok_corpus::{Layout, Listing, Options, OutputFile, Reader};
 
 /// Gives one byte a call, so that every character and every CRLF is cut.
 struct Trickle(Cursor<Vec<u8>>);
@@ -298,9 +298,90 @@ fn files_that_are_unpacked_ahead_keep_their_order_and_their_faults() {
         fs::write(folder.path().join(format!("{file}.gz")), &packed[..packed.len() - usize::from(file == 4)])
             .unwrap();
     }
-    let inputs = tok_corpus::files_in(folder.path(), None).unwrap().into_iter().map(Into::into).collect();
+    let inputs = Listing::new([folder.path()], &Options::default(), None).unwrap().inputs;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     let readers = pool.install(|| tok_corpus::read_in_turn(inputs, &Options::default(), |_| {}));
     let texts: Vec<_> = readers.map(|reader| reader.unwrap().documents().next().unwrap().ok()).collect();
     assert!(texts == (0..6).map(|file| (file != 4).then(|| text(file))).collect::<Vec<_>>());
+}
+
+/// The documents of a file with this name, joined by `|`, or the error.
+fn by_default(name: &str, text: &str) -> String {
+    let reader = Reader::new(name, Cursor::new(text.to_owned()), &Options::default());
+    let documents = reader.and_then(|reader| reader.documents().collect::<Result<Vec<_>, _>>());
+    documents.map_or_else(|error| error.to_string(), |documents| documents.join("|"))
+}
+
+#[test]
+fn a_default_is_right_or_names_the_cause() {
+    assert_eq!(by_default("a.csv", "id,text\n1,one\n2,two"), "one|two");
+    assert_eq!(
+        by_default("a.csv", "id,body\n"),
+        r#"a.csv: no column "text"; choose the field from ["id", "body"]"#
+    );
+    assert!(by_default("a.txt", "{\"a\":1}\n{\"a\":2}").contains("looks like JSON Lines"));
+    assert!(by_default("a.json", "[\n {\n  \"text\": \"a\"\n }\n]").contains("looks like a JSON array"));
+    for text in ["[{\"a\": 1}]", "{\"a\": 1}", "[1] A footnote"] {
+        assert_eq!(by_default("a.json", text), text);
+    }
+}
+
+#[test]
+fn pythons_nan_may_stand_in_other_fields() {
+    let records = concat!(
+        r#"{"a": NaN, "text": "NaN \" Infinity \\", "b": [Infinity, {"c": -Infinity}]}"#,
+        "\n",
+        r#"{"text": "b", "a": NaN}"#
+    );
+    for name in ["a.jsonl", "a.json"] {
+        assert_eq!(by_default(name, records), r#"NaN " Infinity \|b"#);
+    }
+    assert_eq!(tok_corpus::json_field(r#"{"a": {"b": [1, NaN]}}"#, "a.b"), Some("[1, NaN]"));
+    assert!(by_default("a.jsonl", r#"{"text": NaN}"#).contains("NaN, expected a string"));
+    // Python refuses these too.
+    for value in ["-NaN", "1NaN", "nan", "NaNa"] {
+        assert!(by_default("a.jsonl", &format!(r#"{{"text": "a", "b": {value}}}"#)).contains("invalid JSON"));
+    }
+}
+
+#[test]
+fn tsv_is_read_with_quoting_or_without_as_its_rows_show() {
+    for (rows, expected) in [
+        // Nothing is quoted.
+        ("1\t\"Hi,\" she said\n2\t\"open\n3\t6 feet 2\"", "\"Hi,\" she said|\"open|6 feet 2\""),
+        ("1\t\"open\n2\tb", "\"open|b"),
+        ("1\t\"a\"\n2\t6 feet 2\"", "\"a\"|6 feet 2\""),
+        // As Python's csv writes it.
+        ("1\t\"a\nb\"\n2\t\"c\td\"", "a\nb|c\td"),
+        ("1\t\"6 feet 2\"\"\"\n2\t\"a\n3\tb\"", "6 feet 2\"|a\n3\tb"),
+        // The quotes are in a column that isn't read.
+        ("\"1\"\ta\n\"2\"\tb", "a|b"),
+    ] {
+        assert_eq!(read(format!("id\ttext\n{rows}"), &options(Layout::Tsv, |_| {})), expected);
+    }
+    assert_eq!(by_default("a.tsv", "\"id\"\t\"text\"\n1\t\"a\""), "a");
+}
+
+#[test]
+fn tsv_that_has_two_readings_is_refused_wherever_they_part() {
+    for (rows_before, end) in [(0, "\n"), (1, "\r\n"), (262_143, "\n"), (300_000, "\r\n")] {
+        for rows in ["1\t\"Hello\n2\tb\n3\t6 feet 2\"", "1\t\"Hello\""] {
+            let file = format!("id\ttext\n{}{rows}\n4\td\n", "0\ta\n".repeat(rows_before)).replace('\n', end);
+            let message = by_default("a.tsv", &file);
+            assert!(
+                message.starts_with(&format!("a.tsv: line {}: a cell", rows_before + 2)),
+                "{message:.80}"
+            );
+        }
+    }
+    assert!(
+        by_default("a.tsv", "text\tnote\na\t\"open\nb\t6 feet 2\"\n").starts_with("a.tsv: line 2: a cell")
+    );
+    assert_eq!(read("text\n\"a\nb\"", &options(Layout::PlainTsv, |_| {})), "\"a|b\"");
+}
+
+#[test]
+fn a_quoted_tsv_cell_may_be_longer_than_what_is_looked_at_first() {
+    let long = "a line\n".repeat(200_000);
+    assert!(by_default("a.tsv", &format!("id\ttext\n1\t\"{long}\"\n2\tb\n")) == format!("{long}|b"));
 }

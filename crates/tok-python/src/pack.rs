@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use tok::corpus::pack::{self, Monitor, PackOptions, Phase, Progress};
-use tok::corpus::{Error, Layout};
+use tok::corpus::pack::{self, Input, Monitor, PackOptions, Phase, Progress};
+use tok::corpus::{Error, Layout, Listing};
 
-use crate::convert::{Threads, choose, from_json};
-use crate::error::{invalid, of_corpus};
+use crate::convert::{Threads, choose, class, from_json};
+use crate::error::{invalid, of_corpus, warn};
 use crate::tokenizer::Tokenizer;
 use crate::work::{self, Task};
 
@@ -26,6 +26,7 @@ struct Keywords {
     shard_tokens: u64,
     eos_id: Option<u32>,
     bos_id: Option<u32>,
+    add_bos: bool,
     shuffle: bool,
     seed: Option<u64>,
     split_special_tokens: bool,
@@ -36,6 +37,23 @@ struct Keywords {
     lossy: bool,
     max_line_bytes: Option<usize>,
     max_text_bytes: Option<usize>,
+    include: Vec<String>,
+    exclude: Vec<String>,
+}
+
+#[derive(FromPyObject)]
+enum Patterns {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Patterns {
+    fn into_list(self) -> Vec<String> {
+        match self {
+            Self::One(pattern) => vec![pattern],
+            Self::Several(patterns) => patterns,
+        }
+    }
 }
 
 impl Keywords {
@@ -49,13 +67,17 @@ impl Keywords {
             return Err(invalid("`seed` is for a shuffle, and `shuffle` is off"));
         }
         (options.bos_id, options.shuffle) = (self.bos_id, self.shuffle.then(|| self.seed.unwrap_or(0)));
+        options.add_bos = self.add_bos;
         let input = &mut options.input;
+        input.include.clone_from(&self.include);
+        input.exclude.clone_from(&self.exclude);
         let layouts = [
             ("text", Layout::Text),
             ("lines", Layout::Lines),
             ("jsonl", Layout::Jsonl),
             ("csv", Layout::Csv),
             ("tsv", Layout::Tsv),
+            ("plain-tsv", Layout::PlainTsv),
         ];
         let layout = self.input.as_ref().map(|name| choose("input", name, layouts)).transpose()?;
         input.choose(layout, self.field.as_deref());
@@ -72,7 +94,7 @@ impl Packer {
     #[pyo3(signature = (
         tokenizer, *, format="npy", shard_tokens=100_000_000, eos_id=None, split_special_tokens=true,
         skip_bad_lines=false, input=None, field=None, encoding="utf-8", lossy=false, max_line_bytes=None,
-        max_text_bytes=None, bos_id=None, shuffle=false, seed=None,
+        max_text_bytes=None, bos_id=None, shuffle=false, seed=None, add_bos=true, include=None, exclude=None,
     ))]
     fn new(
         py: Python<'_>,
@@ -91,12 +113,16 @@ impl Packer {
         bos_id: Option<u32>,
         shuffle: bool,
         seed: Option<u64>,
+        add_bos: bool,
+        include: Option<Patterns>,
+        exclude: Option<Patterns>,
     ) -> PyResult<Self> {
         let keywords = Keywords {
             format: format.into(),
             shard_tokens,
             eos_id,
             bos_id,
+            add_bos,
             shuffle,
             seed,
             split_special_tokens,
@@ -107,6 +133,8 @@ impl Packer {
             lossy,
             max_line_bytes,
             max_text_bytes,
+            include: include.map(Patterns::into_list).unwrap_or_default(),
+            exclude: exclude.map(Patterns::into_list).unwrap_or_default(),
         };
         let Tokenizer(own) = tokenizer.get();
         let explain = |error| match eos_id.or(own.spec().end_id()) {
@@ -127,17 +155,15 @@ impl Packer {
         threads: Threads,
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = inputs.py();
-        let paths: Vec<PathBuf> = crate::convert::class(py, "paths")?.call1((inputs,))?.extract()?;
-        let manifest = self.run(py, threads, progress, |packer, monitor| packer.pack(paths, out, monitor))?;
+        let files = list(Some(self), inputs, out.clone(), threads)?;
+        let manifest = self.run(py, threads, progress, |packer, monitor| packer.pack(files, out, monitor))?;
         from_json(py, &manifest.to_string())
     }
 
     /// The files that `pack` would read for these files and folders, in order.
-    #[staticmethod]
-    fn files(inputs: &Bound<'_, PyAny>, out: PathBuf) -> PyResult<Vec<PathBuf>> {
-        let paths: Vec<PathBuf> = crate::convert::class(inputs.py(), "paths")?.call1((inputs,))?.extract()?;
-        let lists = paths.iter().map(|path| tok::corpus::files_in(path, Some(&out)).map_err(of_corpus));
-        Ok(lists.collect::<PyResult<Vec<_>>>()?.concat())
+    #[classattr]
+    fn files() -> Files {
+        Files(None)
     }
 
     /// Readies `out` for a job of so many inputs, to be packed by `pack_part` on any machines.
@@ -151,10 +177,11 @@ impl Packer {
         &self,
         py: Python<'_>,
         part: usize,
-        input: PathBuf,
+        input: &Bound<'_, PyAny>,
         out: PathBuf,
         threads: Threads,
     ) -> PyResult<()> {
+        let input = to_input(input)?;
         self.run(py, threads, None, move |packer, monitor| packer.pack_part(part, input, out, monitor))
     }
 
@@ -166,6 +193,76 @@ impl Packer {
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
         (&self.arguments.0, &self.arguments.1).into_pyobject(py)
     }
+}
+
+/// `Packer.files`. On a packer it follows that packer's options, and on the class it follows the defaults.
+#[pyclass(frozen, module = "tok")]
+struct Files(Option<Py<Packer>>);
+
+#[pymethods]
+impl Files {
+    fn __get__(&self, packer: Option<Py<Packer>>, _class: Option<Py<PyAny>>) -> Self {
+        Self(packer)
+    }
+
+    fn __call__<'py>(&self, inputs: &Bound<'py, PyAny>, out: PathBuf) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let files = list(self.0.as_ref().map(Py::get), inputs, out, None)?;
+        files.iter().map(|file| to_path(inputs.py(), file)).collect()
+    }
+}
+
+/// The files for some files and folders. A warning says what was passed over.
+fn list(
+    packer: Option<&Packer>,
+    inputs: &Bound<'_, PyAny>,
+    out: PathBuf,
+    threads: Threads,
+) -> PyResult<Vec<Input>> {
+    let py = inputs.py();
+    let given: Vec<Bound<'_, PyAny>> = class(py, "paths")?.call1((inputs,))?.extract()?;
+    let given = given.iter().map(to_input).collect::<PyResult<Vec<_>>>()?;
+    let packer = packer.map(|packer| packer.packer.clone());
+    let pool = work::new_pool(threads)?;
+    let mut task = Task::spawn(&pool, move |_| {
+        let listing = match packer {
+            Some(packer) => packer.files(given, &out),
+            None => Listing::new(given, &Default::default(), Some(&out)),
+        };
+        listing.map_err(of_corpus)
+    });
+    let listing = task.wait(py, || Ok(()))??;
+    if let Some(note) = listing.note() {
+        warn(py, &note)?;
+    }
+    Ok(listing.inputs)
+}
+
+fn to_input(path: &Bound<'_, PyAny>) -> PyResult<Input> {
+    let is_among_documents = path.is_instance(&class(path.py(), "DocumentPath")?)?;
+    let path: PathBuf = path.extract()?;
+    Ok(if is_among_documents { Input::among_documents(path) } else { path.into() })
+}
+
+fn to_path<'py>(py: Python<'py>, input: &Input) -> PyResult<Bound<'py, PyAny>> {
+    let path = input.path().into_pyobject(py)?;
+    if input.is_among_documents() { class(py, "DocumentPath")?.call1((path,)) } else { Ok(path) }
+}
+
+/// Adds the keywords that get past an error.
+fn with_advice(error: Error) -> PyErr {
+    let advice = match error {
+        Error::NoColumn { .. } => {
+            r#"field="NAME" reads a column, and input="text" reads the file as one document"#
+        }
+        Error::AmbiguousQuotes { .. } => {
+            r#"input="plain-tsv" keeps such quotes, and input="csv" takes them for quoting"#
+        }
+        Error::LooksLikeRecords { .. } => {
+            r#"input="jsonl" reads a record on each line, and input="text" one document"#
+        }
+        _ => return of_corpus(error),
+    };
+    invalid(format!("{error} ({advice})"))
 }
 
 impl Packer {
@@ -186,7 +283,7 @@ impl Packer {
                 }
                 stop.flow()
             };
-            job(&packer, &mut monitor).map_err(of_corpus)
+            job(&packer, &mut monitor).map_err(with_advice)
         });
         let report = || {
             let news = latest.lock().unwrap_or_else(PoisonError::into_inner).take();

@@ -1,5 +1,6 @@
 //! Joins a tokenizer to tok-corpus, which knows no model.
 
+use tok_batch::Part;
 use tok_corpus::Error;
 use tok_corpus::pack::{Encoder, PackOptions, Packer};
 
@@ -49,6 +50,11 @@ impl Encoder for Fingerprinted {
 
     fn eos_id(&self) -> Option<u32> {
         self.tokenizer.spec().end_id()
+    }
+
+    fn start_ids(&self) -> Vec<u32> {
+        let special = |part: &Part| if let Part::Special { id, .. } = *part { Some(id) } else { None };
+        self.tokenizer.spec().template.single.iter().map_while(special).collect()
     }
 
     fn encode(&self, text: &str, split_special_tokens: bool, ids: &mut Vec<u32>) -> Result<(), String> {

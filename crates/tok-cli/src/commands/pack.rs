@@ -9,7 +9,7 @@ use indicatif::{HumanCount, ProgressBar};
 use tok_corpus::pack::{self, Manifest, PackOptions, Phase, Progress};
 
 use crate::exit::Usage;
-use crate::input::InputArgs;
+use crate::input::{self, InputArgs};
 use crate::output::{self, json_line};
 use crate::tokenizer::TokenizerArgs;
 use crate::{progress, terminal};
@@ -33,9 +33,12 @@ pub struct Args {
     /// The id after each document [default: the tokenizer's end token]
     #[arg(long, value_name = "N")]
     eos_id: Option<u32>,
-    /// The id before each document, as Llama and Mistral expect [default: none]
+    /// The id before each document [default: what the tokenizer's template puts before a text]
     #[arg(long, value_name = "N")]
     bos_id: Option<u32>,
+    /// Write no id before each document
+    #[arg(long, conflicts_with = "bos_id")]
+    no_bos: bool,
     /// Shuffle all documents. Until the job ends, that takes the shards' room on the disk twice
     #[arg(long)]
     shuffle: bool,
@@ -76,6 +79,7 @@ pub fn run(args: Args) -> Result<()> {
     (options.split_special_tokens, options.skip_bad_lines) =
         (!args.no_split_special_tokens, args.skip_bad_lines);
     (options.bos_id, options.shuffle) = (args.bos_id, args.shuffle.then(|| args.seed.unwrap_or(0)));
+    options.add_bos = !args.no_bos;
     options.input = args.input.options();
     let tokenizer = args.tokenizer.load()?;
     let lacks_end = args.eos_id.or(tokenizer.spec().end_id()).is_none();
@@ -86,8 +90,9 @@ pub fn run(args: Args) -> Result<()> {
         error => Usage(error.to_string()),
     })?;
 
+    let inputs = input::announce(packer.files(args.input.for_packing(), &args.out))?;
     let mut bar = None;
-    let manifest = packer.pack(args.input.for_packing(), &args.out, &mut |progress| show(&mut bar, progress));
+    let manifest = packer.pack(inputs, &args.out, &mut |progress| show(&mut bar, progress));
     drop(bar);
     let manifest = manifest?;
     if args.output == output::Format::Jsonl {
@@ -139,14 +144,21 @@ fn summarize(Manifest { total, inputs, shards, settings, .. }: &Manifest, out: &
         count(shards.len() as u64, "shard"),
         settings.eos_id
     )?;
-    if let Some(id) = settings.bos_id {
-        write!(to, " and the start id {id}")?;
+    let start_ids =
+        Vec::from_iter(settings.bos_id.iter().chain(&settings.more_start_ids).map(u32::to_string));
+    match &start_ids[..] {
+        [] => write!(to, " and no start id")?,
+        [id] => write!(to, " and the start id {id}")?,
+        ids => write!(to, " and the start ids {}", ids.join(" "))?,
     }
     if let Some(seed) = settings.shuffle {
         write!(to, ", shuffled with the seed {seed}")?;
     }
     if total.skipped > 0 {
         write!(to, "; skipped {}", count(total.skipped, "bad line"))?;
+    }
+    if settings.defaults == 0 {
+        write!(to, "; an earlier release began this job, so it keeps that release's defaults")?;
     }
     writeln!(to)
 }

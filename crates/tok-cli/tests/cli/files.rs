@@ -116,10 +116,42 @@ fn every_command_reads_the_same_documents() {
     assert!(String::from_utf8_lossy(&trained).contains("from 6 bytes"));
     assert_eq!(stdout(&["normalize", "--field", "text", &folder.path("corpus")], ""), "one\ntwo\none\ntwo\n");
 
-    fails(&["count", &files[1]], "", 0, &["warning", "--field"]);
+    assert_eq!(stdout(&["normalize", &files[1]], ""), "one\ntwo\n");
     for args in [&["count"][..], &["stats"], &["words"], &["pack", "-o", &folder.path("out")]] {
-        fails(args, records, 0, &["warning: standard input", "--input jsonl"]);
+        fails(args, records, 1, &["standard input", "JSON Lines", "--input jsonl", "--input text"]);
     }
+    assert_eq!(stdout(&["normalize", "--text", records], ""), records);
     assert_eq!(stdout(&["normalize", "--input", "text"], records), records);
     fails(&["mutate", "--to", "parlai", "--output", "jsonl"], "text:a\n", 2, &["isn't JSON Lines"]);
+}
+
+#[test]
+fn a_table_in_doubt_names_the_options_that_settle_it() {
+    let folder = Folder::new();
+    let prices = folder.write("prices.csv", "item,price\ntea,2\n");
+    fails(&["count", &prices], "", 1, &["\"item\", \"price\"", "--field", "--input text"]);
+    let quotes = folder.write("quotes.tsv", "id\ttext\n1\t\"Hello\n2\t6 feet 2\"\n");
+    fails(&["count", &quotes], "", 1, &["line 2", "--input plain-tsv", "--input csv"]);
+    assert_eq!(stdout(&["normalize", "--input", "plain-tsv", &quotes], ""), "\"Hello\n6 feet 2\"\n");
+    assert_eq!(stdout(&["normalize", "--input", "csv", &quotes], ""), "Hello\n2\t6 feet 2\n");
+}
+
+#[test]
+fn a_folder_says_what_it_passed_over() {
+    let folder = Folder::new();
+    folder.write("a.md", "one");
+    folder.write("b.txt", "two");
+    folder.write("logo.png", b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR");
+    let (path, out) = (folder.path(""), folder.path("out"));
+    fails(&["chunk", &path], "", 0, &["passed over 1 file", "logo.png"]);
+    assert_eq!(run(&["normalize", "--include", "*.md", &path], "").stdout, b"one");
+    assert_eq!(run(&["normalize", "--exclude", "*.md", &path], "").stdout, b"two");
+    fails(&["count", "--include", "{a", &path], "", 2, &["{a"]);
+    fails(&["pack", "--exclude", "a.*", &path, "-o", &out], "", 0, &["passed over 2 files", "1 document"]);
+}
+
+#[test]
+fn ids_are_decoded_from_a_record_with_pythons_nan() {
+    let record = r#"{"loss": NaN, "ids": [13225, 11, 2375], "best": -Infinity}"#;
+    assert_eq!(stdout(&["decode"], record), "Hello, world");
 }

@@ -30,9 +30,12 @@ impl Packer {
     ///
     /// [`Error::Occupied`] if the folder is in use or holds another job, and [`Error::Io`] if it can't be written.
     pub fn begin_parts(&self, parts: usize, out: impl AsRef<Path>) -> Result<(), Error> {
-        let out = Folder::whole(out.as_ref());
+        self.for_job_in(out.as_ref()).write_plan(parts, &Folder::whole(out.as_ref()))
+    }
+
+    fn write_plan(&self, parts: usize, out: &Folder) -> Result<(), Error> {
         if self.settings.shuffle.is_none() {
-            shuffle::refuse_if_begun(&out)?;
+            shuffle::refuse_if_begun(out)?;
         } else if out.manifest().exists() {
             let finished: Manifest = read_json(&out.manifest())?;
             finished.settings.difference(&self.settings).map_or(Ok(()), |what| Err(out.holds(&what)))?;
@@ -52,7 +55,7 @@ impl Packer {
         if !folder.plan().exists() {
             return Err(folder.holds("the files of a job that wasn't run in parts"));
         }
-        match self.planned_parts(&folder)? {
+        match self.planned(&folder)?.1 {
             planned if planned == parts => Ok(()),
             planned => {
                 Err(folder.holds(&format!("shards from {planned} inputs, where there are now {parts}")))
@@ -74,13 +77,14 @@ impl Packer {
         monitor: Monitor<'_>,
     ) -> Result<(), Error> {
         let folder = Folder::part(&self.of_parts(out.as_ref()).path, part);
-        match self.planned_parts(&folder)? {
-            parts if part < parts => {
-                let (inputs, entries) = Inputs::survey(vec![input.into()], &self.options, monitor)?;
-                job::in_order(self, inputs, entries, &folder, monitor).map(drop)
-            }
-            parts => Err(Error::Options(format!("there is no part {part} in a job of {parts}"))),
+        let (packer, parts) = self.planned(&folder)?;
+        if part >= parts {
+            return Err(Error::Options(format!("there is no part {part} in a job of {parts}")));
         }
+        let mut inputs = vec![input.into()];
+        packer.restore_layouts(&mut inputs, &folder);
+        let (inputs, entries) = Inputs::survey(inputs, &packer.options, monitor)?;
+        job::in_order(&packer, inputs, entries, &folder, monitor).map(drop)
     }
 
     /// Writes the manifest that covers all parts.
@@ -91,7 +95,8 @@ impl Packer {
     /// every record was bad, and [`Error::Io`] if the folder can't be read or written.
     pub fn finish_parts(&self, out: impl AsRef<Path>) -> Result<Manifest, Error> {
         let folder = self.of_parts(out.as_ref());
-        let (parts, mut inputs, mut shards) = (self.planned_parts(&folder)?, Vec::new(), Vec::new());
+        let (packer, parts) = self.planned(&folder)?;
+        let (mut inputs, mut shards) = (Vec::new(), Vec::new());
         for part in 0..parts {
             let path = Folder::part(&folder.path, part).manifest();
             if !path.exists() {
@@ -101,11 +106,11 @@ impl Packer {
             inputs.extend(finished.inputs);
             shards.extend(finished.shards);
         }
-        let manifest = Manifest::new(self.settings.clone(), inputs, shards);
+        let manifest = Manifest::new(packer.settings.clone(), inputs, shards);
         manifest.check_not_all_skipped()?;
         if self.settings.shuffle.is_some() {
             let out = Folder::whole(out.as_ref());
-            return shuffle::run(self, manifest.inputs.clone(), &out, &mut unwatched, |_| Ok(manifest));
+            return shuffle::run(&packer, manifest.inputs.clone(), &out, &mut unwatched, |_| Ok(manifest));
         }
         let _lock = Journal::lock(&folder, &mut unwatched)?;
         write_json(&manifest, &folder.manifest(), &folder.work())?;
@@ -119,13 +124,18 @@ impl Packer {
         if self.settings.shuffle.is_some() { out.unshuffled() } else { out }
     }
 
-    fn planned_parts(&self, folder: &Folder) -> Result<usize, Error> {
+    /// This packer with the defaults of the job that was begun in the folder, and that job's number of parts.
+    fn planned(&self, folder: &Folder) -> Result<(Self, usize), Error> {
         if !folder.plan().exists() {
             return Err(
                 folder.occupied("no job was begun there; every machine must see the same folder".into())
             );
         }
         let Plan { settings, parts } = read_json(&folder.plan())?;
-        settings.difference(&self.settings).map_or(Ok(parts), |what| Err(folder.holds(&what)))
+        let packer = self.with_defaults_of(&settings);
+        match settings.difference(&packer.settings) {
+            Some(what) => Err(folder.holds(&what)),
+            None => Ok((packer, parts)),
+        }
     }
 }

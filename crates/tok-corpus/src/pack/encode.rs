@@ -45,6 +45,7 @@ impl Encoded {
         let ids = &mut self.ids;
         ids.clear();
         ids.extend(settings.bos_id);
+        ids.extend(&settings.more_start_ids);
         encoder.encode(text, settings.split_special_tokens, ids)?;
         ids.push(settings.eos_id);
         // Unlike a maximum, this is one instruction for many ids on any processor.

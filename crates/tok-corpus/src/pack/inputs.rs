@@ -60,12 +60,14 @@ impl<'a> Inputs<'a> {
         let (mut stamps, mut entries) = (Vec::new(), Vec::new());
         for input in &inputs {
             let (name, stamp) = (&input.name, input.path().map(Stamp::of).transpose()?.flatten());
-            let (skips, options) = (options.skip_bad_lines, &options.input);
+            let (skips, options) = (options.skip_bad_lines, &input.options(&options.input));
             let layout = match &stamp {
                 Some(stamp) => {
                     let reader = Reader::open(&stamp.path, options)?;
                     reader.check_length(if skips { 0 } else { reader.length })?;
-                    reader.layout()
+                    let layout = reader.layout();
+                    reader.check_start()?;
+                    layout
                 }
                 None => options.layout_of(name),
             };
@@ -131,7 +133,7 @@ impl<'a> Inputs<'a> {
                 (self.reader, self.index) = (None, self.index + 1);
             }
             match self.unopened.next()? {
-                Ok(reader) => self.reader.insert(reader).passes_long_lines = self.options.skip_bad_lines,
+                Ok(reader) => self.reader = Some(reader),
                 Err(error) => return Some(Err(error)),
             }
         }
@@ -152,5 +154,8 @@ impl PackOptions {
 
 /// As a manifest spells it.
 pub(super) fn layout_name(layout: Layout) -> String {
-    format!("{layout:?}").to_lowercase()
+    match layout {
+        Layout::PlainTsv => "plain-tsv".to_owned(),
+        layout => format!("{layout:?}").to_lowercase(),
+    }
 }

@@ -15,7 +15,7 @@ use super::progress::tell;
 use super::writer::Writer;
 use super::{Input, InputEntry, Manifest, Monitor, Packer, Phase, Shard, checksum, shuffle};
 use crate::block::BLOCK_BYTES;
-use crate::{Error, files_in};
+use crate::{Error, Listing};
 
 /// How many blocks a round has for each thread. More cost memory, and with fewer the threads wait for each other.
 const BLOCKS: usize = 8;
@@ -24,7 +24,7 @@ impl Packer {
     /// Packs `inputs` into the folder `out`, which is made if need be, or finishes an earlier run's work there.
     ///
     /// Inputs are compared by their content, so they may have been moved or copied. A folder stands for
-    /// [its files](files_in), other than those in `out`.
+    /// [its files](Self::files). A job that an earlier release began keeps that release's defaults.
     ///
     /// # Errors
     ///
@@ -42,21 +42,32 @@ impl Packer {
         if folder.plan().exists() || folder.unshuffled().plan().exists() {
             return Err(folder.holds("a job that was run in parts"));
         }
-        let mut files = Vec::new();
-        for input in inputs.into_iter().map(Into::<Input>::into) {
-            match input.path() {
-                Some(path) => files.extend(files_in(path, Some(&folder.path))?.into_iter().map(Input::from)),
-                None => files.push(input),
-            }
-        }
-        let (inputs, entries) = Inputs::survey(files, &self.options, monitor)?;
-        if self.settings.shuffle.is_none() {
+        let packer = &self.for_job_in(&folder.path);
+        let mut files = Listing::new(inputs, &packer.options.input, Some(&folder.path))?.inputs;
+        packer.restore_layouts(&mut files, &folder);
+        packer.restore_layouts(&mut files, &folder.unshuffled());
+        let (inputs, entries) = Inputs::survey(files, &packer.options, monitor)?;
+        if packer.settings.shuffle.is_none() {
             shuffle::refuse_if_begun(&folder)?;
-            return in_order(self, inputs, entries, &folder, monitor);
+            return in_order(packer, inputs, entries, &folder, monitor);
         }
-        shuffle::run(self, entries.clone(), &folder, monitor, |monitor| {
-            in_order(self, inputs, entries, &folder.unshuffled(), monitor)
+        shuffle::run(packer, entries.clone(), &folder, monitor, |monitor| {
+            in_order(packer, inputs, entries, &folder.unshuffled(), monitor)
         })
+    }
+
+    /// The files that [`pack`](Self::pack) would read for these inputs, and those that it would pass over. None of
+    /// them is in `out`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Listing::new`].
+    pub fn files(
+        &self,
+        inputs: impl IntoIterator<Item = impl Into<Input>>,
+        out: impl AsRef<Path>,
+    ) -> Result<Listing, Error> {
+        Listing::new(inputs, &self.for_job_in(out.as_ref()).options.input, Some(out.as_ref()))
     }
 }
 

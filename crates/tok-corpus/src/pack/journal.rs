@@ -4,7 +4,7 @@
 //! that a kill has cut short is dropped, and its shard is made again.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
@@ -40,6 +40,12 @@ pub(super) struct Checkpoint {
 pub(super) struct Journal {
     file: File,
     work: PathBuf,
+}
+
+/// The unfinished job in a folder, before any work. This takes no lock.
+pub(super) fn first_line(folder: &Folder) -> Option<Manifest> {
+    let file = File::open(folder.work().join(NAME)).ok()?;
+    serde_json::from_str(&BufReader::new(file).lines().next()?.ok()?).ok()
 }
 
 impl Journal {

@@ -29,7 +29,7 @@ pub struct Counts {
 pub struct InputEntry {
     /// Its path as it was given, or a stream's name.
     pub path: String,
-    /// What one document was: `text`, `lines`, `jsonl`, `csv`, `tsv` or `parquet`.
+    /// What one document was: `text`, `lines`, `jsonl`, `csv`, `tsv`, `plain-tsv`, `parquet` or `arrow`.
     pub layout: String,
     /// Its length on the disk. A stream has none.
     pub bytes: Option<u64>,

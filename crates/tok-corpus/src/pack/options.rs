@@ -14,6 +14,11 @@ pub trait Encoder: Send + Sync {
     /// The id that usually ends a document, if there is one.
     fn eos_id(&self) -> Option<u32>;
 
+    /// The ids that usually come before a text. By default there are none.
+    fn start_ids(&self) -> Vec<u32> {
+        Vec::new()
+    }
+
     /// Appends the ids of one document, with no template.
     ///
     /// # Errors
@@ -32,8 +37,10 @@ pub struct PackOptions {
     pub shard_tokens: u64,
     /// The id after each document. The default, `None`, is the tokenizer's end token.
     pub eos_id: Option<u32>,
-    /// The id before each document. By default there is none.
+    /// The id before each document. The default, `None`, is whatever the tokenizer's template puts before a text.
     pub bos_id: Option<u32>,
+    /// Whether to write any id before each document, as is the default.
+    pub add_bos: bool,
     /// The seed of a shuffle of all documents, which needs room on the disk for a second copy of the shards. By
     /// default they keep their order.
     pub shuffle: Option<u64>,
@@ -52,6 +59,7 @@ impl Default for PackOptions {
             shard_tokens: 100_000_000,
             eos_id: None,
             bos_id: None,
+            add_bos: true,
             shuffle: None,
             split_special_tokens: true,
             skip_bad_lines: false,

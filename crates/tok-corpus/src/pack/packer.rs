@@ -1,11 +1,14 @@
 //! What all of a packer's jobs share.
 
+use std::sync::Arc;
+
 use super::{Encoder, PackOptions, Settings};
 use crate::Error;
 
 /// An encoder with its options, ready for any number of jobs.
+#[derive(Clone)]
 pub struct Packer {
-    pub(super) encoder: Box<dyn Encoder>,
+    pub(super) encoder: Arc<dyn Encoder>,
     pub(super) options: PackOptions,
     pub(super) settings: Settings,
 }
@@ -15,11 +18,12 @@ impl Packer {
     ///
     /// # Errors
     ///
-    /// [`Error::Options`] if there is no end id, it or the start id is outside the vocabulary, a shard has no room,
-    /// or the format can't hold the ids.
-    pub fn new(encoder: impl Encoder + 'static, options: PackOptions) -> Result<Self, Error> {
+    /// [`Error::Options`] if there is no end id, it or the start id is outside the vocabulary, a start id is both given and turned off,
+    /// a shard has no room, or the format can't hold the ids.
+    pub fn new(encoder: impl Encoder + 'static, mut options: PackOptions) -> Result<Self, Error> {
         let settings = Settings::new(&encoder, &options).map_err(Error::Options)?;
-        Ok(Self { encoder: Box::new(encoder), options, settings })
+        options.input.skips_bad_records = options.skip_bad_lines;
+        Ok(Self { encoder: Arc::new(encoder), options, settings })
     }
 }
 

@@ -7,6 +7,9 @@ use super::{Dtype, Encoder, Format, PackOptions};
 /// It goes up when a reader of the old format would misread the new.
 pub(super) const VERSION: u32 = 1;
 
+/// It goes up when the same options and inputs would give other shards. A job keeps the one that it began with.
+pub(super) const DEFAULTS: u32 = 1;
+
 /// The settings that change the shards only if a record is over them.
 pub(super) const LIMITS: [&str; 2] = ["max_line_bytes", "max_text_bytes"];
 
@@ -16,6 +19,10 @@ pub(super) const LIMITS: [&str; 2] = ["max_line_bytes", "max_text_bytes"];
 pub struct Settings {
     /// The version of the format of shards and manifest.
     pub version: u32,
+    /// The version of the defaults that the job began with. In version 0 there is no start id unless one is given,
+    /// a folder gives all its files, and a CSV file is one text unless a field is named.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub defaults: u32,
     /// The tokenizer's fingerprint.
     pub fingerprint: String,
     /// One more than its largest id.
@@ -28,6 +35,9 @@ pub struct Settings {
     pub eos_id: u32,
     /// The id before each document, if there is one.
     pub bos_id: Option<u32>,
+    /// The ids between that and the document, where a template puts several before a text, as Whisper's does.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub more_start_ids: Vec<u32>,
     /// The seed of the shuffle, if the documents were shuffled.
     pub shuffle: Option<u64>,
     /// The most tokens in a shard of more than one document.
@@ -48,13 +58,18 @@ pub struct Settings {
 
 impl Settings {
     pub(super) fn new(encoder: &impl Encoder, options: &PackOptions) -> Result<Self, String> {
-        let &PackOptions { format, shard_tokens, bos_id, shuffle, split_special_tokens, ref input, .. } =
-            options;
+        let &PackOptions { format, shard_tokens, shuffle, split_special_tokens, ref input, .. } = options;
         let vocab_size = encoder.vocab_size() as u64;
         let eos_id = options.eos_id.or(encoder.eos_id());
         let eos_id = eos_id.ok_or("the tokenizer has no end token: choose one with `eos_id`")?;
-        for (name, id) in [("end", Some(eos_id)), ("start", bos_id)] {
-            if let Some(id) = id.filter(|&id| u64::from(id) >= vocab_size) {
+        let start_ids = match (options.add_bos, options.bos_id) {
+            (true, Some(id)) => vec![id],
+            (true, None) => encoder.start_ids(),
+            (false, None) => Vec::new(),
+            (false, Some(id)) => return Err(format!("the start id {id} is given, and `add_bos` is off")),
+        };
+        for (name, id) in start_ids.iter().map(|&id| ("start", id)).chain([("end", eos_id)]) {
+            if u64::from(id) >= vocab_size {
                 return Err(format!(
                     "the {name} id {id} is not in the vocabulary, whose ids are below {vocab_size}"
                 ));
@@ -73,12 +88,14 @@ impl Settings {
         };
         Ok(Self {
             version: VERSION,
+            defaults: DEFAULTS,
             fingerprint: encoder.fingerprint(),
             vocab_size,
             format,
             dtype,
             eos_id,
-            bos_id,
+            bos_id: start_ids.first().copied(),
+            more_start_ids: start_ids.into_iter().skip(1).collect(),
             shuffle,
             shard_tokens,
             split_special_tokens,
@@ -106,8 +123,12 @@ impl Settings {
         let (then, now) = (serde_json::json!(self), serde_json::json!(now));
         // The type only follows from the format, which is the option to name.
         let counts = |key: &str| key != "dtype" && !LIMITS.contains(&key);
-        let (key, value) =
-            then.as_object()?.iter().find(|&(key, value)| counts(key) && now[key] != *value)?;
-        Some(format!("shards made with {key} = {value}, which is now {}", now[key]))
+        let mut keys = then.as_object()?.keys().chain(now.as_object()?.keys());
+        let key = keys.find(|&key| counts(key) && then[key] != now[key])?;
+        Some(format!("shards made with {key} = {}, which is now {}", then[key], now[key]))
     }
+}
+
+fn is_zero(number: &u32) -> bool {
+    *number == 0
 }

@@ -33,7 +33,8 @@ impl Reader {
                 fresh = first_end.map_or(&[], |end| &fresh[end + 1..]);
             }
             if is_too_long {
-                (self.partial, self.stream) = (fresh.to_vec(), self.passes_long_lines.then_some(stream));
+                self.partial = fresh.to_vec();
+                self.stream = self.origin.options.skips_bad_records.then_some(stream);
                 return Err(Error::LineTooLong { file: name.clone(), line, limit });
             }
             last_end = memrchr2(b'\n', b'\r', fresh).map(|end| bytes.len() + end);

@@ -14,6 +14,9 @@ use tok_corpus::{Error, Layout};
 /// Each byte is its id, and the last id ends a document. It refuses a text that starts with `!`.
 struct Bytes(usize);
 
+/// With this many ids, it puts `<>` before a text.
+const WITH_TEMPLATE: usize = 258;
+
 impl Encoder for Bytes {
     fn fingerprint(&self) -> String {
         format!("bytes-{}", self.0)
@@ -25,6 +28,10 @@ impl Encoder for Bytes {
 
     fn eos_id(&self) -> Option<u32> {
         Some(self.0 as u32 - 1)
+    }
+
+    fn start_ids(&self) -> Vec<u32> {
+        if self.0 == WITH_TEMPLATE { vec![b'<'.into(), b'>'.into()] } else { Vec::new() }
     }
 
     fn encode(&self, text: &str, _: bool, ids: &mut Vec<u32>) -> Result<(), String> {

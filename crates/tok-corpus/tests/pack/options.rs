@@ -3,9 +3,9 @@
 use std::fs;
 use std::ops::ControlFlow;
 
-use tok_corpus::pack::{Phase, Progress, unwatched};
+use tok_corpus::pack::{PackOptions, Packer, Phase, Progress, unwatched};
 
-use crate::{Scratch, contents, fails, on_threads, packer, stop_after, text};
+use crate::{Bytes, Scratch, WITH_TEMPLATE, contents, fails, on_threads, packer, stop_after, text};
 
 #[test]
 fn a_folder_gives_its_files_in_order_and_not_the_jobs_own() {
@@ -21,6 +21,26 @@ fn a_folder_gives_its_files_in_order_and_not_the_jobs_own() {
         assert_eq!(text(&scratch.path("out")), "^1|^2|^3|^4|");
     }
     fails(crate::packer(|_| {}).pack([scratch.path("")], scratch.path("out"), &mut unwatched), "bos_id = 94");
+}
+
+#[test]
+fn the_templates_start_comes_before_each_document_unless_another_or_none_is_chosen() {
+    let scratch = Scratch::new();
+    let input = [scratch.write("in.csv", "text\na\nb\n")];
+    let pack = |out, bos_id, add_bos| {
+        let mut options = PackOptions::default();
+        options.eos_id = Some(256);
+        options.bos_id = bos_id;
+        options.add_bos = add_bos;
+        Packer::new(Bytes(WITH_TEMPLATE), options)?.pack(&input, scratch.path(out), &mut unwatched)?;
+        Ok(text(&scratch.path(out)))
+    };
+    assert_eq!(pack("default", None, true).unwrap(), "<>a|<>b|");
+    assert_eq!(pack("chosen", Some(b'<'.into()), true).unwrap(), "<a|<b|");
+    assert_eq!(pack("none", None, false).unwrap(), "a|b|");
+    fails(pack("both", Some(1), false), "add_bos");
+    fails(pack("none", None, true), "bos_id = null");
+    fails(pack("chosen", None, true), "more_start_ids");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from random import Random
-from typing import Any, Literal, Protocol, SupportsIndex, TypeAlias, final
+from typing import Any, ClassVar, Literal, Protocol, SupportsIndex, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -392,6 +392,9 @@ class WordTokenizer:
 
 def detokenize(tokens: Iterable[str], *, convert_parentheses: bool = False) -> str: ...
 
+class _Files(Protocol):
+    def __call__(self, inputs: StrPath | Iterable[StrPath], out: StrPath) -> list[Path]: ...
+
 @final
 class Packer:
     def __new__(
@@ -403,7 +406,7 @@ class Packer:
         eos_id: int | None = None,
         split_special_tokens: bool = True,
         skip_bad_lines: bool = False,
-        input: Literal["text", "lines", "jsonl", "csv", "tsv"] | None = None,
+        input: Literal["text", "lines", "jsonl", "csv", "tsv", "plain-tsv"] | None = None,
         field: str | None = None,
         encoding: str = "utf-8",
         lossy: bool = False,
@@ -412,6 +415,9 @@ class Packer:
         bos_id: int | None = None,
         shuffle: bool = False,
         seed: int | None = None,
+        add_bos: bool = True,
+        include: str | Sequence[str] | None = None,
+        exclude: str | Sequence[str] | None = None,
     ) -> Self: ...
     def pack(
         self,
@@ -421,8 +427,7 @@ class Packer:
         progress: Callable[[int, int | None], object] | None = None,
         threads: int | None = None,
     ) -> dict[str, Any]: ...
-    @staticmethod
-    def files(inputs: StrPath | Iterable[StrPath], out: StrPath) -> list[Path]: ...
+    files: ClassVar[_Files]
     def begin_parts(self, parts: int, out: StrPath) -> None: ...
     def pack_part(self, part: int, input: StrPath, out: StrPath, *, threads: int | None = None) -> None: ...
     def finish_parts(self, out: StrPath) -> dict[str, Any]: ...

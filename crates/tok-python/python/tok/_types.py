@@ -9,6 +9,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from pathlib import Path
 from random import Random
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -289,6 +290,17 @@ def dialogue_json(dialogue: object) -> str | None:
     """A dialogue as JSON, unless it is an episode."""
     is_episode = isinstance(dialogue, Sequence) and len(dialogue) > 0 and isinstance(dialogue[0], Example)
     return None if is_episode else to_json(dialogue)
+
+
+if TYPE_CHECKING:
+    _LocalPath = Path
+else:
+    # Before Python 3.12, only the class for this system can be subclassed.
+    _LocalPath = type(Path())
+
+
+class DocumentPath(_LocalPath):
+    """A file that `Packer.files` found in a folder of documents. By default it is one text even if it is CSV."""
 
 
 def paths(inputs: StrPath | Iterable[StrPath]) -> list[StrPath]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 try:
@@ -28,7 +29,9 @@ def pack(
     The inputs and `out` must have the same paths on every machine. Each task takes `threads` CPUs, and
     `task_options` go to Ray, as in `max_retries=10`. Running the job again resumes it.
     """
-    files, folder = [os.path.abspath(path) for path in packer.files(inputs, out)], os.path.abspath(out)
+    # A path's class says whether it was found among documents, so it must not become a string.
+    files = [type(path)(os.path.abspath(path)) for path in packer.files(inputs, out)]
+    folder = os.path.abspath(out)
     sizes = [os.path.getsize(file) for file in files]
     packer.begin_parts(len(files), folder)
 
@@ -46,5 +49,5 @@ def pack(
     return packer.finish_parts(folder)
 
 
-def _pack_part(packer: Packer, part: int, file: str, folder: str, threads: int) -> None:
+def _pack_part(packer: Packer, part: int, file: Path, folder: str, threads: int) -> None:
     packer.pack_part(part, file, folder, threads=threads)

@@ -1,8 +1,8 @@
-//! What stands for the Parquet reader in a build without it.
+//! What stands for the reader of Parquet and Arrow in a build without it.
 
 use std::fs::File;
 
-use crate::{Block, Error, Options};
+use crate::{Block, Error, Layout, Options};
 
 pub(crate) enum Table {}
 
@@ -10,10 +10,12 @@ impl Table {
     pub(crate) fn open(
         name: &str,
         _: File,
+        layout: Layout,
         _: &Options,
         _: Box<dyn FnMut(u64) + Send>,
     ) -> Result<Self, Error> {
-        Err(Error::unreadable(name, "this build doesn't read Parquet; build it with `--features parquet`"))
+        let reason = format!("this build doesn't read {layout:?}; build it with `--features parquet`");
+        Err(Error::unreadable(name, reason))
     }
 
     pub(crate) fn fill(&mut self, _: &mut Block) -> Result<(), Error> {
