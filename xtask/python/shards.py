@@ -52,10 +52,21 @@ def reference(file: str) -> Callable[[str], list[int]]:
     return sentencepiece.SentencePieceProcessor(model_file=file).encode
 
 
+def start_ids(file: str) -> list[int]:
+    """What the reference puts before a text. Only a tokenizer.json has a template."""
+    if not file.endswith(".json"):
+        return []
+    import tokenizers
+
+    encoding = tokenizers.Tokenizer.from_file(file).encode("a")
+    return list(encoding.ids[: encoding.special_tokens_mask.index(0)])
+
+
 def check(file: str, eos_id: str, corpus: str, npy: str, megatron: str) -> None:
     """Both formats hold the reference's ids."""
     encode, lines = reference(file), Path(corpus).read_bytes().splitlines()
-    expected = [[*encode(json.loads(line)["text"]), int(eos_id)] for line in lines]
+    start = start_ids(file)
+    expected = [[*start, *encode(json.loads(line)["text"]), int(eos_id)] for line in lines]
     for folder, read in [(npy, read_npy), (megatron, read_idx)]:
         found = [document for prefix in prefixes(folder) for document in read(prefix)]
         for line, (ours, theirs) in enumerate(zip(found, expected, strict=True), 1):

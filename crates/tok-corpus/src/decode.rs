@@ -129,6 +129,17 @@ pub(crate) fn table_layout(head: &[u8]) -> Option<Layout> {
     }
 }
 
+const ARROW_NEEDS_FILE: &str = "Arrow is read only from a file, and not from a pipe or an archive";
+
+/// Refuses an unpacked stream that starts as Arrow's do, and as no text does.
+pub(crate) fn refuse_arrow_stream(mut stream: Stream) -> io::Result<Stream> {
+    let head = read_head(&mut stream)?;
+    if head == ARROW_STREAM {
+        return Err(io::Error::new(io::ErrorKind::InvalidData, ARROW_NEEDS_FILE));
+    }
+    Ok(Box::new(Cursor::new(head).chain(stream)))
+}
+
 /// How files start that aren't text, and what to say of each.
 const FOREIGN: &[(&[u8], &str)] = &[
     (PARQUET, "Parquet is read only from a file, and not from a pipe or an archive"),
@@ -136,7 +147,7 @@ const FOREIGN: &[(&[u8], &str)] = &[
     (b"BZh91AY&SY", "this is packed with bzip2; unpack it, or pack it with gzip or zstd"),
     (b"\x04\x22\x4D\x18", "this is packed with lz4; unpack it, or pack it with gzip or zstd"),
     (b"PK\x03\x04", "this is a zip archive or an office document, and not text"),
-    (ARROW_FILE, "Arrow is read only from a file, and not from a pipe or an archive"),
+    (ARROW_FILE, ARROW_NEEDS_FILE),
 ];
 
 /// It reads on only after a likely start, since a terminal may have no more to give yet.

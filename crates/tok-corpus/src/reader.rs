@@ -106,7 +106,10 @@ impl Reader {
     /// [`Error::Io`] if its start can't be read, and [`Error::Unreadable`] for Parquet and Arrow, which need a file.
     pub fn new(name: &str, stream: impl Read + Send + 'static, options: &Options) -> Result<Self, Error> {
         let failure = |error| Error::io(name, error);
-        let (stream, is_packed) = decode::unpack(Box::new(stream)).map_err(failure)?;
+        let (mut stream, is_packed) = decode::unpack(Box::new(stream)).map_err(failure)?;
+        if !options.has_first_defaults {
+            stream = decode::refuse_arrow_stream(stream).map_err(failure)?;
+        }
         let (mut stream, encoding) = decode::open(stream, options.encoding).map_err(failure)?;
         let mut options = Options { encoding, ..options.clone() };
         if options.layout.is_none() && options::extension(name) == "json" {

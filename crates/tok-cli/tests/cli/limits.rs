@@ -94,6 +94,21 @@ fn a_record_without_end() {
     refuses_within(1000, &["mutate"], "[\n{\"messages\": \"", "line 2 is longer than the limit");
 }
 
+#[cfg(feature = "parquet")]
+#[test]
+fn a_small_parquet_file_with_a_huge_value() {
+    let [value, page] = ["huge-value.parquet", "huge-page.parquet"].map(crate::tables::table);
+    refuses_within(400, &["normalize", &value], "", "longer than the limit of 268435456 bytes");
+    refuses_within(400, &["normalize", &page], "", "enough memory to unpack a page");
+}
+
+#[test]
+fn a_row_of_millions_of_cells() {
+    let folder = Folder::new();
+    let file = folder.write("commas.csv", format!("id,text\n1,a{}b\n", ",".repeat(20_000_000)));
+    refuses_within(200, &["normalize", &file], "", "the row has 20000002 cells");
+}
+
 #[test]
 fn a_template_that_doubles_a_string() {
     let folder = Folder::new();

@@ -9,6 +9,8 @@ mod limits;
 mod overwriting;
 mod shaping;
 mod streaming;
+#[cfg(feature = "parquet")]
+mod tables;
 mod text;
 mod tokens;
 mod vocab;

@@ -121,7 +121,9 @@ impl Rows {
         let (mut line, mut fault, mut length, mut buffer) = (None, None, 0, [0; 1024]);
         self.clear();
         loop {
-            self.input.fill_to(1)?;
+            if self.input.unread.is_empty() {
+                self.input.fill_to(1)?;
+            }
             let input = self.input.unread();
             if input.is_empty() {
                 return Ok(line.map(|line| (line, Some(Row::Bad(BAD_QUOTE.into())))));

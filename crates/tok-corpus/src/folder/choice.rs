@@ -149,23 +149,26 @@ fn data(files: Vec<Found>, format: Format, root: &Path, options: &Options) -> Re
 /// In each folder that `save_to_disk` wrote, keeps the Arrow files that it lists, in its order.
 fn as_saved(files: Vec<PathBuf>, root: &Path) -> Result<Vec<PathBuf>, Error> {
     let present: BTreeSet<&PathBuf> = files.iter().collect();
-    let mut is_saved = BTreeMap::<&Path, bool>::new();
+    let mut looked_at = BTreeSet::<&Path>::new();
+    let mut saved_folders = BTreeSet::<&Path>::new();
     let mut kept = Vec::new();
-    'files: for file in &files {
-        let mut folders =
-            Vec::from_iter(file.ancestors().skip(1).take_while(|folder| folder.starts_with(root)));
-        folders.retain(|_| extension(&file.to_string_lossy()) == "arrow");
-        for folder in folders.into_iter().rev() {
-            if !is_saved.contains_key(folder) {
-                let listed = saved::files_of(folder)?;
-                is_saved.insert(folder, listed.is_some());
-                kept.extend(listed.into_iter().flatten().filter(|file| present.contains(file)));
+    for file in &files {
+        let folders = Vec::from_iter(file.ancestors().skip(1).take_while(|folder| folder.starts_with(root)));
+        let mut is_in_saved = false;
+        // The outermost comes first, since a `DatasetDict` speaks for its splits.
+        for &folder in folders.iter().rev() {
+            if !is_in_saved
+                && looked_at.insert(folder)
+                && let Some(listed) = saved::files_of(folder)?
+            {
+                saved_folders.insert(folder);
+                kept.extend(listed.into_iter().filter(|file| present.contains(file)));
             }
-            if is_saved[folder] {
-                continue 'files;
-            }
+            is_in_saved |= saved_folders.contains(folder);
         }
-        kept.push(file.clone());
+        if !is_in_saved || extension(&file.to_string_lossy()) != "arrow" {
+            kept.push(file.clone());
+        }
     }
     Ok(kept)
 }

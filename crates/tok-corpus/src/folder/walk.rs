@@ -56,7 +56,10 @@ impl<'a> Walk<'a> {
 
     /// Whether a pattern to include spells out this file's name or its ending, as `*.md` does and `data/*` doesn't.
     pub fn is_asked_for(&self, file: &Path) -> bool {
-        matches!(self.include.matched(self.within(file), false), Match::Ignore(glob) if !glob.original().ends_with('*'))
+        match self.include.matched(self.within(file), false) {
+            Match::Ignore(pattern) => !pattern.original().ends_with('*'),
+            _ => false,
+        }
     }
 
     /// The path below the folder.
