@@ -1,6 +1,6 @@
 //! Replacing every match of a string or a regular expression. Nothing matches in empty text.
 
-use fancy_regex::{Regex, RegexBuilder};
+use fancy_regex::Regex;
 use memchr::memmem::Finder;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
@@ -30,11 +30,8 @@ impl Replace {
     }
 
     pub(crate) fn regex(pattern: &str, to: &str) -> Result<Self, Error> {
-        let regex = RegexBuilder::new(&oniguruma::translate(pattern))
-            .oniguruma_mode(true)
-            .multi_line(true)
-            .build()
-            .map_err(|error| failure(pattern, &error))?;
+        let regex = oniguruma::translate(pattern).and_then(|translated| oniguruma::compile(&translated));
+        let regex = regex.map_err(|reason| failure(pattern, &reason))?;
         Ok(Self { pattern: Pattern::Regex(Box::new(regex), pattern.to_owned()), replacement: to.to_owned() })
     }
 
@@ -43,9 +40,9 @@ impl Replace {
             Pattern::Literal(finder) if !finder.needle().is_empty() => {
                 Scope::Literal(String::from_utf8_lossy(finder.needle()).into_owned())
             }
-            Pattern::Regex(_, pattern) if self.replacement == " " => {
+            Pattern::Regex(regex, _) if self.replacement == " " => {
                 let is_blank = |hir: &Hir| hir.properties().minimum_len() > Some(0) && is_whitespace(hir);
-                if regex_syntax::parse(pattern).is_ok_and(|hir| is_blank(&hir)) {
+                if regex_syntax::parse(regex.as_str()).is_ok_and(|hir| is_blank(&hir)) {
                     Scope::Spacing
                 } else {
                     Scope::Text
@@ -88,6 +85,6 @@ fn is_whitespace(hir: &Hir) -> bool {
     }
 }
 
-fn failure(pattern: &str, error: &fancy_regex::Error) -> Error {
+fn failure(pattern: &str, error: &impl ToString) -> Error {
     Error::Pattern { pattern: pattern.to_owned(), reason: error.to_string() }
 }

@@ -242,3 +242,15 @@ fn custom_edits_are_mapped_and_checked() {
         assert_eq!(out, "kept");
     }
 }
+
+/// The results are those of tokenizers 0.23.3.
+#[test]
+fn a_pattern_has_onigurumas_loops_and_case_folding() {
+    for (pattern, text, expected) in [
+        (r"(?:\p{L}*|\d)+", "ab12", "_1_2_"),
+        (r"(?i:[\p{L}&&[^a-z]])", "Hello", "_____"),
+        (r"(?i:[ßx])!", "SS! ß! s!", "_ _ s!"),
+    ] {
+        assert_eq!(Normalizer::replace_regex(pattern, "_").unwrap().normalize(text).unwrap(), expected);
+    }
+}

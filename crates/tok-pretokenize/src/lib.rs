@@ -18,6 +18,7 @@ mod scan;
 mod script;
 mod splitter;
 mod tables;
+mod tiktoken;
 #[cfg(feature = "words")]
 pub mod words;
 

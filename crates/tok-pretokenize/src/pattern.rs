@@ -31,30 +31,28 @@ impl Pattern {
     }
 
     /// The pattern in fancy-regex's syntax.
-    fn translated(&self) -> String {
-        if self.dialect == Dialect::Oniguruma {
-            crate::oniguruma::translate(&self.source)
-        } else {
-            self.source.clone()
+    fn translated(&self) -> Result<String, String> {
+        match self.dialect {
+            Dialect::Oniguruma => crate::oniguruma::translate(&self.source),
+            Dialect::Tiktoken => crate::tiktoken::check(&self.source).map(|()| self.source.clone()),
         }
     }
 
     /// The pattern as an automaton is built from it.
     pub(crate) fn node(&self) -> Result<&Node, Obstacle> {
-        let parse = || Node::parse(&self.translated(), self.dialect == Dialect::Oniguruma);
+        let parse = || Node::parse(&self.translated().map_err(|_| Obstacle::Invalid)?);
         self.node.get_or_init(parse).as_ref().map_err(|&obstacle| obstacle)
     }
 
     pub(crate) fn compile(&self) -> Result<&fancy_regex::Regex, Error> {
-        let oniguruma = self.dialect == Dialect::Oniguruma;
-        let compiled = self.compiled.get_or_init(|| {
-            fancy_regex::RegexBuilder::new(&self.translated())
-                .oniguruma_mode(oniguruma)
-                .multi_line(oniguruma)
-                .build()
-                .map_err(|error| error.to_string())
-        });
-        compiled
+        let compile = || match self.dialect {
+            Dialect::Oniguruma => crate::oniguruma::compile(&self.translated()?),
+            Dialect::Tiktoken => {
+                fancy_regex::Regex::new(&self.translated()?).map_err(|error| error.to_string())
+            }
+        };
+        self.compiled
+            .get_or_init(compile)
             .as_ref()
             .map_err(|reason| Error::Pattern { pattern: self.source.clone(), reason: reason.clone() })
     }

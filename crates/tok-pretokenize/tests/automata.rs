@@ -51,16 +51,17 @@ fn step() -> impl Strategy<Value = Splitter> {
     use Behavior::*;
     let behavior = select(&[Isolated, Isolated, Removed, MergedWithPrevious, MergedWithNext, Contiguous][..]);
     let dialect = select(&[Dialect::Oniguruma, Dialect::Tiktoken][..]);
-    (0..12, pattern(), dialect, behavior, any::<bool>()).prop_map(
+    (0..12, pattern(), dialect, behavior, any::<bool>()).prop_filter_map(
+        "the pattern is refused",
         |(kind, pattern, dialect, behavior, invert)| {
             let splitter = match kind {
                 0 => Splitter::digits(behavior),
                 1 => Splitter::punctuation(behavior),
                 2 => Splitter::literal(["", "a", "aa", "é "][pattern.len() % 4], behavior),
                 3 => [Splitter::whitespace, Splitter::bert, Splitter::words_and_symbols][pattern.len() % 3](),
-                _ => Splitter::regex(&pattern, dialect, behavior).unwrap(),
+                _ => Splitter::regex(&pattern, dialect, behavior).ok()?,
             };
-            if invert { splitter.inverted() } else { splitter }
+            Some(if invert { splitter.inverted() } else { splitter })
         },
     )
 }

@@ -90,3 +90,41 @@ fn a_pattern_for_ranks_is_a_name_or_leaves_no_text_out() {
         assert!(message.contains(fault), "{message}");
     }
 }
+
+/// The pieces are those of tokenizers 0.23.3.
+#[test]
+fn onigurumas_corners_match_as_in_the_reference() {
+    let cases: &[(&str, &str, &[&str])] = &[
+        (r"(?:\p{L}*|\d)+", "ab12", &["ab", "1", "2"]),
+        (r"(?i:[\p{L}&&[^a-z]])", "Hello", &["H", "e", "l", "l", "o"]),
+        (r"(?i:[ßx])!", "SS! ß! s!", &["SS!", " ", "ß!", " s!"]),
+        (r"(?i:s\x73)", "aßa", &["a", "ß", "a"]),
+        (r"(?:a+?)*", "aab", &["aa", "b"]),
+        (r"a(?i)b|c", "c aC", &["c ", "aC"]),
+        (r".*\n??.*", "a\nb", &["a", "\n", "b"]),
+        (r"\xC3\xA9+", "céé", &["c", "éé"]),
+        (r"[\x00-\xFF]+", "café", &["caf", "é"]),
+    ];
+    for &(pattern, text, expected) in cases {
+        let fast = Splitter::regex(pattern, Dialect::Oniguruma, Behavior::Isolated).unwrap();
+        check(fast.plain(), text, expected);
+        check(fast, text, expected);
+    }
+}
+
+#[test]
+fn a_pattern_that_might_match_otherwise_is_refused() {
+    let deep = "(".repeat(100_000);
+    for (dialect, pattern, fault) in [
+        (Dialect::Oniguruma, r"(?:|a){2}b", "a counted repeat"),
+        (Dialect::Oniguruma, r"\B.+a", "behind an assertion"),
+        (Dialect::Oniguruma, r"(?<=a++)b", "a look-behind"),
+        (Dialect::Oniguruma, r"[^\x00-\xFF]", "a negated class of bytes"),
+        (Dialect::Oniguruma, &deep, "nested more than 64"),
+        (Dialect::Tiktoken, r"((?i)a)b", "outlast their group"),
+        (Dialect::Tiktoken, r"a+b?a+", "the same repeat on both sides"),
+    ] {
+        let message = Splitter::regex(pattern, dialect, Behavior::Isolated).unwrap_err().to_string();
+        assert!(message.contains(fault), "{message:.200}");
+    }
+}

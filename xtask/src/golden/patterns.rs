@@ -1,6 +1,8 @@
 //! Patterns against Oniguruma, through tokenizers' `Split`: every class and assertion over all code points, the corners
 //! of the syntax, and real models' patterns on the corpora. The automaton and the plain twin must both agree.
 
+mod generated;
+
 use std::collections::BTreeMap;
 use std::fs;
 
@@ -122,6 +124,7 @@ pub fn run(run: &mut Run) -> Result<()> {
             Ok(String::new())
         });
     }
+    run.check("generated", generated::check);
     Ok(())
 }
 

@@ -1,10 +1,9 @@
 //! Reads a pattern into the few kinds of node that an automaton is built from.
 //!
-//! The parser is fancy-regex's own, with the flags that the plain twin gets, so the two read a pattern alike.
+//! The parser is fancy-regex's own, so an automaton and its plain twin read a pattern alike.
 
 use std::collections::HashMap;
 
-use fancy_regex::internal::{FLAG_MULTI, FLAG_ONIGURUMA_MODE, FLAG_UNICODE};
 use fancy_regex::{Assertion, Expr, LookAround};
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 
@@ -24,9 +23,8 @@ pub(crate) enum Node {
 
 impl Node {
     /// `source` is in fancy-regex's syntax.
-    pub(crate) fn parse(source: &str, oniguruma: bool) -> Result<Self, Obstacle> {
-        let flags = FLAG_UNICODE | if oniguruma { FLAG_ONIGURUMA_MODE | FLAG_MULTI } else { 0 };
-        let tree = Expr::parse_tree_with_flags(source, flags).map_err(|_| Obstacle::Invalid)?;
+    pub(crate) fn parse(source: &str) -> Result<Self, Obstacle> {
+        let tree = Expr::parse_tree(source).map_err(|_| Obstacle::Invalid)?;
         Reader::default().node(&tree.expr)
     }
 
@@ -154,7 +152,6 @@ fn look_arounds(assertion: &Assertion) -> Result<&'static str, Obstacle> {
         Assertion::EndText => r"(?!(?s:.))",
         Assertion::EndTextIgnoreTrailingNewlines { crlf: false } => r"(?=\n*\z)",
         Assertion::StartLine { crlf: false } => r"(?<![^\n])",
-        Assertion::StartLineOniguruma { crlf: false } => r"\A|(?<=\n)(?!\z)",
         Assertion::EndLine { crlf: false } => r"(?![^\n])",
         Assertion::WordBoundary => r"(?<=\w)(?!\w)|(?<!\w)(?=\w)",
         Assertion::NotWordBoundary => r"(?<=\w)(?=\w)|(?<!\w)(?!\w)",
