@@ -7,6 +7,7 @@
 mod arguments;
 mod budget;
 mod calls;
+mod dict;
 mod evaluate;
 mod fault;
 mod filters;
@@ -23,6 +24,7 @@ mod parse;
 mod predicates;
 mod print;
 mod program;
+mod stack;
 mod strings;
 mod text;
 mod value;

@@ -4,11 +4,13 @@ use tok_chat::{Chat, ChatOptions, Dialogue, Error};
 use tok_pipeline::Tokenizer;
 use tok_pipeline::spec::{Model, Spec, Vocab};
 
-fn render(template: &str) -> Result<String, Error> {
+fn chat(template: &str) -> Result<Chat, Error> {
     let model = Model::WordLevel { vocab: Vocab::from_tokens(["?"]).unwrap(), unknown: Some(0) };
-    let chat =
-        Chat::new(&Tokenizer::new(Spec::new(model))?, ChatOptions::new().template(template).fuel(200_000))?;
-    chat.render(&Dialogue::from_json(
+    Chat::new(&Tokenizer::new(Spec::new(model))?, ChatOptions::new().template(template).fuel(200_000))
+}
+
+fn render(template: &str) -> Result<String, Error> {
+    chat(template)?.render(&Dialogue::from_json(
         r#"[{"role": "user", "content": "a"}, {"role": "assistant", "content": "b"}]"#,
     )?)
 }
@@ -153,4 +155,111 @@ fn depth_cannot_overflow_the_stack() {
     assert_eq!(render(&elifs(500)).unwrap(), "z");
     assert_refused(&elifs(501), "500 elifs");
     assert_refused(&" ".repeat((1 << 20) + 1), "over 1 MiB");
+}
+
+/// The expected texts are Jinja 3.1's.
+#[test]
+fn unique_and_large_dictionaries_take_linear_work() {
+    for (template, expected) in [
+        ("{{ range(20000) | unique | list | length }}", "20000"),
+        (
+            "{{ ((range(20) | list) + [3.0, true, -0.0, (1, 2), (1.0, 2), 'a', 'A']) | unique | list | length }}",
+            "22",
+        ),
+        (
+            "{% set d = dict(range(10000) | batch(2)) %}{% for k in d if d[k] != k + 1 %}x{% endfor %}{{ 9998 in d }}",
+            "True",
+        ),
+    ] {
+        assert_eq!(render(template).expect(template), expected);
+    }
+}
+
+/// Each of these makes next to nothing, and reads much.
+#[test]
+fn reading_runs_out_of_fuel() {
+    let names = |form: fn(usize) -> String| (0..1900).map(form).collect::<Vec<_>>().join(", ");
+    let values = format!(
+        "{{% set a = 'x' * 500000 %}}{{% set b = a ~ '' %}}{{% set many = [''] * 20000 %}}{{% set same = many + [] %}}\
+         {{% set ns = namespace({}) %}}{{% macro wide({}) %}}{{% endmacro %}}",
+        names(|n| format!("f{n}=0")),
+        names(|n| format!("p{n}")),
+    );
+    for expression in [
+        "a == b",
+        "a < b",
+        "'y' in a",
+        "'y' in many",
+        "many == same",
+        "many.count('y')",
+        "many | join",
+        "many | max(case_sensitive=true)",
+        "a | length",
+        "a[499999]",
+        "a[499999:]",
+        "a.find('y')",
+        "a.startswith(b)",
+        "a.strip('x')",
+        "'y'.strip(a)",
+        "a | replace('x', '')",
+        "a | int",
+        "a | wordcount",
+        "a is lower",
+        "'%.0s' % a",
+        "{a: 1}[b]",
+        "ns.f1899",
+        "wide()",
+        &format!("a{}", " and a".repeat(900)),
+    ] {
+        let template =
+            format!("{values}{{% for _ in range(9999) %}}{{% set _ = {expression} %}}{{% endfor %}}");
+        assert_refused(&template, "searches or compares too much");
+    }
+}
+
+#[test]
+fn no_recursion_overflows_a_stack_of_512_kib() {
+    let nested =
+        |open: &str, inner: &str, close: &str, count| open.repeat(count) + inner + &close.repeat(count);
+    let deep_value = "{% set ns = namespace(a=1, b=1) %}{% for _ in range(126) %}{% set ns.a = {'k': ns.a} %}{% set ns.b = {'k': ns.b} %}{% endfor %}";
+    let countdown = |last: &str, count| {
+        format!(
+            "{deep_value}{{% macro f(n) %}}{{{{ f(n - 1) if n else {last} }}}}{{% endmacro %}}{{{{ f({count}) }}}}"
+        )
+    };
+    let check = || {
+        for endless in [
+            "{% macro f() %}{{ f() }}{% endmacro %}{{ f() }}",
+            "{% macro f(a=f()) %}{% endmacro %}{{ f() }}",
+            "{% macro f() %}{% for a in [1] %}{{ [f()] | map('trim') | join }}{% endfor %}{% endmacro %}{{ f() }}",
+            "{% for a in [1] recursive %}{{ loop([1]) }}{% endfor %}",
+            "{{ 'a' | map(*['map'] * 5000) }}",
+        ] {
+            assert_refused(endless, "more than 600 steps deep");
+        }
+        // The deepest values, used at every depth of recursion on the caller's own stack and at a far greater one.
+        for count in (0..25).chain([150]) {
+            assert_eq!(render(&countdown("ns.a == ns.b", count)).unwrap(), "True");
+            assert_eq!(render(&countdown("ns.a | tojson(sort_keys=true) | length", count)).unwrap(), "883");
+        }
+        assert_eq!(render(&nested("{% if 1 %}", "z", "{% endif %}", 140)).unwrap(), "z");
+        assert_eq!(render(&format!("{{{{ 'z'{} }}}}", " | trim".repeat(250))).unwrap(), "z");
+        assert_eq!(
+            render(&format!("{{% for {} in 'z' %}}{{{{ a }}}}{{% endfor %}}", nested("(", "a", ",)", 250)))
+                .unwrap(),
+            "z"
+        );
+        assert_refused(&format!("{{% for {} in 'z' %}}{{% endfor %}}", nested("(", "a", ",)", 900)), "limit");
+        assert_refused(&format!("{{{{ {} }}}}", nested("[", "1", "]", 900)), "limit");
+        depth_cannot_overflow_the_stack();
+
+        let arguments = nested(r#"{"k": "#, "1e30", "}", 120);
+        let dialogue =
+            Dialogue::from_json(&format!(r#"[{{"role": "user", "content": "a", "deep": {arguments}}}]"#));
+        let printed = chat("{{ messages[0].deep | tojson }}").unwrap().render(&dialogue.unwrap()).unwrap();
+        assert_eq!(printed, arguments.replace("1e30", "1e+30"));
+    };
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(512 << 10).spawn_scoped(scope, check).unwrap();
+    });
 }

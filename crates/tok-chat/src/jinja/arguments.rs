@@ -1,10 +1,11 @@
 //! The arguments of a call, bound as Python binds them.
 
+use super::budget;
 use super::fault::{Result, fail};
 use super::text::Text;
 use super::value::Value;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Arguments<'a> {
     pub positional: Vec<Value<'a>>,
     pub named: Vec<(Text<'a>, Value<'a>)>,
@@ -14,7 +15,10 @@ impl<'a> Arguments<'a> {
     /// The value of each parameter that was given.
     pub fn bind<const N: usize>(mut self, names: [&str; N]) -> Result<[Option<Value<'a>>; N]> {
         let mut positional = std::mem::take(&mut self.positional).into_iter();
-        let bound = names.map(|name| positional.next().or_else(|| self.take(name)));
+        let mut bound = [const { None }; N];
+        for (value, name) in bound.iter_mut().zip(names) {
+            *value = positional.next().map_or_else(|| self.take(name), |value| Ok(Some(value)))?;
+        }
         match self.named.first() {
             Some((name, _)) => fail(format!("the argument {:?} is unknown, or given twice", &**name)),
             None if positional.next().is_some() => fail("there are too many arguments"),
@@ -36,8 +40,15 @@ impl<'a> Arguments<'a> {
         required(value)
     }
 
-    pub fn take(&mut self, name: &str) -> Option<Value<'a>> {
-        self.named.iter().position(|(known, _)| &**known == name).map(|at| self.named.remove(at).1)
+    pub fn take(&mut self, name: &str) -> Result<Option<Value<'a>>> {
+        budget::scan(self.named.len(), name)?;
+        Ok(self.named.iter().position(|(known, _)| &**known == name).map(|at| self.named.remove(at).1))
+    }
+
+    /// A copy, for one of many calls with the same arguments.
+    pub fn copy(&self) -> Result<Self> {
+        budget::glance(self.positional.len() + self.named.len())?;
+        Ok(Self { positional: self.positional.clone(), named: self.named.clone() })
     }
 
     /// Takes the first positional argument.

@@ -45,7 +45,8 @@ impl<'a> Machine<'a> {
         arguments: Arguments<'a>,
     ) -> Result<Value<'a>> {
         let is_method = matches!(owner, Value::Str(_)) || methods::find(owner, name).is_some();
-        match (!is_method).then(|| self.member(owner, name)).flatten() {
+        let member = if is_method { None } else { self.member(owner, name)? };
+        match member {
             Some(callee) => self.call(&callee, arguments),
             None => methods::call(owner, name, arguments),
         }
@@ -57,6 +58,7 @@ impl<'a> Machine<'a> {
         slots: Range<Slot>,
         run: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<Value<'a>> {
+        budget::glance(2 * slots.len())?;
         let saved = self.slots[slots.clone()].to_vec();
         // The copies of all the calls that are under way must fit in the budget.
         self.saved += saved.len();
@@ -69,9 +71,10 @@ impl<'a> Machine<'a> {
 
     fn bind(&mut self, definition: &'a Macro, mut arguments: Arguments<'a>) -> Result<()> {
         let mut positional = std::mem::take(&mut arguments.positional).into_iter();
-        self.slots[definition.caller] = arguments.take("caller").unwrap_or_default();
+        self.slots[definition.caller] = arguments.take("caller")?.unwrap_or_default();
         for (name, slot, default) in &definition.parameters {
-            self.slots[*slot] = match (positional.next().or_else(|| arguments.take(name)), default) {
+            let given = positional.next().map_or_else(|| arguments.take(name), |value| Ok(Some(value)))?;
+            self.slots[*slot] = match (given, default) {
                 (Some(value), _) => value,
                 (None, Some(default)) => self.evaluate(default)?,
                 (None, None) => Value::Undefined,

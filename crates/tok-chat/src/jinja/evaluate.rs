@@ -13,6 +13,7 @@ use super::{methods, operators, predicates};
 impl<'a> Machine<'a> {
     #[inline]
     pub fn evaluate(&mut self, expr: &'a Expr) -> Result<Value<'a>> {
+        budget::glance(1)?;
         match expr {
             Expr::Str(text) => Ok(text.as_str().into()),
             Expr::Variable(slot, _) => Ok(self.slots[*slot].clone()),
@@ -33,7 +34,7 @@ impl<'a> Machine<'a> {
             Expr::Attribute(owner, name, may_be_method) => {
                 let owner = self.defined(owner)?;
                 let method = may_be_method.then(|| methods::bind(&owner, name)).flatten();
-                Ok(method.or_else(|| self.member(&owner, name)).unwrap_or_default())
+                method.map_or_else(|| Ok(self.member(&owner, name)?.unwrap_or_default()), Ok)
             }
             Expr::Item(parts) => {
                 let (owner, key) = (self.defined(&parts[0])?, self.evaluate(&parts[1])?);
@@ -164,20 +165,21 @@ impl<'a> Machine<'a> {
 
     /// What a dictionary, a namespace or `loop` has by this name.
     #[inline]
-    pub fn member(&self, owner: &Value<'a>, name: &str) -> Option<Value<'a>> {
-        match owner {
-            Value::Dict(dict) => dict.field(name).cloned(),
-            Value::Namespace(index) => self.namespaces[*index]
-                .iter()
-                .find(|(known, _)| &**known == name)
-                .map(|(_, value)| value.clone()),
+    pub fn member(&self, owner: &Value<'a>, name: &str) -> Result<Option<Value<'a>>> {
+        Ok(match owner {
+            Value::Dict(dict) => dict.field(name)?.cloned(),
+            Value::Namespace(index) => {
+                let fields = &self.namespaces[*index];
+                budget::scan(fields.len(), name)?;
+                fields.iter().find(|(known, _)| &**known == name).map(|(_, value)| value.clone())
+            }
             Value::Loop(state) => loop_member(state, name),
             // A group of `groupby`.
             Value::List(pair) if pair.shape == Shape::Tuple && pair.len() == 2 => {
                 ["grouper", "list"].iter().position(|&known| known == name).map(|at| pair[at].clone())
             }
             _ => None,
-        }
+        })
     }
 
     /// `owner[key]`, which is the method of that name if there is no such item.
@@ -188,12 +190,15 @@ impl<'a> Machine<'a> {
         };
         let found = match (owner, key) {
             (Value::Undefined, _) => return owner.refuse("something with items"),
-            (_, Value::Str(name)) => self.member(owner, name).or_else(|| methods::bind(owner, name)),
-            (Value::Dict(dict), _) => dict.get(key).cloned(),
+            (_, Value::Str(name)) => self.member(owner, name)?.or_else(|| methods::bind(owner, name)),
+            (Value::Dict(dict), _) => dict.get(key)?.cloned(),
             (Value::List(list), _) if !matches!(list.shape, Shape::View | Shape::Generator) => {
                 place(list.len()).and_then(|at| list.get(at).cloned())
             }
             (Value::Str(text), _) => {
+                budget::read(
+                    key.as_int().map_or(0, |at| at.unsigned_abs().min(text.len() as u128) as usize),
+                )?;
                 let letter = key.as_int().and_then(|at| match usize::try_from(at) {
                     Ok(at) => text.char_indices().nth(at),
                     Err(_) => text.char_indices().nth_back(usize::try_from(!at).ok()?),

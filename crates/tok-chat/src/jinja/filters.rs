@@ -7,7 +7,7 @@ use super::machine::Machine;
 use super::operators::byte_of;
 use super::text::Text;
 use super::value::Value;
-use super::{format, markup, methods, numbers, print, strings};
+use super::{budget, format, markup, methods, numbers, print, strings};
 
 #[rustfmt::skip]
 pub const NAMES: [&str; 54] = [
@@ -31,13 +31,14 @@ impl<'a> Machine<'a> {
                 let name = arguments.one("name")?;
                 Ok(match value {
                     Value::Undefined => return value.refuse("something with attributes"),
-                    Value::Namespace(_) | Value::Loop(_) => self.member(&value, name.text()?),
+                    Value::Namespace(_) | Value::Loop(_) => self.member(&value, name.text()?)?,
                     _ => methods::bind(&value, name.text()?),
                 }
                 .unwrap_or_default())
             }
             "wordcount" => {
                 let text = arguments.none().and_then(|()| value.to_text())?;
+                budget::glance(text.len())?;
                 Ok(text.split(|c| !is_word(c)).filter(|word| !word.is_empty()).count().into())
             }
             "abs" | "float" | "int" | "round" | "filesizeformat" => numbers::filter(name, &value, arguments),
@@ -124,7 +125,7 @@ fn truncate<'a>(value: &Value<'a>, arguments: Arguments<'a>) -> Result<Text<'a>>
         return value.to_text();
     }
     let text = value.text()?;
-    let kept = &text[..byte_of(text, room)];
+    let kept = &text[..byte_of(text, room)?];
     let kept = kept.rsplit_once(' ').filter(|_| !flag(&kill_words)).map_or(kept, |(words, _)| words);
     Text::build(|out| out.append_part(text, 0..kept.len()).and_then(|()| out.append(end.text()?)))
 }

@@ -30,6 +30,7 @@ fn number(rest: &mut &str) -> usize {
 }
 
 pub fn percent<'a>(format: &Text<'a>, values: &Value<'a>) -> Result<Text<'a>> {
+    budget::glance(format.len())?;
     let mut unused = match values {
         Value::List(list) if list.shape == Shape::Tuple => list.iter(),
         _ => std::slice::from_ref(values).iter(),
@@ -85,6 +86,7 @@ pub fn percent<'a>(format: &Text<'a>, values: &Value<'a>) -> Result<Text<'a>> {
 }
 
 pub fn braces<'a>(format: &Text<'a>, positional: &[Value<'a>], named: &Value<'a>) -> Result<Text<'a>> {
+    budget::glance(format.len())?;
     let (mut out, mut rest, mut automatic) = (Buffer::default(), &**format, 0..);
     while let Some(at) = rest.find(['{', '}']) {
         let doubled = rest[at + 1..].starts_with(&rest[at..=at]);
@@ -121,7 +123,7 @@ pub fn braces<'a>(format: &Text<'a>, positional: &[Value<'a>], named: &Value<'a>
 
 fn lookup<'v, 'a>(owner: &'v Value<'a>, key: &str) -> Result<&'v Value<'a>> {
     let found = match owner {
-        Value::Dict(dict) => dict.field(key),
+        Value::Dict(dict) => dict.field(key)?,
         Value::List(list) => key.parse().ok().and_then(|at: usize| list.get(at)),
         _ => None,
     };
@@ -136,7 +138,7 @@ impl Spec {
     fn parse(text: &str, value: &Value<'_>) -> Result<Self> {
         let (mut spec, mut rest) = (Self::default(), text);
         if text.chars().nth(1).is_some_and(|c| "<>^=".contains(c)) {
-            (spec.fill, rest) = (text.chars().next(), &text[byte_of(text, 1)..]);
+            (spec.fill, rest) = (text.chars().next(), &text[byte_of(text, 1)?..]);
         }
         (spec.align, spec.sign) = (eat(&mut rest, "<>^="), eat(&mut rest, "+- "));
         spec.prefixed = eat(&mut rest, "#").is_some();
@@ -167,12 +169,16 @@ impl Spec {
     }
 
     fn write(&self, value: &Value<'_>, out: &mut Buffer) -> Result<()> {
+        budget::read(value.as_str().map_or(0, str::len))?;
         let is_number = self.kind.is_some() || matches!(value, Value::Float(_));
         let (sign, body) = if is_number {
             self.digits(value).and_then(|(sign, digits)| Ok((sign, Text::owned(&digits)?)))?
         } else {
             let text = value.to_text()?;
-            (String::new(), text.slice(0..self.precision.map_or(text.len(), |count| byte_of(&text, count)))?)
+            (
+                String::new(),
+                text.slice(0..self.precision.map_or(Ok(text.len()), |count| byte_of(&text, count))?)?,
+            )
         };
         let missing = self.width.saturating_sub(sign.len() + body.chars().count());
         let [before, between] = match self.align.unwrap_or(if is_number { '>' } else { '<' }) {
@@ -198,6 +204,7 @@ impl Spec {
         let precision = precision.ok_or_else(|| Fault::new("a format's precision is over the limit"))?;
         let least = self.precision.unwrap_or(0);
         budget::afford(precision, 1)?;
+        budget::read(precision)?;
         let mut digits = match kind {
             Some('d') => format!("{:0least$}", whole()?),
             Some('b') => format!("{:0least$b}", whole()?),

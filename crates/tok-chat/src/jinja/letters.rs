@@ -2,6 +2,7 @@
 
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
+use super::budget;
 use super::fault::Result;
 use super::text::Text;
 
@@ -47,11 +48,12 @@ fn is_cased(c: char) -> bool {
 }
 
 /// The answer of a method such as `isalpha`.
-pub fn test(name: &str, text: &str) -> Option<bool> {
+pub fn test(name: &str, text: &str) -> Result<Option<bool>> {
+    budget::glance(text.len())?;
     let all = |test: fn(char) -> bool| !text.is_empty() && text.chars().all(test);
     let cased =
         |test: fn(char) -> bool| text.contains(is_cased) && text.chars().filter(|&c| is_cased(c)).all(test);
-    Some(match name {
+    Ok(Some(match name {
         "isalnum" => all(|c| c != '_' && is_word(c)),
         "isalpha" => all(is_letter),
         "isascii" => text.is_ascii(),
@@ -72,8 +74,8 @@ pub fn test(name: &str, text: &str) -> Option<bool> {
             let is_titled = |word: &str| word.char_indices().all(|(at, c)| c.is_lowercase() == (at > 0));
             text.contains(is_cased) && words.all(is_titled)
         }
-        _ => return None,
-    })
+        _ => return Ok(None),
+    }))
 }
 
 #[derive(Clone, Copy)]

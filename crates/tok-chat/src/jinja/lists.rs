@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::arguments::{Arguments, flag, required};
+use super::dict::Dict;
 use super::fault::{Result, fail};
 use super::letters::{self, Case};
 use super::machine::Machine;
@@ -21,7 +22,8 @@ impl<'a> Machine<'a> {
             "map" | "select" | "reject" | "selectattr" | "rejectattr" if !value.is_true() => {
                 Value::sequence(Shape::Generator, [])
             }
-            "map" => self.map(&value.items()?, arguments),
+            // It can call itself, and takes the stack of several steps.
+            "map" => self.deeper(|this| this.map(&value.items()?, arguments)),
             "select" | "reject" | "selectattr" | "rejectattr" => {
                 self.select(name, &value.items()?, arguments)
             }
@@ -61,6 +63,7 @@ impl<'a> Machine<'a> {
 
     /// The item itself, or what a path such as `function.name` leads to.
     fn pick(&self, item: &Value<'a>, path: &Option<Value<'a>>) -> Result<Value<'a>> {
+        budget::glance(4 + path.as_ref().and_then(Value::as_str).map_or(0, str::len))?;
         match path {
             None | Some(Value::None) => Ok(item.clone()),
             Some(Value::Str(path)) => path.split('.').try_fold(item.clone(), |item, step| {
@@ -106,6 +109,7 @@ impl<'a> Machine<'a> {
     ) -> Result<Vec<(Value<'a>, Value<'a>)>> {
         let paths: Vec<Option<Value<'a>>> = match &paths {
             Some(Value::Str(all)) => {
+                budget::spend(all.len(), budget::ITEM)?;
                 all.split(',').map(|path| Ok(Some(Value::Str(all.part(path)?)))).collect::<Result<_>>()?
             }
             _ => vec![paths],
@@ -126,7 +130,7 @@ impl<'a> Machine<'a> {
         let name = filter.text()?;
         Value::sequence(
             Shape::Generator,
-            items.iter().map(|item| self.filter(name, item.clone(), arguments.clone())),
+            items.iter().map(|item| self.filter(name, item.clone(), arguments.copy()?)),
         )
     }
 
@@ -136,7 +140,7 @@ impl<'a> Machine<'a> {
         let mut passes = |item: &Value<'a>| {
             let value = self.step().and_then(|()| self.pick(item, &path))?;
             test.as_ref()
-                .map_or(Ok(value.is_true()), |test| predicates::test(test.text()?, &value, arguments.clone()))
+                .map_or(Ok(value.is_true()), |test| predicates::test(test.text()?, &value, arguments.copy()?))
         };
         let chosen = items
             .iter()
@@ -150,7 +154,15 @@ impl<'a> Machine<'a> {
         let key =
             |item: &Value<'a>| Ok((fold(self.pick_or(item, &path, &default)?, flag(&exact))?, item.clone()));
         let keyed = sorted(items.iter().map(key).collect::<Result<_>>()?, false)?;
-        Value::list(keyed.chunk_by(|a, b| a.0.equals(&b.0)).map(|group| {
+        let mut groups = Vec::new();
+        let mut start = 0;
+        for end in 1..=keyed.len() {
+            if end == keyed.len() || !keyed[end - 1].0.equals(&keyed[end].0)? {
+                groups.push(&keyed[start..end]);
+                start = end;
+            }
+        }
+        Value::list(groups.into_iter().map(|group| {
             let members = Value::list(group.iter().map(|(_, item)| Ok(item.clone())))?;
             Value::tuple([self.pick_or(&group[0].1, &path, &default)?, members])
         }))
@@ -213,13 +225,14 @@ fn extreme<'a>(keyed: Vec<(Value<'a>, Value<'a>)>, largest: bool) -> Result<Valu
 }
 
 fn unique<'a>(keyed: Vec<(Value<'a>, Value<'a>)>) -> Result<Value<'a>> {
-    // A dictionary keeps each key's last value, so the items go in backwards, with their places.
-    let places =
-        Value::dict(keyed.iter().enumerate().rev().map(|(at, (key, _))| Ok((key.clone(), at.into()))))?;
-    let places = methods::call(&places, "values", Arguments::default())?.items()?;
-    let mut places: Vec<usize> = places.iter().map(Value::count).collect::<Result<_>>()?;
-    places.sort_unstable();
-    Value::sequence(Shape::Generator, places.into_iter().map(|at| Ok(keyed[at].1.clone())))
+    let mut seen = Dict::default();
+    let mut first = Vec::new();
+    for (key, item) in keyed {
+        if seen.insert(key, Value::None)? {
+            first.push(Ok(item));
+        }
+    }
+    Value::sequence(Shape::Generator, first)
 }
 
 fn dictsort<'a>(value: &Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>> {

@@ -2,15 +2,21 @@
 
 mod expressions;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::machinery::ast::{self, Stmt};
 
 use super::fault::{Result, fail};
 use super::parse::{self, GENERATION};
 use super::program::{Argument, Block, Expr, For, Macro, Operator, Program, Scope, Slot, Statement, Target};
+use super::stack;
 
 pub fn compile(source: &str) -> Result<Program> {
+    // The parser and the lowering both recurse, and so does dropping the syntax tree.
+    stack::on_large(|| compile_here(source))
+}
+
+fn compile_here(source: &str) -> Result<Program> {
     let source = parse::prepare(source)?;
     let mut lowering = Lowering { source: &source, scopes: vec![Names::default()], ..Lowering::default() };
     let body = lowering.block(std::slice::from_ref(&parse::parse(&source)?))?;
@@ -32,7 +38,7 @@ struct Lowering<'s> {
     /// For each slot, whether anything reads it.
     read: Vec<bool>,
     /// The slots of `loop` that are asked about later items.
-    looking_ahead: Vec<Slot>,
+    looking_ahead: BTreeSet<Slot>,
     /// What the filters of a block start from.
     captured: Option<Expr>,
     depth: usize,
@@ -77,7 +83,7 @@ impl Lowering<'_> {
             ast::Expr::List(list) => list
                 .items
                 .iter()
-                .map(|item| self.target(item, bind))
+                .map(|item| self.deeper(|this| this.target(item, bind)))
                 .collect::<Result<_>>()
                 .map(Target::Several),
             ast::Expr::GetAttr(field) => match &field.expr {

@@ -8,10 +8,12 @@ use super::fault::{Result, fail};
 use super::program::{Block, Expr, For, Operator, Program, Scope, Slot, Statement, Target};
 use super::text::{Buffer, Text};
 use super::value::{List, Loop, Shape, Value};
-use super::{calls, markup, operators};
+use super::{calls, markup, operators, stack};
 
 /// Of blocks and expressions together, as the stack holds them.
 const MAX_DEPTH: usize = 600;
+/// The depth that any caller's stack has room for. Few renderings go deeper.
+const SHALLOW: usize = 64;
 
 /// One pass through a loop's body.
 #[derive(Clone, Copy, Default)]
@@ -31,19 +33,15 @@ pub struct Rendering {
 pub fn render<'a>(
     program: &'a Program,
     fuel: u64,
-    variable: impl Fn(&str) -> Result<Option<Value<'a>>>,
+    variable: impl Fn(&str) -> Result<Option<Value<'a>>> + Sync,
 ) -> Result<Rendering> {
-    // The dialogue is the caller's own, so it is not paid for.
-    budget::start(u64::MAX);
-    let mut slots = vec![Value::Undefined; program.slots];
-    for (name, slot) in &program.globals {
-        slots[*slot] = variable(name)?.unwrap_or_else(|| calls::global(name));
+    let mut machine = Machine::new(program, fuel, SHALLOW, &variable)?;
+    let result = machine.run(program);
+    if !machine.is_too_deep {
+        return result;
     }
-    budget::start(fuel);
-    let (out, passes) = (Buffer::with_capacity(2048, 64), vec![Pass::default()]);
-    let mut machine = Machine { slots, out, passes, fuel, ..Machine::default() };
-    machine.block(&program.body)?;
-    Ok(Rendering { text: machine.out, passes: machine.passes })
+    drop(machine);
+    stack::on_large(|| Machine::new(program, fuel, MAX_DEPTH, &variable)?.run(program))
 }
 
 #[derive(Default)]
@@ -58,7 +56,9 @@ pub struct Machine<'a> {
     pub saved: usize,
     escaping: bool,
     fuel: u64,
-    depth: usize,
+    /// How many more blocks and expressions may be entered.
+    room: usize,
+    is_too_deep: bool,
 }
 
 #[derive(PartialEq, Eq)]
@@ -69,6 +69,28 @@ pub enum Flow {
 }
 
 impl<'a> Machine<'a> {
+    fn new(
+        program: &'a Program,
+        fuel: u64,
+        room: usize,
+        variable: &impl Fn(&str) -> Result<Option<Value<'a>>>,
+    ) -> Result<Self> {
+        // The dialogue is the caller's own, so it is not paid for.
+        budget::start(u64::MAX);
+        let mut slots = vec![Value::Undefined; program.slots];
+        for (name, slot) in &program.globals {
+            slots[*slot] = variable(name)?.unwrap_or_else(|| calls::global(name));
+        }
+        budget::start(fuel);
+        let out = Buffer::with_capacity(2048, 64);
+        Ok(Self { slots, out, passes: vec![Pass::default()], fuel, room, ..Self::default() })
+    }
+
+    fn run(&mut self, program: &'a Program) -> Result<Rendering> {
+        self.block(&program.body)?;
+        Ok(Rendering { text: std::mem::take(&mut self.out), passes: std::mem::take(&mut self.passes) })
+    }
+
     /// Takes one unit of fuel.
     #[inline]
     pub fn step(&mut self) -> Result<()> {
@@ -81,12 +103,13 @@ impl<'a> Machine<'a> {
 
     #[inline]
     pub fn deeper<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth == MAX_DEPTH {
+        if self.room == 0 {
+            self.is_too_deep = true;
             return fail(format!("its recursion is more than {MAX_DEPTH} steps deep, which is the limit"));
         }
-        self.depth += 1;
+        self.room -= 1;
         let result = run(self);
-        self.depth -= 1;
+        self.room += 1;
         result
     }
 
@@ -103,6 +126,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn scope(&mut self, scope: &'a Scope) -> Result<Flow> {
+        budget::glance(scope.shadows.len())?;
         for &(inner, outer) in &scope.shadows {
             self.slots[inner] = self.slots[outer].clone();
         }
@@ -170,6 +194,7 @@ impl<'a> Machine<'a> {
     fn field(&mut self, slot: Slot, name: &'a str) -> Result<&mut Value<'a>> {
         let Value::Namespace(index) = self.slots[slot] else { return self.slots[slot].refuse("a namespace") };
         let fields = &mut self.namespaces[index];
+        budget::scan(fields.len(), name)?;
         let at = fields.iter().position(|(known, _)| &**known == name).unwrap_or(fields.len());
         if at == fields.len() {
             budget::spend(2, ITEM)?;
@@ -187,7 +212,10 @@ impl<'a> Machine<'a> {
                 if items.len() != targets.len() {
                     return fail(format!("can't unpack {} values into {} names", items.len(), targets.len()));
                 }
-                targets.iter().zip(items.iter()).try_for_each(|(to, item)| self.assign(to, item.clone()))?;
+                budget::glance(targets.len())?;
+                for (target, item) in targets.iter().zip(items.iter()) {
+                    self.deeper(|this| this.assign(target, item.clone()))?;
+                }
             }
         }
         Ok(())
@@ -229,7 +257,7 @@ impl<'a> Machine<'a> {
     }
 
     fn in_pass(&mut self, item: &Value<'a>, body: &'a Scope) -> Result<Flow> {
-        let role = if let Value::Dict(dict) = item { dict.field("role") } else { None };
+        let role = if let Value::Dict(dict) = item { dict.field("role")? } else { None };
         let message = if let Some(Value::Str(role)) = role { role.source().message } else { None };
         let (parent, written) = (self.pass, budget::spent());
         let Ok(pass) = u32::try_from(self.passes.len()) else { return fail("it loops too long") };

@@ -2,6 +2,7 @@
 
 use std::fmt::Write as _;
 
+use super::budget;
 use super::fault::{Result, fail};
 use super::letters::is_space;
 use super::strings::join;
@@ -53,6 +54,7 @@ pub fn url_encode<'a>(value: &Value<'a>) -> Result<Text<'a>> {
 
 pub fn attributes<'a>(value: &Value<'a>, leading_space: bool) -> Result<Text<'a>> {
     let Value::Dict(dict) = value else { return value.refuse("a dictionary") };
+    budget::glance(dict.entries.len())?;
     Text::build(|out| {
         for (key, value) in
             dict.entries.iter().filter(|(_, value)| !matches!(value, Value::None | Value::Undefined))

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use super::arguments::{Arguments, required};
+use super::dict::Dict;
 use super::fault::{Result, fail};
-use super::value::{Dict, Shape, Value};
+use super::value::{Shape, Value};
 use super::{print, strings};
 
 const OF_DICT: [&str; 5] = ["items", "get", "keys", "values", "copy"];
@@ -38,7 +39,8 @@ pub fn call<'a>(owner: &Value<'a>, name: &str, arguments: Arguments<'a>) -> Resu
         (Value::Dict(dict), "get") => {
             let [key, default] = arguments.bind([""; 2])?;
             let key = required(key)?;
-            key.check_hashable().map(|()| dict.get(&key).cloned().or(default).unwrap_or(Value::None))
+            key.check_hashable()?;
+            Ok(dict.get(&key)?.cloned().or(default).unwrap_or(Value::None))
         }
         (Value::Dict(dict), "items") => arguments.none().and_then(|()| pairs(dict, Shape::View)),
         (Value::Dict(dict), "keys" | "values") => {
@@ -51,11 +53,13 @@ pub fn call<'a>(owner: &Value<'a>, name: &str, arguments: Arguments<'a>) -> Resu
         }
         (Value::List(list), "count") => {
             let wanted = arguments.one("")?;
-            Ok(list.iter().filter(|item| item.equals(&wanted)).count().into())
+            let count =
+                list.iter().map(|item| item.equals(&wanted).map(usize::from)).sum::<Result<usize>>()?;
+            Ok(count.into())
         }
         (Value::List(list), "index") => {
             let wanted = arguments.one("")?;
-            let place = list.iter().position(|item| item.equals(&wanted));
+            let place = wanted.position_in(list.iter())?;
             place.map_or_else(|| fail("the item is not in the list"), |at| Ok(at.into()))
         }
         (Value::Loop(state), "cycle") => {

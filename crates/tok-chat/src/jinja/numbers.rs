@@ -1,6 +1,7 @@
 //! Python's arithmetic, and the filters for numbers.
 
 use super::arguments::{Arguments, flag};
+use super::budget;
 use super::fault::{Fault, Result, fail};
 use super::letters::is_space;
 use super::program::Operator;
@@ -73,6 +74,7 @@ pub fn filter<'a>(name: &str, value: &Value<'a>, arguments: Arguments<'a>) -> Re
     if matches!(value, Value::Undefined) {
         return value.refuse("a number");
     }
+    budget::glance(value.as_str().map_or(0, str::len))?;
     match name {
         "abs" => arguments.none().and_then(|()| match value {
             Value::Float(number) => Ok(Value::Float(number.abs())),

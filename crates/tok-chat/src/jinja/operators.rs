@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
+use super::dict::Dict;
 use super::fault::{Result, fail};
 use super::program::{Comparison, Operator};
 use super::text::{Buffer, Text};
@@ -11,51 +12,89 @@ use super::{budget, format, markup, numbers};
 
 impl Value<'_> {
     #[inline]
-    pub fn equals(&self, other: &Value<'_>) -> bool {
+    pub fn equals(&self, other: &Value<'_>) -> Result<bool> {
         match (self, other) {
-            (Self::Str(a), Value::Str(b)) => **a == **b,
-            (Self::Str(_), _) => false,
+            (Self::Str(a), Value::Str(b)) if a.len() == b.len() => budget::skim(a.len()).map(|()| **a == **b),
+            (Self::Str(_), _) => budget::glance(1).map(|()| false),
             _ => self.equals_otherwise(other),
         }
     }
 
-    fn equals_otherwise(&self, other: &Value<'_>) -> bool {
-        match (self, other) {
+    fn equals_otherwise(&self, other: &Value<'_>) -> Result<bool> {
+        budget::glance(2)?;
+        Ok(match (self, other) {
             (Self::Undefined, Value::Undefined) | (Self::None, Value::None) => true,
             (Self::List(a), Value::List(b)) => {
-                a.shape == b.shape && a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.equals(b))
+                a.shape == b.shape && a.len() == b.len() && first_difference(a, b)?.is_none()
             }
             (Self::Dict(a), Value::Dict(b)) => {
-                let same = |(key, value): &(Self, Self)| b.get(key).is_some_and(|other| value.equals(other));
-                std::ptr::addr_eq(Rc::as_ptr(a), Rc::as_ptr(b))
-                    || a.entries.len() == b.entries.len() && a.entries.iter().all(same)
+                std::ptr::addr_eq(Rc::as_ptr(a), Rc::as_ptr(b)) || have_same_entries(a, b)?
             }
             (Self::Namespace(a), Value::Namespace(b)) => a == b,
             (Self::Macro(a), Value::Macro(b)) => std::ptr::eq(*a, *b),
             (Self::Function(a), Value::Function(b)) => a == b,
             _ => order_numbers(self, other).flatten() == Some(Ordering::Equal),
-        }
+        })
     }
 
     /// The order, which NaN doesn't have.
     pub fn order(&self, other: &Self) -> Result<Option<Ordering>> {
+        budget::glance(2)?;
         match (self, other) {
-            (Self::Str(a), Self::Str(b)) => Ok(Some(str::cmp(a, b))),
-            (Self::List(a), Self::List(b)) if a.shape == b.shape => {
-                let difference = a.iter().zip(b.iter()).find(|(a, b)| !a.equals(b));
-                difference.map_or(Ok(Some(a.len().cmp(&b.len()))), |(a, b)| a.order(b))
-            }
+            (Self::Str(a), Self::Str(b)) => budget::skim(a.len().min(b.len())).map(|()| Some(str::cmp(a, b))),
+            (Self::List(a), Self::List(b)) if a.shape == b.shape => match first_difference(a, b)? {
+                Some(at) => a[at].order(&b[at]),
+                None => Ok(Some(a.len().cmp(&b.len()))),
+            },
             _ => order_numbers(self, other).map_or_else(|| mismatch("compare", self, other), Ok),
         }
     }
 
     pub fn contains(&self, item: &Self) -> Result<bool> {
         match self {
-            Self::Str(text) => Ok(text.contains(&**item.text()?)),
-            Self::Dict(dict) => item.check_hashable().map(|()| dict.get(item).is_some()),
-            _ => Ok(self.items()?.iter().any(|known| known.equals(item))),
+            Self::Str(text) => {
+                let wanted = item.text()?;
+                budget::skim(text.len() + wanted.len()).map(|()| text.contains(&**wanted))
+            }
+            Self::Dict(dict) => item.check_hashable().and_then(|()| dict.get(item)).map(|it| it.is_some()),
+            _ => Ok(item.position_in(self.items()?.iter())?.is_some()),
         }
     }
+
+    /// The place of the first of `values` that equals this one.
+    #[inline]
+    pub fn position_in<'v, 'a: 'v>(
+        &self,
+        values: impl Iterator<Item = &'v Value<'a>>,
+    ) -> Result<Option<usize>> {
+        for (place, value) in values.enumerate() {
+            if value.equals(self)? {
+                return Ok(Some(place));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn first_difference(a: &[Value<'_>], b: &[Value<'_>]) -> Result<Option<usize>> {
+    for (place, (a, b)) in a.iter().zip(b).enumerate() {
+        if !a.equals(b)? {
+            return Ok(Some(place));
+        }
+    }
+    Ok(None)
+}
+
+fn have_same_entries(a: &Dict<'_>, b: &Dict<'_>) -> Result<bool> {
+    if a.entries.len() != b.entries.len() {
+        return Ok(false);
+    }
+    for (key, value) in &a.entries {
+        if !b.get(key)?.map_or(Ok(false), |other| value.equals(other))? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn order_numbers(a: &Value<'_>, b: &Value<'_>) -> Option<Option<Ordering>> {
@@ -73,8 +112,8 @@ fn mismatch<T>(verb: &str, left: &Value<'_>, right: &Value<'_>) -> Result<T> {
 pub fn compare<'a>(comparison: Comparison, left: &Value<'a>, right: &Value<'a>) -> Result<bool> {
     let ordered = |test: fn(Ordering) -> bool| Ok(left.order(right)?.is_some_and(test));
     match comparison {
-        Comparison::Equal => Ok(left.equals(right)),
-        Comparison::NotEqual => Ok(!left.equals(right)),
+        Comparison::Equal => left.equals(right),
+        Comparison::NotEqual => left.equals(right).map(|same| !same),
         Comparison::Less => ordered(Ordering::is_lt),
         Comparison::LessOrEqual => ordered(Ordering::is_le),
         Comparison::Greater => ordered(Ordering::is_gt),
@@ -166,9 +205,9 @@ pub fn slice<'a>(value: &Value<'a>, bounds: [Value<'a>; 3]) -> Result<Value<'a>>
         Value::List(list) if step == 1 => {
             Ok(Value::List(list.slice(start as usize..stop.max(start) as usize)))
         }
-        Value::Str(text) if step == 1 => {
-            text.slice(byte_of(text, start as usize)..byte_of(text, stop.max(start) as usize)).map(Value::Str)
-        }
+        Value::Str(text) if step == 1 => text
+            .slice(byte_of(text, start as usize)?..byte_of(text, stop.max(start) as usize)?)
+            .map(Value::Str),
         _ => {
             let items = value.items()?;
             let places = std::iter::successors(Some(start), |at| at.checked_add(step));
@@ -185,6 +224,7 @@ pub fn slice<'a>(value: &Value<'a>, bounds: [Value<'a>; 3]) -> Result<Value<'a>>
 }
 
 /// Where the character with this index starts, or else the end.
-pub fn byte_of(text: &str, index: usize) -> usize {
-    text.char_indices().nth(index).map_or(text.len(), |(at, _)| at)
+pub fn byte_of(text: &str, index: usize) -> Result<usize> {
+    let at = text.char_indices().nth(index).map_or(text.len(), |(at, _)| at);
+    budget::read(at).map(|()| at)
 }

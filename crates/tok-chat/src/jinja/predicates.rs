@@ -16,7 +16,7 @@ const NAMES: [&str; 23] = [
 pub fn test<'a>(name: &str, value: &Value<'a>, arguments: Arguments<'a>) -> Result<bool> {
     let leaves = |divisor: Value<'a>, rest: i128| {
         operators::apply(Operator::Remainder, value.clone(), divisor, 0)
-            .map(|left| left.equals(&Value::Int(rest)))
+            .and_then(|left| left.equals(&Value::Int(rest)))
     };
     let answer = match name {
         "defined" => !matches!(value, Value::Undefined),
@@ -45,8 +45,8 @@ pub fn test<'a>(name: &str, value: &Value<'a>, arguments: Arguments<'a>) -> Resu
             )
         }
         "escaped" => matches!(value, Value::Str(text) if text.is_markup()),
-        "lower" => letters::test("islower", &value.to_text()?) == Some(true),
-        "upper" => letters::test("isupper", &value.to_text()?) == Some(true),
+        "lower" => letters::test("islower", &value.to_text()?)? == Some(true),
+        "upper" => letters::test("isupper", &value.to_text()?)? == Some(true),
         "even" => leaves(Value::Int(2), 0)?,
         "odd" => leaves(Value::Int(2), 1)?,
         "divisibleby" => return leaves(arguments.one("num")?, 0),
@@ -56,7 +56,9 @@ pub fn test<'a>(name: &str, value: &Value<'a>, arguments: Arguments<'a>) -> Resu
                 (Value::List(a), Value::List(b)) => std::ptr::eq::<[_]>(&**a, &**b),
                 (Value::Dict(a), Value::Dict(b)) => std::rc::Rc::ptr_eq(a, b),
                 (Value::Undefined, _) => false,
-                _ => std::mem::discriminant(value) == std::mem::discriminant(&other) && value.equals(&other),
+                _ => {
+                    std::mem::discriminant(value) == std::mem::discriminant(&other) && value.equals(&other)?
+                }
             });
         }
         "filter" | "test" => {

@@ -18,6 +18,12 @@ pub const METHODS: [&str; 44] = [
 ];
 
 pub fn method<'a>(text: &Text<'a>, name: &str, arguments: Arguments<'a>) -> Result<Value<'a>> {
+    // These look only at the ends, and pay for what they find there. Any other may read all of the text.
+    if !(name.ends_with("strip") || name.ends_with("swith") || name.starts_with("remove")) {
+        budget::read(text.len())?;
+    }
+    let given = arguments.positional.iter().chain(arguments.named.iter().map(|(_, value)| value));
+    budget::read(given.filter_map(Value::as_str).map(str::len).sum())?;
     let changed = match name {
         "strip" | "lstrip" | "rstrip" => strip(text, name, arguments),
         "split" | "rsplit" => return split(text, name == "rsplit", arguments),
@@ -59,7 +65,7 @@ pub fn method<'a>(text: &Text<'a>, name: &str, arguments: Arguments<'a>) -> Resu
             format::braces(text, &arguments.positional.clone(), &Value::dict(arguments.named_pairs())?)
         }
         "format_map" => format::braces(text, &[], &arguments.one("")?),
-        _ => match (arguments.none(), letters::test(name, text), letters::change(name, text)) {
+        _ => match (arguments.none(), letters::test(name, text)?, letters::change(name, text)) {
             (none, Some(answer), _) => return none.map(|()| Value::Bool(answer)),
             (none, _, Some(changed)) => none.and(changed),
             _ => fail(format!("a string has no method {name:?} that a template may call")),
@@ -72,8 +78,19 @@ pub fn strip<'a>(text: &Text<'a>, name: &str, arguments: Arguments<'a>) -> Resul
     let [letters] = arguments.optional(["chars"])?;
     let letters = letters.as_ref().map(Value::text).transpose()?;
     let is_stripped = |c: char| letters.map_or(is_space(c), |letters| letters.contains(c));
-    let rest = if name == "rstrip" { text } else { text.trim_start_matches(is_stripped) };
-    text.part(if name == "lstrip" { rest } else { rest.trim_end_matches(is_stripped) })
+    let pay = || budget::skim(letters.map_or(0, |letters| letters.len()));
+    let mut rest = &**text;
+    while name != "rstrip"
+        && let Some(shorter) = pay().map(|()| rest.strip_prefix(is_stripped))?
+    {
+        rest = shorter;
+    }
+    while name != "lstrip"
+        && let Some(shorter) = pay().map(|()| rest.strip_suffix(is_stripped))?
+    {
+        rest = shorter;
+    }
+    text.part(rest)
 }
 
 fn split<'a>(text: &Text<'a>, from_end: bool, arguments: Arguments<'a>) -> Result<Value<'a>> {
@@ -126,6 +143,7 @@ fn search<'a>(text: &str, name: &str, arguments: Arguments<'a>) -> Result<Value<
     // The stretch to search, after as many characters. A start beyond the end leaves none, not even an empty one.
     let (mut skipped, mut stretch) = (0, Some(text));
     if start.is_some() || end.is_some() {
+        budget::skim(text.len())?;
         let length = text.chars().count();
         let place = |at: Value<'_>| {
             at.int()
@@ -134,7 +152,8 @@ fn search<'a>(text: &str, name: &str, arguments: Arguments<'a>) -> Result<Value<
         };
         skipped = start.map_or(Ok(0), place)?;
         let end = end.map_or(Ok(length), place)?.min(length);
-        stretch = (skipped <= end).then(|| &text[byte_of(text, skipped)..byte_of(text, end)]);
+        stretch =
+            if skipped <= end { Some(&text[byte_of(text, skipped)?..byte_of(text, end)?]) } else { None };
     }
     if name.ends_with("with") {
         let choices = match &wanted {
@@ -143,6 +162,7 @@ fn search<'a>(text: &str, name: &str, arguments: Arguments<'a>) -> Result<Value<
         };
         for choice in choices {
             let choice = &**choice.text()?;
+            budget::skim(choice.len())?;
             let fits = |text: &str| {
                 if name == "startswith" { text.starts_with(choice) } else { text.ends_with(choice) }
             };
@@ -178,6 +198,7 @@ pub fn lines(mut text: &str, keep_ends: bool) -> impl Iterator<Item = &str> {
 }
 
 pub fn replace<'a>(text: &Text<'a>, old: &str, new: &Text<'a>, count: usize) -> Result<Text<'a>> {
+    budget::read(text.len() + old.len())?;
     if !text.contains(old) {
         return Ok(text.clone());
     }
@@ -194,9 +215,12 @@ pub fn replace<'a>(text: &Text<'a>, old: &str, new: &Text<'a>, count: usize) -> 
 
 pub fn join<'a>(glue: &Text<'a>, pieces: impl Iterator<Item = Result<Text<'a>>>) -> Result<Text<'a>> {
     Text::build(|out| {
-        pieces
-            .enumerate()
-            .try_for_each(|(at, piece)| out.repeat(glue, at.min(1)).and_then(|()| out.append(&piece?)))
+        for (at, piece) in pieces.enumerate() {
+            budget::glance(2)?;
+            out.repeat(glue, at.min(1))?;
+            out.append(&piece?)?;
+        }
+        Ok(())
     })
 }
 

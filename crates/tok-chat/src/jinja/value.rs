@@ -1,11 +1,11 @@
 //! Python's values, as far as a template can meet them.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::ops::{Deref, Range};
 use std::rc::Rc;
 
 use super::budget::{self, ITEM};
+use super::dict::Dict;
 use super::fault::{Fault, Result, fail};
 use super::program::{For, Macro};
 use super::text::Text;
@@ -46,13 +46,13 @@ pub enum Shape {
 
 /// How deep a value is and how many items it holds in all, which bound the stack and the time to print or compare it.
 #[derive(Clone, Copy, Default)]
-struct Size {
+pub struct Size {
     depth: usize,
     items: usize,
 }
 
 impl Size {
-    fn with(self, value: &Value<'_>) -> Result<Self> {
+    pub fn with(self, value: &Value<'_>) -> Result<Self> {
         let inner = value.size();
         let size = Self {
             depth: self.depth.max(inner.depth + 1),
@@ -139,22 +139,6 @@ impl<'a> Deref for List<'a> {
     }
 }
 
-pub struct Dict<'a> {
-    pub entries: Vec<(Value<'a>, Value<'a>)>,
-    size: Size,
-}
-
-impl<'a> Dict<'a> {
-    pub fn get(&self, key: &Value<'_>) -> Option<&Value<'a>> {
-        self.entries.iter().find(|(known, _)| known.equals(key)).map(|(_, value)| value)
-    }
-
-    #[inline]
-    pub fn field(&self, key: &str) -> Option<&Value<'a>> {
-        self.entries.iter().find(|(known, _)| known.as_str() == Some(key)).map(|(_, value)| value)
-    }
-}
-
 /// The variable `loop`.
 pub struct Loop<'a> {
     pub statement: &'a For,
@@ -181,24 +165,11 @@ impl<'a> Value<'a> {
 
     /// A key that comes again keeps its first place and takes its last value.
     pub fn dict(pairs: impl IntoIterator<Item = Result<(Self, Self)>>) -> Result<Self> {
-        const SCANNED: usize = 16;
-        let (mut dict, mut places) = (Dict { entries: Vec::new(), size: Size::default() }, BTreeMap::new());
         budget::spend(2, ITEM)?;
+        let mut dict = Dict::default();
         for pair in pairs {
             let (key, value) = pair?;
-            key.check_hashable()?;
-            dict.size = dict.size.with(&key)?.with(&value)?;
-            let (count, entries) = (dict.entries.len(), &mut dict.entries);
-            let scan = |among: &[(Self, Self)]| among.iter().position(|(known, _)| known.equals(&key));
-            let place = match key.as_str() {
-                Some(name) if count >= SCANNED => scan(&entries[..SCANNED])
-                    .unwrap_or_else(|| *places.entry(name.to_owned()).or_insert(count)),
-                _ => scan(entries).unwrap_or(count),
-            };
-            match entries.get_mut(place) {
-                Some(entry) => entry.1 = value,
-                None => entries.push((key, value)),
-            }
+            dict.insert(key, value)?;
         }
         Ok(Self::Dict(Rc::new(dict)))
     }
@@ -288,7 +259,7 @@ impl<'a> Value<'a> {
     pub fn length(&self) -> Result<usize> {
         match self {
             Self::Undefined => Ok(0),
-            Self::Str(text) => Ok(text.chars().count()),
+            Self::Str(text) => budget::skim(text.len()).map(|()| text.chars().count()),
             Self::List(list) if list.shape != Shape::Generator => Ok(list.len()),
             Self::Dict(dict) => Ok(dict.entries.len()),
             Self::Loop(state) => Ok(state.items.len()),

@@ -12,11 +12,15 @@ const MAX_DEPTH: usize = 256;
 
 impl Lowering<'_> {
     pub(super) fn expr(&mut self, expr: &ast::Expr<'_>) -> Result<Expr> {
+        self.deeper(|this| this.lower(expr))
+    }
+
+    pub(super) fn deeper<T>(&mut self, lower: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {
             return fail(format!("an expression is nested more than {MAX_DEPTH} deep, which is the limit"));
         }
         self.depth += 1;
-        let lowered = self.lower(expr);
+        let lowered = lower(self);
         self.depth -= 1;
         lowered
     }
@@ -82,7 +86,7 @@ impl Lowering<'_> {
         if let Expr::Variable(slot, _) = owner
             && matches!(name, "last" | "length" | "revindex" | "revindex0" | "nextitem")
         {
-            self.looking_ahead.push(slot);
+            self.looking_ahead.insert(slot);
         }
         Ok(postfix(owner, |owner| Expr::Attribute(Box::new(owner), name.to_owned(), methods::is_name(name))))
     }
