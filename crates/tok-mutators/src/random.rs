@@ -1,5 +1,9 @@
 //! Randomness that depends only on the seed, the epoch, the stage and the episode.
 
+use std::hash::{BuildHasher, RandomState};
+
+use crate::Example;
+
 /// Which draw of a run to make.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[must_use]
@@ -17,6 +21,16 @@ impl Seed {
         Self { seed, ..Self::default() }
     }
 
+    /// A seed that no earlier call gave, in this process or another.
+    pub fn fresh() -> Self {
+        // Each `RandomState` of a process differs, but a forked data loader's workers would all repeat their parent's.
+        #[cfg(not(target_family = "wasm"))]
+        let process = (std::process::id(), std::time::SystemTime::now());
+        #[cfg(target_family = "wasm")]
+        let process = 0;
+        Self::new(RandomState::new().hash_one(process))
+    }
+
     /// Another epoch, with a fresh draw.
     pub fn epoch(self, epoch: u64) -> Self {
         Self { epoch, ..self }
@@ -30,6 +44,13 @@ impl Seed {
     /// For episodes that are mutated apart from their data set: the index in it of the first of them.
     pub fn starting_at(self, first: u64) -> Self {
         Self { first, ..self }
+    }
+
+    /// For an episode that is mutated alone, and whose index is not known. Its texts and labels stand for the index, so
+    /// that different episodes get different draws.
+    pub fn for_episode(self, episode: &[Example]) -> Self {
+        let texts = episode.iter().flat_map(|example| [&example.text].into_iter().chain(&example.labels));
+        self.starting_at(texts.flat_map(|text| text.bytes().chain([0xFF])).map(u64::from).fold(0, combine))
     }
 
     pub(crate) fn rng(self, episode: u64) -> Rng {

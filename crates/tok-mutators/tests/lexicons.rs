@@ -60,3 +60,36 @@ fn headers_and_row_labels_are_not_words() {
     assert!(mutate("substitute", "0,cat,dog\n1,tea,milk", "0").contains("counts the rows"));
     assert_eq!(mutate("substitute", "word,replacement\n0,nil,nil\n1,one,one", "0 1"), "nil one");
 }
+
+#[test]
+fn a_column_of_remarks_holds_no_replacements() {
+    let cats = "cat ".repeat(20);
+    for file in [
+        "Word,Replacement,Remarks\ncat,dog,ask Ann\n",
+        "word\tsource\treplacement 1\treplacement 2\tcount\ncat\tzoo\tdog\tdog\t7\n",
+        ",from,to,notes\n0,cat,dog,ask Ann\n",
+        "word\treplacement\tremarks\ncat\tdog\t\"two\nlines\"\n",
+    ] {
+        assert_eq!(mutate("substitute", file, &cats), "dog ".repeat(20), "{file}");
+    }
+    assert!(mutate("substitute", "Old,New,Remarks\ncat,dog,ask Ann\n", "cat").contains("a column of notes"));
+}
+
+#[test]
+fn a_stray_quote_joins_no_rows() {
+    assert_eq!(
+        mutate("substitute", "hi\t\"Hi,\" she said\ntall\t6 feet 2\"\n", "hi tall"),
+        r#""Hi," she said 6 feet 2""#
+    );
+    assert_eq!(mutate("substitute", "hi\t\"hello\ncat\tdog\n", "hi cat"), "\"hello dog");
+    assert_eq!(mutate("substitute", "# a \"b\nhi\t\"say \"\"hi\"\"\"\n", "hi"), r#"say "hi""#);
+    for (file, fault) in [
+        (
+            "cat\tdog\n\"hi\thello\ntea\tmilk\ntall\t6 feet 2\"\n",
+            "line 2: a quote opens there and closes after a tab",
+        ),
+        ("cat,dog\nhi,\"hello\ntea,milk\n", "line 2: a quote opens a cell and doesn't close"),
+    ] {
+        assert!(mutate("substitute", file, "tea").contains(fault), "{file}");
+    }
+}

@@ -215,3 +215,22 @@ fn mistakes_are_explained() {
         assert!(error.contains(message), "{list}: {error}");
     }
 }
+
+#[test]
+fn episodes_that_come_one_at_a_time_get_their_own_draws() {
+    let pipeline = Registry::new().parse("sample(0.5)").unwrap();
+    let kept = |seed: &dyn Fn(&[Example]) -> Seed| -> Vec<usize> {
+        let is_kept = |number: &usize| {
+            let episode = vec![Example::new(format!("row {number}"))];
+            let seed = seed(&episode);
+            pipeline.apply([Ok(episode)], seed).next().is_some()
+        };
+        (0..1000).filter(is_kept).collect()
+    };
+    let by_content = kept(&|episode| Seed::new(1).for_episode(episode));
+    assert_eq!(by_content, kept(&|episode| Seed::new(1).for_episode(episode)));
+    assert_ne!(by_content, kept(&|episode| Seed::new(1).epoch(1).for_episode(episode)));
+    for rows in [by_content, kept(&|_| Seed::fresh())] {
+        assert!((400..600).contains(&rows.len()), "{}", rows.len());
+    }
+}

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyString, PyTuple};
+use pyo3::types::{PyList, PyString, PyTuple};
 use tok::corpus::{Options, OutputFile};
 use tok::mutators::{
     self as inner, Entry, Episode, Error, Example, Format, Mix, Mutator, Registry, Rng, Seed,
@@ -58,11 +58,25 @@ impl Pipeline {
         Ok(Self { pipeline: Arc::new(pipeline), mutators: mutators.unbind() })
     }
 
-    /// The mutated episodes, made as they are asked for. The same seed and epoch give the same ones. An episode's draw
-    /// goes by its place, which for the first is `index`.
-    #[pyo3(signature = (episodes, *, seed=0, epoch=0, index=0))]
-    fn apply(&self, episodes: &Bound<'_, PyAny>, seed: u64, epoch: u64, index: u64) -> PyResult<Episodes> {
-        let (teacher, seed) = (teacher(episodes)?, Seed::new(seed).epoch(epoch).starting_at(index));
+    /// The mutated episodes, made as they are asked for. The same seed and epoch give the same ones, and with no seed
+    /// each call draws anew. An episode's draw goes by its place, which for the first is `index`. With no `index`, that
+    /// of a list's only episode goes by its text.
+    #[pyo3(signature = (episodes, *, seed=None, epoch=0, index=None))]
+    fn apply(
+        &self,
+        episodes: &Bound<'_, PyAny>,
+        seed: Option<u64>,
+        epoch: u64,
+        index: Option<u64>,
+    ) -> PyResult<Episodes> {
+        let mut seed = seed.map_or_else(Seed::fresh, Seed::new).epoch(epoch).starting_at(index.unwrap_or(0));
+        let mut teacher = teacher(episodes)?;
+        let is_listed = episodes.is_instance_of::<PyList>() || episodes.is_instance_of::<PyTuple>();
+        if index.is_none() && is_listed && episodes.len()? == 1 {
+            let only = episode_from(&episodes.get_item(0)?)?;
+            seed = seed.for_episode(&only);
+            teacher = Box::new(std::iter::once(Ok(only)));
+        }
         Ok(Episodes(Mutex::new(Run::new(self.pipeline.clone(), |pipeline| pipeline.apply(teacher, seed)))))
     }
 

@@ -62,6 +62,18 @@ def test_the_training_flags_are_options(texts):
     assert suffixed.encode_full("a").tokens == ["a", "$"]
 
 
+def test_rows_with_no_index_get_their_own_draws():
+    pipeline = Pipeline("sample(0.5)")
+
+    def kept(texts: list[str], **options: int) -> list[int]:
+        return [at for at, text in enumerate(texts) if list(pipeline.apply([[Example(text)]], **options))]
+
+    texts = [f"row {number}" for number in range(1000)]
+    assert kept(texts, seed=1) == kept(texts, seed=1) != kept(texts, seed=1, epoch=1)
+    assert 400 < len(kept(texts, seed=1)) < 600
+    assert 400 < len(kept(["the same row"] * 1000)) < 600
+
+
 def test_an_episode_on_its_own_draws_as_in_its_data_set():
     episodes, pipeline = [[Example("a b c d e f g h")]] * 5, Pipeline("word_shuffle")
     whole = list(pipeline.apply(episodes, seed=1))

@@ -454,7 +454,12 @@ class Windows:
 class Pipeline:
     def __new__(cls, *mutators: str | Callable[[Example, Random], Example] | EpisodeMutator) -> Self: ...
     def apply(
-        self, episodes: Iterable[Iterable[Example]], *, seed: int = 0, epoch: int = 0, index: int = 0
+        self,
+        episodes: Iterable[Iterable[Example]],
+        *,
+        seed: int | None = None,
+        epoch: int = 0,
+        index: int | None = None,
     ) -> Episodes: ...
 
 @final
