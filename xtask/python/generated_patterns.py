@@ -5,6 +5,8 @@ tokenizers has, for each text, the `pieces` of a Split, its `matches`, and the t
 for tiktoken has only `matches`.
 """
 
+# ruff: noqa: SIM905
+
 import json
 import random
 import sys
@@ -113,13 +115,14 @@ def main(seed: str, count: str) -> None:
         generator = Generator(f"{seed} {index}", oniguruma)
         pattern = generator.choice(generator.random.randint(1, 3))
         texts = generator.texts(pattern)
+        # tokenizers refuses a pattern with a bare Exception, and a panic is not even that.
         try:
             found = (by_tokenizers if oniguruma else by_tiktoken)(pattern, texts)
-        except KeyboardInterrupt:
-            raise
-        except BaseException:  # A panic in a reference is no Exception.
-            continue
-        print(json.dumps({"pattern": pattern, "texts": texts, **found}))
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt):
+                raise
+        else:
+            print(json.dumps({"pattern": pattern, "texts": texts, **found}))
 
 
 if __name__ == "__main__":
