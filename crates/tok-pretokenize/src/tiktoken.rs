@@ -1,6 +1,6 @@
 //! Refuses the patterns that tiktoken's release of fancy-regex reads otherwise than ours.
 
-use fancy_regex::{Expr, LookAround};
+use fancy_regex::{Assertion, Expr, LookAround};
 
 pub(crate) fn check(pattern: &str) -> Result<(), String> {
     check_flags(pattern)?;
@@ -12,6 +12,8 @@ pub(crate) fn check(pattern: &str) -> Result<(), String> {
         "a look-behind with both a repeat and a test"
     } else if tree.has_descendant_or_self(is_rewritten) {
         "the same repeat on both sides of something optional"
+    } else if tree.has_descendant(is_word_boundary) && tree.has_descendant_or_self(loops_on_nothing) {
+        "a word boundary beside a repeat of something that can match nothing"
     } else {
         return Ok(());
     };
@@ -29,6 +31,25 @@ fn is_intricate_look_behind(expr: &Expr) -> bool {
     matches!(expr, Expr::LookAround(_, LookAround::LookBehind | LookAround::LookBehindNeg))
         && expr.has_descendant(|it| matches!(it, Expr::Repeat { .. }))
         && expr.has_descendant(is_test)
+}
+
+/// Only tiktoken's release backtracks for one, and a loop that can match nothing ends otherwise without backtracking.
+fn is_word_boundary(expr: &Expr) -> bool {
+    use Assertion::{EndLine, EndText, StartLine, StartText};
+    matches!(expr, Expr::Assertion(it) if !matches!(it, StartText | EndText | StartLine { .. } | EndLine { .. }))
+}
+
+fn loops_on_nothing(expr: &Expr) -> bool {
+    matches!(expr, Expr::Repeat { child, hi: usize::MAX, .. } if can_be_empty(child))
+}
+
+fn can_be_empty(expr: &Expr) -> bool {
+    match expr {
+        Expr::Literal { .. } | Expr::Any { .. } | Expr::Delegate { .. } => false,
+        Expr::Repeat { lo: 0, .. } | Expr::LookAround(..) => true,
+        Expr::Alt(choices) => choices.iter().any(can_be_empty),
+        _ => expr.children_iter().all(can_be_empty),
+    }
 }
 
 /// What a greedy repeat with no upper bound repeats.

@@ -122,6 +122,7 @@ fn a_pattern_that_might_match_otherwise_is_refused() {
         (Dialect::Oniguruma, r"[^\x00-\xFF]", "a negated class of bytes"),
         (Dialect::Oniguruma, &deep, "nested more than 64"),
         (Dialect::Tiktoken, r"((?i)a)b", "outlast their group"),
+        (Dialect::Tiktoken, r"(?:\b|a)*", "a word boundary"),
         (Dialect::Tiktoken, r"a+b?a+", "the same repeat on both sides"),
     ] {
         let message = Splitter::regex(pattern, dialect, Behavior::Isolated).unwrap_err().to_string();
