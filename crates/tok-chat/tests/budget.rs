@@ -180,7 +180,7 @@ fn unique_and_large_dictionaries_take_linear_work() {
 fn reading_runs_out_of_fuel() {
     let names = |form: fn(usize) -> String| (0..1900).map(form).collect::<Vec<_>>().join(", ");
     let values = format!(
-        "{{% set a = 'x' * 500000 %}}{{% set b = a ~ '' %}}{{% set many = [''] * 20000 %}}{{% set same = many + [] %}}\
+        "{{% set a = 'x' * 50000 %}}{{% set b = a ~ '' %}}{{% set many = [''] * 3000 %}}{{% set same = many + [] %}}\
          {{% set ns = namespace({}) %}}{{% macro wide({}) %}}{{% endmacro %}}",
         names(|n| format!("f{n}=0")),
         names(|n| format!("p{n}")),
@@ -195,8 +195,8 @@ fn reading_runs_out_of_fuel() {
         "many | join",
         "many | max(case_sensitive=true)",
         "a | length",
-        "a[499999]",
-        "a[499999:]",
+        "a[49999]",
+        "a[49999:]",
         "a.find('y')",
         "a.startswith(b)",
         "a.strip('x')",
@@ -211,8 +211,11 @@ fn reading_runs_out_of_fuel() {
         "wide()",
         &format!("a{}", " and a".repeat(900)),
     ] {
-        let template =
-            format!("{values}{{% for _ in range(9999) %}}{{% set _ = {expression} %}}{{% endfor %}}");
+        // `Chat::new` tries a template on dialogues of its own, which the condition spares the work.
+        let template = format!(
+            "{{% if messages[0].content == 'a' %}}{values}\
+             {{% for _ in range(9999) %}}{{% set _ = {expression} %}}{{% endfor %}}{{% endif %}}"
+        );
         assert_refused(&template, "searches or compares too much");
     }
 }

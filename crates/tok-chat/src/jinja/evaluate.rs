@@ -13,7 +13,7 @@ use super::{methods, operators, predicates};
 impl<'a> Machine<'a> {
     #[inline]
     pub fn evaluate(&mut self, expr: &'a Expr) -> Result<Value<'a>> {
-        budget::glance(1)?;
+        self.count_expression()?;
         match expr {
             Expr::Str(text) => Ok(text.as_str().into()),
             Expr::Variable(slot, _) => Ok(self.slots[*slot].clone()),

@@ -56,6 +56,8 @@ pub struct Machine<'a> {
     pub saved: usize,
     escaping: bool,
     fuel: u64,
+    /// How many expressions have been worked out and not yet paid for.
+    unpaid: usize,
     /// How many more blocks and expressions may be entered.
     room: usize,
     is_too_deep: bool,
@@ -99,6 +101,13 @@ impl<'a> Machine<'a> {
             None => return fail("it ran out of fuel: it loops too long, or the dialogue needs more"),
         }
         Ok(())
+    }
+
+    /// Pays for expressions many at a time, which spares each of them a visit to the thread's budget.
+    #[inline]
+    pub fn count_expression(&mut self) -> Result<()> {
+        self.unpaid += 1;
+        if self.unpaid < 64 { Ok(()) } else { budget::glance(std::mem::take(&mut self.unpaid)) }
     }
 
     #[inline]
