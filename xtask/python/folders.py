@@ -2,7 +2,7 @@
 
 Usage: folders.py TEXTS FOLDER...
 Prints a line of JSON for each folder. In one that holds a file called FILE_WINS, the ids are those of the class that
-leaves tokenizer.json's stages alone.
+leaves tokenizer.json's stages alone. One with a file called SOURCE must have the class of the folder that it names.
 """
 
 import json
@@ -15,6 +15,10 @@ from transformers import AutoTokenizer, TokenizersBackend
 
 def describe(folder: Path, texts: list[str]) -> dict[str, Any]:
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    if (folder / "SOURCE").exists():
+        source = AutoTokenizer.from_pretrained((folder / "SOURCE").read_text(), trust_remote_code=False)
+        if type(source) is not type(tokenizer):
+            raise TypeError(f"the class {type(source)} has become {type(tokenizer)}")
     encoder = TokenizersBackend.from_pretrained(folder) if (folder / "FILE_WINS").exists() else tokenizer
     added = sorted(tokenizer.added_tokens_decoder.items())
     tokens = [token.content for _, token in added[:40] + added[40:][-40:]]

@@ -12,8 +12,9 @@ use tok_corpus::pack::Input;
 use tok_corpus::{Block, Document, Encoding, Layout, Listing, Options, Reader};
 
 use crate::exit::{Usage, warn};
+use crate::files::{self, Use};
 use crate::output::Output;
-use crate::{overwrite, parallel, progress};
+use crate::{parallel, progress};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -50,7 +51,7 @@ pub struct InputArgs {
     max_text_bytes: usize,
     /// Whether the command's result can stand in for its input, so that `-o` may name it.
     #[arg(skip)]
-    pub edits_in_place: bool,
+    pub usage: Use,
     /// The files in place of their folders. They are listed once, so that all who ask get the same.
     #[arg(skip)]
     listed: OnceLock<Listed>,
@@ -177,7 +178,7 @@ impl InputArgs {
         let inputs = announce(Listing::new(given, &self.options(), None))?;
         let paths =
             Vec::from_iter(inputs.iter().map(|input| input.path().unwrap_or(Path::new("-")).to_owned()));
-        paths.iter().try_for_each(|path| overwrite::check(path, self.edits_in_place))?;
+        files::reads(&paths, self.usage)?;
         let are_among_documents = inputs.iter().map(Input::is_among_documents).collect();
         Ok(self.listed.get_or_init(|| Listed { paths, are_among_documents }))
     }

@@ -5,12 +5,13 @@
 mod allocator;
 mod commands;
 mod exit;
+mod files;
 mod flags;
 mod input;
 mod output;
-mod overwrite;
 mod parallel;
 mod progress;
+mod saving;
 mod terminal;
 mod threads;
 mod tokenizer;
@@ -18,7 +19,7 @@ mod tokenizer;
 use std::num::NonZeroU16;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::Parser;
 
 /// Everything between raw text and a model's input tensors.
 #[derive(Parser)]
@@ -32,8 +33,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    let matches = Cli::command().get_matches();
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let ready = overwrite::watch(&matches).and_then(|()| threads::start(cli.threads));
+    let cli = Cli::parse();
+    let ready = files::prints().and_then(|()| threads::start(cli.threads));
     exit::report(ready.and_then(|()| cli.command.run()))
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use tok_corpus::OutputFile;
 
+use crate::files::{self, Use};
 use crate::terminal;
 
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ pub enum Format {
 
 impl OutputArgs {
     pub fn open(&self) -> Result<Output> {
-        let file = self.out.as_ref().map(|path| OutputFile::create(path).map(|file| (file, path.clone())));
+        let file = self.out.as_ref().map(|path| files::create(path, Use::Edit).map(|file| (file, path.clone())));
         let file = file.transpose()?;
         let terminal =
             file.as_ref().map_or_else(|| io::stdout().is_terminal(), |(file, _)| file.is_terminal());
@@ -46,11 +47,6 @@ pub struct Output {
 }
 
 impl Output {
-    /// A further file of results, beside the one that `-o` names.
-    pub fn json_file(path: &std::path::Path) -> Result<Self> {
-        OutputArgs { output: Format::Jsonl, out: Some(path.to_owned()) }.open()
-    }
-
     pub fn is_terminal(&self) -> bool {
         self.terminal
     }

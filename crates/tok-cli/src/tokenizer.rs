@@ -6,6 +6,8 @@ use anyhow::Result;
 use tok::formats::{LoadOptions, Loaded};
 use tok::{EncodeOptions, Tokenizer};
 
+use crate::files::{self, Use};
+
 #[derive(clap::Args)]
 pub struct TokenizerArgs {
     /// A built-in name (such as o200k_base or cl100k_base), an OpenAI model's name (such as gpt-4o), a file, a model
@@ -22,11 +24,15 @@ impl TokenizerArgs {
     }
 
     pub fn open(&self) -> Result<Loaded> {
-        self.load.open(&self.tokenizer)
+        self.open_for(Use::Plain)
+    }
+
+    pub fn open_for(&self, usage: Use) -> Result<Loaded> {
+        self.load.open_for(&self.tokenizer, usage)
     }
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct LoadArgs {
     /// How to split text for a rank file that isn't a well-known one, or a GGUF file whose pre-tokenizer isn't: gpt2,
     /// cl100k, llama3, qwen, qwen3.5, o200k, tekken, kimi, or a regular expression
@@ -36,9 +42,15 @@ pub struct LoadArgs {
 
 impl LoadArgs {
     pub fn open(&self, source: &Path) -> Result<Loaded> {
+        self.open_for(source, Use::Plain)
+    }
+
+    pub fn open_for(&self, source: &Path, usage: Use) -> Result<Loaded> {
         let options =
             self.pattern.iter().fold(LoadOptions::new(), |options, pattern| options.pattern(pattern));
-        Ok(tok::formats::load_with(source, &options)?)
+        let loaded = tok::formats::load_with(source, &options)?;
+        files::reads(&loaded.files, usage)?;
+        Ok(loaded)
     }
 }
 

@@ -96,17 +96,33 @@ pub(crate) fn open(mut stream: Stream, default: Encoding) -> io::Result<(Stream,
 pub(crate) fn unpack(mut stream: Stream) -> io::Result<(Stream, bool)> {
     let head = read_head(&mut stream)?;
     let whole = Cursor::new(head.clone()).chain(stream);
-    Ok(match head[..] {
-        [0x1F, 0x8B, ..] => (Box::new(Members::new(whole)), true),
-        // A frame, or the skippable frame that pzstd starts with.
-        [0x28, 0xB5, 0x2F, 0xFD] | [0x50..=0x5F, 0x2A, 0x4D, 0x18] => {
+    Ok(match Compression::of(&head) {
+        Some(Compression::Gzip) => (Box::new(Members::new(whole)), true),
+        Some(Compression::Zstd) => {
             let mut decoder = zstd::Decoder::new(whole)?;
             // Large dumps are often packed with `--long=31`.
             decoder.window_log_max(if usize::BITS > 32 { 31 } else { 30 })?;
             (Box::new(decoder), true)
         }
-        _ => (Box::new(whole), false),
+        None => (Box::new(whole), false),
     })
+}
+
+pub(crate) enum Compression {
+    Gzip,
+    Zstd,
+}
+
+impl Compression {
+    /// By a file's first four bytes.
+    pub(crate) fn of(start: &[u8]) -> Option<Self> {
+        match start {
+            [0x1F, 0x8B, ..] => Some(Self::Gzip),
+            // A frame, or the skippable frame that pzstd starts with.
+            [0x28, 0xB5, 0x2F, 0xFD] | [0x50..=0x5F, 0x2A, 0x4D, 0x18] => Some(Self::Zstd),
+            _ => None,
+        }
+    }
 }
 
 /// The start of a Parquet file: its mark, and the first byte of a page's header.

@@ -1,93 +1,47 @@
-//! Output files that appear whole or not at all.
+//! Output files, compressed as their names say.
 
-mod descriptor;
-mod unnamed;
-
-use std::fs::{self, File};
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
+use flate2::write::GzEncoder;
+use tok_files::Draft;
 
 use crate::Error;
+use crate::decode::Compression;
 
-/// A file that takes its name only on [`commit`](Self::commit). Dropped before that, it leaves no trace, and
-/// any earlier file of that name stays as it was. On Linux's local file systems that holds even if the process is
-/// killed; elsewhere a kill leaves a file whose name starts with `.tok-`.
-///
-/// ```
-/// use std::io::Write;
-///
-/// # let folder = tempfile::tempdir()?;
-/// # let path = folder.path().join("ids.txt");
-/// let mut file = tok_corpus::OutputFile::create(&path)?;
-/// writeln!(file, "1 2 3")?;
-/// assert!(!path.exists());
-/// file.commit()?;
-/// assert!(path.exists());
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Debug)]
+/// The endings of names that promise a format which isn't written.
+const UNWRITTEN: [&str; 9] = ["7z", "arrow", "bz2", "lz4", "parquet", "tar", "tgz", "xz", "zip"];
+
+/// A file of text that appears whole on [`commit`](Self::commit), or not at all: a [`Draft`] that is compressed if
+/// its name ends in `.gz` or `.zst`, or if it replaces a file that is compressed.
 pub struct OutputFile {
-    file: BufWriter<File>,
+    writer: Writer,
     path: PathBuf,
-    draft: Draft,
 }
 
-/// Where the bytes are until they are committed.
-#[derive(Debug)]
-enum Draft {
-    /// A device, a pipe or an open descriptor can't be replaced, and is written directly.
-    None,
-    Unnamed,
-    Named(TempPath),
+enum Writer {
+    Plain(Draft),
+    Gzip(GzEncoder<Draft>),
+    Zstd(zstd::Encoder<'static, Draft>),
 }
 
 impl OutputFile {
-    /// Starts a file beside `path`. A symbolic link is followed, and an earlier file's permissions are kept.
-    /// A name such as `/dev/stdout` stands for a file that is already open, which is written where it stands.
+    /// Starts the file.
     ///
     /// # Errors
     ///
-    /// [`Error::Io`] if no file can be made there, or the earlier one is read-only.
+    /// [`Error::Io`] if no file can be made there, the earlier one is read-only, or the name is that of another
+    /// binary format, such as `.xz`.
     pub fn create(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        Self::start(path).map_err(|error| Error::io(path.display(), error))
-    }
-
-    fn start(path: &Path) -> io::Result<Self> {
-        let direct = |file| Self { file: BufWriter::new(file), path: path.into(), draft: Draft::None };
-        if let Some(file) = descriptor::open(path) {
-            return file.map(direct);
-        }
-        let earlier = fs::metadata(path).ok();
-        if let Some(metadata) = &earlier {
-            if !metadata.is_file() {
-                return File::create(path).map(direct);
-            }
-            // Renaming asks only for the right to write the folder.
-            File::options().write(true).open(path)?;
-            if metadata.permissions().readonly() {
-                return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
-            }
-        }
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let (file, draft) = match unnamed::create(path.parent().unwrap_or(&path)) {
-            Some(file) => (file, Draft::Unnamed),
-            // Made like any other file, so that it gets the usual permissions and not tempfile's private ones.
-            None => {
-                beside(&path, |path| File::create_new(path)).map(|(file, name)| (file, Draft::Named(name)))?
-            }
-        };
-        if let Some(metadata) = earlier {
-            file.set_permissions(metadata.permissions())?;
-        }
-        Ok(Self { file: BufWriter::new(file), path, draft })
+        let writer = Writer::create(path).map_err(|error| Error::io(path.display(), error))?;
+        Ok(Self { writer, path: path.to_owned() })
     }
 
     /// Whether the bytes go to a terminal.
     pub fn is_terminal(&self) -> bool {
-        self.file.get_ref().is_terminal()
+        matches!(&self.writer, Writer::Plain(draft) if draft.is_terminal())
     }
 
     /// Writes everything to the disk and gives the file its name.
@@ -95,35 +49,64 @@ impl OutputFile {
     /// # Errors
     ///
     /// [`Error::Io`] if writing or renaming fails.
-    pub fn commit(mut self) -> Result<(), Error> {
-        let mut finish = || {
-            self.file.flush()?;
-            let file = self.file.get_ref();
-            let temporary = match std::mem::replace(&mut self.draft, Draft::None) {
-                Draft::None => return Ok(()),
-                Draft::Named(name) => file.sync_all().map(|()| name)?,
-                // A link can't replace a file, so it has a temporary name for a moment.
-                Draft::Unnamed => {
-                    file.sync_all().and_then(|()| beside(&self.path, |to| unnamed::link(file, to)))?.1
-                }
-            };
-            temporary.persist(&self.path).map_err(io::Error::from)
+    pub fn commit(self) -> Result<(), Error> {
+        let draft = match self.writer {
+            Writer::Plain(draft) => Ok(draft),
+            Writer::Gzip(encoder) => encoder.finish(),
+            Writer::Zstd(encoder) => encoder.finish(),
         };
-        finish().map_err(|error| Error::io(self.path.display(), error))
+        draft.and_then(Draft::commit).map_err(|error| Error::io(self.path.display(), error))
+    }
+
+    fn writer(&mut self) -> &mut dyn Write {
+        match &mut self.writer {
+            Writer::Plain(draft) => draft,
+            Writer::Gzip(encoder) => encoder,
+            Writer::Zstd(encoder) => encoder,
+        }
     }
 }
 
-/// Calls `make` with an unused, hidden name in the folder of `path`.
-fn beside<T>(path: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
-    Ok(tempfile::Builder::new().prefix(".tok-").make_in(path.parent().unwrap_or(path), make)?.into_parts())
+impl Writer {
+    fn create(path: &Path) -> io::Result<Self> {
+        let ending = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        if UNWRITTEN.contains(&ending.as_str()) {
+            let reason = format!("the output is text, and not .{ending}; only .gz and .zst are written");
+            return Err(io::Error::new(io::ErrorKind::Unsupported, reason));
+        }
+        let draft = Draft::create(path)?;
+        let compression = match ending.as_str() {
+            "gz" | "gzip" => Some(Compression::Gzip),
+            "zst" | "zstd" => Some(Compression::Zstd),
+            _ => compression_of(path),
+        };
+        Ok(match compression {
+            Some(Compression::Gzip) => Self::Gzip(GzEncoder::new(draft, flate2::Compression::default())),
+            Some(Compression::Zstd) => Self::Zstd(zstd::Encoder::new(draft, zstd::DEFAULT_COMPRESSION_LEVEL)?),
+            None => Self::Plain(draft),
+        })
+    }
+}
+
+/// How the file at `path` is compressed now.
+fn compression_of(path: &Path) -> Option<Compression> {
+    let mut start = [0; 4];
+    File::open(Some(path).filter(|path| path.is_file())?).ok()?.read_exact(&mut start).ok()?;
+    Compression::of(&start)
 }
 
 impl Write for OutputFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        self.writer().write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.file.flush()
+        self.writer().flush()
+    }
+}
+
+impl std::fmt::Debug for OutputFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("OutputFile").field(&self.path).finish()
     }
 }

@@ -1,6 +1,6 @@
 //! Compares a converted tokenizer with its source on a probe text, and explains a difference.
 
-use tok_pipeline::spec::{Model, Normalizer, PieceKind, Spec};
+use tok_pipeline::spec::{Model, Normalizer, PieceKind, Side, Spec};
 use tok_pipeline::{DecodeOptions, EncodeOptions, Sampling, Tokenizer, byte_level};
 
 use crate::error::quoted;
@@ -20,6 +20,7 @@ const PROBES: &[&str] = &[
     "Привет, мир! Γειά σου. مرحبا بالعالم. नमस्ते दुनिया. สวัสดี",
     "你好，世界。こんにちは、カタカナ。안녕하세요",
     "🦀 👩‍👩‍👧 𝔘 \u{10FFFD}",
+    "\u{32ff} a\u{1df6}\u{323}",
     "▁marked ▁ Ġspelled ##part <0x41>",
 ];
 
@@ -129,18 +130,23 @@ fn lost_metadata(source: &Spec, converted: &Spec, format: Format) -> Option<Stri
     let (before, after) = (&source.metadata, &converted.metadata);
     let is_lost = |before: Option<u32>, after: Option<u32>| before.is_some() && before != after;
     let loses = |role: &str| is_lost(source.role_id(role), converted.role_id(role));
+    let loses_side = |before, after| before == Side::Left && after != before;
     let lost = [
-        ("the chat template", before.chat_templates.keys().ne(after.chat_templates.keys())),
-        ("which token ends a text", is_lost(source.end_id(), converted.end_id())),
+        (
+            "the chat template",
+            before.chat_templates.keys().any(|name| !after.chat_templates.contains_key(name)),
+        ),
+        ("which token ends a text", is_lost(source.end_id(), converted.end_id()) && format != Format::Folder),
         ("the pad id", is_lost(source.pad_id(), converted.pad_id())),
         (
             "the other tokens' roles",
             before.roles.keys().any(|role| !matches!(&**role, "eos_token" | "pad_token") && loses(role)),
         ),
-        ("the maximum length", before.max_length != after.max_length),
+        ("the maximum length", before.max_length.is_some() && after.max_length.is_none()),
         (
             "the sides for padding and truncation",
-            (before.pad_side, before.truncate_side) != (after.pad_side, after.truncate_side),
+            loses_side(before.pad_side, after.pad_side)
+                || loses_side(before.truncate_side, after.truncate_side),
         ),
     ];
     let lost: Vec<&str> = lost.into_iter().filter_map(|(what, is_lost)| is_lost.then_some(what)).collect();
@@ -203,6 +209,9 @@ fn cause(source: &Tokenizer, text: &str, format: Format) -> &'static str {
         }
         _ if has_whole_token => {
             "SentencePiece and tokenizer.json match special and user-defined tokens differently."
+        }
+        _ if spec.normalizers.iter().any(|it| matches!(it, Normalizer::LatestForm(_))) && !text.is_ascii() => {
+            "The tokenizer.json that is written has the normal forms of Unicode 9."
         }
         _ if has_charsmap && !text.is_ascii() => {
             "SentencePiece applies a charsmap by longest match, and tokenizer.json by grapheme."

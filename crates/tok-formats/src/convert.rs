@@ -1,5 +1,6 @@
 //! Restates a tokenizer in the terms that a format has, as nearly as it can. `check` then finds out how nearly.
 
+use ahash::AHashMap;
 use tok_pipeline::spec::*;
 use tok_pipeline::{Tokenizer, byte_level};
 use tok_pretokenize::patterns;
@@ -26,6 +27,7 @@ pub(crate) fn for_json(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
     let mut spec = tokenizer.spec().clone();
     let merges = || tokenizer.tables().merges.unwrap_or_default();
     let mut options = BpeOptions::default();
+    respell_second_names(&mut spec);
     match &tokenizer.spec().model {
         Model::Ranks(vocab) => {
             // Special tokens go into the vocabulary too, since only there do their ids hold.
@@ -129,6 +131,25 @@ pub(crate) fn for_json(tokenizer: &Tokenizer) -> Result<Spec, Fault> {
         }
     }
     Ok(spec)
+}
+
+/// In tokenizer.json an id has one text, where o200k_harmony gives one id two. So a normalizer turns the earlier text into
+/// the later, as which the id is decoded, and that is matched after it.
+fn respell_second_names(spec: &mut Spec) {
+    let mut places: AHashMap<u32, usize> = AHashMap::new();
+    let mut tokens: Vec<AddedToken> = Vec::new();
+    for mut token in std::mem::take(&mut spec.added_tokens) {
+        if let Some(&at) = places.get(&token.id) {
+            let earlier = Pattern::Literal(tokens[at].content.clone());
+            spec.normalizers.insert(0, Normalizer::Replace(earlier, token.content.clone()));
+            token.normalized = true;
+            tokens[at] = token;
+        } else {
+            places.insert(token.id, tokens.len());
+            tokens.push(token);
+        }
+    }
+    spec.added_tokens = tokens;
 }
 
 /// tokenizer.json numbers an added token by its text. In a byte-level vocabulary that gives `é` the id of the byte E9,

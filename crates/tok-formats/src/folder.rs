@@ -4,9 +4,11 @@
 //! unsaid. There is one departure: a tokenizer.json keeps its stages unless a config asks for others, since the
 //! model was trained on them.
 
+mod carried;
 mod choice;
 mod classes;
 mod config;
+mod contents;
 mod layout;
 mod metadata;
 pub(crate) mod names;
@@ -14,19 +16,18 @@ mod pieces;
 mod setting;
 mod stages;
 mod tokens;
+mod vocabulary;
 mod write;
 
 use std::path::{Path, PathBuf};
 
 use self::choice::Choice;
-use self::classes::Stages;
-use self::config::Config;
+use self::config::{Config, is_there};
 pub use self::setting::Setting;
 use self::setting::Settings;
 use self::tokens::Tokens;
-pub(crate) use self::write::Staged;
+pub(crate) use self::write::{Staged, files_replaced};
 use crate::error::{Error, InFile};
-use crate::file::{self, only_file};
 use crate::format::Format;
 use crate::parsed::Parsed;
 
@@ -34,9 +35,9 @@ pub(crate) fn read(folder: &Path, pattern: Option<&str>) -> Result<(Parsed, Vec<
     let (config, model) = (Config::read(folder, names::CONFIG)?, Config::read(folder, names::MODEL_CONFIG)?);
     refuse_unsupported(&config)?;
     let choice = Choice::stated(&config, &model)?;
-    let main = main_file(folder, choice.class.stages)?;
+    let (main, mut parsed) = vocabulary::read(folder, &choice, pattern)?;
+    parsed.files.extend(files(folder)?);
     let name = main.file_name().unwrap_or_default().to_string_lossy();
-    let mut parsed = file::read(&main, pattern)?;
     let (choice, format) = (choice.seeing(&parsed, &name), parsed.format);
 
     let mut settings = Settings::default();
@@ -47,6 +48,9 @@ pub(crate) fn read(folder: &Path, pattern: Option<&str>) -> Result<(Parsed, Vec<
     }
     settings.note("tokenizer_class", &choice.name, &choice.source);
     let mut tokens = Tokens::read(folder, &config)?;
+    if format == Format::Tekken {
+        tokens.number_as_in(&folder.join(names::TOKENIZER))?;
+    }
     let stated = tokens.stated();
     if format != Format::Native {
         tokens.suggest_defaults(&choice, &parsed.spec);
@@ -67,6 +71,9 @@ pub(crate) fn read(folder: &Path, pattern: Option<&str>) -> Result<(Parsed, Vec<
     layout::apply(spec, format, &choice, &config, &stated, &mut settings)?;
     metadata::apply_batching(spec, format, &name, &choice, &config, &mut settings)?;
     metadata::apply_chat_templates(spec, folder, &config, &mut settings)?;
+    if format != Format::Native || spec.metadata.carried.is_none() {
+        spec.metadata.carried = Some(carried::read(folder, &choice, &config)?);
+    }
     Ok((parsed, settings.0))
 }
 
@@ -81,24 +88,9 @@ fn refuse_unsupported(config: &Config) -> Result<(), Error> {
     Err(reason).in_file(&config.path)
 }
 
-/// A file that says all, or else the class's own, or else any.
-fn main_file(folder: &Path, stages: Stages) -> Result<PathBuf, Error> {
-    let own: &[&str] = match stages {
-        Stages::Bert => &["vocab.txt"],
-        Stages::Generic => &["tekken.json", "tokenizer.model"],
-        Stages::Llama | Stages::Gemma => &["tokenizer.model"],
-        Stages::Albert | Stages::XlNet | Stages::T5 => &["spiece.model"],
-        Stages::XlmRoberta | Stages::Camembert => &["sentencepiece.bpe.model"],
-        Stages::DebertaV2 => &["spm.model"],
-        _ => &["vocab.json"],
-    };
-    let usual = names::MAIN[..2].iter().chain(own).chain(&names::MAIN).map(|name| folder.join(name));
-    // A link to nothing counts, so that it is reported and no other file is read in its place.
-    (usual.into_iter().find(|path| path.is_file() || path.is_symlink()))
-        .or_else(|| only_file(folder, &["tok", "model", "spm", "tiktoken"]))
-        .or_else(|| only_file(folder, &["gguf"]))
-        .ok_or_else(|| Error::NotFound {
-            name: folder.display().to_string(),
-            reason: format!("the folder has none of {}", names::MAIN.join(", ")),
-        })
+/// The tokenizer's files, with those that another one makes needless.
+fn files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    let templates = metadata::chat_template_files(folder)?.into_values();
+    let paths = names::all().map(String::from).chain(templates).map(|name| folder.join(name));
+    Ok(paths.filter(|path| is_there(path)).collect())
 }

@@ -16,6 +16,8 @@ use self::tokens::Tokens;
 use crate::error::{Fault, quoted};
 
 pub(crate) const MAGIC: &[u8] = b"GGUF";
+pub(crate) const NO_TOKENIZER: &str =
+    "the GGUF file holds no tokenizer; of a model in several files, give the first or their folder";
 
 /// The ids that have a role, and which of them go around a text. Each kind has defaults, and the file overrules them.
 #[derive(Default)]
@@ -74,7 +76,7 @@ fn split(regex: &str, behavior: Behavior) -> Splitter {
 pub(crate) fn read(file: impl Read, pattern: Option<&str>) -> Result<Spec, Fault> {
     let header = Header::read(file)?;
     let kind = header.text("tokenizer.ggml.model")?.filter(|kind| !matches!(*kind, "none" | "no_vocab"));
-    let kind = kind.ok_or("the GGUF file holds no tokenizer; of a model in several files, give the first")?;
+    let kind = kind.ok_or(NO_TOKENIZER)?;
     let tokens = Tokens::read(&header)?;
     let (mut spec, roles) = match kind {
         "gpt2" => bpe::read(&header, &tokens, header.text("tokenizer.ggml.pre")?.unwrap_or(""), pattern)?,

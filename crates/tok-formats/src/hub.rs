@@ -9,6 +9,7 @@ mod cache;
 mod client;
 mod environment;
 mod id;
+mod version;
 
 use std::path::PathBuf;
 
@@ -36,10 +37,10 @@ pub(crate) fn fetch_tokenizer(repo: &str) -> Result<PathBuf, Error> {
     let failed = |reason| failure(repo, "the tokenizer", reason);
     let model = Model::new(repo).map_err(failed)?;
     let commit = model.cache.commit();
-    let listing = match commit.as_deref().and_then(|commit| model.cache.listing(commit)) {
-        Some(listing) => listing,
+    let (listing, is_new) = match commit.as_deref().and_then(|commit| model.cache.listing(commit)) {
+        Some(listing) => (listing, false),
         None => match model.list(commit.as_deref()) {
-            Ok(listing) => listing,
+            Ok(listing) => (listing, true),
             Err(reason) => return model.left_by_others(commit.as_deref()).ok_or_else(|| failed(reason)),
         },
     };
@@ -48,7 +49,14 @@ pub(crate) fn fetch_tokenizer(repo: &str) -> Result<PathBuf, Error> {
         return Err(failed(format!("the model has none of {}", names::MAIN.join(", "))));
     }
     for file in wanted {
-        model.file(Some(&listing.commit), file).map_err(|reason| failure(repo, file, reason))?;
+        let commit = Some(listing.commit.as_str());
+        let is_damaged = is_new && model.cache.is_damaged(&listing.commit, file);
+        let fetched = if is_damaged { model.download(commit, file) } else { model.file(commit, file) };
+        fetched.map_err(|reason| failure(repo, file, reason))?;
+    }
+    if is_new {
+        // Only a shortcut for next time, so a cache that can't be written is no failure here.
+        let _ = model.cache.put_listing(&listing);
     }
     Ok(model.cache.snapshot(&listing.commit))
 }
@@ -86,14 +94,18 @@ impl<'a> Model<'a> {
         {
             return Ok(path);
         }
-        let client = self.client(commit)?;
-        let version = client.version(file)?.ok_or("there is no such model, or it has no such file")?;
-        // The reader fails if the body ends before its stated length.
-        (self.cache.put(commit.unwrap_or(&version.commit), &version.etag, file, client.content(file)?))
-            .map_err(|error| format!("the download was cut short, or could not be saved: {error}"))
+        self.download(commit, file)
     }
 
-    /// Asks which files the model has, and keeps the answer.
+    fn download(&self, commit: Option<&str>, file: &str) -> Result<PathBuf, Fault> {
+        let client = self.client(commit)?;
+        let version = client.version(file)?.ok_or("there is no such model, or it has no such file")?;
+        let commit = commit.unwrap_or(&version.commit);
+        let download = || client.content(file).map(|content| self.cache.put(commit, file, &version, content));
+        client::retry_broken_body(download)?.map_err(|error| format!("the download failed: {error}"))
+    }
+
+    /// Asks which files the model has.
     fn list(&self, commit: Option<&str>) -> Result<Listing, Fault> {
         let client = self.client(commit)?;
         let (found, files) = match client.files()? {
@@ -102,18 +114,17 @@ impl<'a> Model<'a> {
                 client.files_among(names::all())?.ok_or("there is no such model, or it has no tokenizer")?
             }
         };
-        let listing = Listing { commit: commit.map_or(found, String::from), files };
-        // Only a shortcut for next time, so a cache that can't be written is no failure here.
-        let _ = self.cache.put_listing(&listing);
-        Ok(listing)
+        Ok(Listing { commit: commit.map_or(found, String::from), files })
     }
 
     /// What another client has cached, for when the hub can't say whether that is all. It may have wanted only
     /// one file, so that takes the tokenizer's config, or the user's word that we are offline.
     fn left_by_others(&self, commit: Option<&str>) -> Option<PathBuf> {
-        let snapshot = self.cache.snapshot(commit?);
+        let commit = commit?;
+        let snapshot = self.cache.snapshot(commit);
         let has = |file: &str| snapshot.join(file).is_file();
         let is_usable = names::MAIN.into_iter().any(has) && (environment::is_offline() || has(names::CONFIG));
-        is_usable.then_some(snapshot)
+        let is_sound = !names::all().any(|file| self.cache.is_damaged(commit, file));
+        (is_usable && is_sound).then_some(snapshot)
     }
 }

@@ -1,5 +1,6 @@
 //! Hugging Face's tokenizer.json, as tokenizers 0.23 reads and writes it. The layout of tokenizers 1.0 is read too.
 
+mod batching;
 mod decoders;
 mod literal;
 mod model;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tok_pipeline::spec::{AddedToken, Side, Spec};
 
+pub(crate) use self::batching::Batching;
 pub(crate) use self::model::{MergeResolver, read_vocab, split_merge};
 pub(crate) use self::stage::Host;
 use self::stage::sequence;
@@ -110,7 +112,7 @@ impl AddedTokenJson {
 }
 
 /// All the stages of a tokenizer but its model.
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, PartialEq, Serialize)]
 pub(crate) struct Stages {
     normalizer: Value,
     pre_tokenizer: Value,
@@ -237,12 +239,12 @@ fn number(tokens: &[AddedTokenJson], spec: &Spec) -> Vec<AddedToken> {
     added
 }
 
-pub(crate) fn write(spec: &Spec) -> Result<Vec<u8>, Fault> {
+pub(crate) fn write(spec: &Spec, batching: &Batching) -> Result<Vec<u8>, Fault> {
     #[derive(Serialize)]
     struct Written<'a> {
         version: &'a str,
-        truncation: (),
-        padding: (),
+        #[serde(flatten)]
+        batching: &'a Batching,
         added_tokens: Vec<AddedTokenJson>,
         #[serde(flatten)]
         stages: Stages,
@@ -250,8 +252,7 @@ pub(crate) fn write(spec: &Spec) -> Result<Vec<u8>, Fault> {
     }
     let mut added_tokens: Vec<_> = spec.added_tokens.iter().map(AddedTokenJson::of).collect();
     added_tokens.sort_by_key(|token| token.id);
-    // The stored length and pad id are left out: other libraries would apply them to every call.
     let (stages, model) = (Stages::of(spec, Host::TokenizerJson)?, model::Written::of(&spec.model)?);
-    let written = Written { version: "1.0", truncation: (), padding: (), added_tokens, stages, model };
+    let written = Written { version: "1.0", batching, added_tokens, stages, model };
     serde_json::to_vec(&written).map_err(|error| error.to_string())
 }

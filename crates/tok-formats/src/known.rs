@@ -1,6 +1,7 @@
 //! The well-known rank files. A rank file holds no pattern and no special tokens, so those are listed here.
 
 pub(crate) mod models;
+pub(crate) mod whisper;
 mod specials;
 
 use tok_pipeline::spec::{AddedToken, Form, Model, Normalizer, Spec, Splitter, Vocab};
@@ -80,7 +81,13 @@ static KNOWN: [Known; 7] = [
 ];
 
 /// Sets that are told only where no pattern is given. With one they are plain ranks, as any other file is.
-static KNOWN_WITHOUT_PATTERN: [Known; 4] = [
+static KNOWN_WITHOUT_PATTERN: [Known; 5] = [
+    Known {
+        name: "whisper",
+        digest: 0xF86E_5ED7_4306_1B77,
+        pattern: patterns::GPT2,
+        specials: whisper::specials,
+    },
     Known {
         name: "llama4",
         digest: 0xD1C4_B425_708F_3542,
@@ -114,6 +121,11 @@ pub(crate) fn by_content(vocab: &Vocab, has_pattern: bool) -> Option<&'static Kn
         .iter()
         .chain(KNOWN_WITHOUT_PATTERN.iter().filter(|_| !has_pattern))
         .find(|known| known.digest == digest)
+}
+
+/// Whether these are the ranks of a model whose folder has a tokenizer in Python, which does just what we do with them.
+pub(crate) fn stands_for_own_code(vocab: &Vocab) -> bool {
+    by_content(vocab, false).is_some_and(|known| matches!(known.name, "kimi-k2" | "qwen"))
 }
 
 fn digest(vocab: &Vocab) -> u64 {

@@ -3,7 +3,6 @@
 #![warn(missing_docs)]
 
 mod arrays;
-mod atomic;
 #[cfg(feature = "builtin")]
 pub mod builtin;
 mod check;
@@ -33,5 +32,5 @@ pub use folder::Setting;
 pub use format::Format;
 pub use load::{LoadOptions, Loaded, from_bytes, load, load_with};
 pub use native::fingerprint;
-pub use save::{SaveOptions, save, save_with, to_bytes};
+pub use save::{SaveOptions, files_replaced, save, save_with, to_bytes};
 use tok_pipeline::spec::{Merge, Vocab};

@@ -1,6 +1,6 @@
 //! Finds a tokenizer by path or name, and builds it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tok_pipeline::Tokenizer;
 
@@ -41,14 +41,17 @@ pub struct Loaded {
     pub format: Format,
     /// What a model's folder decided, and where each setting came from. Empty for a single file.
     pub settings: Vec<Setting>,
+    /// The files that it came from, which a job that goes on to write files must not replace.
+    pub files: Vec<PathBuf>,
 }
 
 impl Loaded {
-    pub(crate) fn build(Parsed { spec, tables, format }: Parsed, path: &Path) -> Result<Self, Error> {
+    pub(crate) fn build(Parsed { spec, tables, format, files }: Parsed, path: &Path) -> Result<Self, Error> {
         Ok(Self {
             tokenizer: Tokenizer::with_tables(spec, tables).in_file(path)?,
             format,
             settings: Vec::new(),
+            files,
         })
     }
 

@@ -53,21 +53,46 @@ struct Metadata {
     pads_left: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     truncates_left: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    carried: Option<Carried>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Carried {
+    class: String,
+    config: Option<String>,
+    companions: BTreeMap<String, String>,
 }
 
 impl Metadata {
     fn of(metadata: spec::Metadata) -> Self {
-        let spec::Metadata { max_length, pad_id, roles, chat_templates, extra_special_tokens, .. } = metadata;
-        let [pads_left, truncates_left] =
-            [metadata.pad_side, metadata.truncate_side].map(|side| side == Side::Left);
-        Self { max_length, pad_id, roles, chat_templates, extra_special_tokens, pads_left, truncates_left }
+        Self {
+            max_length: metadata.max_length,
+            pad_id: metadata.pad_id,
+            roles: metadata.roles,
+            chat_templates: metadata.chat_templates,
+            extra_special_tokens: metadata.extra_special_tokens,
+            pads_left: metadata.pad_side == Side::Left,
+            truncates_left: metadata.truncate_side == Side::Left,
+            carried: metadata.carried.map(|it| Carried { class: it.class, config: it.config, companions: it.companions }),
+        }
     }
 
     fn read_into(self, into: &mut spec::Metadata) {
-        (into.max_length, into.pad_id, into.roles) = (self.max_length, self.pad_id, self.roles);
-        (into.chat_templates, into.extra_special_tokens) = (self.chat_templates, self.extra_special_tokens);
-        [into.pad_side, into.truncate_side] = [self.pads_left, self.truncates_left]
-            .map(|is_left| if is_left { Side::Left } else { Side::Right });
+        let side = |is_left| if is_left { Side::Left } else { Side::Right };
+        into.max_length = self.max_length;
+        into.pad_id = self.pad_id;
+        into.roles = self.roles;
+        into.chat_templates = self.chat_templates;
+        into.extra_special_tokens = self.extra_special_tokens;
+        into.pad_side = side(self.pads_left);
+        into.truncate_side = side(self.truncates_left);
+        if let Some(stored) = self.carried {
+            let carried = into.carried.insert(spec::Carried::default());
+            carried.class = stored.class;
+            carried.config = stored.config;
+            carried.companions = stored.companions;
+        }
     }
 }
 
@@ -213,7 +238,7 @@ fn read_model(header: ModelHeader, stored: &mut &[&[u8]]) -> Result<Model, Fault
 }
 
 /// The header and the arrays: everything that decides ids, offsets and decoded text.
-fn lasting_part(spec: &Spec) -> Result<(String, Vec<Vec<u8>>), Fault> {
+pub(crate) fn lasting_part(spec: &Spec) -> Result<(String, Vec<Vec<u8>>), Fault> {
     let mut stored = Vec::new();
     let added_tokens = spec.added_tokens.iter().map(AddedTokenJson::of).collect();
     let header = Header {

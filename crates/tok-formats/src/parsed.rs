@@ -1,5 +1,7 @@
 //! What every reader gives.
 
+use std::path::PathBuf;
+
 use tok_pipeline::Tables;
 use tok_pipeline::spec::Spec;
 
@@ -10,10 +12,12 @@ pub(crate) struct Parsed {
     pub(crate) spec: Spec,
     pub(crate) tables: Tables,
     pub(crate) format: Format,
+    /// The files that it came from.
+    pub(crate) files: Vec<PathBuf>,
 }
 
 impl Parsed {
     pub(crate) fn new(spec: Spec, format: Format) -> Self {
-        Self { spec, tables: Tables::default(), format }
+        Self { spec, tables: Tables::default(), format, files: Vec::new() }
     }
 }

@@ -8,10 +8,15 @@ use tok_pipeline::spec::{Spec, Vocab};
 use crate::error::{Fault, NO_PATTERN, quoted};
 use crate::{known, text};
 
+/// How Whisper's file spells its token of no bytes, which would otherwise leave the line with one field.
+const EMPTY_TOKEN: &str = "=";
+
 /// Appends the line's token to `bytes`, and returns its rank.
 pub(crate) fn parse_line(line: &str, bytes: &mut Vec<u8>) -> Option<u64> {
     let (token, rank) = line.trim_ascii().split_once([' ', '\t'])?;
-    BASE64_STANDARD.decode_vec(token, bytes).ok()?;
+    if token != EMPTY_TOKEN {
+        BASE64_STANDARD.decode_vec(token, bytes).ok()?;
+    }
     rank.trim_ascii_start().parse().ok()
 }
 
@@ -47,7 +52,10 @@ pub(crate) fn read(text: &str, pattern: Option<&str>) -> Result<Spec, Fault> {
 pub(crate) fn write(vocab: &Vocab) -> Vec<u8> {
     let mut text = String::new();
     for (rank, token) in vocab.iter() {
-        BASE64_STANDARD.encode_string(token, &mut text);
+        match token {
+            [] => text.push_str(EMPTY_TOKEN),
+            _ => BASE64_STANDARD.encode_string(token, &mut text),
+        }
         let _ = writeln!(text, " {rank}");
     }
     text.into_bytes()

@@ -1,14 +1,14 @@
 //! Writes a tokenizer, after checking that the file will give the same ids.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tok_pipeline::Tokenizer;
 use tok_pipeline::spec::Splitter;
 
-use crate::atomic::write_whole;
 use crate::error::{Error, InFile};
-use crate::folder::Staged;
+use crate::folder::{self, Staged};
 use crate::format::Format;
+use crate::json::Batching;
 use crate::load::{LoadOptions, from_bytes, load};
 use crate::{check, convert, json, native, ranks, sentencepiece};
 
@@ -35,7 +35,7 @@ impl SaveOptions {
 /// A path that ends in a slash gives a model's folder, which transformers' AutoTokenizer loads.
 ///
 /// The result is first read back and compared on a probe text, and nothing is written if any id differs.
-/// The file appears whole or not at all.
+/// The file appears whole or not at all. A link is followed, and an earlier file's permissions are kept.
 ///
 /// ```
 /// # let folder = tempfile::tempdir()?;
@@ -76,10 +76,20 @@ pub fn save_with(
     if format == Format::Folder {
         let staged = Staged::new(convert::for_json(tokenizer).map_err(unwritable)?, path)?;
         let written = load(staged.path()).map_err(|error| unwritable(error.to_string()))?;
-        let notes = compare(tokenizer, &written, format, options)?;
-        return staged.persist().map(|()| notes).map_err(io);
+        let mut notes = compare(tokenizer, &written, format, options)?;
+        notes.extend(staged.persist()?);
+        return Ok(notes);
     }
-    let bytes = to_bytes(tokenizer, format)?;
+    refuse_hub_cache(path)?;
+    let bytes = match format {
+        Format::Json => {
+            // A file that is edited in place keeps what it stored.
+            let batching = Some(Batching::of_file(path)).filter(|it| it.agrees_with(&tokenizer.spec().metadata));
+            let spec = convert::for_json(tokenizer).map_err(unwritable)?;
+            json::write(&spec, &batching.unwrap_or_default()).map_err(unwritable)?
+        }
+        _ => to_bytes(tokenizer, format)?,
+    };
 
     let (mut notes, mut load_options) = (Vec::new(), LoadOptions::new());
     if format == Format::Ranks
@@ -92,7 +102,30 @@ pub fn save_with(
     }
     let written = from_bytes(&bytes, &load_options).map_err(|error| unwritable(error.to_string()))?;
     notes.extend(compare(tokenizer, &written.tokenizer, format, options)?);
-    write_whole(path, &bytes[..]).map(|()| notes).map_err(io)
+    tok_files::write(path, &bytes).map_err(io)?;
+    Ok(notes)
+}
+
+/// The files that saving to `path` may replace or remove, whether they exist or not.
+pub fn files_replaced(path: &Path) -> Vec<PathBuf> {
+    match Format::for_output(path) {
+        Some(Format::Folder) => folder::files_replaced(path),
+        _ => vec![path.to_owned()],
+    }
+}
+
+/// A change there would change the published model for every program that loads it by name.
+pub(crate) fn refuse_hub_cache(path: &Path) -> Result<(), Error> {
+    let destination = tok_files::destination(path).map_err(|error| Error::Io { path: path.to_owned(), error })?;
+    let is_of_model = |folder: &Path| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with("models--"));
+    let is_cache = |folder: &Path| {
+        (folder.ends_with("blobs") || folder.ends_with("snapshots")) && folder.parent().is_some_and(is_of_model)
+    };
+    if destination.ancestors().any(is_cache) {
+        let reason = format!("it leads into the hub's cache, at {}; write somewhere else", destination.display());
+        return Err(reason).in_file(path);
+    }
+    Ok(())
 }
 
 /// The notes on how `written` differs from its source.
@@ -118,7 +151,7 @@ fn compare(
 pub fn to_bytes(tokenizer: &Tokenizer, format: Format) -> Result<Vec<u8>, Error> {
     let bytes = match format {
         Format::Native => native::write(tokenizer),
-        Format::Json => convert::for_json(tokenizer).and_then(|spec| json::write(&spec)),
+        Format::Json => convert::for_json(tokenizer).and_then(|spec| json::write(&spec, &Batching::default())),
         Format::SentencePiece => {
             convert::for_sentencepiece(tokenizer).and_then(|spec| sentencepiece::write(&spec))
         }

@@ -105,10 +105,15 @@ pub(crate) fn refuse_stand_ins(text: &str) -> Result<(), Fault> {
         _ if start.starts_with("version https://git-lfs") => {
             "it is a Git LFS pointer, and not the file itself; run `git lfs pull`"
         }
-        _ if start.starts_with("<!doctype html") || start.starts_with("<html") => {
+        _ if is_html(text) => {
             "it is an HTML page, and not the file itself; download the raw file"
         }
         _ => return Ok(()),
     }
     .into())
+}
+
+pub(crate) fn is_html(text: &str) -> bool {
+    let start = text.trim_start().chars().take(20).collect::<String>().to_ascii_lowercase();
+    start.starts_with("<!doctype html") || start.starts_with("<html")
 }

@@ -305,7 +305,10 @@ fn a_folder_and_a_tok_file_keep_the_metadata_and_other_formats_say_what_they_los
     for name in ["new/out/", "new/out", "out.tok"] {
         assert_eq!(notes(name), "");
         let written = load(folder.path(name)).unwrap();
-        assert_eq!(written.spec().metadata, source.spec().metadata);
+        let mut metadata = written.spec().metadata.clone();
+        // A written config has more keys.
+        metadata.carried.clone_from(&source.spec().metadata.carried);
+        assert_eq!(metadata, source.spec().metadata);
         assert_eq!(written.encode("text<end><image><more>").unwrap(), [4, 3, 7, 8, 9, 5]);
     }
     let note = notes("out.json");
@@ -387,4 +390,15 @@ fn a_model_name_gives_its_vocabulary() {
     for path in ["gpt-4o-mini.json", "gpt-5/x/tokenizer", "gpt-oss-20b.gguf"] {
         assert_refused(load(path), &["no such file"]);
     }
+}
+
+#[test]
+#[cfg(feature = "builtin")]
+fn an_id_with_two_names_keeps_both_in_json() {
+    let folder = Folder::with(&[]);
+    save(&load("o200k_harmony").unwrap(), folder.path("out.json")).unwrap();
+    let written = load(folder.path("out.json")).unwrap();
+    // As tiktoken gives them.
+    let ids = written.encode("<|start|>Hello<|endofprompt|><|reserved_200018|>").unwrap();
+    assert_eq!(ids, [200_006, 13225, 200_018, 200_018]);
 }

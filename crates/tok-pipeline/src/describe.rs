@@ -44,6 +44,7 @@ impl Display for SentencePieceNormalizer {
 impl Display for Normalizer {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
+            Self::LatestForm(form) => write!(f, "{} of the latest Unicode", Self::Form(*form)),
             Self::Form(Form::Nfc) => f.write_str("NFC"),
             Self::Form(Form::Nfd) => f.write_str("NFD"),
             Self::Form(Form::Nfkc) => f.write_str("NFKC"),

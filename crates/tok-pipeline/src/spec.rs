@@ -1,5 +1,6 @@
 //! What a tokenizer is, as plain data. File readers produce a [`Spec`], and writers and the engine consume one.
 
+mod carried;
 mod prefix;
 mod roles;
 mod spelling;
@@ -12,6 +13,8 @@ use tok_batch::Truncation;
 pub use tok_models::{BpeOptions, Merge, PieceKind, Pieces, Vocab};
 pub use tok_normalize::{BertOptions, Form};
 pub use tok_pretokenize::{Behavior, Dialect};
+
+pub use self::carried::Carried;
 
 /// A whole tokenizer. The fields are in the order in which text meets them.
 #[derive(Clone, Debug)]
@@ -122,6 +125,8 @@ impl<T: ?Sized> fmt::Debug for Custom<T> {
 pub enum Normalizer {
     /// A Unicode form, with Unicode 9's data as in tokenizer.json.
     Form(Form),
+    /// A Unicode form with the latest data, as in tokenizers 1.0.
+    LatestForm(Form),
     /// Lower case, a character at a time.
     Lowercase,
     /// Drops combining marks, without decomposing.
@@ -473,6 +478,8 @@ pub struct Metadata {
     pub pad_side: Side,
     /// The end at which a long text is cut by default.
     pub truncate_side: Side,
+    /// The rest of the model's folder, if the tokenizer came from one.
+    pub carried: Option<Carried>,
 }
 
 impl Metadata {

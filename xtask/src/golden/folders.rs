@@ -9,6 +9,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tok::formats::fingerprint;
+use tok::spec::AddedToken;
 use tok::{EncodeOptions, Tokenizer};
 
 use super::Run;
@@ -43,7 +44,7 @@ struct Case {
     file_wins: bool,
     /// The file whose fingerprint the folder must have.
     same_as: Option<String>,
-    /// Also write it as a folder, and check that.
+    /// Also add a token and write it as a folder, and check that.
     write: bool,
     /// We must refuse it, with this in the message.
     refused: Option<String>,
@@ -75,9 +76,9 @@ pub fn run(run: &mut Run) -> Result<()> {
                 if case.write {
                     let (name, written) =
                         (format!("{}, written", case.name), root.path().join(format!("{at}w/")));
-                    match tok::save(&tokenizer, &written) {
-                        Ok(()) => pending.push((name, tokenizer.clone(), written)),
-                        Err(error) => run.tally(&name, Err(error.into())),
+                    match write(&tokenizer, &folder, &written) {
+                        Ok(extended) => pending.push((name, extended, written)),
+                        Err(error) => run.tally(&name, Err(error)),
                     }
                 }
                 pending.push((case.name.clone(), tokenizer, folder));
@@ -136,6 +137,29 @@ fn prepare(case: &Case, folder: &Path) -> Result<Option<Tokenizer>> {
         ensure!(fingerprint(&tokenizer)? == fingerprint(&alone)?, "the fingerprint is not that of {file}");
     }
     Ok(Some(tokenizer))
+}
+
+/// Saves the tokenizer of `source` with one more token, and checks that no key or companion file is lost.
+fn write(tokenizer: &Tokenizer, source: &Path, written: &Path) -> Result<Tokenizer> {
+    let extended = tokenizer.with_added_tokens([AddedToken::special("<quux>", 0)])?;
+    tok::save(&extended, written)?;
+    for file in ["normalizer.json", "preprocessor_config.json"] {
+        ensure!(fs::read(source.join(file)).ok() == fs::read(written.join(file)).ok(), "{file} differs");
+    }
+    let keys = |folder: &Path| -> Result<BTreeMap<String, Value>> {
+        let text = fs::read_to_string(folder.join("tokenizer_config.json")).unwrap_or_else(|_| "{}".into());
+        Ok(serde_json::from_str(&text)?)
+    };
+    let kept = keys(written)?;
+    for key in keys(source)?.keys() {
+        // A template may move to a file of its own.
+        ensure!(kept.contains_key(key) || key == "chat_template", "the key {key} is lost");
+    }
+    if source.join("FILE_WINS").exists() {
+        fs::write(written.join("FILE_WINS"), "")?;
+    }
+    fs::write(written.join("SOURCE"), source.as_os_str().as_encoded_bytes())?;
+    Ok(extended)
 }
 
 /// The files of a model's folder, by name.

@@ -165,10 +165,10 @@ impl Args {
         options = self.template_name.iter().fold(options, ChatOptions::template_name);
         options = self.fuel.into_iter().fold(options, ChatOptions::fuel);
         if let Some(path) = &self.template {
-            options = options.template(tok_corpus::read_small_file(path)?);
+            options = options.template(crate::files::read_text(path)?);
         }
         if let Some(path) = &self.tools {
-            let tools = tok_corpus::read_small_file(path)?;
+            let tools = crate::files::read_text(path)?;
             let list = serde_json::from_str::<Vec<serde::de::IgnoredAny>>(&tools);
             list.with_context(|| format!("{}: not a JSON list of tools", path.display()))?;
             options = options.variable("tools", tools);

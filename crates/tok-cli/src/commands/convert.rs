@@ -1,13 +1,11 @@
 //! `tok convert`: writes a tokenizer in another format.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use tok::formats::{Format, SaveOptions};
+use anyhow::Result;
 
-use crate::exit::Usage;
-use crate::terminal;
+use crate::files::Use;
+use crate::saving;
 use crate::tokenizer::LoadArgs;
 
 #[derive(clap::Args)]
@@ -27,16 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    ensure!(
-        Format::for_output(&args.target).is_some(),
-        Usage(format!(
-            "{} must end in .json, .model, .tiktoken or .tok, or in / for a folder",
-            args.target.display()
-        ))
-    );
-    let tokenizer = args.load.open(&args.source)?.tokenizer;
-    for note in tok::formats::save_with(&tokenizer, &args.target, &SaveOptions::new().force(args.force))? {
-        writeln!(io::stderr(), "note: {}", terminal::escape(&note))?;
-    }
-    Ok(())
+    saving::declare(&args.target)?;
+    let tokenizer = args.load.open_for(&args.source, Use::Edit)?.tokenizer;
+    Ok(saving::save(&tokenizer, &args.target, args.force)?)
 }

@@ -61,7 +61,10 @@ pub fn run(args: Args) -> Result<()> {
     let mut config = Generator::config().max_batch(args.max_batch.get()).max_tokens(budget);
     config = args.prefix_cache_tokens.map_or(config, |tokens| config.prefix_cache_tokens(tokens));
     config = args.prefill_chunk.map_or(config, |tokens| config.prefill_chunk(tokens.get()));
-    let generator = Generator::load(&args.model, args.tokenizer.map(tok::load).transpose()?, config)?;
+    crate::files::reads_model(&args.model)?;
+    let load = |name: String| crate::tokenizer::LoadArgs::default().open(name.as_ref());
+    let tokenizer = args.tokenizer.map(load).transpose()?.map(|loaded| loaded.tokenizer);
+    let generator = Generator::load(&args.model, tokenizer, config)?;
     let mut session = Session::new(generator, output, args.output.output);
 
     let history = args.chat.then(|| Vec::from_iter(args.system.map(|text| message("system", &text))));

@@ -11,6 +11,7 @@ use tok_mutators::{Format, Writer};
 
 use self::source::{DialogueArgs, warn};
 use crate::exit::Usage;
+use crate::files::Use;
 use crate::input::InputArgs;
 use crate::output::{self, Output, OutputArgs};
 
@@ -43,7 +44,9 @@ pub fn run(mut args: Args) -> Result<()> {
     if let Some((_, flag)) = as_text.into_iter().find(|&(is_given, _)| is_given && one_a_line) {
         bail!(Usage(format!("{flag} prints text that isn't JSON Lines, so it can't go with --output jsonl")));
     }
-    args.input.edits_in_place = !args.list && args.show.is_none();
+    if !args.list && args.show.is_none() {
+        args.input.usage = Use::Edit;
+    }
     let mut output = args.output.open()?;
     if args.list {
         let help: String = source::registry().entries().iter().map(ToString::to_string).collect();

@@ -5,9 +5,9 @@ use tok_corpus::{Layout, Reader};
 use tok_normalize::{Form, Normalizer};
 
 use crate::exit::Usage;
+use crate::files::{self, Use};
 use crate::input::InputArgs;
 use crate::output::{Format, OutputArgs, TextLine, json_line};
-use crate::overwrite;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,10 +38,10 @@ enum FormName {
 }
 
 pub fn run(mut args: Args) -> Result<()> {
-    args.input.edits_in_place = true;
-    check_edit(&args)?;
+    args.input.usage = Use::Edit;
     let normalizer = normalizer(&args);
     let (output, format) = (args.output.open()?, args.output.output);
+    check_edit(&args)?;
     let for_display = args.input.text.is_some() || output.is_terminal();
     args.input.print_documents(output, move |text, layout, out| {
         let text = normalizer.normalize(text)?;
@@ -64,8 +64,9 @@ fn check_edit(Args { input, output, .. }: &Args) -> Result<()> {
         #[serde(rename = "text")]
         _text: serde::de::IgnoredAny,
     }
-    let Some(path) = overwrite::replaced_among(input.paths()?) else { return Ok(()) };
-    let reader = Reader::open(path, &input.options())?;
+    input.paths()?;
+    let Some(path) = files::replaced_input() else { return Ok(()) };
+    let reader = Reader::open(&path, &input.options())?;
     let refusal =
         |why| Usage(format!("{} is an input, and {why}; choose another file for -o", path.display()));
     match (reader.layout(), output.output) {

@@ -10,9 +10,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use tok_corpus::{Block, OutputFile};
+use tok_corpus::Block;
 
 use self::view::{Stretch, View};
+use crate::files::{self, Use};
 use crate::input::{self, InputArgs};
 use crate::output::{Format, OutputArgs, json_line};
 use crate::terminal;
@@ -55,7 +56,7 @@ pub fn run(args: Args) -> Result<()> {
     };
 
     if let Some(path) = &args.html {
-        let (mut file, name) = (OutputFile::create(path)?, || path.display().to_string());
+        let (mut file, name) = (files::create(path, Use::Plain)?, || path.display().to_string());
         file.write_all(html::HEAD.as_bytes()).with_context(name)?;
         args.input.map_blocks(false, work, |_, documents| {
             documents

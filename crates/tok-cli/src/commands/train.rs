@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tok::formats::{Format, SaveOptions};
 use tok::models::Error::VocabTooLarge;
 use tok::train::{Phase, Progress, Trained, Trainer, unwatched};
 use tok_corpus::{Block, Layout, Reader};
 
 use self::args::Settings;
-use super::vocab::map::MapArgs;
 use crate::exit::Usage;
+use crate::files::Use;
 use crate::input::InputArgs;
+use crate::saving::{self, MapArgs};
+use crate::tokenizer::LoadArgs;
 use crate::{allocator, parallel, progress, terminal};
 
 mod args;
@@ -33,20 +34,20 @@ pub struct Args {
 }
 
 pub fn run(Args { out, settings, map, input }: Args) -> Result<()> {
-    let format = Format::for_output(&out)
-        .ok_or_else(|| Usage(format!("{} must end in .json, .model, .tiktoken, .tok or /", out.display())))?;
+    let format = saving::declare(&out)?;
     let more =
         if settings.max_memory.is_some() { ", and a larger --max-memory keeps more words" } else { "" };
-    ensure!(settings.extend.is_some() || !map.is_given(), Usage("--map is only for --extend".into()));
+    ensure!(settings.extend.is_some() || map.map.is_none(), Usage("--map is only for --extend".into()));
     if settings.max_memory.is_some() {
         allocator::return_large_blocks();
     }
-    let base = settings.extend.as_ref().map(tok::load).transpose()?;
+    let load = |path: &PathBuf| LoadArgs::default().open_for(path, Use::Edit);
+    let base = settings.extend.as_ref().map(load).transpose()?.map(|loaded| loaded.tokenizer);
+    let map = base.as_ref().map(|_| map.declare(&out)).transpose()?;
     let mut trainer = settings.trainer(format, base.clone())?;
     // Found now, these faults don't cost a pass over the corpus.
-    let folder = out.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = tok_files::parent(&out);
     ensure!(folder.is_dir(), "{}: there is no folder {}", out.display(), folder.display());
-    ensure!(format == Format::Folder || !out.is_dir(), "{} is a folder", out.display());
     let mut total = (!input.files.is_empty()).then_some(0);
     for path in input.paths()? {
         let file =
@@ -65,7 +66,7 @@ pub fn run(Args { out, settings, map, input }: Args) -> Result<()> {
     let trained = trained?;
     save(&trained, &out)?;
     summarize(&trained, &out)?;
-    base.map_or(Ok(()), |base| map.write(&base, &trained.tokenizer, &out))
+    base.zip(map).map_or(Ok(()), |(base, map)| map.write(&base, &trained.tokenizer))
 }
 
 /// What the reading thread hands over.
@@ -132,10 +133,8 @@ fn show(current: &mut Option<(Phase, ProgressBar)>, progress: Progress) -> Contr
 /// If the format can't hold the tokenizer, the training is kept in one that can.
 fn save(trained: &Trained, out: &Path) -> Result<()> {
     use tok::formats::Error::{Inexact, Unwritable};
-    match tok::formats::save_with(&trained.tokenizer, out, &SaveOptions::new()) {
-        Ok(notes) => {
-            Ok(notes.iter().try_for_each(|it| writeln!(io::stderr(), "note: {}", terminal::escape(it)))?)
-        }
+    match saving::save(&trained.tokenizer, out, false) {
+        Ok(()) => Ok(()),
         Err(error @ (Inexact { .. } | Unwritable { .. })) => {
             let spare = PathBuf::from(format!("{}.tok", out.components().as_path().display()));
             ensure!(!spare.exists() && tok::save(&trained.tokenizer, &spare).is_ok(), error);

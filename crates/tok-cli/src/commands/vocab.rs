@@ -1,21 +1,21 @@
 //! `tok vocab`: lists a vocabulary, adds to it or prunes it.
 
 mod list;
-pub mod map;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use tok::Tokenizer;
-use tok::formats::{Format, SaveOptions};
+use tok::formats::Format;
 use tok::spec::AddedToken;
 use tok::vocab::Usage;
 use tok_corpus::Block;
 
-use self::map::MapArgs;
-use crate::exit::{self, warn};
+use crate::exit::warn;
+use crate::files::{self, Use};
 use crate::flags;
 use crate::input::InputArgs;
+use crate::saving::{self, MapArgs};
 use crate::tokenizer::{TokenizerArgs, unbatched};
 
 #[derive(clap::Args)]
@@ -79,13 +79,13 @@ struct Saved {
 pub fn run(args: Args) -> Result<()> {
     match args.action {
         Action::List(args) => list::run(args),
-        Action::Add(Add { tokenizer, mut tokens, from, special, saved }) => saved.write(&tokenizer, |old| {
-            let listed = from.map(|path| tok_corpus::read_small_file(&path)).transpose()?.unwrap_or_default();
+        Action::Add(Add { tokenizer, mut tokens, from, special, saved }) => saved.write(&tokenizer, true, |old| {
+            let listed = from.map(|path| files::read_text(&path)).transpose()?.unwrap_or_default();
             tokens
                 .extend(listed.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).map(String::from));
             Ok(old.with_added_tokens(tokens.iter().map(|text| AddedToken::usual(text, special)))?)
         }),
-        Action::Prune(Prune { tokenizer, vocab_size, saved, input }) => saved.write(&tokenizer, |old| {
+        Action::Prune(Prune { tokenizer, vocab_size, saved, input }) => saved.write(&tokenizer, false, |old| {
             count(old, &input)?.prune(vocab_size).map_err(|error| match error {
                 tok::Error::Options(_) => flags::usage::<Prune>(error).into(),
                 error => error.into(),
@@ -95,20 +95,20 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 impl Saved {
+    /// A change that `keeps_ids` may update the folder that it starts from.
     fn write(
         &self,
         source: &TokenizerArgs,
+        keeps_ids: bool,
         change: impl FnOnce(&Tokenizer) -> Result<Tokenizer>,
     ) -> Result<()> {
-        let ending = format!("{} must end in .json, .model, .tiktoken, .tok or /", self.out.display());
-        ensure!(Format::for_output(&self.out).is_some(), exit::Usage(ending));
-        let old = source.load()?;
+        let is_folder = saving::declare(&self.out)? == Format::Folder;
+        let map = self.map.declare(&self.out)?;
+        let old = source.open_for(if keeps_ids && is_folder { Use::Edit } else { Use::Plain })?.tokenizer;
         let new = change(&old)?;
-        for note in tok::formats::save_with(&new, &self.out, &SaveOptions::new().force(self.force))? {
-            warn(&format!("note: {note}"));
-        }
+        saving::save(&new, &self.out, self.force)?;
         warn(&format!("wrote {}: {} ids, from {}", self.out.display(), new.vocab_size(), old.vocab_size()));
-        self.map.write(&old, &new, &self.out)
+        map.write(&old, &new)
     }
 }
 

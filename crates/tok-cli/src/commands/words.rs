@@ -10,6 +10,7 @@ use tok::pretokenize::words::{Brackets, Choices, Spacy, detokenize};
 
 use self::print::Printer;
 use crate::exit::{Usage, warn};
+use crate::files::{self, Use};
 use crate::flags;
 use crate::input::InputArgs;
 use crate::output::{Format, OutputArgs, TextLine, json_line};
@@ -141,10 +142,11 @@ impl Args {
         (choices.lowercase, choices.reduce_len) = (self.lowercase, self.reduce_len);
         (choices.strip_handles, choices.phone_numbers) = (self.strip_handles, Some(!self.no_phone_numbers));
         if let Some(path) = &self.rule_file {
-            let rules = Spacy::from_json(&tok_corpus::read_small_file(path)?);
+            let rules = Spacy::from_json(&files::read_text(path)?);
             choices.rule_file = Some(rules.with_context(|| path.display().to_string())?);
         }
         (choices.exceptions, choices.mwe) = (tokens(&self.exception), tokens(&self.mwe));
+        files::reads(&self.punkt_model, Use::Plain)?;
         (choices.punkt_model, choices.language) = (self.punkt_model.clone(), self.language.clone());
         choices.mwe_separator = Some(self.mwe_separator.clone());
         Ok(choices)

@@ -39,7 +39,7 @@ struct Hub {
 }
 
 impl Hub {
-    /// `answer` gets a request's path and its whole head. The download of a model called `cut` breaks off.
+    /// `answer` gets a request's path and its whole head. A body breaks off at a `|`, if it has one.
     fn start(mut answer: impl FnMut(&str, &str) -> Answer + Send + 'static) -> Self {
         let (listener, requests) =
             (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(Mutex::new(Vec::new())));
@@ -50,11 +50,7 @@ impl Hub {
                 let head = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
                 let (status, headers, body) = answer(head.split(' ').nth(1).unwrap(), &head);
                 let len = body.len();
-                let sent = match () {
-                    () if head.starts_with("HEAD") => "",
-                    () if head.contains("/cut/resolve") => &body[..len / 2],
-                    () => &body,
-                };
+                let sent = if head.starts_with("HEAD") { "" } else { body.split('|').next().unwrap() };
                 log.lock().unwrap().push(head);
                 let _ = write!(
                     stream,
@@ -102,9 +98,10 @@ impl Hub {
 
 #[test]
 fn a_model_is_downloaded_once_even_from_a_mirror_without_lists() {
-    let mirror =
-        Hub::start(|path, _| if path.starts_with("/api") { status(404, "") } else { serve(&MODEL, path) });
-    for hub in [Hub::whole(), mirror] {
+    let mirror = |refusal| {
+        Hub::start(move |path, _| if path.starts_with("/api") { status(refusal, "") } else { serve(&MODEL, path) })
+    };
+    for hub in [Hub::whole(), mirror(404), mirror(403), mirror(501)] {
         assert!(hub.encode("owner/name", &[("TRANSFORMERS_OFFLINE", "1")]).contains("HF_HUB_OFFLINE is set"));
         assert!(hub.asked().is_empty());
         assert_eq!(hub.encode("owner/name", &[]), IDS);
@@ -138,13 +135,11 @@ fn each_failure_is_named() {
         ("owner/name@../x", "@revision"),
         ("owner/busy", "too many requests"),
         ("owner/loop", "redirected"),
-        ("owner/cut", "cut short"),
         ("owner/page", "HTML page"),
     ] {
         let message = hub.encode(model, &[]);
         assert!(message.contains(mention), "{model}: {message}");
     }
-    assert!(hub.encode("owner/cut", &[("HF_HUB_OFFLINE", "1")]).contains("not in the cache"));
 }
 
 #[test]
@@ -248,4 +243,72 @@ fn named_chat_templates_are_fetched() {
     });
     assert_eq!(hub.encode("owner/name", &[]), IDS);
     assert!(hub.cached("snapshots/c0/additional_chat_templates/tools.jinja").exists());
+}
+
+/// What `git hash-object` gives for [`VOCAB`].
+const VOCAB_ETAG: &str = "6f731b83a2c6d08b580d2dc491cfa328d3b1e0e9";
+
+/// A hub that promises [`VOCAB`], and sends each of `bodies` in its place before it does.
+fn sending(bodies: &'static [&'static str]) -> Hub {
+    let mut bodies = bodies.iter();
+    Hub::start(move |path, head| {
+        if !path.ends_with("vocab.txt") {
+            return serve(&MODEL, path);
+        }
+        let body = if head.starts_with("GET") { bodies.next().unwrap_or(&VOCAB) } else { &VOCAB };
+        (200, format!("etag: \"{VOCAB_ETAG}\"\r\nx-repo-commit: c0\r\n"), (*body).into())
+    })
+}
+
+#[test]
+fn a_broken_body_is_asked_for_again() {
+    // One that breaks off, one that ends early and says so, and one of the right size.
+    let hub = sending(&["[UNK]\n|token\n", "[UNK]\ntoken\n", "[UNK]\n##ize\ntoken\n[CLS]\n[SEP]\n"]);
+    assert_eq!(hub.encode("owner/name", &[]), IDS);
+}
+
+#[test]
+fn a_body_that_stays_broken_never_enters_the_cache() {
+    let hub = sending(&["[UNK]\ntoken\n"; 6]);
+    let message = hub.encode("owner/name", &[]);
+    assert!(message.contains("cut short at 12 of 30 bytes"), "{message}");
+    assert!(!hub.cached("snapshots/c0/vocab.txt").exists());
+    assert!(!hub.cached(&format!("blobs/{VOCAB_ETAG}")).exists());
+    assert_eq!(hub.encode("owner/name", &[]), IDS);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_damaged_file_in_the_cache_is_replaced() {
+    let hub = sending(&[]);
+    let blob = format!("blobs/{VOCAB_ETAG}");
+    hub.plant("refs/main", "c0");
+    hub.plant(&blob, "[UNK]\ntoken\n");
+    hub.plant("snapshots/c0/tokenizer_config.json", "{}");
+    std::os::unix::fs::symlink(format!("../../{blob}"), hub.cached("snapshots/c0/vocab.txt")).unwrap();
+    assert!(hub.encode("owner/name", &[("HF_HUB_OFFLINE", "1")]).contains("error"));
+    assert_eq!(hub.encode("owner/name", &[]), IDS);
+    assert_eq!(std::fs::read_to_string(hub.cached(&blob)).unwrap(), VOCAB);
+}
+
+#[test]
+fn links_can_be_turned_off() {
+    let hub = Hub::whole();
+    assert_eq!(hub.encode("owner/name", &[("HF_HUB_DISABLE_SYMLINKS", "1")]), IDS);
+    assert!(hub.cached("snapshots/c0/vocab.txt").symlink_metadata().unwrap().is_file());
+}
+
+#[test]
+fn a_proxys_login_is_unescaped() {
+    let (hub, proxy) = (Hub::whole(), Hub::whole());
+    let address = proxy.address.replace("://", "://user:p%40ss@");
+    assert_eq!(hub.encode("owner/name", &[("HTTP_PROXY", &address)]), IDS);
+    // `user:p@ss` in base64.
+    assert!(proxy.asked()[0].contains("Basic dXNlcjpwQHNz"));
+    // A tunnel is asked for, with the same login. The mock can't carry it.
+    let refusing = Hub::start(|_, _| status(407, ""));
+    let address = refusing.address.replace("://", "://user:p%40ss@");
+    let endpoint = hub.address.replace("http", "https");
+    hub.encode("owner/other", &[("HTTPS_PROXY", &address), ("HF_ENDPOINT", &endpoint)]);
+    assert!(refusing.asked()[0].contains("dXNlcjpwQHNz"));
 }

@@ -77,3 +77,47 @@ fn a_kill_leaves_no_file() {
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 0);
 }
+
+#[test]
+fn only_an_edit_that_keeps_every_id_may_replace_a_model() {
+    let folder = Folder::new();
+    folder.write("vocab.txt", "[UNK]\na\nb\nc\nab\n[CLS]\n[SEP]\n");
+    folder.write("c.txt", "a b");
+    assert_eq!(shell(&folder, "tok convert vocab.txt mdl/ && tok convert vocab.txt y.json").0, 0);
+    let contents = || ["mdl/tokenizer.json", "y.json", "c.txt"].map(|name| fs::read(folder.path(name)).unwrap());
+    let before = contents();
+    for (line, mention) in [
+        ("tok vocab prune -t mdl/ -o mdl/ c.txt", "an input"),
+        ("tok vocab prune -t mdl/tokenizer.json -o ./mdl c.txt", "an input"),
+        ("tok vocab prune -t mdl -o mdl/tokenizer.json c.txt", "an input"),
+        ("tok vocab add -t y.json -o y.json foo", "an input"),
+        ("tok vocab add -t mdl -o y.json --map y.json foo", "two outputs"),
+        ("tok vocab add -t mdl -o new.json --map ./new.json foo", "two outputs"),
+        ("tok vocab add -t y.json -o new/ --map new/tokenizer.json foo", "two outputs"),
+        ("tok train --extend y.json --vocab-size 9 -o new.json --map y.json c.txt", "an input"),
+        ("tok train --extend y.json --vocab-size 9 -o new.json --map c.txt c.txt", "an input"),
+        ("tok train --model wordlevel vocab.txt -o ./", "an input"),
+    ] {
+        let (code, message) = shell(&folder, line);
+        assert!(code == 2 && message.contains(mention), "{line}: {message}");
+        assert!(contents() == before && !fs::exists(folder.path("new.json")).unwrap(), "{line}");
+    }
+    assert_eq!(shell(&folder, "tok vocab add -t y.json -o new.json --map nowhere/map.json foo").0, 1);
+    assert!(!fs::exists(folder.path("new.json")).unwrap());
+
+    let edit = "tok vocab add -t mdl -o mdl foo && test \"$(tok encode -t mdl --text foo)\" = '5 7 6'";
+    assert_eq!(shell(&folder, edit).0, 0);
+}
+
+#[test]
+fn an_output_is_compressed_as_its_name_says_or_as_it_was() {
+    let folder = Folder::new();
+    let lines = "set -e; printf A | gzip > a.txt.gz; cp a.txt.gz unnamed
+        tok normalize --lowercase a.txt.gz -o a.txt.gz; tok normalize --lowercase unnamed -o unnamed
+        tok normalize a.txt.gz -o b.zst; cat a.txt.gz unnamed | gzip -d > plain; tok normalize b.zst >> plain";
+    assert_eq!(shell(&folder, lines), (0, String::new()));
+    assert_eq!(fs::read_to_string(folder.path("plain")).unwrap(), "aaa");
+    assert!(fs::read(folder.path("b.zst")).unwrap().starts_with(&[0x28, 0xB5, 0x2F, 0xFD]));
+    let (code, message) = shell(&folder, "tok normalize --text a -o c.xz");
+    assert!(code == 1 && message.contains("only .gz and .zst"), "{message}");
+}

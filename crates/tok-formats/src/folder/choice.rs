@@ -3,7 +3,7 @@
 use serde_json::Value;
 use tok_pipeline::spec::{Model, Splitter};
 
-use super::classes::{CLASSES, Class, Stages};
+use super::classes::{CLASSES, Class, MISTRAL, MISTRAL_TYPES, Stages};
 use super::config::Config;
 use crate::error::Error;
 use crate::format::Format;
@@ -15,6 +15,10 @@ pub(super) struct Choice {
     /// What in the folder says so.
     pub(super) source: String,
     pub(super) basis: Basis,
+    /// The class in the folder's own code, if AutoTokenizer can't do without it.
+    pub(super) own_code: Option<String>,
+    /// Whether the folder's model is one of Mistral's, or it doesn't say.
+    pub(super) may_be_mistral: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +31,7 @@ pub(super) enum Basis {
     Guessed,
 }
 
-fn by_name(name: &str) -> Option<&'static Class> {
+pub(super) fn by_name(name: &str) -> Option<&'static Class> {
     let name = name.trim_end_matches("Fast").trim_end_matches("Tokenizer");
     CLASSES.iter().find(|class| class.names.split(' ').any(|known| known == name))
 }
@@ -41,6 +45,14 @@ fn by_model_type(model_type: &str) -> Option<(&'static Class, bool)> {
     })
 }
 
+/// The tokenizer's class in `auto_map`, which may as well name only a processor's.
+fn tokenizer_code(config: &Config) -> Result<Option<String>, Error> {
+    let map = config.get::<Value>("auto_map")?.unwrap_or_default();
+    // The oldest form is the list alone: a slow class and a fast one.
+    let classes = if map.is_array() { &map } else { &map["AutoTokenizer"] };
+    Ok([&classes[1], &classes[0], classes].into_iter().find_map(Value::as_str).map(String::from))
+}
+
 impl Choice {
     fn of(class: &'static Class, source: String, basis: Basis) -> Self {
         let first = class.names.split(' ').next().unwrap_or_default();
@@ -49,7 +61,7 @@ impl Choice {
             Stages::Code => "the model's tokenizer class".into(),
             _ => format!("{first}Tokenizer"),
         };
-        Self { class, name, source, basis }
+        Self { class, name, source, basis, own_code: None, may_be_mistral: false }
     }
 
     pub(super) fn stated(config: &Config, model: &Config) -> Result<Self, Error> {
@@ -63,20 +75,26 @@ impl Choice {
                 model.get::<Value>("encoder")?.and_then(|it| Some(it.get("model_type")?.as_str()?.into()));
         }
         let implied = model_type.as_deref().and_then(by_model_type);
-        // A model that brings its own code is taken at its word.
-        let overrules = implied.is_some_and(|(_, overrules)| overrules) && !config.has("auto_map");
-        Ok(match (named.filter(|_| !overrules), model_type) {
+        let own_code = tokenizer_code(config)?;
+        // A model that brings its own tokenizer is taken at its word.
+        let overrules = implied.is_some_and(|(_, overrules)| overrules) && own_code.is_none();
+        let names_known_class = config.get::<String>("tokenizer_class")?.is_some_and(|it| by_name(&it).is_some());
+        let own_code = own_code.filter(|_| implied.is_none() && !names_known_class);
+        let may_be_mistral = model_type.as_ref().is_none_or(|name| MISTRAL_TYPES.split(' ').any(|it| it == name));
+
+        let choice = match (named.filter(|_| !overrules), model_type) {
             (Some((name, file)), _) => {
                 let (class, basis) =
                     by_name(&name).map_or((&CLASSES[0], Basis::Unknown), |it| (it, Basis::Stated));
-                Self { class, name, source: file.into(), basis }
+                Self { name, ..Self::of(class, file.into(), basis) }
             }
             (None, Some(model_type)) => {
                 let class = implied.map_or(&CLASSES[0], |(class, _)| class);
                 Self::of(class, format!("model_type {model_type} in {}", model.name), Basis::Stated)
             }
             (None, None) => Self::of(&CLASSES[0], "the default".into(), Basis::Guessed),
-        })
+        };
+        Ok(Self { own_code, may_be_mistral, ..choice })
     }
 
     /// The choice in the light of what the tokenizer's file turned out to be.
@@ -87,7 +105,9 @@ impl Choice {
                 .zip(["<s>", "<pad>", "</s>", "<unk>"])
                 .all(|(id, token)| spec.model.vocab().id(token) == Some(id))
         };
+        let source = format!("the content of {file}");
         let name = match (self.basis, format, self.class.stages) {
+            (_, Format::Tekken, _) => return Self::of(&MISTRAL, source, Basis::Stated),
             (Basis::Guessed, Format::VocabTxt, _) => "Bert",
             (Basis::Guessed, Format::VocabMerges, _) if starts_as_roberta() => "Roberta",
             (Basis::Guessed, Format::VocabMerges, _) => "GPT2",
@@ -99,7 +119,7 @@ impl Choice {
             }
             _ => return self,
         };
-        Self::of(by_name(name).unwrap_or(self.class), format!("the content of {file}"), self.basis)
+        Self::of(by_name(name).unwrap_or(self.class), source, self.basis)
     }
 
     /// The source of a default.

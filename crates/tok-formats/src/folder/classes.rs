@@ -18,6 +18,12 @@ pub(super) struct Class {
     pub(super) quirk: Quirk,
 }
 
+impl Class {
+    pub(super) fn takes(&self, setting: &str) -> bool {
+        self.takes.split(' ').any(|taken| taken == setting)
+    }
+}
+
 /// How a class gets its stages where there is no tokenizer.json.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stages {
@@ -84,6 +90,20 @@ const GEMMA_ROLES: &str = "bos=<bos> eos=<eos> unk=<unk> pad=<pad> mask=<mask>";
 const T5_ROLES: &str = "eos=</s> unk=<unk> pad=<pad>";
 const BERT_LAYOUT: Layout = Layout::Fixed("cls A sep", "cls A sep B:1 sep:1");
 const ROBERTA_LAYOUT: Layout = Layout::Fixed("cls A sep", "cls A sep sep B sep");
+
+/// The model types for which AutoTokenizer, with mistral-common installed, reads tekken.json.
+pub(super) const MISTRAL_TYPES: &str =
+    "ministral ministral3 mistral mistral3 mistral_large4 mixtral pixtral voxtral voxtral_realtime";
+
+/// The class that reads tekken.json. No config changes its template.
+pub(super) static MISTRAL: Class = Class {
+    names: "MistralCommonBackend",
+    roles: "bos=<s> eos=</s> unk=<unk> pad=<pad>",
+    stages: Stages::Generic,
+    layout: Layout::Fixed("bos A", "bos A bos:1 B:1"),
+    pads_left: true,
+    ..FROM_FILE
+};
 
 pub(super) static CLASSES: &[Class] = &[
     // The first row is the class that takes the files as they are.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
 use crate::error::{Error, InFile};
 use crate::{json, text};
@@ -38,14 +39,24 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Object<T> {
 pub(super) struct Config {
     pub(super) name: &'static str,
     pub(super) path: PathBuf,
+    /// The whole file, if there is one.
+    pub(super) text: Option<String>,
     fields: Object<Box<RawValue>>,
 }
 
 impl Config {
     pub(super) fn read(folder: &Path, name: &'static str) -> Result<Self, Error> {
+        Self::parse(folder, name, optional(&folder.join(name))?)
+    }
+
+    pub(super) fn parse(folder: &Path, name: &'static str, text: Option<String>) -> Result<Self, Error> {
         let path = folder.join(name);
-        let fields = optional(&path)?.map(|text| json::parse(&finite(&text))).transpose().in_file(&path)?;
-        Ok(Self { name, path, fields: fields.unwrap_or_default() })
+        let fields = text.as_deref().map(|text| json::parse(&finite(text))).transpose().in_file(&path)?;
+        Ok(Self { name, path, text, fields: fields.unwrap_or_default() })
+    }
+
+    pub(super) fn to_map(&self) -> Result<Map<String, Value>, Error> {
+        Ok(self.entries()?.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
     }
 
     pub(super) fn keys(&self) -> impl Iterator<Item = &str> {
@@ -80,8 +91,12 @@ impl Config {
 }
 
 /// A link to nothing is a file that failed to arrive, and not one that the model lacks.
+pub(super) fn is_there(path: &Path) -> bool {
+    path.is_file() || path.is_symlink()
+}
+
 pub(super) fn optional(path: &Path) -> Result<Option<String>, Error> {
-    (path.is_file() || path.is_symlink()).then(|| text::read_text(path)).transpose()
+    is_there(path).then(|| text::read_text(path)).transpose()
 }
 
 /// Python writes `NaN` and `Infinity`, which JSON lacks. Here they become `null`.

@@ -30,7 +30,7 @@ pub(super) fn apply(
             let source = if stated.is_some() { config.name.into() } else { choice.as_default() };
             let language = stated.unwrap_or_else(|| usual.into());
             settings.note("src_lang", &language, &source);
-            let is_legacy = choice.class.takes.contains("legacy_behaviour")
+            let is_legacy = choice.class.takes("legacy_behaviour")
                 && config.get("legacy_behaviour")? == Some(true);
             ["A", "A B"].map(|texts| match comes_first && !is_legacy {
                 true => format!("={language} {texts} eos"),
@@ -117,31 +117,10 @@ fn ends(spec: &Spec, config: &Config, settings: &mut Settings) -> Result<[String
 fn whisper(config: &Config, settings: &mut Settings) -> Result<[String; 2], Error> {
     let mut stated =
         |key| Ok::<_, Error>(config.get::<String>(key)?.inspect(|it| settings.note(key, it, config.name)));
-    let language = stated("language")?.map(|name| {
-        let name = name.to_lowercase().replace(' ', "_");
-        let mut known = LANGUAGES.split(' ').filter_map(|entry| entry.split_once('='));
-        known.find(|(known, _)| *known == name).map_or(name.clone(), |(_, code)| code.into())
-    });
+    let language = stated("language")?.map(|name| crate::known::whisper::language_code(&name));
     let task = stated("task")?;
     let timestamps = (config.get("predict_timestamps")? != Some(true)).then(|| "notimestamps".into());
     let names = [Some("startoftranscript".to_owned()), language, task, timestamps];
     let prefix: String = names.into_iter().flatten().map(|name| format!("=<|{name}|> ")).collect();
     Ok([format!("{prefix}A eos"), format!("{prefix}A B:1 eos:1")])
 }
-
-/// The names that Whisper takes for its languages' codes.
-const LANGUAGES: &str = "english=en chinese=zh german=de spanish=es russian=ru korean=ko french=fr japanese=ja \
-    portuguese=pt turkish=tr polish=pl catalan=ca dutch=nl arabic=ar swedish=sv italian=it \
-    indonesian=id hindi=hi finnish=fi vietnamese=vi hebrew=he ukrainian=uk greek=el malay=ms \
-    czech=cs romanian=ro danish=da hungarian=hu tamil=ta norwegian=no thai=th urdu=ur \
-    croatian=hr bulgarian=bg lithuanian=lt latin=la maori=mi malayalam=ml welsh=cy slovak=sk \
-    telugu=te persian=fa latvian=lv bengali=bn serbian=sr azerbaijani=az slovenian=sl kannada=kn \
-    estonian=et macedonian=mk breton=br basque=eu icelandic=is armenian=hy nepali=ne \
-    mongolian=mn bosnian=bs kazakh=kk albanian=sq swahili=sw galician=gl marathi=mr punjabi=pa \
-    sinhala=si khmer=km shona=sn yoruba=yo somali=so afrikaans=af occitan=oc georgian=ka \
-    belarusian=be tajik=tg sindhi=sd gujarati=gu amharic=am yiddish=yi lao=lo uzbek=uz \
-    faroese=fo haitian_creole=ht pashto=ps turkmen=tk nynorsk=nn maltese=mt sanskrit=sa \
-    luxembourgish=lb myanmar=my tibetan=bo tagalog=tl malagasy=mg assamese=as tatar=tt \
-    hawaiian=haw lingala=ln hausa=ha bashkir=ba javanese=jw sundanese=su cantonese=yue \
-    burmese=my valencian=ca flemish=nl haitian=ht letzeburgesch=lb pushto=ps panjabi=pa \
-    moldavian=ro moldovan=ro sinhalese=si castilian=es mandarin=zh";

@@ -94,30 +94,53 @@ pub(super) fn chat_template_files(folder: &Path) -> Result<BTreeMap<String, Stri
     Ok(files)
 }
 
-/// Templates in files of their own replace all of the config's.
+/// The `chat_template` of one config.
+pub(super) fn stated_templates(config: &Config) -> Result<BTreeMap<String, String>, Error> {
+    Ok(match config.get("chat_template")? {
+        Some(ChatTemplates::One(template)) => BTreeMap::from([("default".into(), template)]),
+        Some(ChatTemplates::List(list)) => list.into_iter().map(|it| (it.name, it.template)).collect(),
+        Some(ChatTemplates::Map(map)) => map,
+        None => BTreeMap::new(),
+    })
+}
+
+pub(super) struct FoundTemplate {
+    pub(super) name: String,
+    text: String,
+    pub(super) file: String,
+}
+
+/// Those in files of their own, or else the tokenizer's config's, or else the processor's.
+pub(super) fn chat_templates(folder: &Path, config: &Config) -> Result<Vec<FoundTemplate>, Error> {
+    let mut found = Vec::new();
+    for (name, file) in chat_template_files(folder)? {
+        let text = optional(&folder.join(&file))?.unwrap_or_default();
+        found.push(FoundTemplate { name, text: text.replace("\r\n", "\n").replace('\r', "\n"), file });
+    }
+    let in_config = |config: &Config| -> Result<Vec<FoundTemplate>, Error> {
+        let templates = stated_templates(config)?.into_iter();
+        Ok(templates.map(|(name, text)| FoundTemplate { name, text, file: config.name.into() }).collect())
+    };
+    if found.is_empty() {
+        found = in_config(config)?;
+    }
+    for file in names::PROCESSOR_TEMPLATES {
+        if found.is_empty() {
+            found = in_config(&Config::read(folder, file)?)?;
+        }
+    }
+    Ok(found)
+}
+
 pub(super) fn apply_chat_templates(
     spec: &mut Spec,
     folder: &Path,
     config: &Config,
     settings: &mut Settings,
 ) -> Result<(), Error> {
-    let mut found = Vec::new();
-    for (name, file) in chat_template_files(folder)? {
-        let template = optional(&folder.join(&file))?;
-        found.extend(template.map(|text| (name, text.replace("\r\n", "\n").replace('\r', "\n"), file)));
-    }
-    if found.is_empty() {
-        let stated = match config.get("chat_template")? {
-            Some(ChatTemplates::One(template)) => BTreeMap::from([("default".into(), template)]),
-            Some(ChatTemplates::List(list)) => list.into_iter().map(|it| (it.name, it.template)).collect(),
-            Some(ChatTemplates::Map(map)) => map,
-            None => BTreeMap::new(),
-        };
-        found.extend(stated.into_iter().map(|(name, template)| (name, template, config.name.into())));
-    }
-    for (name, template, source) in found {
-        settings.note("chat_template", &name, &source);
-        spec.metadata.chat_templates.insert(name, template);
+    for FoundTemplate { name, text, file } in chat_templates(folder, config)? {
+        settings.note("chat_template", &name, &file);
+        spec.metadata.chat_templates.insert(name, text);
     }
     Ok(())
 }

@@ -101,8 +101,7 @@ pub(super) fn adjust(
     settings: &mut Settings,
 ) -> Result<(), Error> {
     let mut stated = |key: &str| -> Result<Option<bool>, Error> {
-        let is_taken = choice.class.takes.split(' ').any(|taken| taken == key);
-        let value = if is_taken { config.get(key)? } else { None };
+        let value = if choice.class.takes(key) { config.get(key)? } else { None };
         Ok(value.inspect(|value| settings.note(key, value, config.name)))
     };
     let normalizers = &mut spec.normalizers;

@@ -9,12 +9,12 @@ use tok_pipeline::spec::{AddedToken, Model, Spec, Vocab};
 
 use super::choice::{Basis, Choice};
 use super::classes::{Quirk, Stages};
-use super::config::{Config, Object};
+use super::config::{Config, Object, optional};
 use super::names;
 use super::setting::Settings;
 use crate::error::{Error, Fault, InFile};
 use crate::format::Format;
-use crate::json::AddedTokenJson;
+use crate::json::{self, AddedTokenJson};
 
 /// The roles that every class has, in the order in which their tokens get new ids.
 pub(super) const ROLES: [&str; 7] =
@@ -76,7 +76,8 @@ impl Tokens {
         if let Some(listed) = config.get::<BTreeMap<u32, AddedTokenJson>>("added_tokens_decoder")? {
             tokens.numbered = listed.into_iter().map(|(id, token)| (id, token.with_id(id))).collect();
             tokens.numbered_source = config.name;
-            return tokens.within_limit().in_file(&config.path);
+            tokens.check_limit().in_file(&config.path)?;
+            return Ok(tokens);
         }
         tokens.read_from(&Config::read(folder, names::SPECIAL_TOKENS)?)?;
         let added = Config::read(folder, names::ADDED_TOKENS)?;
@@ -89,15 +90,34 @@ impl Tokens {
             tokens.numbered.insert(id, token);
         }
         tokens.numbered_source = added.name;
-        tokens.within_limit().in_file(&added.path)
+        tokens.check_limit().in_file(&added.path)?;
+        Ok(tokens)
     }
 
-    fn within_limit(self) -> Result<Self, Fault> {
+    /// Takes the added tokens of a tokenizer.json whose vocabulary isn't read, unless a config lists them. A fine-tuned
+    /// model may have renamed or added some there.
+    pub(super) fn number_as_in(&mut self, path: &Path) -> Result<(), Error> {
+        #[derive(Deserialize)]
+        struct File {
+            #[serde(default)]
+            added_tokens: Vec<AddedTokenJson>,
+        }
+        if self.numbered_source == names::CONFIG {
+            return Ok(());
+        }
+        let Some(text) = optional(path)? else { return Ok(()) };
+        let File { added_tokens } = json::parse(&text).in_file(path)?;
+        self.numbered.extend(added_tokens.iter().map(|token| (token.id, token.with_id(token.id))));
+        self.numbered_source = names::TOKENIZER;
+        self.check_limit().in_file(path)
+    }
+
+    fn check_limit(&self) -> Result<(), Fault> {
         match self.numbered.last_key_value() {
             Some((&id, _)) if id > Vocab::MAX_ID => {
                 Err(format!("the id {id} is above the limit of {}", Vocab::MAX_ID))
             }
-            _ => Ok(self),
+            _ => Ok(()),
         }
     }
 
@@ -118,6 +138,15 @@ impl Tokens {
                     .for_each(|(role, token)| self.name(&role, Some(token.special()), file.name));
             }
             None => {}
+        }
+        // transformers drops this key where the same file names a role of the model's own in another way.
+        let is_own_role = |key: &&str| key.ends_with("_token") && !ROLES.contains(key);
+        let names_own_role = file.keys().filter(is_own_role).any(|key| matches!(file.get::<String>(key), Ok(Some(_))))
+            || matches!(file.get("extra_special_tokens")?, Some(Extra::Named(named)) if !named.0.is_empty());
+        if let Some(Object::<Token>(named)) = file.get("model_specific_special_tokens")?
+            && !names_own_role
+        {
+            named.into_iter().for_each(|(role, token)| self.name(&role, Some(token.special()), file.name));
         }
         self.fallback_extra =
             file.get("additional_special_tokens")?.map(specials).or(self.fallback_extra.take());

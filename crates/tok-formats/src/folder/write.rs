@@ -1,124 +1,206 @@
-//! Writes a folder that transformers' AutoTokenizer loads.
+//! Writes a folder that transformers' AutoTokenizer loads, and loses nothing of a model that is there already.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use serde_json::{Map, Value, json};
-use tok_pipeline::spec::Spec;
+use ahash::AHashMap;
+use tok_files::{Draft, parent};
+use tok_pipeline::spec::{AddedToken, Model, Spec};
 
-use super::metadata::{chat_template_files, side_name};
+use super::carried::GENERIC_CLASS;
+use super::config::{Config, is_there};
+use super::contents::{self, Contents};
+use super::metadata::{chat_template_files, chat_templates};
 use super::names;
-use super::tokens::ROLES;
-use crate::atomic::{parent, write_whole};
-use crate::error::{Error, Fault, quoted};
+use crate::error::{Error, quoted};
 use crate::format::Format;
-use crate::json::{self, AddedTokenJson};
+use crate::json::{Batching, Host, Stages};
 
 /// A folder that is ready beside its place, and goes away unless it is [put there](Self::persist).
 pub(crate) struct Staged<'a> {
     target: &'a Path,
     temporary: tempfile::TempDir,
-    files: Vec<String>,
+    contents: Contents,
+    /// The files in the target that hold an earlier vocabulary.
+    stale: Vec<PathBuf>,
+}
+
+fn refusal(reason: String) -> Error {
+    Error::Unwritable { format: Format::Folder, reason }
+}
+
+fn io_error(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |error| Error::Io { path: path.to_owned(), error }
+}
+
+/// The files that writing a folder may replace or remove.
+pub(crate) fn files_replaced(target: &Path) -> Vec<PathBuf> {
+    let configs = [names::CONFIG, names::SPECIAL_TOKENS, names::ADDED_TOKENS, names::CHAT_TEMPLATE];
+    let mut files: Vec<_> = names::vocabularies().chain(configs).map(|name| target.join(name)).collect();
+    let templates = chat_template_files(target).unwrap_or_default().into_values();
+    files.extend(templates.filter(|file| file != names::CHAT_TEMPLATE).map(|file| target.join(file)));
+    files
 }
 
 impl<'a> Staged<'a> {
     /// `spec` must be in tokenizer.json's terms.
-    pub(crate) fn new(spec: Spec, target: &'a Path) -> Result<Self, Error> {
-        let unwritable = |reason| Error::Unwritable { format: Format::Folder, reason };
-        let files = files(spec).map_err(unwritable)?;
-        if let Some(stale) = chat_template_files(target)?.into_values().find(|file| !files.contains_key(file))
-        {
-            let stale = target.join(stale);
-            return Err(unwritable(format!(
-                "{} is another tokenizer's chat template; remove it first",
-                stale.display()
+    pub(crate) fn new(mut spec: Spec, target: &'a Path) -> Result<Self, Error> {
+        // A tokenizer that can't be read is replaced like any other file.
+        let earlier = super::read(target, None).ok().map(|(earlier, _)| earlier);
+        if earlier.as_ref().is_some_and(|earlier| earlier.format == Format::Tekken) {
+            let tekken = target.join(names::TEKKEN);
+            return Err(refusal(format!(
+                "{} would be read in place of what is written; write to a new folder",
+                tekken.display()
             )));
         }
-        let stage = || {
-            let within = if target.is_dir() { target } else { parent(target) };
-            fs::create_dir_all(within)?;
-            let temporary = tempfile::tempdir_in(within)?;
-            // One level down, so that it gets the usual permissions and not a temporary folder's.
-            let folder = temporary.path().join("new");
-            for (name, content) in &files {
-                fs::create_dir_all(parent(&folder.join(name)))?;
-                write_whole(&folder.join(name), &content[..])?;
+        let mut batching = Batching::default();
+        if let Some(earlier) = earlier.as_ref().filter(|earlier| is_edit(&spec, &earlier.spec, target)) {
+            batching = Batching::of_file(&target.join(names::TOKENIZER));
+            if spec.metadata.carried.is_none() {
+                inherit(&mut spec, &earlier.spec, target)?;
             }
-            // A model that is already there has a say in the class.
-            if target.join(names::MODEL_CONFIG).is_file() {
-                fs::copy(target.join(names::MODEL_CONFIG), folder.join(names::MODEL_CONFIG))?;
-            }
-            Ok(temporary)
-        };
-        let temporary = stage().map_err(|error| Error::Io { path: target.to_owned(), error })?;
-        Ok(Self { target, temporary, files: files.into_keys().collect() })
+        }
+        if spec.metadata.carried.is_none() {
+            spec.name_roles();
+        }
+        refuse_lost_template(&spec, target)?;
+
+        let contents = contents::of(&spec, &batching, target)?;
+        let has_same_model = earlier.is_some_and(|earlier| same_model(&spec.model, &earlier.spec.model));
+        let others = names::vocabularies().filter(|name| !contents.contains_key(*name));
+        let stale = others.map(|name| target.join(name)).filter(|path| !has_same_model && is_there(path));
+        let stale = stale.collect();
+        let temporary = stage(&contents, target).map_err(io_error(target))?;
+        Ok(Self { target, temporary, contents, stale })
     }
 
-    pub(crate) fn path(&self) -> std::path::PathBuf {
+    /// A folder that loads as the target will.
+    pub(crate) fn path(&self) -> PathBuf {
         self.temporary.path().join("new")
     }
 
-    /// A new folder appears whole. In one that is there, each file does, and other files are left alone.
-    pub(crate) fn persist(self) -> io::Result<()> {
+    /// A new folder appears whole. In one that is there, no file changes until all have been written.
+    /// Returns a note on each file that was removed.
+    pub(crate) fn persist(self) -> Result<Vec<String>, Error> {
         if !self.target.is_dir() {
-            return fs::rename(self.path(), self.target);
+            fs::rename(self.path(), self.target).map_err(io_error(self.target))?;
+            return Ok(Vec::new());
         }
-        self.files.iter().try_for_each(|name| {
-            fs::create_dir_all(parent(&self.target.join(name)))?;
-            fs::rename(self.path().join(name), self.target.join(name))
-        })
-    }
-}
-
-fn files(mut spec: Spec) -> Result<BTreeMap<String, Vec<u8>>, Fault> {
-    spec.name_roles();
-    let mut files = BTreeMap::from([
-        (names::TOKENIZER.into(), json::write(&spec)?),
-        (names::CONFIG.into(), format!("{:#}\n", Value::Object(config(&spec))).into_bytes()),
-    ]);
-    for (name, template) in spec.metadata.chat_templates {
-        let file = match &*name {
-            "default" => names::CHAT_TEMPLATE.into(),
-            _ if name.chars().all(|c| c.is_alphanumeric() || "-_. ".contains(c)) => {
-                format!("{}/{name}.jinja", names::MORE_CHAT_TEMPLATES)
-            }
-            _ => return Err(format!("the chat template's name {} can't be a file's", quoted(&name))),
+        for path in &self.stale {
+            tok_files::check_writable(path).map_err(io_error(path))?;
+        }
+        let mut drafts = Vec::new();
+        for (name, content) in &self.contents {
+            let path = self.target.join(name);
+            crate::save::refuse_hub_cache(&path)?;
+            let draft = draft(&path, content).map_err(io_error(&path))?;
+            drafts.push((draft, path));
+        }
+        for (draft, path) in drafts {
+            draft.commit().map_err(io_error(&path))?;
+        }
+        let remove = |path: &PathBuf| {
+            fs::remove_file(path).map_err(io_error(path))?;
+            Ok(format!("removed {}, which held the earlier vocabulary", path.display()))
         };
-        files.insert(file, template.into_bytes());
+        self.stale.iter().map(remove).collect()
     }
-    Ok(files)
 }
 
-/// In the terms that transformers 4 and 5 both read.
-fn config(spec: &Spec) -> Map<String, Value> {
-    let metadata = &spec.metadata;
-    let mut roles = metadata.roles.clone();
-    roles.retain(|_, token| spec.token_id(token).is_some());
-    // Naming a token makes it match in text, so only one that already does can stand for the pad id.
-    if let Some(pad) = spec.added_tokens.iter().find(|token| Some(token.id) == metadata.pad_id) {
-        roles.insert("pad_token".into(), pad.content.clone());
-    }
-    let type_ids = spec.takes_type_ids().then_some("token_type_ids");
-    let (usual, own): (BTreeMap<_, _>, BTreeMap<_, _>) =
-        roles.into_iter().partition(|(role, _)| ROLES.contains(&&**role));
+fn draft(path: &Path, content: &[u8]) -> io::Result<Draft> {
+    fs::create_dir_all(parent(path))?;
+    let mut draft = Draft::create(path)?;
+    draft.write_all(content)?;
+    draft.flush()?;
+    Ok(draft)
+}
 
-    // With this list there, older files that the folder may hold are not read.
-    let added = spec.added_tokens.iter().map(|token| {
-        let mut fields = json!(AddedTokenJson::of(token));
-        fields.as_object_mut().map(|fields| fields.remove("id"));
-        (token.id.to_string(), fields)
-    });
-    let fields = [
-        ("tokenizer_class", json!("PreTrainedTokenizerFast")),
-        ("added_tokens_decoder", added.collect()),
-        ("additional_special_tokens", json!(metadata.extra_special_tokens)),
-        ("extra_special_tokens", json!(own)),
-        ("model_input_names", ["input_ids"].into_iter().chain(type_ids).chain(["attention_mask"]).collect()),
-        ("padding_side", side_name(metadata.pad_side).into()),
-        ("truncation_side", side_name(metadata.truncate_side).into()),
-    ];
-    let length = metadata.max_length.map(|length| ("model_max_length", length.into()));
-    let fields = fields.into_iter().chain(length).map(|(key, value)| (key.into(), value));
-    fields.chain(usual.into_iter().map(|(role, token)| (role, token.into()))).collect()
+fn stage(contents: &Contents, target: &Path) -> io::Result<tempfile::TempDir> {
+    let within = if target.is_dir() { target } else { parent(target) };
+    fs::create_dir_all(within)?;
+    let temporary = tempfile::Builder::new().prefix(".tok-").tempdir_in(within)?;
+    // One level down, so that it gets the usual permissions and not a temporary folder's.
+    let folder = temporary.path().join("new");
+    for (name, content) in contents {
+        draft(&folder.join(name), content)?.commit()?;
+    }
+    // A model that is already there has a say in the class.
+    if target.join(names::MODEL_CONFIG).is_file() {
+        fs::copy(target.join(names::MODEL_CONFIG), folder.join(names::MODEL_CONFIG))?;
+    }
+    Ok(temporary)
+}
+
+/// Whether `new` is the tokenizer of the folder's own model, perhaps with more tokens. Any other just replaces `old`.
+fn is_edit(new: &Spec, old: &Spec, target: &Path) -> bool {
+    let vocab = new.model.vocab();
+    if !old.model.vocab().iter().all(|(id, token)| vocab.token(id) == Some(token)) {
+        return false;
+    }
+    let has_class = old.metadata.carried.as_ref().is_some_and(|carried| carried.class != GENERIC_CLASS);
+    // A folder with nothing else may be an earlier result of the same job, with other tokens added.
+    let continues_file = || {
+        let file = crate::file::read(&target.join(names::TOKENIZER), None);
+        file.is_ok_and(|file| lacking(new, &file.spec).is_none() && same_stages(new, &file.spec))
+    };
+    has_class || is_there(&target.join(names::MODEL_CONFIG)) || continues_file()
+}
+
+/// An added token of `old` that `new` doesn't have under the same id.
+fn lacking<'a>(new: &Spec, old: &'a Spec) -> Option<&'a AddedToken> {
+    let ids: AHashMap<&str, u32> = new.added_tokens.iter().map(|token| (&*token.content, token.id)).collect();
+    old.added_tokens.iter().find(|token| ids.get(&*token.content) != Some(&token.id))
+}
+
+fn same_stages(new: &Spec, old: &Spec) -> bool {
+    Stages::of(new, Host::Native) == Stages::of(old, Host::Native)
+}
+
+fn same_model(new: &Model, old: &Model) -> bool {
+    let has_same_merges = match (new, old) {
+        (Model::Bpe { merges: new, .. }, Model::Bpe { merges: old, .. }) => new == old,
+        _ => true,
+    };
+    has_same_merges && new.vocab().iter().eq(old.vocab().iter())
+}
+
+/// A tokenizer from one of the folder's files knows nothing of the others, and takes on what they say.
+fn inherit(spec: &mut Spec, old: &Spec, target: &Path) -> Result<(), Error> {
+    let conflict = |what: String| {
+        refusal(format!(
+            "{} holds this model with {what}; start from that folder, or write to a new one",
+            target.display()
+        ))
+    };
+    if let Some(token) = lacking(spec, old) {
+        return Err(conflict(format!("the token {} as id {}", quoted(&token.content), token.id)));
+    }
+    if !same_stages(spec, old) {
+        return Err(conflict("other stages or another template".into()));
+    }
+    let mut metadata = old.metadata.clone();
+    for (role, token) in &spec.metadata.roles {
+        let theirs = metadata.roles.entry(role.clone()).or_insert_with(|| token.clone());
+        if theirs != token {
+            return Err(conflict(format!("{} as its {role}", quoted(theirs))));
+        }
+    }
+    metadata.chat_templates.append(&mut spec.metadata.chat_templates);
+    spec.metadata = metadata;
+    Ok(())
+}
+
+/// Left in place, such a template would be taken for this tokenizer's. Replaced, it would be lost.
+fn refuse_lost_template(spec: &Spec, target: &Path) -> Result<(), Error> {
+    let config = Config::read(target, names::CONFIG);
+    let found = config.and_then(|config| chat_templates(target, &config)).unwrap_or_default();
+    match found.iter().find(|template| !spec.metadata.chat_templates.contains_key(&template.name)) {
+        Some(lost) => Err(refusal(format!(
+            "{} has another tokenizer's chat template; remove it first, or write to a new folder",
+            target.join(&lost.file).display()
+        ))),
+        None => Ok(()),
+    }
 }

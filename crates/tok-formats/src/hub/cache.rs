@@ -2,14 +2,17 @@
 //!
 //! `refs/REVISION` names a commit, and `snapshots/COMMIT/FILE` links to `blobs/ETAG`. Other clients note an absent
 //! file as `.no_exist/COMMIT/FILE`, and never ask for it again. A false note would silently change their ids, so
-//! none is written or trusted here. What files a commit has is kept in `.tok/COMMIT.json`, which only we read.
+//! none is written or trusted here. What files a commit has is kept in `.tok/COMMIT.checked`, which only we
+//! read, and which is written once the tokenizer's files are all there and sound.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use tok_files::Draft;
+
 use super::environment;
 use super::id::{Id, is_plain, is_plain_path};
-use crate::atomic::write_whole;
+use super::version::{Version, copy_checked};
 use crate::error::Fault;
 
 /// The files of one commit.
@@ -55,7 +58,7 @@ impl Cache {
     }
 
     fn listing_path(&self, commit: &str) -> PathBuf {
-        self.folder.join(".tok").join(format!("{commit}.json"))
+        self.folder.join(".tok").join(format!("{commit}.checked"))
     }
 
     pub(super) fn listing(&self, commit: &str) -> Option<Listing> {
@@ -66,9 +69,8 @@ impl Cache {
     /// Keeps a listing, and takes back the notes of absence that it proves false.
     pub(super) fn put_listing(&self, Listing { commit, files }: &Listing) -> io::Result<()> {
         files.iter().filter(|file| is_plain_path(file)).for_each(|file| self.forget_absence(commit, file));
-        write_whole(&with_folder(self.listing_path(commit))?, &serde_json::to_vec(files)?[..])?;
-        // With no snapshot yet, the first file to arrive sets the ref.
-        if self.snapshot(commit).exists() { self.set_ref(commit) } else { Ok(()) }
+        tok_files::write(&with_folder(self.listing_path(commit))?, &serde_json::to_vec(files)?)?;
+        self.set_ref(commit)
     }
 
     fn forget_absence(&self, commit: &str, file: &str) {
@@ -80,42 +82,60 @@ impl Cache {
     fn set_ref(&self, commit: &str) -> io::Result<()> {
         match &self.revision {
             Revision::Ref(path) if self.commit().is_none() => {
-                write_whole(&with_folder(path.clone())?, commit.as_bytes())
+                tok_files::write(&with_folder(path.clone())?, commit.as_bytes())
             }
             _ => Ok(()),
         }
     }
 
-    /// Stores what `content` gives, whole or not at all, and returns its path.
+    /// Whether a file's content is not what its blob's name promises, as another client may have left it.
+    pub(super) fn is_damaged(&self, commit: &str, file: &str) -> bool {
+        let path = self.snapshot(commit).join(file);
+        let (Ok(blob), Ok(content)) = (fs::read_link(&path), fs::File::open(&path)) else { return false };
+        let etag = blob.file_name().unwrap_or_default().to_string_lossy();
+        let size = content.metadata().ok().map(|metadata| metadata.len());
+        is_plain_path(file) && copy_checked(&etag, size, content, &mut io::sink()).is_err()
+    }
+
+    /// Stores what `content` gives, if it is the promised version, and returns its path.
     pub(super) fn put(
         &self,
         commit: &str,
-        etag: &str,
         file: &str,
+        version: &Version,
         content: impl io::Read,
     ) -> io::Result<PathBuf> {
-        let path = self.snapshot(commit).join(file);
-        if cfg!(unix) {
-            write_whole(&with_folder(self.folder.join("blobs").join(etag))?, content)?;
-            let blob = Path::new(&"../".repeat(1 + file.split('/').count())).join("blobs").join(etag);
-            link(&blob, &with_folder(path.clone())?)?;
-        } else {
-            write_whole(&with_folder(path.clone())?, content)?;
+        let path = with_folder(self.snapshot(commit).join(file))?;
+        let blob = self.folder.join("blobs").join(&version.etag);
+        let uses_links = cfg!(unix) && !environment::disables_links();
+        let mut draft = Draft::create(&with_folder(if uses_links { blob.clone() } else { path.clone() })?)?;
+        copy_checked(&version.etag, version.size, content, &mut draft)?;
+        draft.commit()?;
+        if uses_links {
+            let to_top = "../".repeat(1 + file.split('/').count());
+            let is_linked = link(&Path::new(&to_top).join("blobs").join(&version.etag), &path).is_ok();
+            // Another process may have got there first. Or else this file system has no links.
+            if !is_linked && !path.exists() {
+                fs::rename(blob, &path)?;
+            }
         }
         self.forget_absence(commit, file);
-        self.set_ref(commit).map(|()| path)
+        self.set_ref(commit)?;
+        Ok(path)
     }
 }
 
 fn with_folder(path: PathBuf) -> io::Result<PathBuf> {
-    path.parent().map_or(Ok(()), fs::create_dir_all).map(|()| path)
+    fs::create_dir_all(tok_files::parent(&path))?;
+    Ok(path)
 }
 
-#[cfg_attr(not(unix), allow(unused_variables))]
+#[cfg(unix)]
 fn link(target: &Path, path: &Path) -> io::Result<()> {
-    // Another process may have got there first.
-    #[cfg(unix)]
     std::os::unix::fs::symlink(target, path)
-        .or_else(|error| if path.exists() { Ok(()) } else { Err(error) })?;
-    Ok(())
+}
+
+#[cfg(not(unix))]
+fn link(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }

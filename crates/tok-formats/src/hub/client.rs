@@ -1,18 +1,22 @@
 //! Asks the hub about one revision of one model.
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use ureq::{AgentBuilder, ErrorKind, Proxy, Response};
 use url::Url;
 
 use super::environment;
 use super::id::is_plain;
+use super::version::Version;
 use crate::error::Fault;
 
 /// The seconds to wait before each retry, as in huggingface_hub.
 const WAITS: [u64; 5] = [1, 2, 4, 8, 8];
+/// The milliseconds to wait before asking again for a body that arrived broken.
+const BODY_WAITS: [u64; 5] = [0, 250, 500, 1000, 2000];
 /// The hub's rate limits start afresh every five minutes.
 const LONGEST_WAIT: u64 = 300;
 const MAX_REDIRECTS: usize = 10;
@@ -25,10 +29,17 @@ pub(super) struct Client {
     token: Option<String>,
 }
 
-/// Which content a file has.
-pub(super) struct Version {
-    pub(super) commit: String,
-    pub(super) etag: String,
+/// Why a request failed.
+struct Failure {
+    reason: Fault,
+    /// Whether a mirror may answer so for something that it doesn't offer.
+    is_refusal: bool,
+}
+
+impl<T: Into<Fault>> From<T> for Failure {
+    fn from(reason: T) -> Self {
+        Self { reason: reason.into(), is_refusal: false }
+    }
 }
 
 /// A commit, and files that it has.
@@ -57,11 +68,14 @@ impl Client {
         struct Sibling {
             rfilename: String,
         }
-        let Some(answer) = self.follow("GET", self.url("api/models", "revision", ""))?.pop() else {
-            return Ok(None);
+        let ask = || match self.follow("GET", self.url("api/models", "revision", "")) {
+            Ok(mut answers) => Ok(answers.pop().map_or(Ok(Vec::new()), read_listing)),
+            // Asking for the files will show whether it is the model that is denied.
+            Err(failure) if failure.is_refusal => Ok(Ok(Vec::new())),
+            Err(failure) => Err(failure.reason),
         };
-        let info =
-            serde_json::from_reader(std::io::BufReader::new(answer.into_reader().take(MAX_LISTING_BYTES)));
+        let body = retry_broken_body(ask)?.map_err(|error| format!("the list of files broke off: {error}"))?;
+        let info = serde_json::from_slice(&body);
         let info = info.ok().filter(|info: &Info| is_plain(&info.sha));
         Ok(info.map(|info| (info.sha, info.siblings.into_iter().map(|file| file.rfilename).collect())))
     }
@@ -82,14 +96,17 @@ impl Client {
 
     /// `None` if there is no such file. It asks with HEAD, since caching mirrors leave these headers off a GET.
     pub(super) fn version(&self, file: &str) -> Result<Option<Version>, Fault> {
-        let answers = self.follow("HEAD", self.url("", "resolve", file))?;
+        let answers = self.follow("HEAD", self.url("", "resolve", file)).map_err(|failure| failure.reason)?;
         let Some(last) = answers.last() else { return Ok(None) };
         let usable = |name: &str, value: Option<&str>| {
             let value = value.map(|value| value.trim_start_matches("W/").trim_matches('"'));
             (value.filter(|value| is_plain(value)).map(String::from))
                 .ok_or_else(|| format!("the answer has no usable {name}; is HF_ENDPOINT a hub?"))
         };
+        // The length of a redirect is not the file's.
+        let length = last.header("content-length").filter(|_| last.status() < 300);
         Ok(Some(Version {
+            size: last.header("x-linked-size").or(length).and_then(|size| size.parse().ok()),
             commit: usable(
                 "x-repo-commit",
                 answers.iter().find_map(|answer| answer.header("x-repo-commit")),
@@ -99,7 +116,7 @@ impl Client {
     }
 
     pub(super) fn content(&self, file: &str) -> Result<impl Read + use<>, Fault> {
-        let answer = self.follow("GET", self.url("", "resolve", file))?.pop();
+        let answer = self.follow("GET", self.url("", "resolve", file)).map_err(|failure| failure.reason)?.pop();
         Ok(answer.ok_or("it went away during the download")?.into_reader())
     }
 
@@ -118,7 +135,7 @@ impl Client {
     }
 
     /// The answer at each step of the redirects, or none at all for "not found".
-    fn follow(&self, method: &str, mut url: Url) -> Result<Vec<Response>, Fault> {
+    fn follow(&self, method: &str, mut url: Url) -> Result<Vec<Response>, Failure> {
         let mut answers = Vec::new();
         for _ in 0..MAX_REDIRECTS {
             let Some(answer) = self.request(method, &url)? else { return Ok(Vec::new()) };
@@ -131,21 +148,26 @@ impl Client {
             }
             url = next.ok_or("the hub answered with a redirect to nowhere")?;
         }
-        Err(format!("the hub redirected more than {MAX_REDIRECTS} times"))
+        Err(format!("the hub redirected more than {MAX_REDIRECTS} times").into())
     }
 
     /// One answer, or `None` for "not found". What may soon pass is tried again.
-    fn request(&self, method: &str, url: &Url) -> Result<Option<Response>, Fault> {
+    fn request(&self, method: &str, url: &Url) -> Result<Option<Response>, Failure> {
         let mut agent = AgentBuilder::new()
             .redirects(0)
             .timeout_connect(Duration::from_secs(30))
             .timeout_read(Duration::from_secs(300));
-        if let Some(proxy) = environment::proxy(url) {
+        let proxy = environment::proxy(url);
+        if let Some(proxy) = &proxy {
             // The address may hold a password, so it isn't quoted.
             agent =
-                agent.proxy(Proxy::new(proxy).map_err(|_| "the proxy variable is not a proxy's address")?);
+                agent.proxy(Proxy::new(&proxy.address).map_err(|_| "the proxy variable is not a proxy's address")?);
         }
-        let mut request = agent.build().request_url(method, url);
+        let mut request = agent.build().request_url(method, url).set("Accept-Encoding", "identity");
+        // ureq logs in only when it asks for a tunnel, which is for https.
+        if let Some(login) = proxy.and_then(|proxy| proxy.login).filter(|_| url.scheme() == "http") {
+            request = request.set("Proxy-Authorization", &format!("Basic {}", BASE64_STANDARD.encode(login)));
+        }
         // The token is for the endpoint alone: its scheme, its host and its port.
         if let Some(token) = self.token.as_ref().filter(|_| url.origin() == self.endpoint.origin()) {
             request = request.set("Authorization", &format!("Bearer {token}"));
@@ -158,7 +180,10 @@ impl Client {
             };
             match waits.next().and_then(|usual| seconds_to_wait(&error, usual)) {
                 Some(seconds) => std::thread::sleep(Duration::from_secs(seconds)),
-                None => return self.explain(error).map_or(Ok(None), Err),
+                None => {
+                    let is_refusal = matches!(error, ureq::Error::Status(400 | 401 | 403 | 405 | 501, _));
+                    return self.explain(error).map_or(Ok(None), |reason| Err(Failure { reason, is_refusal }));
+                }
             }
         }
     }
@@ -188,6 +213,28 @@ impl Client {
             _ => format!("the hub answered {status}"),
         })
     }
+}
+
+/// Asks again while the body of the answer arrives broken, which is the inner error. Other failures have had their
+/// retries, or are the disk's.
+pub(super) fn retry_broken_body<T>(
+    mut ask: impl FnMut() -> Result<io::Result<T>, Fault>,
+) -> Result<io::Result<T>, Fault> {
+    use io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    let is_local = |kind| matches!(kind, PermissionDenied | QuotaExceeded | ReadOnlyFilesystem | StorageFull);
+    for wait in BODY_WAITS {
+        match ask()? {
+            Err(error) if !is_local(error.kind()) => std::thread::sleep(Duration::from_millis(wait)),
+            outcome => return Ok(outcome),
+        }
+    }
+    ask()
+}
+
+fn read_listing(answer: Response) -> io::Result<Vec<u8>> {
+    let mut body = Vec::new();
+    answer.into_reader().take(MAX_LISTING_BYTES).read_to_end(&mut body)?;
+    Ok(body)
 }
 
 /// How long to wait before trying again, or `None` if that wouldn't help.

@@ -46,6 +46,10 @@ pub(super) fn is_offline() -> bool {
     is_on(&["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"])
 }
 
+pub(super) fn disables_links() -> bool {
+    is_on(&["HF_HUB_DISABLE_SYMLINKS"])
+}
+
 pub(super) fn token() -> Option<String> {
     if is_on(&["HF_HUB_DISABLE_IMPLICIT_TOKEN"]) {
         return None;
@@ -57,14 +61,36 @@ pub(super) fn token() -> Option<String> {
     })
 }
 
+pub(super) struct Proxy {
+    /// With the login in it as it is, since ureq undoes no escapes.
+    pub(super) address: String,
+    /// `user:password`.
+    pub(super) login: Option<String>,
+}
+
+impl Proxy {
+    fn parse(address: &str) -> Self {
+        let (scheme, rest) = address.split_once("://").unwrap_or(("http", address));
+        let Some((escaped, server)) = rest.rsplit_once('@') else {
+            return Self { address: address.to_owned(), login: None };
+        };
+        let mut login = percent_encoding::percent_decode_str(escaped).decode_utf8_lossy().into_owned();
+        if !escaped.contains(':') {
+            login.push(':');
+        }
+        Self { address: format!("{scheme}://{login}@{server}"), login: Some(login) }
+    }
+}
+
 /// The proxy through which `url` is reached.
-pub(super) fn proxy(url: &Url) -> Option<String> {
+pub(super) fn proxy(url: &Url) -> Option<Proxy> {
     let own =
         if url.scheme() == "https" { ["https_proxy", "HTTPS_PROXY"] } else { ["http_proxy", "HTTP_PROXY"] };
     let exempt = variable(&["no_proxy", "NO_PROXY"]).unwrap_or_default();
     variable(&own)
         .or_else(|| variable(&["all_proxy", "ALL_PROXY"]))
         .filter(|_| !exempt.split(',').any(|entry| covers(entry.trim(), url)))
+        .map(|address| Proxy::parse(&address))
 }
 
 /// Whether an entry of `NO_PROXY`, which is `*` or a domain with an optional port, covers `url`.

@@ -43,6 +43,10 @@ enum Json {
     },
     /// Only in `.tok` files.
     SentencePiece(SentencePiece),
+    /// The same. It holds one of the four forms.
+    LatestUnicode {
+        form: Box<Json>,
+    },
 }
 
 /// The same object serves as a normalizer and a decoder.
@@ -122,19 +126,35 @@ pub(super) fn read(value: Value) -> Result<Vec<Normalizer>, Fault> {
             Json::Precompiled { precompiled_charsmap } => {
                 Normalizer::Charsmap(bytes(&precompiled_charsmap.unwrap_or_default())?)
             }
+            Json::LatestUnicode { form } => Normalizer::LatestForm(match *form {
+                Json::NFC => Form::Nfc,
+                Json::NFD => Form::Nfd,
+                Json::NFKC => Form::Nfkc,
+                Json::NFKD => Form::Nfkd,
+                _ => return Err("LatestUnicode holds no Unicode form".to_owned()),
+            }),
             Json::SentencePiece(json) => Normalizer::SentencePiece(json.read()?),
         })
     };
     flatten(value, "normalizers", &UNTYPED)?.into_iter().map(read_one).collect()
 }
 
+fn form_json(form: Form) -> Json {
+    match form {
+        Form::Nfc => Json::NFC,
+        Form::Nfd => Json::NFD,
+        Form::Nfkc => Json::NFKC,
+        Form::Nfkd => Json::NFKD,
+    }
+}
+
 pub(super) fn write(normalizers: &[Normalizer], host: Host) -> Result<Vec<Value>, Fault> {
     let write_one = |normalizer: &Normalizer| {
         to_value(match normalizer {
-            Normalizer::Form(Form::Nfc) => Json::NFC,
-            Normalizer::Form(Form::Nfd) => Json::NFD,
-            Normalizer::Form(Form::Nfkc) => Json::NFKC,
-            Normalizer::Form(Form::Nfkd) => Json::NFKD,
+            &Normalizer::LatestForm(form) if host == Host::Native => {
+                Json::LatestUnicode { form: Box::new(form_json(form)) }
+            }
+            &Normalizer::Form(form) | &Normalizer::LatestForm(form) => form_json(form),
             Normalizer::Lowercase => Json::Lowercase,
             Normalizer::StripMarks => Json::StripAccents,
             Normalizer::Nmt => Json::Nmt,

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tok_pipeline::spec::{Behavior, Pattern, Prepend, Spec, Splitter};
+use tok_pipeline::spec::{Behavior, Normalizer, Pattern, Prepend, Spec, Splitter};
 use tok_pretokenize::patterns;
 
 use super::Stages;
@@ -101,6 +101,11 @@ pub(super) fn read_stages(
     restate_template(&mut stages.post_processor);
     stages.read_into(spec)?;
 
+    for normalizer in &mut spec.normalizers {
+        if let Normalizer::Form(form) = *normalizer {
+            *normalizer = Normalizer::LatestForm(form);
+        }
+    }
     spec.splitters = spec.splitters.drain(..).flat_map(with_current_punctuation).collect();
     let splitters = &mut spec.splitters;
     let mut add_prefix_space = false;

@@ -78,6 +78,7 @@ pub(super) fn normalizers(spec: &Spec, mode: Mode) -> Result<Vec<Normalizer>, Er
     let build = |normalizer: &spec::Normalizer| -> Result<Normalizer, Error> {
         Ok(match normalizer {
             spec::Normalizer::Form(form) => Normalizer::form_in(*form, UnicodeVersion::V9),
+            spec::Normalizer::LatestForm(form) => Normalizer::form(*form),
             spec::Normalizer::Lowercase => Normalizer::lowercase(),
             spec::Normalizer::StripMarks => Normalizer::strip_marks(),
             spec::Normalizer::Bert(options) => Normalizer::bert(*options),

@@ -138,7 +138,7 @@ impl Flags {
         let (mut options, _) =
             Options::from_json(&serde_json::to_string(self)?).map_err(|it| Usage(it.to_string()))?;
         options.logit_bias.clone_from(&self.logit_bias);
-        options.json_schema = self.json_schema.as_ref().map(tok_corpus::read_small_file).transpose()?;
+        options.json_schema = self.json_schema.as_deref().map(crate::files::read_text).transpose()?;
         Ok(options)
     }
 }

@@ -11,8 +11,8 @@ use tok_mutators::{Episode, Episodes, Error, Format, Mix, Pipeline, Reader, Regi
 
 use crate::exit::Usage;
 pub use crate::exit::warn;
+use crate::files::{self, Use};
 use crate::input::InputArgs;
-use crate::overwrite;
 
 /// How many skipped lines are reported one by one.
 const REPORTED: u64 = 10;
@@ -234,14 +234,17 @@ impl Read for Watched {
 /// The built-in mutators, with lexicons read like any other input.
 pub fn registry() -> Registry {
     let registry = Registry::new().open_files_with(|path| {
-        overwrite::check(path, false).map_err(io::Error::other)?;
+        files::reads([path], Use::Plain).map_err(io::Error::other)?;
         let file = std::fs::File::open(path)?;
         let reader =
             tok_corpus::Reader::new(&path.display().to_string(), file, &tok_corpus::Options::default());
         Ok(Box::new(reader.map_err(io::Error::other)?.into_buf_read()))
     });
     #[cfg(feature = "generate")]
-    let registry = registry.load_models_with(tok_generate::paraphrase::load);
+    let registry = registry.load_models_with(|name, arguments| {
+        files::reads_model(name).map_err(|error| arguments.invalid(error.to_string()))?;
+        tok_generate::paraphrase::load(name, arguments)
+    });
     registry
 }
 

@@ -11,10 +11,11 @@ pub(super) fn open(path: &Path) -> Option<io::Result<File>> {
     use std::fs;
     use std::os::fd::AsFd;
 
+    use crate::place::{parent, through_links};
+
     let descriptors = ["/dev/fd", "/proc/self/fd"].map(|folder| fs::canonicalize(folder).ok());
-    let follow = |link: &std::path::PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    let name = std::iter::successors(std::path::absolute(path).ok(), follow).take(40).find(|name| {
-        let folder = name.parent().and_then(|folder| fs::canonicalize(folder).ok());
+    let name = through_links(path).find(|name| {
+        let folder = fs::canonicalize(parent(name)).ok();
         folder.is_some() && descriptors.contains(&folder)
     })?;
     // A copy of the descriptor shares its position with whoever writes there next.
