@@ -31,7 +31,8 @@ pub enum Format {
 
 impl OutputArgs {
     pub fn open(&self) -> Result<Output> {
-        let file = self.out.as_ref().map(|path| files::create(path, Use::Edit).map(|file| (file, path.clone())));
+        let file =
+            self.out.as_ref().map(|path| files::create(path, Use::Edit).map(|file| (file, path.clone())));
         let file = file.transpose()?;
         let terminal =
             file.as_ref().map_or_else(|| io::stdout().is_terminal(), |(file, _)| file.is_terminal());

@@ -82,7 +82,9 @@ impl Writer {
         };
         Ok(match compression {
             Some(Compression::Gzip) => Self::Gzip(GzEncoder::new(draft, flate2::Compression::default())),
-            Some(Compression::Zstd) => Self::Zstd(zstd::Encoder::new(draft, zstd::DEFAULT_COMPRESSION_LEVEL)?),
+            Some(Compression::Zstd) => {
+                Self::Zstd(zstd::Encoder::new(draft, zstd::DEFAULT_COMPRESSION_LEVEL)?)
+            }
             None => Self::Plain(draft),
         })
     }

@@ -210,7 +210,9 @@ fn cause(source: &Tokenizer, text: &str, format: Format) -> &'static str {
         _ if has_whole_token => {
             "SentencePiece and tokenizer.json match special and user-defined tokens differently."
         }
-        _ if spec.normalizers.iter().any(|it| matches!(it, Normalizer::LatestForm(_))) && !text.is_ascii() => {
+        _ if spec.normalizers.iter().any(|it| matches!(it, Normalizer::LatestForm(_)))
+            && !text.is_ascii() =>
+        {
             "The tokenizer.json that is written has the normal forms of Unicode 9."
         }
         _ if has_charsmap && !text.is_ascii() => {

@@ -48,7 +48,8 @@ pub(crate) fn read_bytes(bytes: &[u8], file: Option<&Path>, pattern: Option<&str
 pub(crate) fn files_with(folder: &Path, extensions: &[&str]) -> Vec<PathBuf> {
     let has_extension = |path: &PathBuf| extensions.iter().any(|it| path.extension() == Some(it.as_ref()));
     // macOS leaves `._NAME` beside each file on some disks.
-    let is_hidden = |path: &PathBuf| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+    let is_hidden =
+        |path: &PathBuf| path.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
     let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let mut found: Vec<_> = paths.filter(|path| has_extension(path) && !is_hidden(path)).collect();
     found.sort();

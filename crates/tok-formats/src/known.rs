@@ -1,8 +1,8 @@
 //! The well-known rank files. A rank file holds no pattern and no special tokens, so those are listed here.
 
 pub(crate) mod models;
-pub(crate) mod whisper;
 mod specials;
+pub(crate) mod whisper;
 
 use tok_pipeline::spec::{AddedToken, Form, Model, Normalizer, Spec, Splitter, Vocab};
 use tok_pretokenize::{Dialect, patterns};

@@ -74,7 +74,11 @@ impl Metadata {
             extra_special_tokens: metadata.extra_special_tokens,
             pads_left: metadata.pad_side == Side::Left,
             truncates_left: metadata.truncate_side == Side::Left,
-            carried: metadata.carried.map(|it| Carried { class: it.class, config: it.config, companions: it.companions }),
+            carried: metadata.carried.map(|it| Carried {
+                class: it.class,
+                config: it.config,
+                companions: it.companions,
+            }),
         }
     }
 

@@ -84,7 +84,8 @@ pub fn save_with(
     let bytes = match format {
         Format::Json => {
             // A file that is edited in place keeps what it stored.
-            let batching = Some(Batching::of_file(path)).filter(|it| it.agrees_with(&tokenizer.spec().metadata));
+            let batching =
+                Some(Batching::of_file(path)).filter(|it| it.agrees_with(&tokenizer.spec().metadata));
             let spec = convert::for_json(tokenizer).map_err(unwritable)?;
             json::write(&spec, &batching.unwrap_or_default()).map_err(unwritable)?
         }
@@ -116,13 +117,17 @@ pub fn files_replaced(path: &Path) -> Vec<PathBuf> {
 
 /// A change there would change the published model for every program that loads it by name.
 pub(crate) fn refuse_hub_cache(path: &Path) -> Result<(), Error> {
-    let destination = tok_files::destination(path).map_err(|error| Error::Io { path: path.to_owned(), error })?;
-    let is_of_model = |folder: &Path| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with("models--"));
+    let destination =
+        tok_files::destination(path).map_err(|error| Error::Io { path: path.to_owned(), error })?;
+    let is_of_model =
+        |folder: &Path| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with("models--"));
     let is_cache = |folder: &Path| {
-        (folder.ends_with("blobs") || folder.ends_with("snapshots")) && folder.parent().is_some_and(is_of_model)
+        (folder.ends_with("blobs") || folder.ends_with("snapshots"))
+            && folder.parent().is_some_and(is_of_model)
     };
     if destination.ancestors().any(is_cache) {
-        let reason = format!("it leads into the hub's cache, at {}; write somewhere else", destination.display());
+        let reason =
+            format!("it leads into the hub's cache, at {}; write somewhere else", destination.display());
         return Err(reason).in_file(path);
     }
     Ok(())
@@ -151,7 +156,9 @@ fn compare(
 pub fn to_bytes(tokenizer: &Tokenizer, format: Format) -> Result<Vec<u8>, Error> {
     let bytes = match format {
         Format::Native => native::write(tokenizer),
-        Format::Json => convert::for_json(tokenizer).and_then(|spec| json::write(&spec, &Batching::default())),
+        Format::Json => {
+            convert::for_json(tokenizer).and_then(|spec| json::write(&spec, &Batching::default()))
+        }
         Format::SentencePiece => {
             convert::for_sentencepiece(tokenizer).and_then(|spec| sentencepiece::write(&spec))
         }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
-use tok_models::pages::Pages;
+use memmap2::MmapMut;
 use tok_normalize::Encoding;
 
 use crate::error::{Error, Fault, InFile};
@@ -16,7 +16,7 @@ pub(crate) const MAX_FILE_BYTES: u64 = 512 << 20;
 /// A file's content.
 pub(crate) enum FileBytes {
     /// On huge pages, which spares a large file thousands of page faults.
-    Sized(Pages<u8>),
+    Sized(MmapMut),
     Streamed(Vec<u8>),
 }
 
@@ -46,8 +46,11 @@ pub(crate) fn read_whole(mut file: BufReader<File>, path: &Path) -> Result<FileB
     };
     match file.get_ref().metadata().map_err(io)?.len() {
         len if len > MAX_FILE_BYTES => too_large(),
-        len if len > 1 << 20 => {
-            let mut bytes = Pages::zeroed(len as usize);
+        len if len > 1 << 20 && cfg!(target_os = "linux") => {
+            let mut bytes = MmapMut::map_anon(len as usize).map_err(io)?;
+            // Only advice: reading works without it.
+            #[cfg(target_os = "linux")]
+            let _ = bytes.advise(memmap2::Advice::HugePage);
             file.read_exact(&mut bytes).map(|()| FileBytes::Sized(bytes)).map_err(io)
         }
         // A pipe states no length.
@@ -105,9 +108,7 @@ pub(crate) fn refuse_stand_ins(text: &str) -> Result<(), Fault> {
         _ if start.starts_with("version https://git-lfs") => {
             "it is a Git LFS pointer, and not the file itself; run `git lfs pull`"
         }
-        _ if is_html(text) => {
-            "it is an HTML page, and not the file itself; download the raw file"
-        }
+        _ if is_html(text) => "it is an HTML page, and not the file itself; download the raw file",
         _ => return Ok(()),
     }
     .into())

@@ -186,7 +186,10 @@ fn saving_keeps_modes_and_links_and_spares_what_is_read_only_or_the_hubs() {
 
     set_mode(folder.path("tokenizer_config.json"), 0o600);
     save(&tokenizer, folder.path("")).unwrap();
-    assert_eq!(fs::metadata(folder.path("tokenizer_config.json")).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(
+        fs::metadata(folder.path("tokenizer_config.json")).unwrap().permissions().mode() & 0o777,
+        0o600
+    );
 
     symlink("real.tok", folder.path("link.tok")).unwrap();
     save(&tokenizer, folder.path("link.tok")).unwrap();
@@ -200,7 +203,8 @@ fn saving_keeps_modes_and_links_and_spares_what_is_read_only_or_the_hubs() {
 /// Each byte's id is its value plus 12, and `lo` is 268.
 fn tekken() -> Value {
     let tokens = (0..=255).map(|byte| vec![byte]).chain([b"lo".to_vec()]).zip(0..);
-    let vocab = tokens.map(|(token, rank)| json!({"rank": rank, "token_bytes": BASE64_STANDARD.encode(token)}));
+    let vocab =
+        tokens.map(|(token, rank)| json!({"rank": rank, "token_bytes": BASE64_STANDARD.encode(token)}));
     let config = json!({"pattern": r"\S+|\s+", "default_vocab_size": 269, "default_num_special_tokens": 12});
     json!({"config": config, "vocab": vocab.collect::<Value>()})
 }
@@ -228,13 +232,16 @@ fn a_folder_that_needs_its_own_code_is_refused() {
     let with = |class, map: &Value, model_type| {
         let config = json!({"tokenizer_class": class, "auto_map": map});
         let model = json!({"model_type": model_type});
-        let files = [("tokenizer.json", tokenizer_json()), ("tokenizer_config.json", config), ("config.json", model)];
+        let files =
+            [("tokenizer.json", tokenizer_json()), ("tokenizer_config.json", config), ("config.json", model)];
         load_with(Folder::with(&files).path(""), &LoadOptions::new())
     };
     let classes = json!(["tokenization_own.OwnTokenizer", null]);
     for map in [json!({"AutoTokenizer": classes}), classes] {
         let message = refusal(with("OwnTokenizer", &map, "own"));
-        assert!(message.contains("tokenization_own.OwnTokenizer") && message.contains("tokenizer.json alone"));
+        assert!(
+            message.contains("tokenization_own.OwnTokenizer") && message.contains("tokenizer.json alone")
+        );
         // transformers has a class for each of these, and takes it unless it is told to run the code.
         assert!(with("GPT2Tokenizer", &map, "own").is_ok() && with("OwnTokenizer", &map, "gpt2").is_ok());
     }

@@ -40,9 +40,14 @@ impl Model {
 
     /// The files in a folder that are the model's.
     pub fn files(folder: &Path) -> Vec<PathBuf> {
-        let is_own = |name: &str| name.contains(".safetensors") || matches!(name, "config.json" | "generation_config.json");
+        let is_own = |name: &str| {
+            name.contains(".safetensors") || matches!(name, "config.json" | "generation_config.json")
+        };
         let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-        entries.filter(|entry| is_own(&entry.file_name().to_string_lossy())).map(|entry| entry.path()).collect()
+        entries
+            .filter(|entry| is_own(&entry.file_name().to_string_lossy()))
+            .map(|entry| entry.path())
+            .collect()
     }
 
     /// Loads a model whose files `fetch` finds, or downloads, by name.

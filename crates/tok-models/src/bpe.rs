@@ -28,6 +28,7 @@ use fearless_simd::{Level, dispatch};
 use self::alphabet::Alphabet;
 use self::buckets::NEVER;
 use self::divide::Parts;
+use self::many::Given;
 use self::merge::merge_symbols;
 pub use self::options::{BpeOptions, Merge};
 use self::pairs::Pairs;
@@ -46,9 +47,9 @@ pub struct Bpe {
     alphabet: Alphabet,
     pairs: Pairs,
     whole_piece_first: bool,
-    /// If each of `merges` is known to make its token of that token's own text: the other texts that are looked up
-    /// whole. For the rest, merging gives the same.
-    unmade: Option<AHashSet<Box<[u8]>>>,
+    /// The tokens that only the lookup of a whole piece gives, since merging their text gives others. Llama 3 has 588.
+    /// It is `None` where the merges couldn't be worked out from the tokens' texts, and so any token may be one.
+    lookup_only: Option<AHashSet<Box<[u8]>>>,
     level: Level,
     parts: Deferred<Parts>,
     whole_chars: Deferred<WholeChars>,
@@ -96,7 +97,8 @@ impl Bpe {
         let alphabet = Alphabet::new(&vocab, options);
         let list = List { merges: merges.to_vec(), places: OnceLock::new(), pairs: OnceLock::new() };
         let possible = derive::possible(&vocab, &alphabet, merges);
-        let (is_derived, rule) = (possible.is_some(), Rule::Listed(Box::new(list)));
+        let is_derived = possible.is_some();
+        let rule = Rule::Listed(Box::new(list));
         let (merges, pairs) = possible.unwrap_or_else(|| (merges.to_vec(), Pairs::listed(merges)));
         Ok(Self::new(vocab, rule, merges, alphabet, pairs)
             .with_wholes(options.whole_piece_first, is_derived)
@@ -131,7 +133,8 @@ impl Bpe {
                 "the byte 0x{byte:02X} has no rank, so some text has no tokens"
             )));
         }
-        let (mut pairs, is_stored) = (Pairs::by_result(vocab.len(), std::iter::empty()), known.is_some());
+        let is_stored = known.is_some();
+        let mut pairs = Pairs::by_result(vocab.len(), std::iter::empty());
         let merges = derive::merges(&vocab, &alphabet, |_| true, known, &mut pairs)?;
         Ok(Self::new(vocab, Rule::Ranked, merges, alphabet, pairs)
             .with_wholes(true, true)
@@ -147,8 +150,8 @@ impl Bpe {
         let mut sorted = pieces.scores.clone();
         sorted.sort_unstable_by(|a, b| b.total_cmp(a));
         let priority = |score: &f32| sorted.partition_point(|other| other.total_cmp(score).is_gt()) as u32;
-        let (mut pairs, is_stored) =
-            (Pairs::by_result(pieces.vocab.len(), pieces.scores.iter().map(priority)), known.is_some());
+        let is_stored = known.is_some();
+        let mut pairs = Pairs::by_result(pieces.vocab.len(), pieces.scores.iter().map(priority));
         let can_be_made =
             |id: u32| matches!(pieces.kinds[id as usize], PieceKind::Normal | PieceKind::Unused);
         let merges = derive::merges(&pieces.vocab, &alphabet, can_be_made, known, &mut pairs)?;
@@ -161,7 +164,6 @@ impl Bpe {
         if let Some(ids) = alphabet.byte_ids() {
             pairs.index_bytes(ids, &merges);
         }
-        let (level, parts, whole_chars) = (Level::new(), Deferred::later(), Deferred::later());
         Self {
             vocab,
             rule,
@@ -169,32 +171,46 @@ impl Bpe {
             alphabet,
             pairs,
             whole_piece_first: false,
-            unmade: None,
-            level,
-            parts,
-            whole_chars,
+            lookup_only: None,
+            level: Level::new(),
+            parts: Deferred::later(),
+            whole_chars: Deferred::later(),
         }
     }
 
     /// `is_derived` says that the merges were worked out from the tokens' texts.
     fn with_wholes(self, whole_piece_first: bool, is_derived: bool) -> Self {
-        let unmade = is_derived.then(|| {
-            let mut is_unmade = vec![whole_piece_first; self.vocab.len()];
-            self.merges.iter().for_each(|merge| is_unmade[merge.result as usize] = false);
-            let tokens = self.vocab.iter().filter(|&(id, token)| is_unmade[id as usize] && token.len() != 1);
+        let lookup_only = is_derived.then(|| {
+            let mut needs_lookup = vec![whole_piece_first; self.vocab.len()];
+            for merge in &self.merges {
+                needs_lookup[merge.result as usize] = false;
+            }
+            let tokens =
+                self.vocab.iter().filter(|&(id, token)| needs_lookup[id as usize] && token.len() != 1);
             AHashSet::from_iter(tokens.map(|(_, token)| token.into()))
         });
-        if whole_piece_first && unmade.as_ref().is_none_or(|unmade| !unmade.is_empty()) {
-            self.vocab.prepare();
+        let model = Self { whole_piece_first, lookup_only, ..self };
+        if model.looks_up_wholes() {
+            model.vocab.prepare();
         }
-        Self { whole_piece_first, unmade, ..self }
+        model
+    }
+
+    /// Whether looking a piece up as a whole can give anything that merging doesn't.
+    fn looks_up_wholes(&self) -> bool {
+        self.whole_piece_first && self.lookup_only.as_ref().is_none_or(|tokens| !tokens.is_empty())
+    }
+
+    /// Whether each token has the one merge that encoding its own text ends with.
+    fn has_derived_merges(&self) -> bool {
+        self.lookup_only.is_some()
     }
 
     /// Works out `now` where pieces divide and which characters can start whole, so that no text has to wait for that.
     fn prepared(mut self, now: bool) -> Self {
         if now {
             self.parts = Deferred::now(self.find_parts());
-            if self.unmade.is_some() && self.alphabet.byte_ids().is_some() {
+            if self.has_derived_merges() && self.alphabet.byte_ids().is_some() {
                 self.whole_chars = Deferred::now(self.find_whole_chars());
             }
         }
@@ -214,14 +230,6 @@ impl Bpe {
         if let Rule::Listed(list) = &self.rule { &list.merges } else { &self.merges }
     }
 
-    /// Tokens that a piece with just their text is known to become, as `(id, text)`, those of the best merges first.
-    pub fn whole_tokens(&self) -> impl Iterator<Item = (u32, &[u8])> {
-        self.unmade.iter().flat_map(|unmade| {
-            let tokens = self.merges.iter().filter_map(|it| Some((it.result, self.vocab.token(it.result)?)));
-            tokens.filter(|&(_, text)| !unmade.contains(text))
-        })
-    }
-
     /// The same model, held to the instructions that every processor of this architecture has.
     #[must_use]
     pub fn portable(self) -> Self {
@@ -230,8 +238,8 @@ impl Bpe {
 
     /// The token that `piece` is as a whole, if this model looks for that first and merging might not give it.
     #[inline]
-    pub fn whole_piece(&self, piece: &[u8]) -> Option<u32> {
-        let matters = self.whole_piece_first && self.unmade.as_ref().is_none_or(|it| it.contains(piece));
+    fn whole_piece(&self, piece: &[u8]) -> Option<u32> {
+        let matters = self.whole_piece_first && self.lookup_only.as_ref().is_none_or(|it| it.contains(piece));
         if matters { self.vocab.id(piece) } else { None }
     }
 
@@ -310,7 +318,7 @@ impl Model for Bpe {
         symbols.extend(units.iter().map(|unit| unit.id));
         merged.clear();
         let pairs = match &self.rule {
-            Rule::Listed(list) if self.unmade.is_some() => {
+            Rule::Listed(list) if self.has_derived_merges() => {
                 list.pairs.get_or_init(|| Pairs::listed(&list.merges))
             }
             _ => &self.pairs,
@@ -327,14 +335,16 @@ impl Model for Bpe {
         scratch: &mut crate::Scratch,
         lists: &mut TokenLists,
     ) {
-        self.tokenize_many(text, pieces, self.whole_piece_first, scratch, lists);
+        self.tokenize_many(text, pieces, Given::Pieces, scratch, lists);
     }
 
     #[inline]
     fn part_starts(&self, piece: &str, base: usize, unsplit: bool, starts: &mut Vec<usize>) {
         // A splitter's piece is worth dividing if it is too long to merge in lockstep, or has ideographs or the like.
         let has_wide_chars = || after_lead(piece).iter().fold(0, |most, &byte| most.max(byte)) >= 0xE0;
-        if !(unsplit || piece.len() > lockstep::MAX_SYMBOLS || piece.len() > 11 && has_wide_chars()) {
+        let is_worth_dividing =
+            unsplit || piece.len() > lockstep::MAX_SYMBOLS || piece.len() > 11 && has_wide_chars();
+        if !is_worth_dividing {
             return;
         }
         let first = starts.len();
@@ -343,8 +353,9 @@ impl Model for Bpe {
             parts.later_starts(self.level, piece, base, &self.alphabet, starts);
         }
         // A piece with several parts is never a token as a whole, but one with a single part may be.
-        let is_part = unsplit & (piece.len() <= SHORT_PART) & !self.whole_piece_first;
-        starts.truncate(if (starts.len() > first + 1) | is_part { starts.len() } else { first });
+        let is_part_itself = unsplit & (piece.len() <= SHORT_PART) & !self.whole_piece_first;
+        let has_several = starts.len() > first + 1;
+        starts.truncate(if has_several | is_part_itself { starts.len() } else { first });
     }
 
     fn tokenize_parts(
@@ -354,7 +365,20 @@ impl Model for Bpe {
         scratch: &mut crate::Scratch,
         lists: &mut TokenLists,
     ) {
-        self.tokenize_many(text, parts, false, scratch, lists);
+        self.tokenize_many(text, parts, Given::Parts, scratch, lists);
+    }
+
+    fn divides_by_neighbours(&self) -> bool {
+        let has_separate_suffix =
+            matches!(&self.alphabet, Alphabet::Chars { options, .. } if options.separate_suffix);
+        !self.alphabet.has_affixes() && !has_separate_suffix
+    }
+
+    fn whole_tokens(&self) -> Box<dyn Iterator<Item = (u32, &[u8])> + '_> {
+        let Some(lookup_only) = &self.lookup_only else { return Box::new(std::iter::empty()) };
+        let tokens =
+            self.merges.iter().filter_map(|merge| Some((merge.result, self.vocab.token(merge.result)?)));
+        Box::new(tokens.filter(|&(_, text)| !lookup_only.contains(text)))
     }
 
     fn word_ends(&self, marker: char) -> Option<WordEnds> {

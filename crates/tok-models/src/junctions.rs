@@ -90,7 +90,9 @@ impl Junctions {
         joins: impl Fn(usize) -> bool,
         places: &mut Vec<usize>,
     ) {
-        let (bytes, pairs, filter) = (piece.as_bytes(), &*self.bytes, &*self.chars);
+        let bytes = piece.as_bytes();
+        let pairs = &*self.bytes;
+        let filter = &*self.chars;
         let by_bytes = |last: u8, first: u8| {
             u64::from(pairs.as_flattened()[usize::from(u16::from_le_bytes([last, first]))])
         };
@@ -101,11 +103,14 @@ impl Junctions {
         let (mut before, mut at) = first_char(bytes);
         while at < bytes.len() {
             // A bit for each place in the next 64 bytes spares a branch for each.
-            let (first, end, mut apart) = (at, bytes.len().min(at + 64), 0u64);
+            let first = at;
+            let end = bytes.len().min(at + 64);
+            let mut apart = 0u64;
             if bytes[at - 1..end].is_ascii() {
                 let pairs = bytes[at - 1..end].windows(2).rev();
                 apart = !pairs.fold(u64::MAX, |joined, pair| joined << 1 | by_bytes(pair[0], pair[1]));
-                (before, at) = (bytes[end - 1].into(), end);
+                before = bytes[end - 1].into();
+                at = end;
             }
             while at < end {
                 let (after, len) = first_char(&bytes[at..]);
@@ -113,14 +118,18 @@ impl Junctions {
                 let joined = by_bytes(bytes[at - 1], bytes[at])
                     | if is_wide { by_chars(before, after, at) } else { 0 };
                 apart |= (joined ^ 1) << (at - first);
-                (before, at) = (after, at + len);
+                before = after;
+                at += len;
                 // Ideographs come in runs, for which this is twice as quick.
                 let mut run = if len == 3 { bytes.get(at..end).unwrap_or_default() } else { &[] };
                 while let &[a @ 0xE0..0xF0, b, c, ref later @ ..] = run {
                     let after = u32::from_le_bytes([a, b, c, 0]);
-                    apart |= ((by_bytes((before >> 16) as u8, a) | by_chars(before, after, at)) ^ 1)
-                        << (at - first);
-                    (before, at, run) = (after, at + 3, later);
+                    let last_byte = (before >> 16) as u8;
+                    let joined = by_bytes(last_byte, a) | by_chars(before, after, at);
+                    apart |= (joined ^ 1) << (at - first);
+                    before = after;
+                    at += 3;
+                    run = later;
                 }
             }
             places.extend((0..apart.count_ones()).map(|_| {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::bpe::Scratch as BpeScratch;
 use crate::unigram::Scratch as UnigramScratch;
-use crate::{Error, Sampler, Token, TokenLists, Vocab, WordEnds};
+use crate::{Error, RunningSum, Sampler, Token, TokenLists, Vocab, WordEnds};
 
 /// Working memory that is reused from call to call. Any model can use any scratch.
 #[derive(Debug, Default)]
@@ -18,8 +18,9 @@ pub struct Scratch {
 /// Turns a piece of text into tokens.
 ///
 /// Only [`vocab`](Self::vocab) and [`tokenize`](Self::tokenize) are required. The methods from
-/// [`tokenize_all`](Self::tokenize_all) on open shortcuts in a tokenizer. Each must agree with `tokenize`, so a model
-/// that changes what `tokenize` gives changes them too, or leaves them at their defaults.
+/// [`tokenize_all`](Self::tokenize_all) on open shortcuts in a tokenizer, which has no other way to a model's tokens.
+/// Each must agree with `tokenize`, so a model that changes what `tokenize` gives changes them too, or leaves them at
+/// their defaults.
 pub trait Model: Debug + Send + Sync {
     /// Every token that the model can give.
     fn vocab(&self) -> &Vocab;
@@ -81,7 +82,8 @@ pub trait Model: Debug + Send + Sync {
     }
 
     /// [`tokenize_all`](Self::tokenize_all) for the parts that [`part_starts`](Self::part_starts) gave. The lists of a
-    /// piece's parts together are its tokens. A part gets an empty list if its tokens may depend on the others.
+    /// piece's parts together are its tokens. A part gets an empty list if its tokens may depend on the others, or on
+    /// whether there are others.
     fn tokenize_parts(
         &self,
         text: &str,
@@ -92,10 +94,26 @@ pub trait Model: Debug + Send + Sync {
         self.tokenize_all(text, parts, scratch, lists);
     }
 
+    /// Whether a part starts between two characters for those two alone, whatever else the piece holds. A tokenizer may
+    /// then divide many neighbouring pieces in one call, and take any piece for a part.
+    fn divides_by_neighbours(&self) -> bool {
+        false
+    }
+
+    /// Pieces that become a single token, as `(id, text)`, the commonest first. A tokenizer starts its cache with them.
+    fn whole_tokens(&self) -> Box<dyn Iterator<Item = (u32, &[u8])> + '_> {
+        Box::new(std::iter::empty())
+    }
+
     /// For a model that gets whole texts with `marker` in place of each space: the characters after which a text can
     /// be cut before a marker, so that its two sides tokenized apart give the tokens of the whole.
     fn word_ends(&self, marker: char) -> Option<WordEnds> {
         let _ = marker;
+        None
+    }
+
+    /// For SentencePiece's Unigram, whose ties depend on all the text before: the way to tokenize a text word by word.
+    fn running_sum(&self) -> Option<RunningSum<'_>> {
         None
     }
 }

@@ -11,7 +11,7 @@ use memmap2::MmapMut;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// A fixed number of items that start as zeros.
-pub struct Pages<T>(Memory<T>);
+pub(crate) struct Pages<T>(Memory<T>);
 
 enum Memory<T> {
     Mapped { map: MmapMut, start: usize, bytes: usize },
@@ -20,7 +20,7 @@ enum Memory<T> {
 
 impl<T: Pod> Pages<T> {
     /// Room for `len` items.
-    pub fn zeroed(len: usize) -> Self {
+    pub(crate) fn zeroed(len: usize) -> Self {
         let bytes = len * size_of::<T>();
         // The slack lets the table start on a huge page. It is never touched, so it takes no memory.
         let align = if bytes >= HUGE_PAGE / 2 { HUGE_PAGE } else { 1 };

@@ -43,7 +43,8 @@ impl TokenLists {
             self.tokens.truncate(first);
         }
         for token in self.tokens.iter_mut().skip(first) {
-            (token.start, token.end) = (token.start + base, token.end + base);
+            token.start += base;
+            token.end += base;
         }
         self.ends.push(self.tokens.len());
     }

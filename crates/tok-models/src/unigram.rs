@@ -10,6 +10,7 @@ mod viterbi;
 use std::ops::Range;
 
 use self::lattice::Lattice;
+pub use self::rounding::RunningSum;
 pub(crate) use self::viterbi::Scratch;
 use self::viterbi::{RESTART, Scores, UNMATCHED};
 use crate::junctions::{Deferred, Junctions};
@@ -19,6 +20,7 @@ use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab};
 
 /// An unknown character scores this much below the worst token.
 const UNKNOWN_PENALTY: f32 = 10.0;
+
 /// A unigram language model.
 ///
 /// ```
@@ -197,7 +199,14 @@ impl Model for Unigram {
         scratch: &mut crate::Scratch,
         tokens: &mut Vec<Token>,
     ) -> Result<(), Error> {
-        self.tokenize_after(piece, &mut 0.0, scratch, tokens).map(drop)
+        let Scratch { wide, narrow, path } = &mut scratch.unigram;
+        match &self.flavor {
+            Flavor::Json { scores, .. } => _ = viterbi::best_path(&self.trie, scores, piece, 0.0, wide, path),
+            Flavor::SentencePiece { scores, .. } => {
+                viterbi::best_path(&self.trie, scores, piece, 0.0, narrow, path);
+            }
+        }
+        self.finish(piece, path, tokens)
     }
 
     fn tokenize_plain(
@@ -206,7 +215,7 @@ impl Model for Unigram {
         _: &mut crate::Scratch,
         tokens: &mut Vec<Token>,
     ) -> Result<(), Error> {
-        self.finish(piece, &Lattice::plain(self, piece).best(self.has_running_sum()), tokens)
+        self.finish(piece, &Lattice::plain(self, piece).best(self.running_sum().is_some()), tokens)
     }
 
     fn sample(
@@ -234,5 +243,11 @@ impl Model for Unigram {
         for part in parts {
             lists.push(part.start, |tokens| self.tokenize_part(&text[part.clone()], scratch, tokens));
         }
+    }
+
+    #[inline]
+    fn running_sum(&self) -> Option<RunningSum<'_>> {
+        let Flavor::SentencePiece { scores, kinds, .. } = &self.flavor else { return None };
+        Some(RunningSum { unigram: self, scores, kinds })
     }
 }

@@ -3,29 +3,33 @@
 //! [`Cache::look_up`] finds what it can, the caller [fills](Cache::fill) in the rest, and [`Cache::copy`] writes the
 //! block out. Each is a pass with few branches, in which the waits for memory overlap.
 //!
-//! A word of up to 15 bytes is its own key, in a slot with up to four values. Longer words and longer lists go to an
-//! arena. A match always compares the whole word.
+//! ```text
+//!          a slot of the table: 32 bytes
+//!         +----------------------+----------------+      the arena
+//! short   | key: " cat"          | 3797           |     +-----------------------+-------------------+
+//! long    | key: hash and length | start..end  ---+---> | " internationalizing" | 3230, 2890, …     |
+//!         +----------------------+----------------+     +-----------------------+-------------------+
+//! ```
+//!
+//! A word of up to 15 bytes is its own key, and up to four values fit beside it. More values go to the arena, as does a
+//! longer word, whose bytes are compared there. So a match always compares the whole word.
 
+mod block;
 mod entry;
-mod exchange;
 mod hits;
 mod keys;
+mod slots;
 mod table;
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use prefetch_index::prefetch_index;
 
-pub(crate) use self::entry::{Block, MAX_WORD, pack_span, unpack_span, write_values};
-use self::entry::{
-    COUNT_SHIFT, Entry, INLINE, LAST_VALUE, MISSING, NO_KEY, PASSING, SAME_AS, SHORT, SPILLED, count_of,
-};
-pub(crate) use self::exchange::Exchange;
-use self::exchange::Member;
+pub(crate) use self::block::{BLOCK_WORDS, Block, MAX_WORD};
+use self::entry::{Entry, INLINE, State};
 use self::hits::Probes;
-use self::keys::{Keys, LONG};
-use self::table::{Key, Table};
+use self::keys::{Key, Keys, MAX_SHORT};
+use self::table::Table;
 use crate::output::Output;
 
 pub(crate) struct Cache {
@@ -34,41 +38,39 @@ pub(crate) struct Cache {
     arena_limit: usize,
     keys: Keys,
     probes: Probes,
-    member: Member,
     /// What is known of each word of the block. It may be longer than the block.
     found: Vec<Entry>,
     /// The block's words that weren't in their home slots, with their keys. The long ones are last.
     displaced: Vec<(usize, Key)>,
+    /// The block's long words.
     long: Vec<usize>,
     /// The values of the block's words that are not kept.
     passing: Vec<u32>,
-    /// By some bits of its hash, where in `displaced` the last missing word was.
-    recent: [u32; 1024],
+    recent: RecentMisses,
 }
 
 impl Cache {
     /// Half of `bytes` is for the table, and half for the arena.
-    pub(crate) fn new(bytes: usize, exchange: Arc<Exchange>) -> Self {
+    pub(crate) fn new(bytes: usize) -> Self {
         Self {
             table: Table::new(bytes / 2),
             arena: Vec::new(),
             arena_limit: (bytes / 2 / size_of::<u32>()).max(1 << 12),
-            keys: exchange.keys.clone(),
-            member: Member::new(exchange),
+            keys: Keys::new(),
             probes: Probes::default(),
             found: Vec::new(),
             displaced: Vec::new(),
             long: Vec::new(),
             passing: Vec::new(),
-            recent: [0; 1024],
+            recent: RecentMisses([0; 1024]),
         }
     }
 
     /// Starts an empty cache off with words of one value each, the likeliest first. `count` is about how many there are.
     pub(crate) fn seed<'a>(&mut self, count: usize, words: impl Iterator<Item = (u32, &'a [u8])>) {
         let room = self.table.reserve(count);
-        for (value, word) in words.filter(|(_, word)| word.len() <= SHORT).take(room) {
-            self.table.insert(self.keys.of(word), [value, value, value, value | 1 << COUNT_SHIFT]);
+        for (value, word) in words.filter(|(_, word)| word.len() <= MAX_SHORT).take(room) {
+            self.table.insert(self.keys.of(word), Entry::inline(&[value]));
         }
     }
 
@@ -82,17 +84,16 @@ impl Cache {
         missing: &mut Vec<usize>,
     ) {
         self.make_room();
-        self.member.sync(&mut self.table);
-        self.found.resize(self.found.len().max(block.starts.len()), [0; 4]);
+        self.found.resize(self.found.len().max(block.len()), Entry::default());
         self.displaced.clear();
         self.long.clear();
         self.passing.clear();
         missing.clear();
-        let Self { displaced, long, .. } = self;
-        self.probes.at_home(self.table.slots(), &self.keys, block, &mut self.found, |at, key| match key {
-            LONG => long.push(at),
-            _ => displaced.push((at, key)),
-        });
+        let not_at_home = |at, key| match key {
+            Key::LONG => self.long.push(at),
+            _ => self.displaced.push((at, key)),
+        };
+        self.probes.look_at_home(self.table.slots(), &self.keys, block, &mut self.found, not_at_home);
         if !self.displaced.is_empty() {
             self.look_up_short(missing);
         }
@@ -103,21 +104,23 @@ impl Cache {
 
     #[inline(never)]
     fn look_up_short(&mut self, missing: &mut Vec<usize>) {
-        let (mut sets, found, displaced) = (self.table.sets(), &mut self.found[..], &self.displaced[..]);
-        for (index, &(at, key)) in displaced.iter().enumerate() {
-            found[at] = match sets.get(key) {
-                Some(entry) => entry,
-                None => note_missing(displaced, index, &mut self.recent, missing, |_| true),
-            };
+        let mut sets = self.table.sets();
+        let found = &mut self.found[..];
+        let displaced = &self.displaced[..];
+        for (place, &(at, key)) in displaced.iter().enumerate() {
+            found[at] =
+                sets.get(key).unwrap_or_else(|| self.recent.note(displaced, place, missing, |_| true));
         }
     }
 
-    /// Each of its passes starts the loads that the next one needs.
+    /// Each of its three passes starts the loads that the next one needs.
     #[inline(never)]
     fn look_up_long(&mut self, block: Block<'_>, is_rare: impl Fn(&[u8]) -> bool, missing: &mut Vec<usize>) {
-        let (mut sets, first) = (self.table.sets(), self.displaced.len());
+        let mut sets = self.table.sets();
+        let first = self.displaced.len();
+        // Make the keys.
         for &at in &self.long {
-            self.found[at] = [0, NO_KEY, 0, MISSING << COUNT_SHIFT];
+            self.found[at] = Entry::missing(None);
             match block.bytes(at) {
                 word if word.len() > MAX_WORD => {}
                 word if is_rare(word) => missing.push(at),
@@ -128,18 +131,25 @@ impl Cache {
                 }
             }
         }
+        // Find them in the table.
         for &(at, key) in &self.displaced[first..] {
-            if let Some(entry) = sets.get(key) {
-                prefetch_index(&self.arena, entry[0] as usize - 1);
+            if let Some(entry) = sets.get(key)
+                && let State::Spilled(values) = entry.state()
+            {
+                prefetch_index(&self.arena, values.start - 1);
                 self.found[at] = entry;
             }
         }
-        for (index, &(at, _)) in self.displaced.iter().enumerate().skip(first) {
-            let (word, entry) = (block.bytes(at), self.found[at]);
-            let stored = || bytemuck::cast_slice(&self.arena[entry[0] as usize - word.len().div_ceil(4)..]);
-            if count_of(&entry) != SPILLED || !<[u8]>::starts_with(stored(), word) {
+        // Compare the words themselves, since two may have one hash.
+        for (place, &(at, _)) in self.displaced.iter().enumerate().skip(first) {
+            let word = block.bytes(at);
+            let is_cached = matches!(self.found[at].state(), State::Spilled(values) if {
+                let stored: &[u8] = bytemuck::cast_slice(&self.arena[values.start - word.len().div_ceil(4)..]);
+                stored.starts_with(word)
+            });
+            if !is_cached {
                 let is_same = |earlier| block.bytes(earlier) == word;
-                self.found[at] = note_missing(&self.displaced, index, &mut self.recent, missing, is_same);
+                self.found[at] = self.recent.note(&self.displaced, place, missing, is_same);
             }
         }
     }
@@ -148,27 +158,21 @@ impl Cache {
     #[inline]
     pub(crate) fn fill(&mut self, block: Block<'_>, at: usize, values: &[u32]) {
         let found = &mut self.found[at];
-        debug_assert!(count_of(found) >= SAME_AS);
-        let Some(&(_, key)) = self.displaced.get(found[1] as usize) else {
-            let start = self.passing.len() as u32;
-            self.passing.extend_from_slice(values);
-            *found = [start, self.passing.len() as u32, 0, PASSING << COUNT_SHIFT];
+        let Some(&(_, key)) = self.displaced.get(found.key_place()) else {
+            *found = Entry::passing(append_to(&mut self.passing, values));
             return;
         };
-        let is_short = block.range(at).len() <= SHORT;
-        if is_short && (1..=INLINE as usize).contains(&values.len()) {
-            let value = |at: usize| values[at.min(values.len() - 1)];
-            *found = [value(0), value(1), value(2), value(3) | (values.len() as u32) << COUNT_SHIFT];
-            self.member.offer(key, *found);
+        let is_short = block.range(at).len() <= MAX_SHORT;
+        if is_short && (1..=INLINE).contains(&values.len()) {
+            *found = Entry::inline(values);
         } else {
             if !is_short {
-                let (word, start) = (block.bytes(at), self.arena.len());
+                let word = block.bytes(at);
+                let start = self.arena.len();
                 self.arena.resize(start + word.len().div_ceil(4), 0);
                 bytemuck::cast_slice_mut(&mut self.arena[start..])[..word.len()].copy_from_slice(word);
             }
-            let start = self.arena.len() as u32;
-            self.arena.extend_from_slice(values);
-            *found = [start, self.arena.len() as u32, 0, SPILLED << COUNT_SHIFT];
+            *found = Entry::spilled(append_to(&mut self.arena, values));
         }
         self.table.insert(key, *found);
     }
@@ -177,33 +181,39 @@ impl Cache {
     #[inline]
     pub(crate) fn values<T>(&self, at: usize, take: impl FnOnce(&[u32]) -> T) -> Option<T> {
         let mut entry = &self.found[at];
-        if count_of(entry) == SAME_AS {
-            entry = &self.found[entry[0] as usize];
+        if let State::SameAs(earlier) = entry.state() {
+            entry = &self.found[earlier];
         }
-        let &[a, b, c, last] = entry;
-        match count_of(entry) {
-            count @ ..=INLINE => Some(take(&[a, b, c, last & LAST_VALUE][..count as usize])),
-            SPILLED => Some(take(&self.arena[a as usize..b as usize])),
-            PASSING => Some(take(&self.passing[a as usize..b as usize])),
-            _ => None,
+        match entry.state() {
+            State::Inline(values, len) => Some(take(&values[..len])),
+            State::Spilled(values) => Some(take(&self.arena[values])),
+            State::Passing(values) => Some(take(&self.passing[values])),
+            State::SameAs(_) | State::Missing => None,
         }
+    }
+
+    #[inline]
+    pub(crate) fn is_missing(&self, at: usize) -> bool {
+        self.values(at, |_| ()).is_none()
     }
 
     /// Appends the values of some of the block's words. Returns the first that is missing, or the end.
     #[inline]
     pub(crate) fn append(&self, words: Range<usize>, values: &mut Vec<u32>) -> usize {
-        let (found, mut at) = (&self.found[..words.end], words.start);
+        const FIXED: usize = 16;
+        let found = &self.found[..words.end];
+        let mut at = words.start;
         loop {
             at += hits::append_inline(&found[at..], values);
-            let Some(entry @ &[start, end, ..]) = found.get(at) else { return at };
+            let Some(entry) = found.get(at) else { return at };
             // Copying a fixed number and taking some back is quicker than a copy of any length.
-            if count_of(entry) == SPILLED
-                && end - start <= 16
-                && values.capacity() - values.len() >= 16
-                && let Some(more) = self.arena[start as usize..].first_chunk::<16>()
+            if let State::Spilled(Range { start, end }) = entry.state()
+                && end - start <= FIXED
+                && values.capacity() - values.len() >= FIXED
+                && let Some(too_many) = self.arena[start..].first_chunk::<FIXED>()
             {
-                values.extend_from_slice(more);
-                values.truncate(values.len() - 16 + (end - start) as usize);
+                values.extend_from_slice(too_many);
+                values.truncate(values.len() - FIXED + (end - start));
             } else if self.values(at, |found| values.extend_from_slice(found)).is_none() {
                 return at;
             }
@@ -215,12 +225,12 @@ impl Cache {
     #[inline]
     pub(crate) fn copy<const SPANS: bool>(&self, block: Block<'_>, mut at: usize, out: &mut Output) -> usize {
         if !SPANS {
-            return self.append(at..block.starts.len(), &mut out.ids);
+            return self.append(at..block.len(), &mut out.ids);
         }
         loop {
-            at += hits::copy_inline(&self.found[at..block.starts.len()], &block.starts[at..], out);
+            at += hits::copy_inline(&self.found[at..block.len()], &block.starts[at..], out);
             let Some(&start) = block.starts.get(at) else { return at };
-            if self.values(at, |values| write_values::<SPANS>(values, start, out)).is_none() {
+            if self.values(at, |values| out.push_values::<SPANS>(values, start)).is_none() {
                 return at;
             }
             at += 1;
@@ -231,33 +241,47 @@ impl Cache {
     #[inline]
     fn make_room(&mut self) {
         if self.arena.len() > self.arena_limit {
-            self.table.retain(|entry| count_of(entry) != SPILLED);
+            self.table.retain(|entry| entry.inline_len().is_some());
             self.arena.clear();
         }
         self.table.grow_if_crowded();
     }
 }
 
-/// The entry for `displaced[index]`, which the table lacks. It goes in `missing` unless a recent one has its key and
-/// `is_same`.
+/// Returns where the values went.
 #[inline(always)]
-fn note_missing(
-    displaced: &[(usize, Key)],
-    index: usize,
-    recent: &mut [u32; 1024],
-    missing: &mut Vec<usize>,
-    is_same: impl Fn(usize) -> bool,
-) -> Entry {
-    let (at, key) = displaced[index];
-    let recent = &mut recent[key.hash() % 1024];
-    match displaced.get(*recent as usize) {
-        Some(&(earlier, its_key)) if its_key == key && earlier < at && is_same(earlier) => {
-            [earlier as u32, index as u32, 0, SAME_AS << COUNT_SHIFT]
-        }
-        _ => {
-            *recent = index as u32;
-            missing.push(at);
-            [0, index as u32, 0, MISSING << COUNT_SHIFT]
+fn append_to(store: &mut Vec<u32>, values: &[u32]) -> Range<usize> {
+    let start = store.len();
+    store.extend_from_slice(values);
+    start..store.len()
+}
+
+/// Finds most of the words that are missing twice in one block. By some bits of its hash, it holds where in the list of
+/// displaced words the last missing one was.
+struct RecentMisses([u32; 1024]);
+
+impl RecentMisses {
+    /// The entry for `displaced[place]`, which the table lacks. The word goes in `missing`, unless an earlier one has its
+    /// key and `is_same`.
+    #[inline(always)]
+    fn note(
+        &mut self,
+        displaced: &[(usize, Key)],
+        place: usize,
+        missing: &mut Vec<usize>,
+        is_same: impl Fn(usize) -> bool,
+    ) -> Entry {
+        let (at, key) = displaced[place];
+        let recent = &mut self.0[key.hash() % 1024];
+        match displaced.get(*recent as usize) {
+            Some(&(earlier, its_key)) if its_key == key && earlier < at && is_same(earlier) => {
+                Entry::same_as(earlier, place)
+            }
+            _ => {
+                *recent = place as u32;
+                missing.push(at);
+                Entry::missing(Some(place))
+            }
         }
     }
 }
@@ -299,25 +323,15 @@ mod tests {
     #[test]
     fn a_word_misses_once() {
         let blocks = [vec![1, 5, 1, 5, 1], vec![5, 1, 8], vec![8, 5]];
-        let missing = run(&mut Cache::new(1 << 20, Arc::default()), blocks.into_iter());
+        let missing = run(&mut Cache::new(1 << 20), blocks.into_iter());
         // Two words can share a place in `recent`, by chance, and then the first block reports each of theirs.
         assert!(matches!(missing[..], [2 | 5, 1, 0]), "{missing:?}");
     }
 
     #[test]
-    fn caches_with_one_exchange_learn_from_each_other() {
-        let exchange = Arc::<Exchange>::default();
-        let [mut first, mut second] = [(); 2].map(|()| Cache::new(1 << 20, exchange.clone()));
-        // Short words with one value each.
-        let words = |from: u32| (from..from + 20).map(|number| number * 18 + 1).collect::<Vec<_>>();
-        run(&mut first, [words(0), words(0)].into_iter());
-        assert_eq!(run(&mut second, [words(100), words(0)].into_iter()), [20, 0]);
-    }
-
-    #[test]
     fn growing_and_filling_up_never_give_another_words_values() {
         for bytes in [0, 1 << 16, 1 << 22] {
-            let mut cache = Cache::new(bytes, Arc::default());
+            let mut cache = Cache::new(bytes);
             run(
                 &mut cache,
                 (0..60).map(|block| (0..700).map(|at| (block * 700 + at * at * 7) % 20_011).collect()),

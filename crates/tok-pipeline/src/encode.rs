@@ -214,7 +214,7 @@ impl Tokenizer {
                 Part::Special { id, type_id } => {
                     tokens.ids.push(id);
                     tokens.spans.push(0..0);
-                    tokens.words.push(0);
+                    tokens.starts_piece.push(0);
                     (None, type_id)
                 }
             };

@@ -70,7 +70,7 @@ impl Encoding {
     /// The template's tokens get `None`.
     pub fn word_indices(&self) -> Vec<Option<usize>> {
         let indices = self.laid().flat_map(|(tokens, part)| {
-            self.tokens.words[tokens].iter().scan(0, move |words, &starts_word| {
+            self.tokens.starts_piece[tokens].iter().scan(0, move |words, &starts_word| {
                 *words += starts_word as usize;
                 Some(part.text.map(|_| words.saturating_sub(1)))
             })

@@ -1,55 +1,57 @@
 //! A spec, compiled: stages that each split or rewrite, a model behind the last, and a plan for running them.
 //!
-//! Every call is a [`walk`] through some stages into a sink. The sink is a [`strategy`] for tokenizing a piece, or the
-//! cache of [`words`], which has more stages and a strategy behind it.
+//! ```text
+//! text → stages ahead → cache of words ──hit──────────────────────────────────────────→ ids
+//!         (walk)         (words)      └─miss→ stages behind → cache of parts → model ──┘
+//!                                             (misses)        (parts)          (pieces)
+//! ```
+//!
+//! The [`plan`] decides once, at load, which stages are ahead of the cache. Reference mode and sampling have no cache, and
+//! all their stages are ahead.
 
 mod added;
+mod agreement;
 mod ascii;
-mod bulk;
 mod caches;
 mod cuts;
-mod divided;
 mod fold;
 mod guard;
 mod isolation;
 mod lazy;
+mod misses;
 mod model;
 mod parts;
+mod pieces;
 mod plain_chars;
 mod plan;
 mod report;
-mod running_sum;
-mod skip;
+mod search;
 mod stage;
-mod strategy;
+mod values;
 mod walk;
 mod words;
 
 use std::sync::{Arc, OnceLock};
 
 use tok_models::Sampler;
-use tok_pretokenize::Ranges;
 
 use self::added::Added;
 pub(crate) use self::added::Trust;
-use self::bulk::{BulkScratch, InBulk};
-pub(crate) use self::caches::CacheSettings;
 use self::caches::Caches;
 pub(crate) use self::cuts::{Cut, Cuts};
-use self::divided::{DividedPieces, DividedScratch};
 use self::guard::SpecialGuard;
 use self::lazy::get_or_try;
-pub(crate) use self::model::AnyModel;
-use self::parts::{ByParts, PartScratch};
-use self::plan::{Plan, Then};
+use self::model::BuiltModel;
+pub(crate) use self::model::Kind;
+use self::parts::{PartScratch, Parts};
+use self::pieces::{Method, ModelScratch, ToModel};
+use self::plan::Plan;
 use self::report::Report;
-use self::running_sum::RunningSum;
 use self::stage::Stage;
 pub(crate) use self::stage::{replacer, sentencepiece};
-use self::strategy::{Guarded, ModelScratch, Plain, Sampled};
 pub(crate) use self::walk::{Call, Visitor};
 use self::walk::{Frame, Place, Sink, Walk, frames_for};
-use self::words::{Blocks, CachedWords, WordScratch};
+use self::words::{CachedWords, WordScratch};
 use crate::output::Output;
 use crate::spec::{Model, Spec};
 use crate::{Error, Mode, Tables};
@@ -58,7 +60,7 @@ pub(crate) struct Engine {
     pub(crate) spec: Arc<Spec>,
     pub(crate) mode: Mode,
     pub(crate) added: Arc<Added>,
-    pub(crate) model: Arc<AnyModel>,
+    pub(crate) model: Arc<BuiltModel>,
     guard: SpecialGuard,
     plan: Arc<Plan>,
     pub(crate) cuts: Option<Cuts>,
@@ -74,22 +76,13 @@ struct General {
     engine: OnceLock<Box<Engine>>,
 }
 
-/// Working memory for one call at a time.
+/// The caches and the working memory of one call at a time.
 pub(crate) struct Scratch {
-    words: Caches,
-    parts: Caches,
-    buffers: Buffers,
-}
-
-#[derive(Default)]
-struct Buffers {
-    ahead: Vec<Frame>,
-    behind: Vec<Frame>,
-    ranges: Ranges,
+    word_caches: Caches,
+    parts: Parts,
+    /// One for each stage ahead of the cache.
+    frames: Vec<Frame>,
     words: WordScratch,
-    bulk: BulkScratch,
-    divided: DividedScratch,
-    parts: PartScratch,
     model: ModelScratch,
 }
 
@@ -97,18 +90,24 @@ struct Buffers {
 const LARGE_TEXT: usize = 1 << 22;
 
 impl Scratch {
-    pub(crate) fn new(settings: Arc<CacheSettings>) -> Self {
+    /// Half of `cache_bytes` is for words, and half for parts.
+    pub(crate) fn new(cache_bytes: usize) -> Self {
         Self {
-            words: Caches::of_words(settings.clone()),
-            parts: Caches::of_parts(settings),
-            buffers: Buffers::default(),
+            word_caches: Caches::new(cache_bytes / 2),
+            parts: Parts { caches: Caches::new(cache_bytes / 2), scratch: PartScratch::default() },
+            frames: Vec::new(),
+            words: WordScratch::default(),
+            model: ModelScratch::default(),
         }
     }
 
     #[inline]
     fn release_after(&mut self, text: &str) {
         if text.len() > LARGE_TEXT {
-            self.buffers = Buffers::default();
+            self.parts.scratch = PartScratch::default();
+            self.frames = Vec::new();
+            self.words = WordScratch::default();
+            self.model = ModelScratch::default();
         }
     }
 }
@@ -116,11 +115,11 @@ impl Scratch {
 impl Engine {
     pub(crate) fn new(spec: Arc<Spec>, mode: Mode, tables: Tables) -> Result<Self, Error> {
         let normalizers = stage::normalizers(&spec, mode)?;
-        let added = Arc::new(Added::new(&spec, &normalizers)?);
+        let added = Arc::new(Added::new(&spec, &normalizers, mode)?);
         let stages = stage::in_file_order(&spec, &normalizers, &added, mode)?;
         let has_dropout = matches!(spec.model, Model::Bpe { dropout, .. } if dropout != 0.0);
         if mode == Mode::Reference || has_dropout {
-            let model = Arc::new(AnyModel::new(&spec.model, false, mode, tables)?);
+            let model = Arc::new(BuiltModel::new(&spec.model, false, mode, tables)?);
             let mut engine = Self::without_shortcuts(spec, mode, added, model, &stages);
             let reason =
                 if has_dropout { "the model drops merges at random" } else { "this is reference mode" };
@@ -129,37 +128,38 @@ impl Engine {
         }
 
         let mut report = Report::default();
-        let on_bytes =
-            matches!(&spec.model, Model::Bpe { .. }).then(|| fold::without_spelling(&spec, &stages));
-        let on_bytes = on_bytes.and_then(|outcome| report.note("BPE on raw bytes", outcome));
+        let on_bytes = match spec.model {
+            Model::Bpe { .. } => report.note("BPE on raw bytes", fold::without_spelling(&spec, &stages)),
+            _ => None,
+        };
+        let folded = on_bytes.is_some();
         let needed = on_bytes.unwrap_or_else(|| plan::without_idle_splitter(&spec, &stages));
-        let (folded, fused) = (on_bytes.is_some(), plan::fuse_splitters(needed));
-        let model = Arc::new(AnyModel::new(&spec.model, folded, mode, tables)?);
-        let plan = Arc::new(Plan::choose(&fused, &added, &model, mode, &mut report));
-        let model_forgets = !matches!(&*model, AnyModel::Unigram(unigram) if unigram.has_running_sum());
-        let cuts = report.note(
-            "cutting a text for threads and appending",
-            Cuts::new(&fused, &added, &plan, model_forgets),
-        );
-        report.taken.extend(
-            fused.iter().filter_map(Stage::splitter).map(|it| format!("splitting by {}", it.matcher())),
-        );
+        let fused = plan::fuse_splitters(needed);
+        let model = Arc::new(BuiltModel::new(&spec.model, folded, mode, tables)?);
+        if let Some(reason) = model.disagreement {
+            report.note::<()>("the model's own shortcuts", Err(reason));
+        }
+        let plan = Arc::new(Plan::choose(&fused, &added, model.get(), mode, &mut report));
+        let cuts = Cuts::new(&fused, &added, &plan, !model.remembers());
+        let cuts = report.note("cutting a text for threads and appending", cuts);
+        for splitter in fused.iter().filter_map(Stage::splitter) {
+            report.taken.push(format!("splitting by {}", splitter.matcher()));
+        }
 
-        let (guard, general) = (
-            SpecialGuard::new(spec.clone(), folded, mode),
-            General { stages, folded, engine: OnceLock::new() },
-        );
-        Ok(Self { spec, mode, added, model, guard, plan, cuts, report, general: Some(general) })
+        let guard = SpecialGuard::new(spec.clone(), folded, mode);
+        let general = Some(General { stages, folded, engine: OnceLock::new() });
+        Ok(Self { spec, mode, added, model, guard, plan, cuts, report, general })
     }
 
     fn without_shortcuts(
         spec: Arc<Spec>,
         mode: Mode,
         added: Arc<Added>,
-        model: Arc<AnyModel>,
+        model: Arc<BuiltModel>,
         stages: &[Stage],
     ) -> Self {
-        let (guard, plan) = (SpecialGuard::new(spec.clone(), false, mode), Arc::new(Plan::general(stages)));
+        let guard = SpecialGuard::new(spec.clone(), false, mode);
+        let plan = Arc::new(Plan::general(stages));
         Self { spec, mode, added, model, guard, plan, cuts: None, report: Report::default(), general: None }
     }
 
@@ -167,27 +167,24 @@ impl Engine {
     pub(crate) fn general(&self) -> Result<&Self, Error> {
         let Some(General { stages, folded, engine }) = &self.general else { return Ok(self) };
         let make = || {
-            let unfolded =
-                || AnyModel::new(&self.spec.model, false, self.mode, Tables::default()).map(Arc::new);
-            let model = if *folded { unfolded()? } else { Arc::clone(&self.model) };
-            Ok(Box::new(Self::without_shortcuts(
-                self.spec.clone(),
-                self.mode,
-                self.added.clone(),
-                model,
-                stages,
-            )))
+            let model = match folded {
+                true => Arc::new(BuiltModel::new(&self.spec.model, false, self.mode, Tables::default())?),
+                false => Arc::clone(&self.model),
+            };
+            let general =
+                Self::without_shortcuts(self.spec.clone(), self.mode, self.added.clone(), model, stages);
+            Ok(Box::new(general))
         };
         get_or_try(engine, make).map(Box::as_ref)
     }
 
-    /// Puts a BPE's commonest tokens in a new scratch's cache, so that the first sighting of such a word is a hit.
+    /// Puts the model's whole tokens in a new scratch's cache, so that the first sighting of such a word is a hit.
     pub(crate) fn seed(&self, scratch: &mut Scratch) {
-        if let (Then::Words(plan), AnyModel::Bpe(bpe)) = (&self.plan.then, &*self.model)
-            && plan.behind.is_empty()
-        {
-            let tokens = bpe.whole_tokens().filter(|&(id, _)| !self.guard.is_special(id));
-            scratch.words.get::<false>().seed(self.model.get().vocab().len(), tokens);
+        let words_are_pieces = |plan: &plan::WordPlan| plan.behind.is_empty() && !plan.runs_on;
+        let model = self.model.get();
+        let mut tokens = model.whole_tokens().filter(|&(id, _)| !self.guard.is_special(id)).peekable();
+        if self.plan.words.as_ref().is_some_and(words_are_pieces) && tokens.peek().is_some() {
+            scratch.word_caches.get::<false>().seed(model.vocab().len(), tokens);
         }
     }
 
@@ -199,52 +196,17 @@ impl Engine {
         scratch: &mut Scratch,
         out: &mut Output,
     ) -> Result<(), Error> {
-        let Buffers { ahead, behind, ranges, words, bulk, divided, parts, model: model_scratch } =
-            &mut scratch.buffers;
-        let (guard, stages, unsplit) = (&self.guard, &self.plan.ahead, self.plan.unsplit);
-        let by_parts = ByParts::<SPANS> {
-            model: &self.model,
-            guard,
-            unsplit,
-            caches: &mut scratch.parts,
-            scratch: model_scratch,
-            parts,
+        let Some(plan) = &self.plan.words else {
+            return self.encode_uncached::<SPANS>(call, &self.plan.ahead, Method::Usual, scratch, out);
         };
-        let result = match (&self.plan.then, &*self.model) {
-            (Then::Model, model) if self.mode == Mode::Reference => {
-                let plain = Plain { model: model.get(), scratch: by_parts.scratch };
-                self.walk::<SPANS>(call, stages, ahead, &mut Guarded::new(guard, plain), out)
-            }
-            // Whether a marker matches depends on who wrote the text, which the cache doesn't know.
-            (Then::Words(plan), _) if !call.markers.is_empty() && plan.matches_added() => {
-                self.walk(call, &plan.behind, ahead, &mut Guarded::new(guard, by_parts), out)
-            }
-            (Then::Model, _) => self.walk(call, stages, ahead, &mut Guarded::new(guard, by_parts), out),
-            (Then::Words(plan), AnyModel::Unigram(unigram))
-                if self.plan.word_end().is_some() && unigram.has_running_sum() =>
-            {
-                let (cache, frames) = (scratch.words.get::<SPANS>(), frames_for(&plan.behind, behind));
-                let model = Guarded::new(guard, RunningSum::new(unigram, by_parts.scratch));
-                let blocks = Blocks { plan, cache, model, frames, scratch: words };
-                self.walk::<SPANS>(call, stages, ahead, &mut CachedWords { ranges, blocks }, out)
-            }
-            (Then::Words(plan), _) => {
-                let (cache, frames) = (scratch.words.get::<SPANS>(), frames_for(&plan.behind, behind));
-                let model = Guarded::new(guard, InBulk { by_parts, scratch: bulk });
-                let blocks = Blocks { plan, cache, model, frames, scratch: words };
-                self.walk(call, stages, ahead, &mut CachedWords { ranges, blocks }, out)
-            }
-            (Then::Parts(splitter), _) => {
-                let (cache, model) = (scratch.words.get::<SPANS>(), Guarded::new(guard, by_parts));
-                self.walk(
-                    call,
-                    stages,
-                    ahead,
-                    &mut DividedPieces { splitter, ranges, cache, model, scratch: divided },
-                    out,
-                )
-            }
-        };
+        // Whether a marker matches depends on who wrote the text, which the cache doesn't know.
+        if !call.markers.is_empty() && plan.matches_added() {
+            return self.encode_uncached::<SPANS>(call, &plan.behind, Method::Usual, scratch, out);
+        }
+        let to_model = self.to_model::<SPANS>(Method::Usual, &mut scratch.parts, &mut scratch.model);
+        let mut sink =
+            CachedWords { plan, caches: &mut scratch.word_caches, to_model, scratch: &mut scratch.words };
+        let result = self.walk(call, &self.plan.ahead, &mut scratch.frames, &mut sink, out);
         scratch.release_after(call.text);
         result
     }
@@ -257,12 +219,43 @@ impl Engine {
         scratch: &mut Scratch,
         out: &mut Output,
     ) -> Result<(), Error> {
-        let (engine, Buffers { ahead, model, .. }) = (self.general()?, &mut scratch.buffers);
-        let mut sink =
-            Guarded::new(&engine.guard, Sampled { model: engine.model.get(), sampler, scratch: model });
-        let result = engine.walk::<SPANS>(call, &engine.plan.ahead, ahead, &mut sink, out);
+        // Each draw is over a true piece.
+        let general = self.general()?;
+        general.encode_uncached::<SPANS>(call, &general.plan.ahead, Method::Sampled(sampler), scratch, out)
+    }
+
+    #[inline(never)]
+    fn encode_uncached<const SPANS: bool>(
+        &self,
+        call: Call<'_>,
+        stages: &[Stage],
+        method: Method,
+        scratch: &mut Scratch,
+        out: &mut Output,
+    ) -> Result<(), Error> {
+        let mut sink = self.to_model::<SPANS>(method, &mut scratch.parts, &mut scratch.model);
+        let result = self.walk(call, stages, &mut scratch.frames, &mut sink, out);
         scratch.release_after(call.text);
         result
+    }
+
+    #[inline]
+    fn to_model<'a, const SPANS: bool>(
+        &'a self,
+        method: Method,
+        parts: &'a mut Parts,
+        scratch: &'a mut ModelScratch,
+    ) -> ToModel<'a, SPANS> {
+        let model = self.model.get();
+        ToModel {
+            model,
+            guard: &self.guard,
+            method,
+            unsplit: self.plan.unsplit,
+            parts,
+            scratch,
+            is_cacheable: true,
+        }
     }
 
     /// Runs the first `depth` of the file's stages, with `visitor` in place of the model. `out` gets the added tokens.
@@ -275,13 +268,8 @@ impl Engine {
         out: &mut Output,
     ) -> Result<(), Error> {
         let stages = self.general.as_ref().map_or(&self.plan.ahead, |general| &general.stages);
-        let result = self.walk(
-            call,
-            stages.get(..depth).unwrap_or(stages),
-            &mut scratch.buffers.ahead,
-            &mut visitor,
-            out,
-        );
+        let stages = stages.get(..depth).unwrap_or(stages);
+        let result = self.walk(call, stages, &mut scratch.frames, &mut visitor, out);
         scratch.release_after(call.text);
         result
     }
@@ -295,8 +283,8 @@ impl Engine {
         sink: &mut impl Sink<SPANS>,
         out: &mut Output,
     ) -> Result<(), Error> {
-        let (first, place) =
-            (out.ids.len(), &mut Place { call, added: &self.added, gap: 0..call.text.len() });
+        let first = out.ids.len();
+        let place = &mut Place { call, added: &self.added, gap: 0..call.text.len() };
         let result = Walk { place, sink, out }.all(stages, frames_for(stages, frames));
         result.inspect_err(|_| out.truncate(first))
     }

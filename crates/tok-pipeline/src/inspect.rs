@@ -1,6 +1,6 @@
 //! Looking inside the pipeline: the pieces that the model sees, and its runners-up.
 
-use crate::engine::{AnyModel, Call, Visitor};
+use crate::engine::{Call, Kind, Visitor};
 use crate::output::Output;
 use crate::{EncodeOptions, Error, Tokenizer};
 
@@ -50,7 +50,7 @@ impl Tokenizer {
     /// # Errors
     /// As for [`encode`](Self::encode), and if the model is not Unigram.
     pub fn nbest(&self, text: &str, n: usize) -> Result<Vec<(Vec<u32>, f64)>, Error> {
-        let AnyModel::Unigram(unigram) = &*self.inner.engine.model else {
+        let Kind::Unigram(unigram) = &self.inner.engine.model.kind else {
             return Err(Error::Options("only a Unigram model has n best encodings".into()));
         };
         let mut pieces = Vec::new();

@@ -39,6 +39,7 @@ mod mode;
 mod options;
 mod origins;
 mod output;
+mod packed_span;
 mod pool;
 mod sections;
 pub mod spec;

@@ -124,8 +124,12 @@ impl Growth {
 
     fn normalizer(&mut self, normalizer: &Normalizer) {
         match normalizer {
-            Normalizer::Form(Form::Nfc | Form::Nfd) | Normalizer::LatestForm(Form::Nfc | Form::Nfd) => self.standard("canonical", 4.0),
-            Normalizer::Form(_) | Normalizer::LatestForm(_) => self.standard("compatibility", LONGEST_DECOMPOSITION),
+            Normalizer::Form(Form::Nfc | Form::Nfd) | Normalizer::LatestForm(Form::Nfc | Form::Nfd) => {
+                self.standard("canonical", 4.0)
+            }
+            Normalizer::Form(_) | Normalizer::LatestForm(_) => {
+                self.standard("compatibility", LONGEST_DECOMPOSITION)
+            }
             Normalizer::Lowercase => self.standard("lowercase", 2.0),
             Normalizer::Bert(_) => self.standard("bert", 4.0),
             Normalizer::ByteLevel => self.standard("bytes", 4.0),

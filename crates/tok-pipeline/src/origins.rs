@@ -105,7 +105,7 @@ impl Tokenizer {
             self.encode_bare_full(text, options, &mut located.encoding)?;
             ids.extend_from_slice(located.encoding.ids());
             let mut started = 0;
-            origins.extend(located.offsets().zip(&located.encoding.tokens.words).map(
+            origins.extend(located.offsets().zip(&located.encoding.tokens.starts_piece).map(
                 |([start, end], starts_word)| {
                     started += starts_word * counts_words;
                     Origin { start, end, word: index + started.saturating_sub(1) }

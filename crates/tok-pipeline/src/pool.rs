@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::sync::{Arc, Mutex, TryLockError, Weak};
 
-use crate::engine::{CacheSettings, Scratch};
+use crate::engine::Scratch;
 
 /// More calls than this at once work without a lasting cache.
 const SLOTS: usize = 256;
@@ -14,7 +14,8 @@ const LASTING: usize = 4;
 /// A slot fills when it is first needed, so there are only as many caches as there have been calls at once.
 pub(crate) struct Pool {
     slots: Box<[Slot]>,
-    pub(crate) caches: Arc<CacheSettings>,
+    /// For each scratch.
+    pub(crate) cache_bytes: usize,
 }
 
 /// Aligned so that no two threads' locks share a cache line.
@@ -43,10 +44,7 @@ impl Drop for Filled {
 
 impl Pool {
     pub(crate) fn new(cache_bytes: usize) -> Self {
-        Self {
-            slots: (0..SLOTS).map(|_| Slot::default()).collect(),
-            caches: Arc::new(CacheSettings::new(cache_bytes)),
-        }
+        Self { slots: (0..SLOTS).map(|_| Slot::default()).collect(), cache_bytes }
     }
 
     /// Never waits, so a lock held by a thread that `fork` left behind does no harm.
@@ -64,7 +62,7 @@ impl Pool {
         };
         match take(LAST_SLOT.get()).or_else(|| (0..SLOTS).find_map(take)) {
             Some(mut slot) => work(slot.get_or_insert_with(|| self.fill(LAST_SLOT.get()))),
-            None => work(&mut Scratch::new(Arc::default())),
+            None => work(&mut Scratch::new(0)),
         }
     }
 
@@ -78,7 +76,7 @@ impl Pool {
                 filled.push(Filled(Arc::downgrade(self), at));
             });
         }
-        Box::new(Scratch::new(self.caches.clone()))
+        Box::new(Scratch::new(self.cache_bytes))
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use crate::decode::Decoding;
-use crate::engine::{AnyModel, Engine};
+use crate::engine::{Engine, Kind};
 use crate::pool::Pool;
 use crate::spec::{Model, Part, PieceKind, Spec};
 use crate::trim::Edges;
@@ -67,7 +67,8 @@ impl Tokenizer {
         }
         crate::limits::check(&spec)?;
         // Tables are stored so as to load at once.
-        let (may_take_time, pool) = (tables.merges.is_none(), Arc::new(Pool::new(cache_bytes)));
+        let may_take_time = tables.merges.is_none();
+        let pool = Arc::new(Pool::new(cache_bytes));
         let engine = Engine::new(Arc::clone(&spec), mode, tables)?;
         if may_take_time {
             pool.with(|scratch| engine.seed(scratch));
@@ -83,17 +84,17 @@ impl Tokenizer {
     /// # Errors
     /// As for [`new`](Self::new), though a spec that builds in one mode builds in all.
     pub fn with_mode(&self, mode: Mode) -> Result<Self, Error> {
-        Self::build(Arc::clone(&self.inner.engine.spec), mode, self.tables(), self.pool.caches.bytes)
+        Self::build(Arc::clone(&self.inner.engine.spec), mode, self.tables(), self.pool.cache_bytes)
     }
 
     /// A tokenizer with this one's mode and size of cache, for a spec with the same model.
     pub(crate) fn with_spec(&self, spec: Spec) -> Result<Self, Error> {
-        Self::build(Arc::new(spec), self.inner.engine.mode, self.tables(), self.pool.caches.bytes)
+        Self::build(Arc::new(spec), self.inner.engine.mode, self.tables(), self.pool.cache_bytes)
     }
 
     /// The same, for a spec with another model.
     pub(crate) fn with_model_of(&self, spec: Spec) -> Result<Self, Error> {
-        Self::build(Arc::new(spec), self.inner.engine.mode, Tables::default(), self.pool.caches.bytes)
+        Self::build(Arc::new(spec), self.inner.engine.mode, Tables::default(), self.pool.cache_bytes)
     }
 
     /// The same tokenizer with new, empty word caches, which grow to about `bytes` for each call that runs at once,
@@ -110,10 +111,10 @@ impl Tokenizer {
 
     /// The tables to pass to [`with_tables`](Self::with_tables).
     pub fn tables(&self) -> Tables {
-        match (&*self.inner.engine.model, &self.spec().model) {
-            (AnyModel::Bpe(_), Model::Bpe { .. }) | (AnyModel::Other(_), _) => Tables::default(),
-            (AnyModel::Bpe(bpe), _) => Tables { merges: Some(bpe.merges().to_vec()), trie: None },
-            (AnyModel::Unigram(unigram), _) => Tables { merges: None, trie: Some(unigram.trie().to_vec()) },
+        match (&self.inner.engine.model.kind, &self.spec().model) {
+            (Kind::Bpe(_), Model::Bpe { .. }) | (Kind::Other(_), _) => Tables::default(),
+            (Kind::Bpe(bpe), _) => Tables { merges: Some(bpe.merges().to_vec()), trie: None },
+            (Kind::Unigram(unigram), _) => Tables { merges: None, trie: Some(unigram.trie().to_vec()) },
         }
     }
 

@@ -79,18 +79,23 @@ struct Saved {
 pub fn run(args: Args) -> Result<()> {
     match args.action {
         Action::List(args) => list::run(args),
-        Action::Add(Add { tokenizer, mut tokens, from, special, saved }) => saved.write(&tokenizer, true, |old| {
-            let listed = from.map(|path| files::read_text(&path)).transpose()?.unwrap_or_default();
-            tokens
-                .extend(listed.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).map(String::from));
-            Ok(old.with_added_tokens(tokens.iter().map(|text| AddedToken::usual(text, special)))?)
-        }),
-        Action::Prune(Prune { tokenizer, vocab_size, saved, input }) => saved.write(&tokenizer, false, |old| {
-            count(old, &input)?.prune(vocab_size).map_err(|error| match error {
-                tok::Error::Options(_) => flags::usage::<Prune>(error).into(),
-                error => error.into(),
+        Action::Add(Add { tokenizer, mut tokens, from, special, saved }) => {
+            saved.write(&tokenizer, true, |old| {
+                let listed = from.map(|path| files::read_text(&path)).transpose()?.unwrap_or_default();
+                tokens.extend(
+                    listed.split(['\r', '\n']).filter(|line| !line.trim().is_empty()).map(String::from),
+                );
+                Ok(old.with_added_tokens(tokens.iter().map(|text| AddedToken::usual(text, special)))?)
             })
-        }),
+        }
+        Action::Prune(Prune { tokenizer, vocab_size, saved, input }) => {
+            saved.write(&tokenizer, false, |old| {
+                count(old, &input)?.prune(vocab_size).map_err(|error| match error {
+                    tok::Error::Options(_) => flags::usage::<Prune>(error).into(),
+                    error => error.into(),
+                })
+            })
+        }
     }
 }
 

@@ -99,7 +99,9 @@ impl Hub {
 #[test]
 fn a_model_is_downloaded_once_even_from_a_mirror_without_lists() {
     let mirror = |refusal| {
-        Hub::start(move |path, _| if path.starts_with("/api") { status(refusal, "") } else { serve(&MODEL, path) })
+        Hub::start(
+            move |path, _| if path.starts_with("/api") { status(refusal, "") } else { serve(&MODEL, path) },
+        )
     };
     for hub in [Hub::whole(), mirror(404), mirror(403), mirror(501)] {
         assert!(hub.encode("owner/name", &[("TRANSFORMERS_OFFLINE", "1")]).contains("HF_HUB_OFFLINE is set"));

@@ -84,7 +84,8 @@ fn only_an_edit_that_keeps_every_id_may_replace_a_model() {
     folder.write("vocab.txt", "[UNK]\na\nb\nc\nab\n[CLS]\n[SEP]\n");
     folder.write("c.txt", "a b");
     assert_eq!(shell(&folder, "tok convert vocab.txt mdl/ && tok convert vocab.txt y.json").0, 0);
-    let contents = || ["mdl/tokenizer.json", "y.json", "c.txt"].map(|name| fs::read(folder.path(name)).unwrap());
+    let contents =
+        || ["mdl/tokenizer.json", "y.json", "c.txt"].map(|name| fs::read(folder.path(name)).unwrap());
     let before = contents();
     for (line, mention) in [
         ("tok vocab prune -t mdl/ -o mdl/ c.txt", "an input"),

@@ -78,9 +78,11 @@ impl Choice {
         let own_code = tokenizer_code(config)?;
         // A model that brings its own tokenizer is taken at its word.
         let overrules = implied.is_some_and(|(_, overrules)| overrules) && own_code.is_none();
-        let names_known_class = config.get::<String>("tokenizer_class")?.is_some_and(|it| by_name(&it).is_some());
+        let names_known_class =
+            config.get::<String>("tokenizer_class")?.is_some_and(|it| by_name(&it).is_some());
         let own_code = own_code.filter(|_| implied.is_none() && !names_known_class);
-        let may_be_mistral = model_type.as_ref().is_none_or(|name| MISTRAL_TYPES.split(' ').any(|it| it == name));
+        let may_be_mistral =
+            model_type.as_ref().is_none_or(|name| MISTRAL_TYPES.split(' ').any(|it| it == name));
 
         let choice = match (named.filter(|_| !overrules), model_type) {
             (Some((name, file)), _) => {

@@ -122,7 +122,8 @@ fn set_prefix_space(config: &mut Map<String, Value>, spec: &Spec, class: &str) {
         Some(Prepend::First) if class.stages == Stages::DebertaV2 => (false, true),
         Some(prepend) => (prepend != Prepend::Never, true),
         None => {
-            let adds = |splitter: &Splitter| matches!(splitter, Splitter::ByteLevel { add_prefix_space: true, .. });
+            let adds =
+                |splitter: &Splitter| matches!(splitter, Splitter::ByteLevel { add_prefix_space: true, .. });
             (spec.splitters.iter().any(adds), false)
         }
     };

@@ -30,8 +30,8 @@ pub(super) fn apply(
             let source = if stated.is_some() { config.name.into() } else { choice.as_default() };
             let language = stated.unwrap_or_else(|| usual.into());
             settings.note("src_lang", &language, &source);
-            let is_legacy = choice.class.takes("legacy_behaviour")
-                && config.get("legacy_behaviour")? == Some(true);
+            let is_legacy =
+                choice.class.takes("legacy_behaviour") && config.get("legacy_behaviour")? == Some(true);
             ["A", "A B"].map(|texts| match comes_first && !is_legacy {
                 true => format!("={language} {texts} eos"),
                 false => format!("{texts} eos ={language}"),

@@ -141,7 +141,10 @@ impl Tokens {
         }
         // transformers drops this key where the same file names a role of the model's own in another way.
         let is_own_role = |key: &&str| key.ends_with("_token") && !ROLES.contains(key);
-        let names_own_role = file.keys().filter(is_own_role).any(|key| matches!(file.get::<String>(key), Ok(Some(_))))
+        let names_own_role = file
+            .keys()
+            .filter(is_own_role)
+            .any(|key| matches!(file.get::<String>(key), Ok(Some(_))))
             || matches!(file.get("extra_special_tokens")?, Some(Extra::Named(named)) if !named.0.is_empty());
         if let Some(Object::<Token>(named)) = file.get("model_specific_special_tokens")?
             && !names_own_role

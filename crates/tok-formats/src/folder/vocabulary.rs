@@ -15,7 +15,11 @@ use crate::parsed::Parsed;
 use crate::{gguf, known, native};
 
 /// The file, and what it holds.
-pub(super) fn read(folder: &Path, choice: &Choice, pattern: Option<&str>) -> Result<(PathBuf, Parsed), Error> {
+pub(super) fn read(
+    folder: &Path,
+    choice: &Choice,
+    pattern: Option<&str>,
+) -> Result<(PathBuf, Parsed), Error> {
     let Some(path) = by_name(folder, choice) else { return only_gguf(folder, pattern) };
     let parsed = file::read(&path, pattern);
     if let Some(code) = &choice.own_code

@@ -74,7 +74,8 @@ impl Client {
             Err(failure) if failure.is_refusal => Ok(Ok(Vec::new())),
             Err(failure) => Err(failure.reason),
         };
-        let body = retry_broken_body(ask)?.map_err(|error| format!("the list of files broke off: {error}"))?;
+        let body =
+            retry_broken_body(ask)?.map_err(|error| format!("the list of files broke off: {error}"))?;
         let info = serde_json::from_slice(&body);
         let info = info.ok().filter(|info: &Info| is_plain(&info.sha));
         Ok(info.map(|info| (info.sha, info.siblings.into_iter().map(|file| file.rfilename).collect())))
@@ -116,7 +117,8 @@ impl Client {
     }
 
     pub(super) fn content(&self, file: &str) -> Result<impl Read + use<>, Fault> {
-        let answer = self.follow("GET", self.url("", "resolve", file)).map_err(|failure| failure.reason)?.pop();
+        let answer =
+            self.follow("GET", self.url("", "resolve", file)).map_err(|failure| failure.reason)?.pop();
         Ok(answer.ok_or("it went away during the download")?.into_reader())
     }
 
@@ -160,8 +162,9 @@ impl Client {
         let proxy = environment::proxy(url);
         if let Some(proxy) = &proxy {
             // The address may hold a password, so it isn't quoted.
-            agent =
-                agent.proxy(Proxy::new(&proxy.address).map_err(|_| "the proxy variable is not a proxy's address")?);
+            agent = agent.proxy(
+                Proxy::new(&proxy.address).map_err(|_| "the proxy variable is not a proxy's address")?,
+            );
         }
         let mut request = agent.build().request_url(method, url).set("Accept-Encoding", "identity");
         // ureq logs in only when it asks for a tunnel, which is for https.
@@ -182,7 +185,9 @@ impl Client {
                 Some(seconds) => std::thread::sleep(Duration::from_secs(seconds)),
                 None => {
                     let is_refusal = matches!(error, ureq::Error::Status(400 | 401 | 403 | 405 | 501, _));
-                    return self.explain(error).map_or(Ok(None), |reason| Err(Failure { reason, is_refusal }));
+                    return self
+                        .explain(error)
+                        .map_or(Ok(None), |reason| Err(Failure { reason, is_refusal }));
                 }
             }
         }

@@ -20,8 +20,13 @@ pub(super) fn specials() -> Vec<AddedToken> {
     let codes = languages().take(WITH_TOKENS).map(|(_, code)| code);
     let tasks = ["translate", "transcribe", "startoflm", "startofprev", "nospeech", "notimestamps"];
     let words = ["endoftext", "startoftranscript"].into_iter().chain(codes).chain(tasks).map(String::from);
-    let times = (0..=3000).step_by(2).map(|hundredths| format!("{}.{:02}", hundredths / 100, hundredths % 100));
-    words.chain(times).zip(50_257..).map(|(name, id)| AddedToken::special(&format!("<|{name}|>"), id)).collect()
+    let times =
+        (0..=3000).step_by(2).map(|hundredths| format!("{}.{:02}", hundredths / 100, hundredths % 100));
+    words
+        .chain(times)
+        .zip(50_257..)
+        .map(|(name, id)| AddedToken::special(&format!("<|{name}|>"), id))
+        .collect()
 }
 
 /// The names that Whisper takes for its languages' codes, in the order of their tokens.

@@ -137,7 +137,8 @@ fn a_cut_file_is_refused_and_a_changed_one_never_panics() {
 #[test]
 fn a_folder_stands_for_the_one_tokenizer_in_its_files() {
     let folder = tempfile::tempdir().unwrap();
-    let write = |name: &str, entries: &Entries| std::fs::write(folder.path().join(name), file(entries)).unwrap();
+    let write =
+        |name: &str, entries: &Entries| std::fs::write(folder.path().join(name), file(entries)).unwrap();
     write("mmproj-f16.gguf", &vec![("general.architecture", Text("clip"))]);
     write("model-q4-00001-of-00002.gguf", &bpe("qwen2"));
     write("model-q4-00002-of-00002.gguf", &vec![("split.no", Number(1))]);

@@ -13,9 +13,20 @@ use crate::pages::Pages;
 /// The value of a pair that isn't there. Real ones are lower.
 pub(super) const NEVER: u32 = (1 << 24) - 1;
 
-/// A pair of symbols, mixed, in the top 42 bits. The lowest 21 are the caller's, and no lookup reads them.
+/// A pair of symbols, mixed so that any of its bits can number a bucket.
+///
+/// ```text
+///  63          53 52                        22 21 20            0
+/// +--------------+----------------------------+--+---------------+
+/// |  11 bits     |  31 bits: the tag          |0 |  a label      |
+/// +--------------+----------------------------+--+---------------+
+///  the top bits, 11 or more, number the bucket
+/// ```
+///
+/// Every bit of the pair is in the bucket's number or in the tag, so within a bucket equal tags mean equal pairs. The
+/// label is the caller's, and no lookup reads it.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Key(pub(super) u64);
+pub(super) struct Key(u64);
 
 impl Key {
     /// Symbols are below 2²¹, so a pair of them is a 42-bit number. Multiplying by an odd number permutes those.
@@ -24,7 +35,18 @@ impl Key {
         Self((u64::from(left) << 21 | u64::from(right)).wrapping_mul(0x278_DDE6_E5FD << 22))
     }
 
-    /// The lower 31 of the 42 bits. The bucket's number has the other 11, so in a bucket equal tags mean equal pairs.
+    /// `label` must be below 2²¹.
+    #[inline(always)]
+    pub(super) fn with_label(self, label: usize) -> Self {
+        Self(self.0 | label as u64)
+    }
+
+    #[inline(always)]
+    pub(super) fn label(self) -> usize {
+        self.0 as usize % (1 << 21)
+    }
+
+    /// The lowest bit is set, so that no tag is an empty slot's zero.
     #[inline(always)]
     fn tag(self) -> u32 {
         (self.0 >> 21) as u32 | 1
@@ -37,8 +59,16 @@ impl Key {
     }
 }
 
-/// One cache line: seven tags, and their values with the bits of [`NEVER`] flipped. The last tag is unused, and the
-/// last value is for any other pair: zero, which is `NEVER`, or [`OVERFLOWED`].
+/// One cache line, for up to seven pairs.
+///
+/// ```text
+/// tags     | t0 | t1 | t2 | t3 | t4 | t5 | t6 | unused |
+/// values   | v0 | v1 | v2 | v3 | v4 | v5 | v6 | other  |
+/// ```
+///
+/// A lookup compares all the tags at once, and reads the value under the first that matches, or else `other`. Values
+/// are stored with the bits of [`NEVER`] flipped, so a bucket of zeros answers `NEVER` to everything. Where an eighth
+/// pair belongs in the bucket, `other` is [`OVERFLOWED`].
 type Bucket = [[u32; 8]; 2];
 const TAGS: usize = 0;
 const VALUES: usize = 1;
@@ -70,20 +100,28 @@ pub(super) struct Reader<'a> {
 impl Buckets {
     pub(super) fn with_capacity(pairs: usize) -> Self {
         let len = (pairs / 4).next_power_of_two().max(1 << 11);
-        let (buckets, filters, lens) = (Pages::zeroed(len), vec![0; len], vec![0; len]);
-        Self { buckets, filters, lens, shift: 64 - len.ilog2(), overflow: AHashMap::new() }
+        Self {
+            buckets: Pages::zeroed(len),
+            filters: vec![0; len],
+            lens: vec![0; len],
+            shift: 64 - len.ilog2(),
+            overflow: AHashMap::new(),
+        }
     }
 
     /// Of two values for one pair, the later counts.
     #[inline]
     pub(super) fn insert(&mut self, key: Key, value: u32) {
-        let (at, tag) = ((key.0 >> self.shift) as usize, key.tag());
-        let (bucket, filter, bit) = (&mut self.buckets[at], &mut self.filters[at], 1 << key.filter_bit());
-        let earlier = (*filter & bit != 0).then(|| bucket[TAGS].iter().position(|&it| it == tag)).flatten();
-        *filter |= bit;
+        let at = (key.0 >> self.shift) as usize;
+        let bucket = &mut self.buckets[at];
+        let bit = 1 << key.filter_bit();
+        let may_be_there = self.filters[at] & bit != 0;
+        self.filters[at] |= bit;
+        let earlier = if may_be_there { bucket[TAGS].iter().position(|&tag| tag == key.tag()) } else { None };
         match earlier.unwrap_or(self.lens[at].into()) {
             slot @ ..OTHER => {
-                (bucket[TAGS][slot], bucket[VALUES][slot]) = (tag, value ^ NEVER);
+                bucket[TAGS][slot] = key.tag();
+                bucket[VALUES][slot] = value ^ NEVER;
                 self.lens[at] += u8::from(earlier.is_none());
             }
             _ => {
@@ -128,10 +166,8 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn get_scalar(self, key: Key) -> u32 {
         let bucket = self.bucket(key);
-        self.value(
-            key,
-            bucket[VALUES][bucket[TAGS].iter().position(|&tag| tag == key.tag()).unwrap_or(OTHER)],
-        )
+        let slot = bucket[TAGS].iter().position(|&tag| tag == key.tag()).unwrap_or(OTHER);
+        self.value(key, bucket[VALUES][slot])
     }
 
     #[inline(always)]

@@ -1,7 +1,8 @@
 //! Works out, from the tokens' texts, the merges that can happen.
 //!
-//! A file may let many pairs make one token. But the merges inside a token's span happen in the same order wherever it
-//! stands, so only one pair ever makes it: the last of encoding its own text.
+//! A file may list both `t`+`he` and `th`+`e` for `the`. BPE only ever uses one of them: the last merge when it encodes
+//! `the` alone. That holds inside any longer piece too, since the merges within a token's text happen in the same order
+//! wherever it stands. Loading drops the other.
 
 use fearless_simd::Level;
 
@@ -44,9 +45,11 @@ pub(super) fn possible(vocab: &Vocab, alphabet: &Alphabet, listed: &[Merge]) -> 
         return None;
     }
     // Each token's places in the list, as a chain from the last.
-    let (mut last, mut earlier) = (vec![NEVER; vocab.len()], Vec::with_capacity(listed.len()));
+    let mut last = vec![NEVER; vocab.len()];
+    let mut earlier = Vec::with_capacity(listed.len());
     for (place, merge) in (0..).zip(listed) {
-        earlier.push(std::mem::replace(&mut last[merge.result as usize], place));
+        earlier.push(last[merge.result as usize]);
+        last[merge.result as usize] = place;
     }
     let is_by_id = listed.is_sorted_by_key(|merge| merge.result);
     let mut pairs = Pairs::by_result(vocab.len(), last.iter().copied().filter(|_| !is_by_id));
@@ -65,9 +68,9 @@ pub(super) fn possible(vocab: &Vocab, alphabet: &Alphabet, listed: &[Merge]) -> 
             place != NEVER
         });
     };
-    let (merges, has_twins) =
+    let (merges, has_duplicates) =
         last_merges(vocab, alphabet, |id| last[id as usize] != NEVER, &mut pairs, keep_listed);
-    (!has_twins).then_some((merges, pairs))
+    (!has_duplicates).then_some((merges, pairs))
 }
 
 /// Encodes each token's text, and adds the last merges that `select` leaves to `pairs`. Returns those merges, best
@@ -82,9 +85,12 @@ fn last_merges(
     // Encoding a token needs only the merges of shorter ones.
     let mut by_length = vec![Vec::new(); vocab.longest() + 1];
     vocab.iter().filter(|&(id, _)| can_be_made(id)).for_each(|(id, token)| by_length[token.len()].push(id));
-    let (Scratch { mut symbols, mut merged, mut heap, .. }, level) = (Scratch::default(), Level::new());
-    let (mut lockstep, mut found) = (Box::<Lockstep>::default(), Vec::new());
-    let (mut merges, mut has_twins) = (Vec::with_capacity(vocab.len()), false);
+    let Scratch { mut symbols, mut merged, mut heap, .. } = Scratch::default();
+    let level = Level::new();
+    let mut lockstep = Box::<Lockstep>::default();
+    let mut found = Vec::new();
+    let mut merges = Vec::with_capacity(vocab.len());
+    let mut has_duplicates = false;
     let text = |id: u32| vocab.token(id).unwrap_or_default();
     for group in by_length.iter().flat_map(|ids| ids.chunks(LANES)) {
         // The texts are far apart, and read together their waits overlap.
@@ -107,7 +113,7 @@ fn last_merges(
                 merge_symbols(level, pairs, &symbols, &mut heap, &mut merged);
             }
             match merged[..] {
-                [whole] => has_twins |= whole.id != result,
+                [whole] => has_duplicates |= whole.id != result,
                 [left, right] => found.push(Merge { left: left.id, right: right.id, result }),
                 _ => {}
             }
@@ -118,10 +124,10 @@ fn last_merges(
                 pairs.insert(merge);
                 merges.push(merge);
             } else {
-                has_twins = true;
+                has_duplicates = true;
             }
         }
     }
     merges.sort_by_key(|merge| (pairs.outcome(merge.result).priority, merge.result));
-    (merges, has_twins)
+    (merges, has_duplicates)
 }

@@ -12,7 +12,8 @@ const POSITION_BITS: u32 = 40;
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
     nodes: Vec<Node>,
-    /// Priority above position, so that the leftmost of equals comes first. Entries go stale and are skipped.
+    /// Each entry is `priority << 40 | position`, so the leftmost of equals comes first. An entry whose node has another
+    /// priority by then is stale, and is skipped.
     heap: BinaryHeap<Reverse<u64>>,
     dropped: Vec<Reverse<u64>>,
 }
@@ -62,7 +63,8 @@ pub(super) fn merge(
         heap.extend(dropped.drain(..));
         let next = nodes[right].next;
         nodes[right].priority = NEVER;
-        (nodes[at].id, nodes[at].next) = (result, next);
+        nodes[at].id = result;
+        nodes[at].next = next;
         if let Some(node) = nodes.get_mut(next) {
             node.before = at;
         }
@@ -86,6 +88,7 @@ fn offer(pairs: &Pairs, nodes: &mut [Node], at: usize) -> Option<Reverse<u64>> {
     let left = nodes.get(at)?;
     let none = Outcome { priority: NEVER, id: 0 };
     let outcome = nodes.get(left.next).map_or(none, |right| pairs.get_scalar(left.id, right.id));
-    (nodes[at].priority, nodes[at].result) = (outcome.priority, outcome.id);
+    nodes[at].priority = outcome.priority;
+    nodes[at].result = outcome.id;
     (outcome.priority != NEVER).then_some(Reverse(u64::from(outcome.priority) << POSITION_BITS | at as u64))
 }

@@ -10,21 +10,29 @@ use super::scratch::{Group, Method, Scratch};
 use super::whole_chars::WholeChars;
 use crate::{Token, TokenLists};
 
+/// What the ranges are that a caller gives.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Given {
+    Pieces,
+    /// Each may be all of its piece, or only some of it.
+    Parts,
+}
+
 impl Bpe {
-    /// Adds a list for each of several ranges of `text`. Without `whole_first` it only merges them.
+    /// Adds a list for each of several ranges of `text`.
     pub(super) fn tokenize_many(
         &self,
         text: &str,
         mut pieces: &[Range<usize>],
-        whole_first: bool,
+        given: Given,
         scratch: &mut crate::Scratch,
         lists: &mut TokenLists,
     ) {
-        let whole_first = whole_first && self.unmade.as_ref().is_none_or(|unmade| !unmade.is_empty());
         while !pieces.is_empty() {
             // Even groups, so that the last is not left with a few.
-            let (group, rest) = pieces.split_at(pieces.len().div_ceil(pieces.len().div_ceil(LANES)));
-            self.merge_group(text, group, whole_first, scratch);
+            let groups = pieces.len().div_ceil(LANES);
+            let (group, rest) = pieces.split_at(pieces.len().div_ceil(groups));
+            self.merge_group(text, group, given, scratch);
             // It has no vectors, but counts bits.
             dispatch!(self.level, _ => self.gather(text, group, scratch, &mut lists.tokens, &mut lists.ends));
             pieces = rest;
@@ -32,23 +40,19 @@ impl Bpe {
     }
 
     /// Chooses how each piece gets its tokens, and merges those that can go in lockstep.
-    fn merge_group(
-        &self,
-        text: &str,
-        pieces: &[Range<usize>],
-        whole_first: bool,
-        scratch: &mut crate::Scratch,
-    ) {
+    fn merge_group(&self, text: &str, pieces: &[Range<usize>], given: Given, scratch: &mut crate::Scratch) {
         let Scratch { many: Group { lockstep, units, methods }, units: spelled, .. } = &mut scratch.bpe;
         methods.clear();
         let lockstep = lockstep.get_or_insert_default();
         lockstep.clear();
         units.clear();
+        let looks_up_wholes = self.looks_up_wholes();
         for range in pieces {
             let bytes = &text.as_bytes()[range.clone()];
-            let whole = if whole_first { self.whole_piece(bytes) } else { None };
+            let whole = if looks_up_wholes { self.whole_piece(bytes) } else { None };
             methods.push(match (whole, self.alphabet.byte_ids()) {
-                (Some(id), _) => Method::Whole(id),
+                (Some(id), _) if given == Given::Pieces => Method::Whole(id),
+                (Some(id), _) => Method::AloneIfWhole(id),
                 (_, Some(ids)) if bytes.len() <= MAX_SYMBOLS && ids.cover(bytes) => {
                     match self.whole_chars_for(text, range) {
                         Some(chars) => lockstep.add_chars(&self.pairs, ids, chars, &text[range.clone()]),
@@ -77,7 +81,7 @@ impl Bpe {
     fn whole_chars_for(&self, text: &str, piece: &Range<usize>) -> Option<&WholeChars> {
         let piece = text.get(piece.clone())?;
         let (middle, last) = (piece.as_bytes().get(piece.len() / 2)?, piece.as_bytes().last()?);
-        if middle.is_ascii() || last.is_ascii() || self.unmade.is_none() {
+        if middle.is_ascii() || last.is_ascii() || !self.has_derived_merges() {
             return None;
         }
         self.whole_chars.for_piece(piece, || self.find_whole_chars())
@@ -116,10 +120,17 @@ impl Bpe {
                         tokens,
                     );
                 }
+                (&Method::AloneIfWhole(id), _) => {
+                    self.merge(&text[range.clone()], scratch, tokens);
+                    if !matches!(tokens[unplaced..], [only] if only.id == id) {
+                        tokens.truncate(unplaced);
+                    }
+                }
                 _ => self.merge(&text[range.clone()], scratch, tokens),
             }
             for token in &mut tokens[unplaced..] {
-                (token.start, token.end) = (token.start + range.start, token.end + range.start);
+                token.start += range.start;
+                token.end += range.start;
             }
             ends.push(tokens.len());
         }

@@ -112,7 +112,8 @@ impl Pairs {
     /// What a pair of bytes becomes.
     #[inline(always)]
     pub(super) fn of_bytes(&self) -> impl Fn([u8; 2]) -> Outcome + Copy {
-        let (values, outcome) = (&self.byte_pairs[..1 << 16], self.outcomes());
+        let values = &self.byte_pairs[..1 << 16];
+        let outcome = self.outcomes();
         move |bytes| outcome(values[usize::from(u16::from_le_bytes(bytes))])
     }
 

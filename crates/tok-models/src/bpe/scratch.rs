@@ -36,4 +36,7 @@ pub(super) enum Method {
     Units(Range<usize>),
     /// It is merged on its own.
     Alone,
+    /// It is a part with this token's text. Unless merging gives that token too, its tokens depend on whether it is all
+    /// of its piece, and it gets none.
+    AloneIfWhole(u32),
 }

@@ -11,10 +11,13 @@ use crate::Token;
 
 /// The most symbols that fit: one bit each, and one for the end.
 pub(super) const MAX: usize = 63;
-const NO_PAIR: u32 = first_key(NEVER);
+const NO_PAIR: Candidate = first_candidate(NEVER);
 
-/// The least key that a pair of this priority can have.
-pub(super) const fn first_key(priority: u32) -> u32 {
+/// A pair's priority, and below it six bits for its position. The least is the best pair, and the leftmost of equals.
+pub(super) type Candidate = u32;
+
+/// The least candidate of this priority.
+pub(super) const fn first_candidate(priority: u32) -> Candidate {
     priority << 6
 }
 
@@ -49,12 +52,25 @@ pub(super) struct Pair {
     pub(super) exists: bool,
 }
 
-/// Fewer than `N` symbols. A token lives at the position of its first symbol.
+/// Fewer than `N` symbols, as they merge. Nothing moves: a token lives at the position of its first symbol.
+///
+/// This is `lower` after `e`+`r` has merged, where `l`+`o` has priority 7 and no other pair merges:
+///
+/// ```text
+/// position     0        1     2     3     4     5
+/// ids          l        o     w     er    -
+/// starts       1        1     1     1     0     1
+/// candidates   7<<6|0   none  none  none  none
+/// results      lo
+/// ```
+///
+/// `%` by `N` changes no position. It spares a bounds check.
 #[derive(Clone, Copy, Debug)]
 #[repr(C, align(32))]
 pub(super) struct Symbols<const N: usize> {
-    /// For the pair that starts at each position, its priority above the position: the least is the next to merge.
-    keys: [u32; N],
+    /// For the pair that starts at each position.
+    candidates: [Candidate; N],
+    /// What that pair would become.
     results: [u32; N],
     ids: [u32; N],
     len: usize,
@@ -64,20 +80,29 @@ pub(super) struct Symbols<const N: usize> {
 
 impl<const N: usize> Symbols<N> {
     pub(super) const EMPTY: Self =
-        Self { keys: [NO_PAIR; N], results: [0; N], ids: [0; N], len: 0, starts: 1 };
+        Self { candidates: [NO_PAIR; N], results: [0; N], ids: [0; N], len: 0, starts: 1 };
 
-    /// Starts over with these symbols, and no pair that merges.
+    /// Starts over with `len` tokens of one symbol each, and no pair that merges.
+    #[inline(always)]
+    fn reset(&mut self, len: usize) {
+        self.candidates = [NO_PAIR; N];
+        self.len = len;
+        self.starts = u64::MAX >> (63 - len);
+    }
+
+    /// Starts over with these symbols, whose pairs are yet to be set.
     #[inline(always)]
     pub(super) fn spell(&mut self, symbols: impl ExactSizeIterator<Item = u32>) {
-        (self.keys, self.len, self.starts) = ([NO_PAIR; N], symbols.len(), u64::MAX >> (63 - symbols.len()));
+        self.reset(symbols.len());
         self.ids.iter_mut().zip(symbols).for_each(|(id, symbol)| *id = symbol);
     }
 
     #[inline(always)]
     pub(super) fn spell_bytes(&mut self, pairs: &Pairs, ids: &ByteIds, bytes: &[u8]) -> &mut Self {
-        (self.keys, self.len, self.starts) = ([NO_PAIR; N], bytes.len(), u64::MAX >> (63 - bytes.len()));
+        self.reset(bytes.len());
+        let of_bytes = pairs.of_bytes();
         // There are fewer than `N`. Saying so spares the loop its bounds checks.
-        let (of_bytes, bytes) = (pairs.of_bytes(), &bytes[..bytes.len().min(N - 1)]);
+        let bytes = &bytes[..bytes.len().min(N - 1)];
         self.ids[0] = bytes.first().map_or(0, |&byte| ids.of(byte));
         for (at, pair) in bytes.windows(2).enumerate() {
             self.ids[at + 1] = ids.of(pair[1]);
@@ -97,21 +122,25 @@ impl<const N: usize> Symbols<N> {
         piece: &str,
         mut unset: impl FnMut(Pair),
     ) {
-        (self.keys, self.len) = ([NO_PAIR; N], piece.len());
-        let (of_bytes, bytes) = (pairs.of_bytes(), piece.as_bytes());
-        let (mut starts, mut last, mut left) = (1 << piece.len(), 0, 0);
+        self.reset(piece.len());
+        let of_bytes = pairs.of_bytes();
+        let bytes = piece.as_bytes();
+        let mut starts = 1 << piece.len();
+        // The latest symbol, and its position.
+        let (mut left, mut last) = (0, 0);
         chars.spell(
             piece,
             #[inline(always)]
             |start, len, whole| {
                 let right = whole.unwrap_or_else(|| ids.of(bytes[start]));
                 unset(Pair { at: last, left, right, exists: start > 0 });
-                (self.ids[start % N], last, left) = (right, start, right);
+                self.ids[start % N] = right;
+                (left, last) = (right, start);
                 starts |= 1 << start;
                 if whole.is_none() {
                     for at in start + 1..start + len {
                         self.set_pair(last, of_bytes([bytes[last], bytes[at]]));
-                        (last, left) = (at, ids.of(bytes[at]));
+                        (left, last) = (ids.of(bytes[at]), at);
                         self.ids[at % N] = left;
                         starts |= 1 << at;
                     }
@@ -132,37 +161,38 @@ impl<const N: usize> Symbols<N> {
 
     #[inline(always)]
     pub(super) fn set_pair(&mut self, at: usize, outcome: Outcome) {
-        self.keys[at % N] = first_key(outcome.priority) | at as u32;
+        self.candidates[at % N] = first_candidate(outcome.priority) | at as u32;
         self.results[at % N] = outcome.id;
     }
 
     #[inline(always)]
     fn merge<S: Simd>(&mut self, simd: S, pairs: &Pairs, tokens: &mut Vec<Token>) {
-        while let key @ ..NO_PAIR = self.best(simd) {
-            for pair in self.join(key) {
+        while let best @ ..NO_PAIR = self.best(simd) {
+            for pair in self.join(best) {
                 self.set_pair(pair.at, pairs.get(simd, pair.left, pair.right, pair.exists));
             }
         }
         self.emit(0, tokens);
     }
 
-    /// The key of the next pair to merge, or one from `NO_PAIR` up.
+    /// The next pair to merge, or one from `NO_PAIR` up.
     #[inline(always)]
-    pub(super) fn best<S: Simd>(&self, simd: S) -> u32 {
-        let mut least = u32x8::from_slice(simd, &self.keys[..8]);
-        for keys in self.keys[8..].chunks_exact(8) {
-            least = least.min(u32x8::from_slice(simd, keys));
+    pub(super) fn best<S: Simd>(&self, simd: S) -> Candidate {
+        let mut least = u32x8::from_slice(simd, &self.candidates[..8]);
+        for eight in self.candidates[8..].chunks_exact(8) {
+            least = least.min(u32x8::from_slice(simd, eight));
         }
         least.reduce_min()
     }
 
-    /// Makes the merge that `key` stands for, with no branch. The two new pairs count as not merging until set.
+    /// Makes a merge, with no branch. The two new pairs count as not merging until set.
     #[inline(always)]
-    pub(super) fn join(&mut self, key: u32) -> [Pair; 2] {
-        let at = key as usize % N;
-        let later = self.starts & u64::MAX << at << 1;
-        let (right, next) =
-            (later.trailing_zeros() as usize, (later & (later - 1)).trailing_zeros() as usize);
+    pub(super) fn join(&mut self, best: Candidate) -> [Pair; 2] {
+        // The tokens around the merge are at `before`, `at`, `right` and `next`, and the middle two become one.
+        let at = best as usize % N;
+        let later = self.starts & (u64::MAX << at << 1);
+        let right = later.trailing_zeros() as usize;
+        let next = without_lowest(later).trailing_zeros() as usize;
         // The first token has nothing before it. Its would-be pair goes to the last position, which is spare.
         let earlier = self.starts & !(u64::MAX << at);
         let before = (63 + 64 - earlier.leading_zeros() as usize) % N;
@@ -170,7 +200,9 @@ impl<const N: usize> Symbols<N> {
 
         let id = self.results[at];
         self.ids[at] = id;
-        (self.keys[before], self.keys[at], self.keys[right % N]) = (NO_PAIR, NO_PAIR, NO_PAIR);
+        self.candidates[before] = NO_PAIR;
+        self.candidates[at] = NO_PAIR;
+        self.candidates[right % N] = NO_PAIR;
         [
             Pair { at: before, left: self.ids[before], right: id, exists: earlier != 0 },
             Pair { at, left: id, right: self.ids[next % N], exists: next < self.len },
@@ -179,24 +211,32 @@ impl<const N: usize> Symbols<N> {
 
     /// Passes each two neighbouring tokens to `take`.
     #[inline(always)]
-    pub(super) fn pairs(&self, mut take: impl FnMut(Pair)) {
-        let (mut at, mut starts) = (0, self.starts & (self.starts - 1));
+    pub(super) fn for_each_pair(&self, mut take: impl FnMut(Pair)) {
+        let mut at = 0;
+        let mut starts = without_lowest(self.starts);
         while let next = starts.trailing_zeros() as usize
             && next < self.len
         {
             take(Pair { at, left: self.ids[at % N], right: self.ids[next % N], exists: true });
-            (at, starts) = (next, starts & (starts - 1));
+            at = next;
+            starts = without_lowest(starts);
         }
     }
 
     #[inline(always)]
     pub(super) fn emit(&self, base: usize, tokens: &mut Vec<Token>) {
-        let (mut start, mut starts) = (0, self.starts);
+        let mut start = 0;
+        let mut starts = self.starts;
         tokens.extend((1..starts.count_ones()).map(|_| {
-            starts &= starts - 1;
+            starts = without_lowest(starts);
             let end = starts.trailing_zeros() as usize;
             let start = std::mem::replace(&mut start, end);
             Token { id: self.ids[start % N], start: base + start, end: base + end }
         }));
     }
+}
+
+#[inline(always)]
+fn without_lowest(bits: u64) -> u64 {
+    bits & (bits - 1)
 }

@@ -1,8 +1,11 @@
 //! The characters that a byte-level piece can start with as whole tokens, which saves the merges that make them.
 //!
-//! Until a character is whole it has a pair that is no later than the latest of its own merges. So it is made just as
-//! it would be alone, unless a merge that is earlier than that takes a fragment of it. And having it sooner changes
-//! nothing if every merge that takes it whole is later.
+//! `中` is the bytes E4 B8 AD, which two merges make into one token. Starting with that token gives the same result if:
+//!
+//! - no merge that takes a fragment of it, such as AD with the next character's E6, comes before its own two; and
+//! - every merge that takes it whole, such as `中`+`国`, comes after them, so that having it sooner changes nothing.
+//!
+//! The second is known from the character alone. The first depends on its neighbours' bytes.
 
 use ahash::AHashMap;
 
@@ -18,7 +21,7 @@ pub(super) struct WholeChars {
     /// For the Basic Multilingual Plane: each character's token, and how early the latest of its own merges is.
     chars: Box<[[u32; 2]; 1 << 16]>,
     /// By the two bytes at its joint, how early the first merge is that has a fragment of a character on either side.
-    takers: Box<[[Earliness; 256]; 256]>,
+    fragment_merges: Box<[[Earliness; 256]; 256]>,
 }
 
 impl WholeChars {
@@ -38,7 +41,7 @@ impl WholeChars {
         let (own, others): (Vec<Merge>, Vec<Merge>) =
             merges.iter().filter(has_small).partition(|merge| is_small[merge.result as usize]);
 
-        let mut this = Self { chars: bytemuck::zeroed_box(), takers: bytemuck::zeroed_box() };
+        let mut this = Self { chars: bytemuck::zeroed_box(), fragment_merges: bytemuck::zeroed_box() };
         let last_merges: AHashMap<u32, Earliness> = own.iter().map(|it| (it.result, earliness(it))).collect();
         for merge in &own {
             // A character has at most three bytes here, so it has at most one other merge.
@@ -52,8 +55,8 @@ impl WholeChars {
                 match (only_char(token), text(merge.left).last(), text(merge.right).first()) {
                     (Some(c), ..) if earliness(merge) >= this.chars[c][1] => this.chars[c] = [0; 2],
                     (None, Some(&last), Some(&first)) => {
-                        let taker = &mut this.takers[usize::from(last)][usize::from(first)];
-                        *taker = earliness(merge).max(*taker);
+                        let earliest = &mut this.fragment_merges[usize::from(last)][usize::from(first)];
+                        *earliest = earliness(merge).max(*earliest);
                     }
                     _ => {}
                 }
@@ -65,14 +68,20 @@ impl WholeChars {
     /// Passes `each` the first byte and the length of every character of `piece`, with its token if it can start whole.
     #[inline(always)]
     pub(super) fn spell(&self, piece: &str, mut each: impl FnMut(usize, usize, Option<u32>)) {
-        let (bytes, mut chars, mut start, mut before) = (piece.as_bytes(), piece.char_indices(), 0, 0);
+        let bytes = piece.as_bytes();
+        let mut chars = piece.char_indices();
+        let mut start = 0;
+        // How early a merge could take a fragment at the character's start, and below at its end.
+        let mut before = 0;
         while let Some((_, c)) = chars.next() {
             let end = chars.offset();
-            let after =
-                bytes.get(end).map_or(0, |&next| self.takers[usize::from(bytes[end - 1])][usize::from(next)]);
+            let after = bytes
+                .get(end)
+                .map_or(0, |&next| self.fragment_merges[usize::from(bytes[end - 1])][usize::from(next)]);
             let [id, earliness] = self.chars.get(c as usize).copied().unwrap_or_default();
             each(start, end - start, (earliness > after.max(before)).then_some(id));
-            (start, before) = (end, after);
+            start = end;
+            before = after;
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Merges a very long piece a window at a time, in linear time and constant working memory.
 //!
-//! A row of tokens is the encoding of its text exactly when each two neighbours, encoded on their own, stay
-//! those two: the first merge to cross any border would also cross it with nothing else around. Inside a window
-//! that holds already, so only the seam between two windows needs the check.
+//! Say that one window ends in the token `low` and the next starts with `er`. If `lower`, encoded alone, gives `low` and
+//! `er` again, then no merge crosses that seam in the whole piece either: the first merge to cross it would also do so
+//! with nothing else around. If it gives anything else, we start again with wider windows.
 
 use super::heap::{self, Scratch};
 use super::pairs::Pairs;
@@ -11,7 +11,8 @@ use crate::Token;
 const FIRST_WIDTH: usize = 512;
 
 pub(super) fn merge(pairs: &Pairs, symbols: &[u32], scratch: &mut Scratch, tokens: &mut Vec<Token>) {
-    let (first, mut width) = (tokens.len(), FIRST_WIDTH);
+    let first = tokens.len();
+    let mut width = FIRST_WIDTH;
     while width < symbols.len() {
         if merge_in_windows(pairs, symbols, width, scratch, tokens) {
             return;
@@ -22,6 +23,13 @@ pub(super) fn merge(pairs: &Pairs, symbols: &[u32], scratch: &mut Scratch, token
     heap::merge(pairs, symbols, || false, scratch, tokens);
 }
 
+/// The symbols of the two tokens that meet where one window ends.
+#[derive(Clone, Copy, PartialEq)]
+struct Seam<'a> {
+    symbols: &'a [u32],
+    left_len: usize,
+}
+
 /// Gives up, with `false`, at a seam that doesn't hold.
 fn merge_in_windows(
     pairs: &Pairs,
@@ -30,8 +38,10 @@ fn merge_in_windows(
     scratch: &mut Scratch,
     tokens: &mut Vec<Token>,
 ) -> bool {
-    let (mut window_tokens, mut seam_tokens) = (Vec::<Token>::new(), Vec::new());
-    let (mut last_window, mut last_seam): (&[u32], (&[u32], usize)) = (&[], (&[], 0));
+    let mut window_tokens: Vec<Token> = Vec::new();
+    let mut seam_tokens = Vec::new();
+    let mut last_window: &[u32] = &[];
+    let mut last_seam = Seam { symbols: &[], left_len: 0 };
     let mut at = 0;
     while at < symbols.len() {
         let window = &symbols[at..symbols.len().min(at + width)];
@@ -42,11 +52,12 @@ fn merge_in_windows(
             last_window = window;
         }
         if let Some(left) = tokens.last().filter(|_| at > 0) {
-            let seam = (&symbols[left.start..at + window_tokens[0].end], at - left.start);
+            let seam =
+                Seam { symbols: &symbols[left.start..at + window_tokens[0].end], left_len: at - left.start };
             if seam != last_seam {
                 seam_tokens.clear();
-                heap::merge(pairs, seam.0, || false, scratch, &mut seam_tokens);
-                if seam_tokens[0].end != seam.1 {
+                heap::merge(pairs, seam.symbols, || false, scratch, &mut seam_tokens);
+                if seam_tokens[0].end != seam.left_len {
                     return false;
                 }
                 last_seam = seam;

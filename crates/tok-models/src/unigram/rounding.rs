@@ -5,10 +5,10 @@
 //! tie, or swap places, once 50,000 has been added to both. So tokens are reused only if each choice behind them won by
 //! more than rounding can undo.
 
-use super::{Flavor, RESTART, Scratch, UNMATCHED, Unigram, viterbi};
+use super::{Flavor, RESTART, Scores, Scratch, UNMATCHED, Unigram, viterbi};
 use crate::junctions::{Junctions, SHORT_PART, after_lead, sentencepiece_word_ends};
 use crate::trie::Trie;
-use crate::{Error, Token, WordEnds};
+use crate::{Error, Model, PieceKind, Token, WordEnds};
 
 /// The longest piece that is divided into parts. It bounds the sums, and so their rounding.
 const MAX_DIVIDED: usize = 1 << 10;
@@ -25,23 +25,11 @@ pub(super) fn junctions(trie: &Trie) -> Junctions {
 }
 
 impl Unigram {
-    /// Whether ties depend on the text before a piece, as they do in SentencePiece.
-    pub fn has_running_sum(&self) -> bool {
-        matches!(self.flavor, Flavor::SentencePiece { .. })
-    }
-
-    /// [`Model::word_ends`](crate::Model::word_ends) for a model that [has a running sum](Self::has_running_sum). It
-    /// holds only if the words go through [`tokenize_after`](Self::tokenize_after) in turn.
-    pub fn word_ends_with_sum(&self, marker: char) -> Option<WordEnds> {
-        let Flavor::SentencePiece { kinds, .. } = &self.flavor else { return None };
-        sentencepiece_word_ends(&self.vocab, kinds, marker)
-    }
-
     /// Appends `base` plus the start of each part of `piece`, or nothing.
     #[inline]
     pub(super) fn divide(&self, piece: &str, base: usize, starts: &mut Vec<usize>) {
         // In other scripts the parts are mostly single characters, or as rare as the piece.
-        if self.has_running_sum() || piece.len() > MAX_DIVIDED || !after_lead(piece).is_ascii() {
+        if self.running_sum().is_some() || piece.len() > MAX_DIVIDED || !after_lead(piece).is_ascii() {
             return;
         }
         let first = starts.len();
@@ -51,11 +39,8 @@ impl Unigram {
             let fuse = |at: usize| piece[..at].ends_with(is_unknown) && piece[at..].starts_with(is_unknown);
             junctions.unjoined(piece, base, fuse, starts);
         }
-        starts.truncate(if (starts.len() > first + 1) | (piece.len() <= SHORT_PART) {
-            starts.len()
-        } else {
-            first
-        });
+        let is_worth_caching = (starts.len() > first + 1) | (piece.len() <= SHORT_PART);
+        starts.truncate(if is_worth_caching { starts.len() } else { first });
     }
 
     /// Appends the tokens of a part, and returns whether they are the same among any other parts.
@@ -81,48 +66,56 @@ impl Unigram {
         };
         margin > rounding && !path.iter().any(may_fuse) && self.finish(part, path, tokens).is_ok()
     }
+}
+
+/// SentencePiece's Unigram, a word at a time.
+///
+/// SentencePiece adds up scores in `f32` over the whole text, so which of two nearly equal spellings wins depends on the
+/// sum so far. The words of a text must therefore come in turn, and one whose tokens are known still adds its scores.
+#[derive(Clone, Copy, Debug)]
+pub struct RunningSum<'a> {
+    pub(super) unigram: &'a Unigram,
+    pub(super) scores: &'a Scores<f32>,
+    pub(super) kinds: &'a [PieceKind],
+}
+
+impl RunningSum<'_> {
+    /// As [`Model::word_ends`], for words that go through [`tokenize_after`](Self::tokenize_after).
+    pub fn word_ends(self, marker: char) -> Option<WordEnds> {
+        sentencepiece_word_ends(&self.unigram.vocab, self.kinds, marker)
+    }
 
     /// Tokenizes a word of a longer text, whose ends no token crosses. `sum` is the running sum of the
     /// text so far, and is brought up to date. Returns whether the tokens would be the same after any text.
     ///
     /// # Errors
-    /// As for [`Model::tokenize`](crate::Model::tokenize).
+    /// As for [`Model::tokenize`].
     pub fn tokenize_after(
-        &self,
+        self,
         word: &str,
         sum: &mut f32,
         scratch: &mut crate::Scratch,
         tokens: &mut Vec<Token>,
     ) -> Result<bool, Error> {
-        let Scratch { wide, narrow, path } = &mut scratch.unigram;
-        let stable = match &self.flavor {
-            Flavor::Json { scores, .. } => {
-                viterbi::best_path(&self.trie, scores, word, 0.0, wide, path);
-                true
-            }
-            Flavor::SentencePiece { scores, .. } => {
-                let far_from_restart = self.stays_below_restart(*sum, word.len());
-                let (total, margin) = viterbi::best_path(&self.trie, scores, word, *sum, narrow, path);
-                *sum = total;
-                // Below 2¹⁷ each addition is off by at most 2⁻⁸. Two paths are compared, here and after any other text.
-                let rounding = word.chars().count() as f32 / 64.0;
-                far_from_restart && margin > rounding && path.iter().all(|token| token.id != UNMATCHED)
-            }
-        };
-        self.finish(word, path, tokens)?;
-        Ok(stable)
+        let Scratch { narrow, path, .. } = &mut scratch.unigram;
+        let is_far_from_restart = self.stays_below_restart(*sum, word.len());
+        let (total, margin) = viterbi::best_path(&self.unigram.trie, self.scores, word, *sum, narrow, path);
+        *sum = total;
+        self.unigram.finish(word, path, tokens)?;
+        // Below 2¹⁷ each addition is off by at most 2⁻⁸. Two paths are compared, here and after any other text.
+        let rounding = word.chars().count() as f32 / 64.0;
+        Ok(is_far_from_restart && margin > rounding && path.iter().all(|token| token.id != UNMATCHED))
     }
 
     /// The running sum after a word of `len` bytes for which [`tokenize_after`](Self::tokenize_after) gave `ids`
     /// and `true`. It is `None` where the sum may restart inside the word, which must then be tokenized again.
     #[inline]
-    pub fn sum_after(&self, sum: f32, ids: impl Iterator<Item = u32>, len: usize) -> Option<f32> {
-        let Flavor::SentencePiece { scores, .. } = &self.flavor else { return Some(sum) };
-        self.stays_below_restart(sum, len).then(|| ids.fold(sum, |sum, id| sum + scores.of(id)))
+    pub fn sum_after(self, sum: f32, ids: impl Iterator<Item = u32>, len: usize) -> Option<f32> {
+        self.stays_below_restart(sum, len).then(|| ids.fold(sum, |sum, id| sum + self.scores.of(id)))
     }
 
     #[inline]
-    fn stays_below_restart(&self, sum: f32, len: usize) -> bool {
-        matches!(&self.flavor, Flavor::SentencePiece { scores, .. } if sum.abs() + len as f32 * scores.largest < RESTART)
+    fn stays_below_restart(self, sum: f32, len: usize) -> bool {
+        sum.abs() + len as f32 * self.scores.largest < RESTART
     }
 }

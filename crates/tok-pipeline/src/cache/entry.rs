@@ -1,79 +1,117 @@
-//! What the cache is asked, and the form in which it holds its answers.
+//! The form in which the cache holds what it knows of a word.
 //!
-//! A word's values are its ids. With offsets, each id is followed by its packed span.
+//! A word's *values* are its ids. With offsets, each id is followed by its [packed span](crate::packed_span).
 
 use std::ops::Range;
 
-use crate::output::Output;
+/// How many values fit in an entry itself.
+pub(super) const INLINE: usize = 4;
+/// Ids and packed spans are below this bit, which leaves the top byte of an entry's last number for its tag.
+const TAG_SHIFT: u32 = 24;
+pub(super) const VALUE_MASK: u32 = (1 << TAG_SHIFT) - 1;
+const _: () = assert!(tok_models::Vocab::MAX_ID <= VALUE_MASK);
 
-/// The longest word that is cached.
-pub(crate) const MAX_WORD: usize = 128;
-pub(super) const SHORT: usize = 15;
+const SPILLED: u32 = 5;
+const PASSING: u32 = 6;
+const SAME_AS: u32 = 7;
+const MISSING: u32 = 8;
+const NO_KEY: u32 = u32::MAX;
 
-/// Up to four values, with their count above [`COUNT_SHIFT`] in the last. A larger count is one of the kinds below.
-pub(super) type Entry = [u32; 4];
-pub(super) const INLINE: u32 = 4;
-/// The first two numbers are a range of the arena. A long word's own bytes are just before that.
-pub(super) const SPILLED: u32 = 5;
-/// The first two numbers are a range of the values that are kept for this block only.
-pub(super) const PASSING: u32 = 6;
-/// The first number is an earlier word of the block that is the same, and was missing too. The second is as below.
-pub(super) const SAME_AS: u32 = 7;
-/// The second number is the place of the word's key in the block's list, or [`NO_KEY`] if it is not to be kept.
-pub(super) const MISSING: u32 = 8;
-pub(super) const NO_KEY: u32 = u32::MAX;
-/// Ids and packed spans are below this bit.
-pub(super) const COUNT_SHIFT: u32 = 24;
-pub(super) const LAST_VALUE: u32 = (1 << COUNT_SHIFT) - 1;
-const _: () = assert!(tok_models::Vocab::MAX_ID <= LAST_VALUE);
+/// A [`State`] in 16 bytes, which one vector instruction can copy.
+///
+/// ```text
+///             number 0   number 1   number 2   number 3    tag
+///           +----------+----------+----------+-----------+------+
+/// Inline    | value    | value    | value    | value     | 1..4 |   the tag is how many of them count
+/// Spilled   | start    | end      |          |           | 5    |
+/// Passing   | start    | end      |          |           | 6    |
+/// SameAs    | word     | key      |          |           | 7    |
+/// Missing   |          | key      |          |           | 8    |
+///           +----------+----------+----------+-----------+------+
+/// ```
+///
+/// A word with the ids 30 and 41 is `[30, 41, 41, 41 | 2 << 24]`. Only the first two states are ever in the table.
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub(super) struct Entry(pub(super) [u32; INLINE]);
 
-#[inline(always)]
-pub(super) fn count_of(entry: &Entry) -> u32 {
-    entry[3] >> COUNT_SHIFT
+/// Where the values of one of a block's words are.
+pub(super) enum State {
+    /// In the entry: the first so many of these.
+    Inline([u32; INLINE], usize),
+    /// In this range of the arena. A long word's own bytes are just before it.
+    Spilled(Range<usize>),
+    /// In this range of the values that are kept for one block only.
+    Passing(Range<usize>),
+    /// Wherever those of this earlier word are, which is the same and was missing too.
+    SameAs(usize),
+    /// Nowhere yet.
+    Missing,
 }
 
-/// Some words of one text.
-#[derive(Clone, Copy)]
-pub(crate) struct Block<'a> {
-    pub(crate) text: &'a str,
-    pub(crate) starts: &'a [usize],
-    pub(crate) ends: &'a [usize],
-}
-
-impl<'a> Block<'a> {
+impl Entry {
+    /// There must be one to [`INLINE`] values.
     #[inline(always)]
-    pub(crate) fn range(&self, at: usize) -> Range<usize> {
-        self.starts[at]..self.ends[at]
+    pub(super) fn inline(values: &[u32]) -> Self {
+        // Repeating the last needs no branch on their number.
+        let value = |at: usize| values[at.min(values.len() - 1)];
+        Self([value(0), value(1), value(2), value(3) | (values.len() as u32) << TAG_SHIFT])
     }
 
     #[inline(always)]
-    pub(super) fn bytes(&self, at: usize) -> &'a [u8] {
-        &self.text.as_bytes()[self.range(at)]
+    pub(super) fn spilled(values: Range<usize>) -> Self {
+        Self::tagged(SPILLED, values.start as u32, values.end as u32)
     }
-}
 
-/// A token's place in its word, and whether it starts a piece, as one value. With spans, one follows each id.
-#[inline]
-pub(crate) fn pack_span(span: Range<usize>, starts_word: u32) -> u32 {
-    span.start as u32 | (span.end as u32) << 8 | starts_word << 16
-}
-
-/// The reverse of [`pack_span`], for a word that starts at `base`.
-#[inline(always)]
-pub(crate) fn unpack_span(packed: u32, base: usize) -> (Range<usize>, u32) {
-    (base + (packed & 0xFF) as usize..base + (packed >> 8 & 0xFF) as usize, packed >> 16 & 1)
-}
-
-/// Appends the tokens that `values` stand for, of the word at `start`.
-#[inline]
-pub(crate) fn write_values<const SPANS: bool>(values: &[u32], start: usize, out: &mut Output) {
-    if !SPANS {
-        return out.ids.extend_from_slice(values);
+    #[inline(always)]
+    pub(super) fn passing(values: Range<usize>) -> Self {
+        Self::tagged(PASSING, values.start as u32, values.end as u32)
     }
-    for token in values.chunks_exact(2) {
-        let (span, starts_word) = unpack_span(token[1], start);
-        out.ids.push(token[0]);
-        out.spans.push(span);
-        out.words.push(starts_word);
+
+    /// `key` is the place of the word's key in the block's list of keys.
+    #[inline(always)]
+    pub(super) fn same_as(word: usize, key: usize) -> Self {
+        Self::tagged(SAME_AS, word as u32, key as u32)
+    }
+
+    /// `key` is as for [`same_as`](Self::same_as). A word that is not to be kept has none.
+    #[inline(always)]
+    pub(super) fn missing(key: Option<usize>) -> Self {
+        Self::tagged(MISSING, 0, key.map_or(NO_KEY, |key| key as u32))
+    }
+
+    #[inline(always)]
+    fn tagged(tag: u32, first: u32, second: u32) -> Self {
+        Self([first, second, 0, tag << TAG_SHIFT])
+    }
+
+    #[inline(always)]
+    fn tag(&self) -> u32 {
+        self.0[3] >> TAG_SHIFT
+    }
+
+    #[inline(always)]
+    pub(super) fn state(&self) -> State {
+        let [first, second, third, last] = self.0;
+        match self.tag() {
+            len @ ..SPILLED => State::Inline([first, second, third, last & VALUE_MASK], len as usize),
+            SPILLED => State::Spilled(first as usize..second as usize),
+            PASSING => State::Passing(first as usize..second as usize),
+            SAME_AS => State::SameAs(first as usize),
+            _ => State::Missing,
+        }
+    }
+
+    /// How many values it holds itself, unless they are elsewhere.
+    #[inline(always)]
+    pub(super) fn inline_len(&self) -> Option<usize> {
+        (self.tag() < SPILLED).then_some(self.tag() as usize)
+    }
+
+    /// For a word that is missing, the place of its key. For one that has none, that is past the end of any list.
+    #[inline(always)]
+    pub(super) fn key_place(&self) -> usize {
+        debug_assert!(self.tag() >= SAME_AS);
+        self.0[1] as usize
     }
 }

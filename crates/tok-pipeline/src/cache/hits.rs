@@ -2,6 +2,13 @@
 //!
 //! This is the crate's only `unsafe` code. No branch here depends on a word's length, on whether it is cached, or on
 //! how many tokens it has.
+//!
+//! Words go in runs of 64. While the slots of one run are read, those of the next are on their way from memory:
+//!
+//! ```text
+//! make keys, start loading   | run 0 | run 1 | run 2 |
+//! read slots                         | run 0 | run 1 | run 2 |
+//! ```
 
 #![allow(unsafe_code)]
 
@@ -11,10 +18,13 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16, u32x4};
 use prefetch_index::prefetch_index;
 
-use super::entry::{Block, Entry, INLINE, LAST_VALUE, count_of, unpack_span};
-use super::keys::Keys;
-use super::table::{Key, Slot, entry_of};
+use super::block::Block;
+use super::entry::{Entry, INLINE, VALUE_MASK};
+use super::keys::{Key, Keys};
+use super::slots::Slot;
+use super::table::entry_of;
 use crate::output::Output;
+use crate::packed_span::unpack_span;
 
 /// How many slots are prefetched before the first is read. Each word of a run has a bit in a mask.
 const RUN: usize = 64;
@@ -42,7 +52,7 @@ impl Probes {
     /// Puts the entry of each word's home slot in `found`. The words for which that is another's go to `elsewhere`
     /// with their keys, and the rest of their slots start loading.
     #[inline]
-    pub(super) fn at_home(
+    pub(super) fn look_at_home(
         &mut self,
         slots: &[Slot],
         keys: &Keys,
@@ -50,18 +60,19 @@ impl Probes {
         found: &mut [Entry],
         mut elsewhere: impl FnMut(usize, Key),
     ) {
-        let (looker, len) = (Looker::new(slots, keys, block.text.as_bytes()), block.starts.len());
+        let prober = Prober::new(slots, keys, block.text.as_bytes());
+        let len = block.len();
         let other_line = |probe: &Probe| prefetch_index(slots, (probe.home / size_of::<Slot>()) ^ 2);
         let [mut run, mut next] = self.0.each_mut();
-        looker.make_all(block.starts, block.ends, run);
+        prober.make_all(block.starts, block.ends, run);
         if len <= FEW {
             run[..len].iter().for_each(other_line);
         }
         for (first, found) in (0..).step_by(RUN).zip(found[..len].chunks_mut(RUN)) {
             let later = first + found.len();
-            // SAFETY: `looker` has made a probe in `run` for each of `found`.
+            // SAFETY: `prober` has made a probe in `run` for each of `found`.
             let mut others =
-                unsafe { looker.turn(run, found, &block.starts[later..], &block.ends[later..], next) };
+                unsafe { prober.turn(run, found, &block.starts[later..], &block.ends[later..], next) };
             while others != 0 {
                 let at = others.trailing_zeros() as usize;
                 others &= others - 1;
@@ -74,7 +85,7 @@ impl Probes {
 }
 
 /// Looks for the words of one text in one table.
-struct Looker<'a> {
+struct Prober<'a> {
     slots: &'a [Slot],
     keys: &'a Keys,
     text: &'a [u8],
@@ -82,7 +93,7 @@ struct Looker<'a> {
     tail: [u8; 32],
 }
 
-impl<'a> Looker<'a> {
+impl<'a> Prober<'a> {
     #[inline(always)]
     fn new(slots: &'a [Slot], keys: &'a Keys, text: &'a [u8]) -> Self {
         assert!(slots.len().is_power_of_two());
@@ -97,7 +108,8 @@ impl<'a> Looker<'a> {
     /// Makes a word's probe, and starts loading its slot.
     #[inline(always)]
     fn make(&self, start: usize, end: usize) -> Probe {
-        let (table, limit) = (bytemuck::cast_slice::<_, u8>(self.slots), self.text.len().saturating_sub(15));
+        let table: &[u8] = bytemuck::cast_slice(self.slots);
+        let limit = self.text.len().saturating_sub(15);
         let bytes = if start < limit {
             // SAFETY: the 16 bytes from `start` on are inside `text`.
             unsafe { &*self.text.as_ptr().add(start).cast() }
@@ -124,6 +136,7 @@ impl<'a> Looker<'a> {
             let [a, b] = [&probe.key.0, &slot[..2]].map(|key| u8x16::from_slice(simd, bytemuck::cast_slice(key)));
             a.simd_eq(b).to_bitmask()
         });
+        // Only a mask of 16 ones carries into the next bit.
         (same_bytes + 1) >> 16
     }
 
@@ -167,6 +180,7 @@ impl<'a> Looker<'a> {
                 at_home = 2 * at_home + unsafe { self.read(probe, found) };
             }
         }
+        // The first word's bit has been shifted furthest up, and belongs at the bottom.
         !at_home.reverse_bits() >> (RUN - found.len())
     }
 }
@@ -181,20 +195,21 @@ fn seldom() {}
 #[inline(always)]
 pub(super) fn append_inline(entries: &[Entry], values: &mut Vec<u32>) -> usize {
     let room = values.spare_capacity_mut();
-    let Some(last) = room.len().checked_sub(INLINE as usize) else { return 0 };
+    let Some(last) = room.len().checked_sub(INLINE) else { return 0 };
     let room = room.as_mut_ptr();
     let mut written = 0;
     let mut rest = entries;
     while let [entry, later @ ..] = rest
         && written <= last
-        && let count @ ..=INLINE = count_of(entry)
+        && let Some(len) = entry.inline_len()
     {
-        let kept: Entry = dispatch!(Level::baseline(), simd => {
-            (u32x4::from_slice(simd, entry) & u32x4::splat(simd, LAST_VALUE)).into()
+        let kept: [u32; INLINE] = dispatch!(Level::baseline(), simd => {
+            (u32x4::from_slice(simd, &entry.0) & u32x4::splat(simd, VALUE_MASK)).into()
         });
         // SAFETY: there is room for `INLINE` items from `written` on.
-        unsafe { room.add(written).cast::<Entry>().write(kept) };
-        (written, rest) = (written + count as usize, later);
+        unsafe { room.add(written).cast::<[u32; INLINE]>().write(kept) };
+        written += len;
+        rest = later;
     }
     // SAFETY: the first `written` spare items were written above.
     unsafe { values.set_len(values.len() + written) };
@@ -204,39 +219,36 @@ pub(super) fn append_inline(entries: &[Entry], values: &mut Vec<u32>) -> usize {
 /// The same for tokens with spans, of the words at `starts`.
 #[inline]
 pub(super) fn copy_inline(entries: &[Entry], starts: &[usize], out: &mut Output) -> usize {
-    const TOKENS: usize = INLINE as usize / 2;
+    const TOKENS: usize = INLINE / 2;
     let room = entries.len() * TOKENS;
     out.ids.reserve(room);
     out.spans.reserve(room);
-    out.words.reserve(room);
+    out.starts_piece.reserve(room);
     let ids = out.ids.spare_capacity_mut().as_mut_ptr().cast::<u32>();
     let spans = out.spans.spare_capacity_mut().as_mut_ptr().cast::<Range<usize>>();
-    let words = out.words.spare_capacity_mut().as_mut_ptr().cast::<u32>();
+    let flags = out.starts_piece.spare_capacity_mut().as_mut_ptr().cast::<u32>();
 
     let mut written = 0;
     let stop = entries.iter().zip(&starts[..entries.len()]).position(|(entry, &start)| {
-        let count = count_of(entry);
-        if count > INLINE {
-            return true;
-        }
-        for (at, &[id, packed]) in entry.as_chunks().0.iter().enumerate() {
-            let (span, starts_word) = unpack_span(packed, start);
+        let Some(len) = entry.inline_len() else { return true };
+        for (at, &[id, packed]) in entry.0.as_chunks().0.iter().enumerate() {
+            let (span, starts_piece) = unpack_span(packed, start);
             // SAFETY: each word writes `TOKENS` items from `written` on and adds at most `TOKENS` to it, so all writes
             // lie within the `room` reserved in each buffer.
             unsafe {
                 ids.add(written + at).write(id);
                 spans.add(written + at).write(span);
-                words.add(written + at).write(starts_word);
+                flags.add(written + at).write(starts_piece);
             }
         }
-        written += count as usize / 2;
+        written += len / 2;
         false
     });
     // SAFETY: the first `written` spare items of each buffer were written above.
     unsafe {
         out.ids.set_len(out.ids.len() + written);
         out.spans.set_len(out.spans.len() + written);
-        out.words.set_len(out.words.len() + written);
+        out.starts_piece.set_len(out.starts_piece.len() + written);
     }
     stop.unwrap_or(entries.len())
 }

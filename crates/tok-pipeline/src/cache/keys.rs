@@ -1,34 +1,68 @@
 //! Turns a word into its key in the table.
+//!
+//! ```text
+//!            byte 0                                    14   byte 15
+//!          +---------------------------------------------+-------------+
+//! " cat"   | 20 63 61 74 00 00 00 00 00 00 00 00 00 00 00 | 0x80 + 4    |   before the seed is mixed in
+//!          +-----------------------+---------------------+-------------+
+//! long     | hash                  | length, a constant  | 0xC0        |
+//!          +-----------------------+---------------------+-------------+
+//! ```
+//!
+//! Each cache flips a short key's first 15 bytes by a random seed, and a long word's hash starts from that seed. So no text
+//! can be made to collide on purpose.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16};
 
-use super::entry::SHORT;
-use super::table::Key;
+/// The longest word that is its own key.
+pub(super) const MAX_SHORT: usize = 15;
+/// The upper half of a long word's key, less its length. Its bits are well mixed, since a hash multiplies by it.
+const LONG_MARK: u64 = 0xC0_9E37_79B9_7F00 << 8;
 
-/// Makes keys. The top byte of one says what it is: 0x80 plus the length for a short word, and 0xC0 for a long one.
-#[derive(Clone)]
-#[repr(C, align(16))]
-pub(super) struct Keys {
-    /// By a word's length, the bits of 16 loaded bytes to keep, and the bits to flip.
-    shapes: [[[u8; 16]; 2]; SHORT + 2],
+/// Its upper half is never zero, which is what an empty slot has.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Key(pub(super) [u64; 2]);
+
+impl Key {
+    /// What a long word has in place of its key in the hot loops. No slot has it.
+    pub(super) const LONG: Self = Self([u64::MAX; 2]);
+
+    #[inline(always)]
+    pub(super) fn hash(self) -> usize {
+        let product = u128::from(self.0[0]) * u128::from(self.0[1]);
+        (product as u64 ^ (product >> 64) as u64) as usize
+    }
 }
 
-/// What a long word has in place of its key in the hot loops. No slot has it.
-pub(super) const LONG: Key = Key([u64::MAX; 2]);
+/// Makes keys.
+#[repr(C, align(16))]
+pub(super) struct Keys {
+    /// By a word's length. The last is for any long word.
+    masks: [Masks; MAX_SHORT + 2],
+}
+
+/// A key is `bytes & keep ^ flip`, where `bytes` are the 16 from the word's start.
+#[repr(C)]
+struct Masks {
+    keep: [u8; 16],
+    flip: [u8; 16],
+}
 
 impl Keys {
     pub(super) fn new() -> Self {
         let hasher = ahash::RandomState::new();
         let seed = (u128::from(hasher.hash_one(0)) << 64 | u128::from(hasher.hash_one(1))) >> 8;
-        let shapes = std::array::from_fn(|len| match len {
-            ..=SHORT => [(1 << (8 * len)) - 1, seed | (0x80 | len as u128) << 120].map(u128::to_le_bytes),
-            _ => [[0; 16], bytemuck::cast(LONG.0)],
+        let masks = std::array::from_fn(|len| match len {
+            ..=MAX_SHORT => Masks {
+                keep: ((1u128 << (8 * len)) - 1).to_le_bytes(),
+                flip: (seed | (0x80 + len as u128) << 120).to_le_bytes(),
+            },
+            _ => Masks { keep: [0; 16], flip: bytemuck::cast(Key::LONG.0) },
         });
-        Self { shapes }
+        Self { masks }
     }
 
-    /// A long word's key holds its length and its hash.
     #[inline(always)]
     pub(super) fn of(&self, word: &[u8]) -> Key {
         let Some(last) = word.last_chunk::<16>() else {
@@ -36,18 +70,20 @@ impl Keys {
             bytes[..word.len()].copy_from_slice(word);
             return dispatch!(Level::baseline(), simd => self.short(simd, &bytes, word.len()));
         };
-        let seed: [u64; 2] = bytemuck::cast(self.shapes[0][1]);
-        let hash = word[..word.len() - 1].as_chunks().0.iter().chain([last]).fold(0, |hash, &bytes| {
+        let seed: [u64; 2] = bytemuck::cast(self.masks[0].flip);
+        // The last 16 bytes may overlap the chunk before them.
+        let (chunks, _) = word[..word.len() - 1].as_chunks();
+        let hash = chunks.iter().chain([last]).fold(0, |hash, &bytes| {
             let [low, high]: [u64; 2] = bytemuck::cast(bytes);
             Key([low ^ seed[0] ^ hash, high ^ seed[1]]).hash() as u64
         });
-        Key([hash, (0xC0_9E37_79B9_7F00 << 8 | word.len() as u64).to_le()])
+        Key([hash, (LONG_MARK | word.len() as u64).to_le()])
     }
 
-    /// The key of the word that is the first `len` of `bytes`, or [`LONG`].
+    /// The key of the word that is the first `len` of `bytes`, or [`Key::LONG`].
     #[inline(always)]
     pub(super) fn short<S: Simd>(&self, simd: S, bytes: &[u8; 16], len: usize) -> Key {
-        let [keep, flip] = &self.shapes[len.min(SHORT + 1)];
+        let Masks { keep, flip } = &self.masks[len.min(MAX_SHORT + 1)];
         let [bytes, keep, flip] = [bytes, keep, flip].map(|bytes| u8x16::from_slice(simd, bytes));
         Key(bytemuck::cast(<[u8; 16]>::from(bytes & keep ^ flip)))
     }

@@ -4,14 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ahash::AHashMap;
-use aho_corasick::{AhoCorasick, Input, MatchKind};
-use memchr::memmem;
 use regex_syntax::is_word_character;
 use tok_normalize::Normalizer;
 
-use super::skip::Skip;
-use crate::Error;
+use super::search::Search;
 use crate::spec::{AddedToken, Spec, Vocab};
+use crate::{Error, Mode};
 
 /// Which parts of a text may hold control tokens.
 #[derive(Clone, Copy)]
@@ -49,15 +47,15 @@ pub(crate) struct Added {
 }
 
 pub(super) struct Matcher {
-    automaton: Option<AhoCorasick>,
-    /// Finds the bytes that every token starts with, if they share some.
-    lead: Option<memmem::Finder<'static>>,
-    skip: Skip,
+    search: Search,
+    /// Those that normalize to nothing are last.
     pub(super) tokens: Vec<AddedToken>,
+    first_empty: usize,
+    longest: usize,
 }
 
 impl Added {
-    pub(super) fn new(spec: &Spec, normalizers: &[Normalizer]) -> Result<Self, Error> {
+    pub(super) fn new(spec: &Spec, normalizers: &[Normalizer], mode: Mode) -> Result<Self, Error> {
         let normalizer = Normalizer::sequence(normalizers.iter().cloned());
         let mut tokens = spec.added_tokens.clone();
         tokens.retain(|token| !token.content.is_empty());
@@ -70,9 +68,13 @@ impl Added {
             }
         }
         let matcher = |normalized: bool| {
-            Matcher::new(tokens.iter().filter(|token| token.normalized == normalized).cloned().collect())
+            Matcher::new(
+                tokens.iter().filter(|token| token.normalized == normalized).cloned().collect(),
+                mode,
+            )
         };
-        let (raw, normalized) = (matcher(false)?, matcher(true)?);
+        let raw = matcher(false)?;
+        let normalized = matcher(true)?;
         let ids = spec.added_tokens.iter().map(|token| (token.content.clone(), token.id)).collect();
         Ok(Self {
             raw,
@@ -98,57 +100,40 @@ impl Added {
 }
 
 impl Matcher {
-    fn new(mut tokens: Vec<AddedToken>) -> Result<Self, Error> {
+    fn new(mut tokens: Vec<AddedToken>, mode: Mode) -> Result<Self, Error> {
         tokens.sort_by_key(|token| token.content.is_empty());
-        let patterns = tokens.iter().map(|token| &token.content).filter(|content| !content.is_empty());
-        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns);
-        let automaton = (!tokens.is_empty()).then(build).transpose();
-        let lead = tokens
-            .iter()
-            .map(|token| token.content.as_bytes())
-            .reduce(|lead, content| &lead[..lead.iter().zip(content).take_while(|(a, b)| a == b).count()]);
-        Ok(Self {
-            lead: lead.filter(|lead| !lead.is_empty()).map(|lead| memmem::Finder::new(lead).into_owned()),
-            skip: Skip::new(tokens.iter().map(|token| token.content.as_bytes())),
-            automaton: automaton
-                .map_err(|error| Error::Spec(format!("the added tokens are too many: {error}")))?,
-            tokens,
-        })
+        let texts: Vec<&str> =
+            tokens.iter().map(|token| &*token.content).filter(|text| !text.is_empty()).collect();
+        let longest = texts.iter().map(|text| text.len()).max().unwrap_or(0);
+        Ok(Self { search: Search::new(&texts, mode)?, first_empty: texts.len(), longest, tokens })
     }
 
-    /// Whether `text` surely has no token. On a short text, this is much quicker than starting a search.
+    /// Whether `text` surely has no token.
     #[inline]
     pub(super) fn is_absent(&self, text: &str) -> bool {
-        let lacks = |lead: &memmem::Finder<'_>| {
-            let first = memchr::memchr(lead.needle()[0], text.as_bytes());
-            first.is_none_or(|first| lead.find(&text.as_bytes()[first..]).is_none())
-        };
-        self.automaton.is_none() || self.lead.as_ref().is_some_and(lacks)
+        self.first_empty == self.tokens.len() && self.search.rules_out(text)
     }
 
     /// Whether the text of any token stands in `text`.
     #[inline]
     pub(super) fn occurs_in(&self, text: &str) -> bool {
-        self.automaton.as_ref().is_some_and(|automaton| automaton.is_match(text))
+        self.search.occurs_in(text)
     }
 
     /// A token that normalizes to nothing matches wherever no other does, as in the reference.
     #[inline]
-    fn find(
-        &self,
-        automaton: &AhoCorasick,
-        text: &str,
-        range: Range<usize>,
-    ) -> Option<(&AddedToken, Range<usize>)> {
-        let (start, empty) = (range.start, self.tokens.get(automaton.patterns_len()));
-        let end =
-            if empty.is_some() { range.end.min(start + automaton.max_pattern_len()) } else { range.end };
-        let skipped = self.skip.over(text.as_bytes().get(start..end)?);
-        let found = automaton.find(Input::new(text).range(start + skipped..end));
-        let found = found.filter(|found| empty.is_none() || found.start() == start);
-        found
-            .map(|found| (&self.tokens[found.pattern()], found.range()))
-            .or(empty.map(|token| (token, start..start)))
+    fn find(&self, text: &str, range: Range<usize>) -> Option<(&AddedToken, Range<usize>)> {
+        let with_token = |(number, found): (usize, Range<usize>)| (&self.tokens[number], found);
+        let Some(empty) = self.tokens.get(self.first_empty) else {
+            return self.search.find(text, range).map(with_token);
+        };
+        let start = range.start;
+        if start > range.end {
+            return None;
+        }
+        let here = self.search.find(text, start..range.end.min(start + self.longest));
+        let here = here.filter(|(_, found)| found.start == start);
+        Some(here.map_or((empty, start..start), with_token))
     }
 
     /// The next match in `text[*from..]`, and moves `from` past it. `untrusted` gives the untrusted range that
@@ -160,14 +145,14 @@ impl Matcher {
         from: &mut usize,
         mut untrusted: impl FnMut(&AddedToken, &Range<usize>) -> Option<Range<usize>>,
     ) -> Option<(&AddedToken, Range<usize>)> {
-        let automaton = self.automaton.as_ref()?;
         let mut limit = text.len();
         loop {
-            let Some((token, range)) = self.find(automaton, text, *from..limit) else {
+            let Some((token, range)) = self.find(text, *from..limit) else {
                 if limit == text.len() {
                     return None;
                 }
-                (*from, limit) = (limit.max(*from), text.len());
+                *from = limit.max(*from);
+                limit = text.len();
                 continue;
             };
 
@@ -176,7 +161,8 @@ impl Matcher {
             // A match that reaches into or out of untrusted text must not hide a token in the trusted text.
             match untrusted(token, &range) {
                 Some(untrusted) if untrusted.start > range.start => {
-                    (*from, limit) = (range.start, untrusted.start)
+                    *from = range.start;
+                    limit = untrusted.start;
                 }
                 Some(untrusted) => *from = past.min(untrusted.end.max(range.start + next_char)),
                 None => {

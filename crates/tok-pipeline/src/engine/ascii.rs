@@ -33,7 +33,9 @@ impl AsciiTable {
         }
         // The caller looks for added tokens in the result, so that must be the text in which they are matched.
         for (byte, searched) in table.bytes.iter_mut().zip(searched.into_iter().flatten()) {
-            *byte *= u8::from(*byte == searched);
+            if *byte != searched {
+                *byte = 0;
+            }
         }
         table.bytes.iter().any(|&byte| byte != 0).then_some(table)
     }
@@ -75,7 +77,8 @@ impl AsciiTable {
         let mapped = |byte: u8| self.bytes[usize::from(byte)];
         let (mut plain, mut same) = (true, true);
         for byte in word.bytes() {
-            (plain, same) = (plain & (mapped(byte) != 0), same & (mapped(byte) == byte));
+            plain &= mapped(byte) != 0;
+            same &= mapped(byte) == byte;
         }
         if plain {
             text.extend(self.marker);

@@ -6,10 +6,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use tok_models::Vocab;
+use tok_models::{Model, Vocab};
 
 use super::lazy::get_or_try;
-use super::model::AnyModel;
+use super::model::BuiltModel;
 use crate::spec::{self, PieceKind, Spec};
 use crate::{Error, Mode, Tables};
 
@@ -19,13 +19,14 @@ pub(super) struct SpecialGuard {
     mode: Mode,
     /// The special tokens that the model itself might give, as a bit set. The unknown token is not among them.
     specials: Vec<u64>,
-    safe_model: OnceLock<AnyModel>,
+    safe_model: OnceLock<BuiltModel>,
 }
 
 impl SpecialGuard {
     /// `folded` and `mode` are as for the model.
     pub(super) fn new(spec: Arc<Spec>, folded: bool, mode: Mode) -> Self {
-        let (vocab, unknown) = (spec.model.vocab(), spec.model.unknown());
+        let vocab = spec.model.vocab();
+        let unknown = spec.model.unknown();
         let mut specials = vec![0; vocab.len().div_ceil(64)];
         for token in spec.added_tokens.iter().filter(|token| token.special && Some(token.id) != unknown) {
             if vocab.token(token.id).is_some() {
@@ -43,11 +44,12 @@ impl SpecialGuard {
     }
 
     /// The model without those tokens. It is built when first needed, which for most tokenizers is never.
-    pub(super) fn safe_model(&self) -> Result<&AnyModel, Error> {
-        get_or_try(&self.safe_model, || {
+    pub(super) fn safe_model(&self) -> Result<&dyn Model, Error> {
+        let build = || {
             let model = without(&self.spec.model, &|id| self.is_special(id))?;
-            AnyModel::new(&model, self.folded, self.mode, Tables::default())
-        })
+            BuiltModel::new(&model, self.folded, self.mode, Tables::default())
+        };
+        get_or_try(&self.safe_model, build).map(BuiltModel::get)
     }
 }
 

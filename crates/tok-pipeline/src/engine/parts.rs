@@ -1,142 +1,236 @@
-//! The usual strategy: the model's fast algorithms, with a cache for the parts of a piece.
+//! The cache of parts, which a piece is divided into where no token crosses.
 //!
-//! A run of ideographs, or a word with the punctuation around it, seldom comes twice. Its parts do.
+//! `self.name` or a run of ideographs seldom comes twice, but `self`, `.` and `name` do. Parts go the way that words do:
+//! divide, look up, tokenize the misses, copy.
 
 use std::ops::Range;
 
-use tok_models::{Token, TokenLists};
+use tok_models::TokenLists;
 
-use super::caches::{BLOCK, Caches};
-use super::guard::SpecialGuard;
-use super::model::AnyModel;
-use super::strategy::{ModelScratch, Strategy};
+use super::caches::Caches;
+use super::pieces::ToModel;
+use super::values::push_values;
+use super::walk::{Place, Sink};
 use crate::Error;
-use crate::cache::{Block, Cache, pack_span};
-use crate::output::{Output, whole_chars};
+use crate::cache::{BLOCK_WORDS, Block, Cache};
+use crate::output::Output;
 
-/// Working memory for parts.
+/// The most bytes of neighbouring pieces that are divided together.
+const BLOCK_BYTES: usize = 6 << 10;
+
+/// The caches of parts, and their working memory.
+pub(super) struct Parts {
+    pub(super) caches: Caches,
+    pub(super) scratch: PartScratch,
+}
+
 #[derive(Default)]
 pub(super) struct PartScratch {
-    bounds: Vec<usize>,
+    divided: Divided,
     missing: Vec<usize>,
     ranges: Vec<Range<usize>>,
     lists: TokenLists,
     values: Vec<u32>,
 }
 
-/// It needs a model that gives a piece the same tokens wherever the piece stands. The model says where parts start.
-pub(super) struct ByParts<'a, const SPANS: bool> {
-    pub(super) model: &'a AnyModel,
-    pub(super) guard: &'a SpecialGuard,
-    /// No splitter has cut the pieces at punctuation.
-    pub(super) unsplit: bool,
-    pub(super) caches: &'a mut Caches,
-    pub(super) scratch: &'a mut ModelScratch,
-    pub(super) parts: &'a mut PartScratch,
+/// The parts of some pieces.
+#[derive(Default)]
+pub(super) struct Divided {
+    pub(super) starts: Vec<usize>,
+    pub(super) ends: Vec<usize>,
+    /// Where the model says that parts start, before the pieces' own starts are added.
+    inner: Vec<usize>,
 }
 
-/// Appends `tokens` of `text` in the cache's form, with spans that count from `base`. It returns whether they may be
-/// cached: there must be some, since an empty list stands for a failure, and none may be special.
-#[inline]
-pub(super) fn to_values<const SPANS: bool>(
-    guard: &SpecialGuard,
-    text: &str,
-    tokens: &[Token],
-    base: usize,
-    values: &mut Vec<u32>,
-) -> bool {
-    let mut refused = tokens.is_empty();
-    if !SPANS {
-        values.extend(tokens.iter().map(|token| token.id).inspect(|&id| refused |= guard.is_special(id)));
-        return !refused;
+impl Divided {
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.starts.clear();
+        self.ends.clear();
     }
-    for token in tokens {
-        refused |= guard.is_special(token.id);
-        let span = whole_chars(text, token);
-        values.extend([token.id, pack_span(span.start - base..span.end - base, 0)]);
+
+    /// Gives the parts that have only a start so far their ends. The last one's is `end`.
+    #[inline]
+    pub(super) fn close(&mut self, end: usize) {
+        let first = self.ends.len();
+        self.ends.extend_from_slice(&self.starts[first + 1..]);
+        self.ends.push(end);
     }
-    !refused
+
+    #[inline]
+    pub(super) fn of<'a>(&'a self, text: &'a str) -> Block<'a> {
+        Block { text, starts: &self.starts, ends: &self.ends }
+    }
 }
 
-impl PartScratch {
-    /// Looks a block of parts up, and fills in those of the missing ones that `may_cache` accepts with their values.
-    pub(super) fn look_up<const SPANS: bool>(
-        &mut self,
-        cache: &mut Cache,
-        block: Block<'_>,
-        model: &AnyModel,
-        guard: &SpecialGuard,
-        scratch: &mut ModelScratch,
-        may_cache: impl Fn(&str, &[u32]) -> bool,
-    ) {
-        let Self { missing, ranges, lists, values, .. } = self;
-        cache.look_up(block, |_| false, missing);
+impl<const SPANS: bool> ToModel<'_, SPANS> {
+    /// Looks a block of parts up, and tokenizes the missing ones. Some stay missing: those that are too long, have a
+    /// special token, or depend on their neighbours.
+    pub(super) fn look_up_parts(&mut self, parts: Block<'_>) -> &Cache {
+        let cache = self.parts.caches.get::<SPANS>();
+        let PartScratch { missing, ranges, lists, values, .. } = &mut self.parts.scratch;
+        cache.look_up(parts, |_| false, missing);
         if missing.is_empty() {
-            return;
+            return cache;
         }
         ranges.clear();
-        ranges.extend(missing.iter().map(|&at| block.range(at)));
+        ranges.extend(missing.iter().map(|&at| parts.range(at)));
         lists.clear();
-        model.get().tokenize_parts(block.text, ranges, &mut scratch.model, lists);
+        self.model.tokenize_parts(parts.text, ranges, &mut self.scratch.model, lists);
         for (list, &at) in missing.iter().enumerate() {
             values.clear();
-            if to_values::<SPANS>(guard, block.text, lists.get(list), block.starts[at], values)
-                && may_cache(block.text.get(block.range(at)).unwrap_or_default(), values)
-            {
-                cache.fill(block, at, values);
+            if push_values::<SPANS>(self.guard, parts.text, lists.get(list), parts.starts[at], values) {
+                cache.fill(parts, at, values);
             }
         }
-    }
-}
-
-impl<const SPANS: bool> ByParts<'_, SPANS> {
-    /// The cache of parts, with as many of a block's as can be had.
-    pub(super) fn look_up(&mut self, block: Block<'_>) -> &Cache {
-        let cache = self.caches.get::<SPANS>();
-        self.parts.look_up::<SPANS>(cache, block, self.model, self.guard, self.scratch, |_, _| true);
         cache
     }
 
-    /// Appends the tokens of the parts of `piece` between `bounds`. It returns `false` if the model refuses one.
-    fn encode_parts(&mut self, piece: &str, bounds: &[usize], out: &mut Output) -> bool {
-        for (starts, ends) in bounds[..bounds.len() - 1].chunks(BLOCK).zip(bounds[1..].chunks(BLOCK)) {
-            let block = Block { text: piece, starts, ends };
-            let mut at = self.look_up(block).copy::<SPANS>(block, 0, out);
-            while at < starts.len() {
-                // This part is too long for the cache, or has a special token.
-                let lists = &mut self.parts.lists;
-                lists.clear();
-                self.model.get().tokenize_parts(piece, &[block.range(at)], &mut self.scratch.model, lists);
-                if lists.get(0).is_empty() {
-                    return false;
-                }
-                out.extend::<SPANS>(piece, lists.get(0));
-                at = self.caches.get::<SPANS>().copy::<SPANS>(block, at + 1, out);
+    /// Appends the tokens of the parts that have just been looked up. Returns `false` at one that can't be had alone.
+    #[inline]
+    fn copy_parts(&mut self, parts: Block<'_>, out: &mut Output) -> bool {
+        let mut at = 0;
+        loop {
+            at = self.parts.caches.get::<SPANS>().copy::<SPANS>(parts, at, out);
+            if at == parts.len() {
+                return true;
             }
+            // It may only be too long for the cache.
+            let lists = &mut self.parts.scratch.lists;
+            lists.clear();
+            self.model.tokenize_parts(parts.text, &[parts.range(at)], &mut self.scratch.model, lists);
+            let tokens = lists.get(0);
+            if tokens.is_empty() || tokens.iter().any(|token| self.guard.is_special(token.id)) {
+                return false;
+            }
+            out.extend::<SPANS>(parts.text, tokens);
+            at += 1;
         }
-        true
+    }
+
+    /// Appends the tokens of one piece from its parts, or returns `false` if it must be tokenized whole.
+    #[inline]
+    pub(super) fn encode_in_parts(&mut self, piece: &str, out: &mut Output) -> bool {
+        let divided = &mut self.parts.scratch.divided;
+        divided.clear();
+        self.model.part_starts(piece, 0, self.unsplit, &mut divided.starts);
+        if divided.starts.is_empty() {
+            return false;
+        }
+        divided.close(piece.len());
+
+        let divided = std::mem::take(divided);
+        let parts = divided.of(piece);
+        let first = out.ids.len();
+        let is_done = (0..parts.len()).step_by(BLOCK_WORDS).all(|from| {
+            let block = parts.slice(from..parts.len().min(from + BLOCK_WORDS));
+            self.look_up_parts(block);
+            self.copy_parts(block, out)
+        });
+        self.parts.scratch.divided = divided;
+        if !is_done {
+            out.truncate(first);
+        }
+        is_done
+    }
+
+    /// Appends the tokens of many pieces from their parts. That is for a splitter whose pieces hold several words, such
+    /// as `the quick fox`, which seldom come twice and would only fill the cache of words.
+    ///
+    /// The model must [divide by neighbours](tok_models::Model::divides_by_neighbours).
+    pub(super) fn encode_run_on_pieces(
+        &mut self,
+        pieces: Block<'_>,
+        divided: &mut Divided,
+        place: &mut Place<'_>,
+        out: &mut Output,
+    ) -> Result<(), Error> {
+        let mut done = 0;
+        while done < pieces.len() {
+            let limit = pieces.starts[done] + BLOCK_BYTES;
+            let fitting = pieces.ends[done..].partition_point(|&end| end <= limit);
+            if fitting == 0 {
+                self.take_at(pieces, done, place, out)?;
+            } else {
+                self.encode_together(pieces.slice(done..done + fitting), divided, place, out)?;
+            }
+            done += fitting.max(1);
+        }
+        Ok(())
+    }
+
+    fn encode_together(
+        &mut self,
+        pieces: Block<'_>,
+        divided: &mut Divided,
+        place: &mut Place<'_>,
+        out: &mut Output,
+    ) -> Result<(), Error> {
+        self.divide_together(pieces, divided);
+        let parts = divided.of(pieces.text);
+        let first = out.ids.len();
+        self.look_up_parts(parts);
+        if self.copy_parts(parts, out) {
+            mark_piece_starts::<SPANS>(pieces, first, out);
+            return Ok(());
+        }
+        out.truncate(first);
+        (0..pieces.len()).try_for_each(|at| self.take_at(pieces, at, place, out))
+    }
+
+    fn take_at(
+        &mut self,
+        pieces: Block<'_>,
+        at: usize,
+        place: &mut Place<'_>,
+        out: &mut Output,
+    ) -> Result<(), Error> {
+        let first = out.ids.len();
+        self.take(pieces.word(at), place, out)?;
+        out.shift::<SPANS>(first, pieces.starts[at]);
+        Ok(())
+    }
+
+    /// Asks the model once for each run of pieces with no dropped text between them.
+    fn divide_together(&self, pieces: Block<'_>, divided: &mut Divided) {
+        divided.clear();
+        let mut first = 0;
+        while first < pieces.len() {
+            let neighbours = pieces.ends[first..].iter().zip(&pieces.starts[first + 1..]);
+            let last = first + neighbours.take_while(|(end, next_start)| end == next_start).count();
+            let run = pieces.starts[first]..pieces.ends[last];
+            divided.inner.clear();
+            self.model.part_starts(&pieces.text[run.clone()], run.start, true, &mut divided.inner);
+            union(&pieces.starts[first..=last], &divided.inner, &mut divided.starts);
+            divided.close(run.end);
+            first = last + 1;
+        }
     }
 }
 
-impl<const SPANS: bool> Strategy<SPANS> for ByParts<'_, SPANS> {
-    fn encode(&mut self, piece: &str, out: &mut Output) -> Result<bool, Error> {
-        let (mut bounds, first) = (std::mem::take(&mut self.parts.bounds), out.ids.len());
-        bounds.clear();
-        self.model.part_starts(piece, 0, self.unsplit, &mut bounds);
-        bounds.push(piece.len());
-        let done = bounds.len() > 1 && self.encode_parts(piece, &bounds, out);
-        self.parts.bounds = bounds;
-        if !done {
-            out.truncate(first);
-            self.scratch.emit::<SPANS, _>(piece, out, |scratch, tokens| {
-                self.model.get().tokenize(piece, scratch, tokens)
-            })?;
+/// Among the tokens from `first` on, one starts a piece if it is the first past the end of the piece before.
+fn mark_piece_starts<const SPANS: bool>(pieces: Block<'_>, first: usize, out: &mut Output) {
+    if !SPANS {
+        return;
+    }
+    let mut piece_ends = pieces.ends.iter().copied();
+    let mut piece_end = 0;
+    for (span, starts_piece) in out.spans[first..].iter().zip(&mut out.starts_piece[first..]) {
+        if span.start >= piece_end {
+            *starts_piece = 1;
+            piece_end = piece_ends.find(|&end| end > span.start).unwrap_or(usize::MAX);
         }
-        Ok(true)
     }
+}
 
-    fn encode_safely(&mut self, guard: &SpecialGuard, piece: &str, out: &mut Output) -> Result<(), Error> {
-        let model = guard.safe_model()?.get();
-        self.scratch.emit::<SPANS, _>(piece, out, |scratch, tokens| model.tokenize(piece, scratch, tokens))
+/// Appends the numbers of two ascending lists in order, each once. No branch depends on which list has the next.
+fn union(a: &[usize], b: &[usize], out: &mut Vec<usize>) {
+    let (mut in_a, mut in_b) = (0, 0);
+    while let (Some(&from_a), Some(&from_b)) = (a.get(in_a), b.get(in_b)) {
+        out.push(from_a.min(from_b));
+        in_a += usize::from(from_a <= from_b);
+        in_b += usize::from(from_b <= from_a);
     }
+    out.extend_from_slice(&a[in_a..]);
+    out.extend_from_slice(&b[in_b..]);
 }

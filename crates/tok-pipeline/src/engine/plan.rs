@@ -3,16 +3,15 @@
 //! The earlier the cache, the more stages a hit skips. In order of preference it goes in front of everything,
 //! in front of the stage that writes spaces as `▁`, or behind one of the pipeline's own splitters.
 
+use tok_models::Model;
 use tok_normalize::{Normalizer, Scope};
 use tok_pretokenize::{Boundary, Splitter};
 
 use super::added::Added;
 use super::ascii::AsciiTable;
 use super::isolation::{BLANKS, Isolation};
-use super::model::AnyModel;
 use super::report::{Reason, Report};
 use super::stage::{Stage, splitter_for};
-use super::words::WordPlan;
 use crate::Mode;
 use crate::spec::{self, AddedToken, Pattern, Spec};
 
@@ -20,60 +19,90 @@ use crate::spec::{self, AddedToken, Pattern, Spec};
 pub(super) struct Plan {
     /// The stages that all text goes through.
     pub(super) ahead: Vec<Stage>,
-    pub(super) then: Then,
+    /// The cache that takes their pieces. Without one, the model does.
+    pub(super) words: Option<WordPlan>,
     /// The model's pieces may have punctuation or spaces between their letters.
     pub(super) unsplit: bool,
 }
 
-/// What takes the pieces of the stages that all text goes through.
-pub(super) enum Then {
-    Model,
-    /// The cache, with more stages behind it.
-    Words(Box<WordPlan>),
-    /// This splitter, whose pieces are divided into parts for the cache.
-    Parts(Splitter),
+/// What a word is, and what happens to one that isn't cached.
+pub(super) struct WordPlan {
+    /// Its pieces are the words.
+    pub(super) finder: Splitter,
+    pub(super) isolation: Isolation,
+    /// The stages between a word and the model. None of them depends on where the word stands.
+    pub(super) behind: Vec<Stage>,
+    pub(super) ascii: Option<AsciiTable>,
+    /// The finder's pieces run on past a space, so only their parts are cached.
+    pub(super) runs_on: bool,
+    /// The same holds for long words of ideographs, since the model finds their parts quickly.
+    pub(super) skips_clauses: bool,
+    /// The words are stretches of one piece for a model with a running sum, and go strictly in turn.
+    pub(super) is_summed: bool,
+}
+
+impl WordPlan {
+    fn new(finder: Splitter, isolation: Isolation, behind: Vec<Stage>) -> Self {
+        Self {
+            finder,
+            isolation,
+            behind,
+            ascii: None,
+            runs_on: false,
+            skips_clauses: false,
+            is_summed: false,
+        }
+    }
+
+    /// Whether added tokens are matched behind the cache. All the stages are then behind it.
+    pub(super) fn matches_added(&self) -> bool {
+        self.behind.iter().any(|stage| matches!(stage, Stage::Added))
+    }
+
+    /// Whether the words are the model's pieces, and may hold `next` after a letter.
+    fn pieces_run_past(&self, next: char) -> bool {
+        self.behind.is_empty() && self.finder.boundary(Some('a'), Some(next)) != Boundary::Cut
+    }
 }
 
 impl Plan {
     /// The stages as they are, with no cache.
     pub(super) fn general(stages: &[Stage]) -> Self {
-        Self { ahead: stages.to_vec(), then: Then::Model, unsplit: false }
+        Self { ahead: stages.to_vec(), words: None, unsplit: false }
     }
 
     pub(super) fn choose(
         stages: &[Stage],
         added: &Added,
-        model: &AnyModel,
+        model: &dyn Model,
         mode: Mode,
         report: &mut Report,
     ) -> Self {
-        let planned = (report.note(
-            "word cache in front of the normalizers",
-            raw_words(stages, &added.normalized.tokens, mode),
-        ))
-        .or_else(|| {
-            report
-                .note("word cache in front of writing spaces as a marker", spaced_words(stages, model, mode))
-        })
-        .or_else(|| report.note("word cache behind a splitter", pieces(stages)));
-        let Some((ahead, words)) = planned else { return Self::general(stages) };
-        report
-            .taken
-            .extend(words.ascii.as_ref().map(|_| "one table for the stages of a plain ASCII word".into()));
-        let is_piece = words.behind.is_empty();
-        let runs_on = |next| is_piece && words.finder.boundary(Some('a'), Some(next)) != Boundary::Cut;
-        let unsplit = matches!(words.isolation, Isolation::WordEnd { .. }) || runs_on(' ') || runs_on('=');
-        if matches!(model, AnyModel::Bpe(_)) && runs_on(' ') {
-            report.taken.push("pieces that run on past a word are cached in parts".into());
-            return Self { ahead, then: Then::Parts(words.finder), unsplit };
+        let places: [(&str, &dyn Fn() -> Planned); 3] = [
+            ("word cache in front of the normalizers", &|| raw_words(stages, &added.normalized.tokens, mode)),
+            ("word cache in front of writing spaces as a marker", &|| spaced_words(stages, model, mode)),
+            ("word cache behind a splitter", &|| pieces(stages)),
+        ];
+        let planned = places.into_iter().find_map(|(name, plan)| report.note(name, plan()));
+        let Some((ahead, mut words)) = planned else { return Self::general(stages) };
+
+        let is_one_piece = matches!(words.isolation, Isolation::WordEnd { .. });
+        words.is_summed = is_one_piece && model.running_sum().is_some();
+        words.skips_clauses = model.divides_by_neighbours();
+        words.runs_on = model.divides_by_neighbours() && words.pieces_run_past(' ');
+        if words.ascii.is_some() {
+            report.taken.push("one table for the stages of a plain ASCII word".into());
         }
-        Self { ahead, then: Then::Words(Box::new(words)), unsplit }
+        if words.runs_on {
+            report.taken.push("pieces that run on past a word are cached in parts".into());
+        }
+        let unsplit = is_one_piece || words.pieces_run_past(' ') || words.pieces_run_past('=');
+        Self { ahead, words: Some(words), unsplit }
     }
 
     /// The marker before which the model's one piece is divided into words, and the characters that may precede it.
     pub(super) fn word_end(&self) -> Option<(char, &dyn Fn(char) -> bool)> {
-        let Then::Words(words) = &self.then else { return None };
-        match &words.isolation {
+        match &self.words.as_ref()?.isolation {
             Isolation::WordEnd { marker, ends_word } => Some((*marker, ends_word)),
             _ => None,
         }
@@ -131,7 +160,7 @@ fn raw_words(stages: &[Stage], tokens: &[AddedToken], mode: Mode) -> Planned {
     };
     if !BLANKS.iter().all(drops) {
         return Err("the first splitter doesn't promise to drop whitespace");
-    } else if stages.iter().any(Stage::needs_origin) {
+    } else if stages.iter().any(Stage::depends_on_place) {
         return Err("the first word of a text is treated differently");
     } else if !normalizers.iter().all(|normalizer| keeps_blanks(normalizer)) {
         return Err("a normalizer may read across whitespace");
@@ -164,7 +193,9 @@ fn raw_words(stages: &[Stage], tokens: &[AddedToken], mode: Mode) -> Planned {
     let ideographs =
         punctuation && normalizers.first().is_some_and(|first| first.properties().pads_ideographs);
     let finder = splitter_for(Splitter::ascii_words(punctuation, ideographs), mode);
-    Ok((Vec::new(), WordPlan { finder, isolation, behind: stages.to_vec(), ascii: AsciiTable::new(stages) }))
+    let words =
+        WordPlan { ascii: AsciiTable::new(stages), ..WordPlan::new(finder, isolation, stages.to_vec()) };
+    Ok((Vec::new(), words))
 }
 
 /// Whether a normalizer turns ASCII whitespace into such whitespace, and reads nothing across it but graphemes.
@@ -198,7 +229,7 @@ fn keeps_ascii(normalizer: &Normalizer) -> bool {
 ///
 /// With such a splitter they are its pieces or runs of them. Without one the model gets the whole text, and must say
 /// where no token crosses.
-fn spaced_words(stages: &[Stage], model: &AnyModel, mode: Mode) -> Planned {
+fn spaced_words(stages: &[Stage], model: &dyn Model, mode: Mode) -> Planned {
     let (stages, splitter) = match stages {
         [rest @ .., Stage::Split(splitter)] => (rest, Some(splitter)),
         _ => (stages, None),
@@ -214,30 +245,24 @@ fn spaced_words(stages: &[Stage], model: &AnyModel, mode: Mode) -> Planned {
         return Err(no_marker);
     }
 
-    let isolation = match (splitter, model) {
-        (Some(splitter), _) if splitter.boundary(None, Some(marker)) == Boundary::Cut => {
-            Some(Isolation::Always)
-        }
-        (Some(_), _) => return Err("the last splitter doesn't cut before each marker"),
-        (None, AnyModel::Unigram(unigram)) if unigram.has_running_sum() => {
-            unigram.word_ends_with_sum(marker).map(|ends_word| Isolation::WordEnd { marker, ends_word })
-        }
-        (None, model) => {
-            model.get().word_ends(marker).map(|ends_word| Isolation::WordEnd { marker, ends_word })
+    let isolation = match splitter {
+        Some(splitter) if splitter.boundary(None, Some(marker)) == Boundary::Cut => Isolation::Always,
+        Some(_) => return Err("the last splitter doesn't cut before each marker"),
+        None => {
+            let ends_word =
+                model.running_sum().map_or_else(|| model.word_ends(marker), |it| it.word_ends(marker));
+            let ends_word = ends_word.ok_or("the model doesn't promise that words can be tokenized apart")?;
+            Isolation::WordEnd { marker, ends_word }
         }
     };
-    let isolation = isolation.ok_or("the model doesn't promise that words can be tokenized apart")?;
 
     // A space in front becomes the marker that the prefix would have been.
-    let prefix = prefix.map(|prefix| Stage::prefix(' ', [' ', marker], prefix.only_at_origin));
+    let prefix = prefix.map(|prefix| Stage::prefix(' ', [' ', marker], prefix.only_first));
     let ahead =
         earlier.iter().cloned().chain(unescaped.into_iter().map(Stage::Rewrite)).chain(prefix).collect();
     let escape = Stage::Rewrite(Normalizer::replace(" ", &marker.to_string()));
     let behind = std::iter::once(escape).chain(splitter.cloned().map(Stage::Split)).collect();
-    Ok((
-        ahead,
-        WordPlan { finder: splitter_for(Splitter::spaced_words(), mode), isolation, behind, ascii: None },
-    ))
+    Ok((ahead, WordPlan::new(splitter_for(Splitter::spaced_words(), mode), isolation, behind)))
 }
 
 /// The words are the pieces of one of the pipeline's own splitters, which is always right, since later stages see one
@@ -245,16 +270,10 @@ fn spaced_words(stages: &[Stage], model: &AnyModel, mode: Mode) -> Planned {
 fn pieces(stages: &[Stage]) -> Planned {
     let mut candidates = (stages.iter().enumerate())
         .filter_map(|(at, stage)| Some((&stages[..at], stage.splitter()?, &stages[at + 1..])))
-        .filter(|(_, _, behind)| !behind.iter().any(Stage::needs_origin));
+        .filter(|(_, _, behind)| !behind.iter().any(Stage::depends_on_place));
     let ends_words =
         |(_, splitter, _): &(_, &Splitter, _)| splitter.boundary(Some('a'), Some(' ')) == Boundary::Cut;
     let best = candidates.clone().find(ends_words).or(candidates.next_back());
     let (ahead, finder, behind) = best.ok_or("no splitter's pieces are encoded alike wherever they stand")?;
-    let words = WordPlan {
-        finder: finder.clone(),
-        isolation: Isolation::Always,
-        behind: behind.to_vec(),
-        ascii: None,
-    };
-    Ok((ahead.to_vec(), words))
+    Ok((ahead.to_vec(), WordPlan::new(finder.clone(), Isolation::Always, behind.to_vec())))
 }

@@ -26,18 +26,18 @@ pub(super) struct Prefix {
     pub(super) prepend: Normalizer,
     pub(super) unless: Vec<char>,
     /// Only before a piece that starts where the caller's text does.
-    pub(super) only_at_origin: bool,
+    pub(super) only_first: bool,
 }
 
 impl Stage {
-    pub(super) fn prefix(with: char, unless: impl Into<Vec<char>>, only_at_origin: bool) -> Self {
-        let (prepend, unless) = (Normalizer::prepend(&with.to_string()), unless.into());
-        Self::Prefix(Prefix { with, prepend, unless, only_at_origin })
+    pub(super) fn prefix(with: char, unless: impl Into<Vec<char>>, only_first: bool) -> Self {
+        let prepend = Normalizer::prepend(&with.to_string());
+        Self::Prefix(Prefix { with, prepend, unless: unless.into(), only_first })
     }
 
     /// Whether its result depends on where its piece stands in the text, so that it can't go behind a cache.
-    pub(super) fn needs_origin(&self) -> bool {
-        matches!(self, Self::Prefix(Prefix { only_at_origin: true, .. }))
+    pub(super) fn depends_on_place(&self) -> bool {
+        matches!(self, Self::Prefix(Prefix { only_first: true, .. }))
     }
 
     pub(super) fn normalizer(&self) -> Option<&Normalizer> {

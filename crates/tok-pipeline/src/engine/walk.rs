@@ -2,6 +2,9 @@
 //!
 //! The sink appends tokens whose spans count from the start of its piece. On the way back every stage moves the new
 //! spans into its own input's terms. With `SPANS` off all of that is compiled out.
+//!
+//! Metaspace may put its marker only before the piece that starts the caller's text. So each text comes with its `lead`:
+//! how many of its first bytes stem from the caller's first character. It is 0 for every later piece.
 
 use std::ops::Range;
 
@@ -84,7 +87,7 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
         self.added(&self.place.added.raw, stages, frames, self.place.call.text, 1)
     }
 
-    /// Runs a range of `text` through `stages`. The first `origin` bytes of `text` stem from the call's first character.
+    /// Runs a range of `text` through `stages`.
     #[inline]
     pub(super) fn range(
         &mut self,
@@ -92,10 +95,10 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
         frames: &mut [Frame],
         text: &str,
         range: Range<usize>,
-        origin: usize,
+        lead: usize,
     ) -> Result<(), Error> {
         let first = self.out.ids.len();
-        self.stages(stages, frames, &text[range.clone()], origin.saturating_sub(range.start))?;
+        self.stages(stages, frames, &text[range.clone()], lead.saturating_sub(range.start))?;
         self.out.shift::<SPANS>(first, range.start);
         Ok(())
     }
@@ -106,12 +109,12 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
         stages: &[Stage],
         frames: &mut [Frame],
         text: &str,
-        origin: usize,
+        lead: usize,
     ) -> Result<(), Error> {
         match stages {
             _ if text.is_empty() => Ok(()),
             [] => self.sink.take(text, self.place, self.out),
-            [stage, rest @ ..] => self.stage(stage, rest, frames, text, origin),
+            [stage, rest @ ..] => self.stage(stage, rest, frames, text, lead),
         }
     }
 
@@ -121,38 +124,32 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
         rest: &[Stage],
         frames: &mut [Frame],
         text: &str,
-        origin: usize,
+        lead: usize,
     ) -> Result<(), Error> {
         let [frame, deeper @ ..] = frames else { unreachable!("there is a frame for each stage") };
-        let origin = if origin > 0 && (stage.needs_origin() || rest.iter().any(Stage::needs_origin)) {
-            origin
-        } else {
-            0
-        };
+        let is_lead_needed =
+            lead > 0 && (stage.depends_on_place() || rest.iter().any(Stage::depends_on_place));
+        let lead = if is_lead_needed { lead } else { 0 };
         match stage {
-            Stage::Rewrite(normalizer) => self.rewrite(normalizer, rest, frame, deeper, text, origin),
+            Stage::Rewrite(normalizer) => self.rewrite(normalizer, rest, frame, deeper, text, lead),
             Stage::Charsmap(charsmap) => {
                 let deletes = |c: char| {
                     charsmap.normalize(c.encode_utf8(&mut [0; 4])).is_ok_and(|text| text.is_empty())
                 };
-                let deleted =
-                    if origin > 0 { text.len() - text.trim_start_matches(deletes).len() } else { 0 };
-                self.rewrite(charsmap, rest, frame, deeper, text, origin + deleted)
+                let deleted = if lead > 0 { text.len() - text.trim_start_matches(deletes).len() } else { 0 };
+                self.rewrite(charsmap, rest, frame, deeper, text, lead + deleted)
             }
-            Stage::Prefix(Prefix { prepend, unless, only_at_origin, .. }) => {
-                if text.starts_with(&unless[..]) || *only_at_origin && origin == 0 {
-                    return self.stages(rest, deeper, text, origin);
+            Stage::Prefix(Prefix { prepend, unless, only_first, .. }) => {
+                if text.starts_with(&unless[..]) || *only_first && lead == 0 {
+                    return self.stages(rest, deeper, text, lead);
                 }
-                self.rewrite(prepend, rest, frame, deeper, text, origin)
+                self.rewrite(prepend, rest, frame, deeper, text, lead)
             }
-            Stage::Added => self.added(&self.place.added.normalized, rest, deeper, text, origin),
+            Stage::Added => self.added(&self.place.added.normalized, rest, deeper, text, lead),
             Stage::Split(splitter) => {
                 frame.pieces.clear();
                 splitter.split_into(text, &mut frame.pieces)?;
-                frame
-                    .pieces
-                    .iter()
-                    .try_for_each(|piece| self.range(rest, deeper, text, piece.clone(), origin))
+                frame.pieces.iter().try_for_each(|piece| self.range(rest, deeper, text, piece.clone(), lead))
             }
         }
     }
@@ -164,27 +161,27 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
         frame: &mut Frame,
         deeper: &mut [Frame],
         text: &str,
-        origin: usize,
+        lead: usize,
     ) -> Result<(), Error> {
         let Frame { text: rewritten, map, .. } = frame;
-        let follows_origin = origin > 0 && rest.iter().any(Stage::needs_origin);
+        let follows_lead = lead > 0 && rest.iter().any(Stage::depends_on_place);
         rewritten.clear();
-        let changed = if SPANS || follows_origin {
+        let changed = if SPANS || follows_lead {
             normalizer.normalize_mapped_into(text, rewritten, map)?
         } else {
             normalizer.normalize_into(text, rewritten)?
         };
         if !changed {
-            return self.stages(rest, deeper, text, origin);
+            return self.stages(rest, deeper, text, lead);
         }
-        let is_later = |&(at, c): &(usize, char)| map.to_source(at..at + c.len_utf8()).start >= origin;
-        let origin = if follows_origin {
+        let is_later = |&(at, c): &(usize, char)| map.to_source(at..at + c.len_utf8()).start >= lead;
+        let lead = if follows_lead {
             rewritten.char_indices().find(is_later).map_or(rewritten.len(), |(at, _)| at)
         } else {
             0
         };
         let first = self.out.ids.len();
-        self.stages(rest, deeper, rewritten, origin)?;
+        self.stages(rest, deeper, rewritten, lead)?;
         if SPANS {
             self.out.spans[first..].iter_mut().for_each(|span| *span = map.to_source(span.clone()));
         }
@@ -199,11 +196,11 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
         stages: &[Stage],
         frames: &mut [Frame],
         text: &str,
-        origin: usize,
+        lead: usize,
     ) -> Result<(), Error> {
         match matcher.is_absent(text) {
-            true => self.stages(stages, frames, text, origin),
-            false => self.around_matches(matcher, stages, frames, text, origin),
+            true => self.stages(stages, frames, text, lead),
+            false => self.around_matches(matcher, stages, frames, text, lead),
         }
     }
 
@@ -213,10 +210,14 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
         stages: &[Stage],
         frames: &mut [Frame],
         text: &str,
-        origin: usize,
+        lead: usize,
     ) -> Result<(), Error> {
         let is_raw = std::ptr::eq(matcher, &self.place.added.raw);
-        let (mut from, mut done, mut matched_to, mut map) = (0, 0, None, None);
+        // Where the search goes on, and where the last token ended with the whitespace that it took.
+        let mut from = 0;
+        let mut done = 0;
+        let mut last_match_end = None;
+        let mut map = None;
         loop {
             let found = matcher.next(text, &mut from, |token, range| match self.place.call.trust {
                 _ if !token.special && !self.place.call.markers.contains(&token.id) => None,
@@ -225,11 +226,12 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
                 }
                 trust => trust.overlap(range),
             });
-            if let Some((_, range)) = &found
-                && matched_to.replace(range.end) == Some(range.end)
-            {
+            if let Some((_, range)) = &found {
                 // An empty match doesn't count straight after another.
-                continue;
+                if last_match_end == Some(range.end) {
+                    continue;
+                }
+                last_match_end = Some(range.end);
             }
             let found = found.map(|(token, range)| (token.id, added::widen(token, text, range, done)));
             let gap = done..found.as_ref().map_or(text.len(), |(_, range)| range.start);
@@ -237,7 +239,7 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
                 if is_raw {
                     self.place.gap = gap.clone();
                 }
-                self.range(stages, frames, text, gap, origin)?;
+                self.range(stages, frames, text, gap, lead)?;
             }
             let Some((id, range)) = found else { return Ok(()) };
             done = range.end;
@@ -248,7 +250,7 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
             self.out.ids.push(id);
             if SPANS {
                 self.out.spans.push(range);
-                self.out.words.push(1);
+                self.out.starts_piece.push(1);
             }
         }
     }

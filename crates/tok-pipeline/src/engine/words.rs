@@ -1,171 +1,165 @@
-//! The sink that divides its text into words, looks them up in the cache, and runs the later stages only on a miss.
+//! The way of a text through the cache of words: divide it, look the words up, tokenize the misses, and copy.
 
-use tok_pretokenize::{Ranges, Splitter};
+use tok_pretokenize::Ranges;
 
-use super::ascii::AsciiTable;
-use super::caches::BLOCK;
+use super::caches::Caches;
 use super::isolation::Isolation;
-use super::stage::Stage;
-use super::strategy::{Guarded, Strategy};
-use super::walk::{Frame, Place, Sink, Walk};
+use super::misses::Misses;
+use super::parts::Divided;
+use super::pieces::{Method, ToModel};
+use super::plan::WordPlan;
+use super::values::values_of;
+use super::walk::{Frame, Place, Sink, Walk, frames_for};
 use crate::Error;
-use crate::cache::{Block, Cache, MAX_WORD, pack_span};
+use crate::cache::{BLOCK_WORDS, Block, Cache, MAX_WORD};
 use crate::output::Output;
 
-/// What a word is, and what happens to one that isn't cached.
-pub(super) struct WordPlan {
-    /// Its pieces are the words.
-    pub(super) finder: Splitter,
-    pub(super) isolation: Isolation,
-    /// The stages between a word and the model. None of them depends on where the word stands.
-    pub(super) behind: Vec<Stage>,
-    pub(super) ascii: Option<AsciiTable>,
-}
-
-impl WordPlan {
-    /// Whether added tokens are matched behind the cache. All the stages are then behind it.
-    pub(super) fn matches_added(&self) -> bool {
-        self.behind.iter().any(|stage| matches!(stage, Stage::Added))
-    }
-}
-
-/// A strategy that can work behind the cache.
-pub(super) trait WordStrategy<const SPANS: bool>: Strategy<SPANS> {
-    /// A new text is about to be divided into words.
-    fn start(&mut self) {}
-
-    /// Whether a long word is so unlikely to come again, and so quick to encode, that it isn't worth keeping.
-    fn is_rare(&self, _word: &[u8]) -> bool {
-        false
-    }
-
-    /// Fills in any of the block's missing words ahead of their turn.
-    fn fill(&mut self, missed: Missed<'_>, frames: &mut [Frame], place: &mut Place<'_>);
-
-    /// Appends the cached tokens of the block's words from `at` on. Returns the first word that it can't do so for.
-    fn copy(&mut self, cache: &Cache, block: Block<'_>, at: usize, out: &mut Output) -> usize;
-}
-
-/// The words of a block that the cache doesn't have, one of each.
-pub(super) struct Missed<'a> {
+/// The sink that has the cache in it. Behind the cache are the plan's remaining stages, and then the model.
+pub(super) struct CachedWords<'a, const SPANS: bool> {
     pub(super) plan: &'a WordPlan,
-    pub(super) cache: &'a mut Cache,
-    pub(super) block: Block<'a>,
-    pub(super) words: &'a [usize],
-}
-
-/// Working memory for looking words up.
-#[derive(Default)]
-pub(super) struct WordScratch {
-    missing: Vec<usize>,
-    values: Vec<u32>,
-}
-
-pub(super) struct CachedWords<'a, S> {
-    pub(super) ranges: &'a mut Ranges,
-    pub(super) blocks: Blocks<'a, S>,
-}
-
-/// Encodes one block of words after another.
-pub(super) struct Blocks<'a, S> {
-    pub(super) plan: &'a WordPlan,
-    pub(super) cache: &'a mut Cache,
-    pub(super) model: Guarded<'a, S>,
-    /// One for each stage behind the cache.
-    pub(super) frames: &'a mut [Frame],
+    pub(super) caches: &'a mut Caches,
+    pub(super) to_model: ToModel<'a, SPANS>,
     pub(super) scratch: &'a mut WordScratch,
 }
 
-impl<S: WordStrategy<SPANS>, const SPANS: bool> Sink<SPANS> for CachedWords<'_, S> {
+/// Working memory for one text's words.
+#[derive(Default)]
+pub(super) struct WordScratch {
+    words: Ranges,
+    parts: Divided,
+    block: BlockScratch,
+}
+
+#[derive(Default)]
+struct BlockScratch {
+    /// One for each stage behind the cache.
+    frames: Vec<Frame>,
+    missing: Vec<usize>,
+    misses: Misses,
+    values: Vec<u32>,
+}
+
+impl<const SPANS: bool> Sink<SPANS> for CachedWords<'_, SPANS> {
     fn take(&mut self, text: &str, place: &mut Place<'_>, out: &mut Output) -> Result<(), Error> {
-        let Self { ranges, blocks } = self;
-        blocks.model.strategy.start();
-        let (first, mut at) = (out.ids.len(), 0);
-        while at < text.len() {
-            at = blocks.plan.finder.split_block(text, at, ranges)?;
-            let (mut starts, mut ends) = (ranges.starts(), ranges.ends());
-            while !starts.is_empty() {
-                let len = starts.len().min(BLOCK);
-                let encoded =
-                    blocks.encode(Block { text, starts: &starts[..len], ends: &ends[..len] }, place, out)?;
-                let done = len + starts[len..].iter().take_while(|&&start| start < encoded).count();
-                (starts, ends, at) = (&starts[done..], &ends[done..], at.max(encoded));
+        let Self { plan, caches, to_model, scratch } = self;
+        if plan.is_summed {
+            to_model.method = Method::Summed(0.0);
+        }
+        let first = out.ids.len();
+        let mut position = 0;
+        while position < text.len() {
+            position = plan.finder.split_block(text, position, &mut scratch.words)?;
+            let words = Block { text, starts: scratch.words.starts(), ends: scratch.words.ends() };
+            if plan.runs_on {
+                to_model.encode_run_on_pieces(words, &mut scratch.parts, place, out)?;
+                continue;
+            }
+            let cache = caches.get::<SPANS>();
+            let mut done = 0;
+            while done < words.len() {
+                let block = words.slice(done..words.len().min(done + BLOCK_WORDS));
+                let mut encoder = BlockEncoder { plan, block, cache, to_model, scratch: &mut scratch.block };
+                let reached = encoder.encode(place, out)?;
+                done = words.first_from(done + block.len(), reached);
+                position = position.max(reached);
             }
         }
         // These words are only stretches of the model's one piece.
-        if SPANS && matches!(blocks.plan.isolation, Isolation::WordEnd { .. }) {
-            out.words[first..].iter_mut().skip(1).for_each(|starts_word| *starts_word = 0);
+        if SPANS && matches!(plan.isolation, Isolation::WordEnd { .. }) {
+            out.starts_piece[first..].iter_mut().skip(1).for_each(|starts_piece| *starts_piece = 0);
         }
         Ok(())
     }
 }
 
-impl<S> Blocks<'_, S> {
-    /// Appends the tokens of a block. A word that can't be encoded on its own takes later text with it, perhaps
-    /// from beyond the block, and the result is how far any such word got.
+struct BlockEncoder<'a, 'm, const SPANS: bool> {
+    plan: &'a WordPlan,
+    block: Block<'a>,
+    cache: &'a mut Cache,
+    to_model: &'a mut ToModel<'m, SPANS>,
+    scratch: &'a mut BlockScratch,
+}
+
+impl<const SPANS: bool> BlockEncoder<'_, '_, SPANS> {
+    /// Appends the tokens of the block. A word that can't be encoded on its own takes later text with it, perhaps
+    /// from beyond the block, and the result is how far in the text any such word got.
     #[inline]
-    fn encode<const SPANS: bool>(
-        &mut self,
-        block: Block<'_>,
-        place: &mut Place<'_>,
-        out: &mut Output,
-    ) -> Result<usize, Error>
-    where
-        S: WordStrategy<SPANS>,
-    {
-        self.cache.look_up(block, |word| self.model.strategy.is_rare(word), &mut self.scratch.missing);
-        if !self.scratch.missing.is_empty() {
-            let missed = Missed { plan: self.plan, cache: self.cache, block, words: &self.scratch.missing };
-            self.model.strategy.fill(missed, self.frames, place);
+    fn encode(&mut self, place: &mut Place<'_>, out: &mut Output) -> Result<usize, Error> {
+        let skips_clauses = self.plan.skips_clauses;
+        self.cache.look_up(self.block, |word| skips_clauses && is_clause(word), &mut self.scratch.missing);
+        // No word's running sum is known ahead of its turn.
+        if !self.scratch.missing.is_empty() && !self.plan.is_summed {
+            self.tokenize_misses(place);
         }
-        let (mut at, mut encoded) = (0, 0);
+        let mut at = 0;
+        let mut reached = 0;
         loop {
-            at = self.model.strategy.copy(self.cache, block, at, out);
-            if at == block.starts.len() {
-                return Ok(encoded);
+            at = match self.plan.is_summed {
+                false => self.cache.copy::<SPANS>(self.block, at, out),
+                true => self.copy_and_sum(at, out),
+            };
+            if at == self.block.len() {
+                return Ok(reached);
             }
-            encoded = self.encode_in_turn(block, at, place, out)?;
-            at += 1 + block.starts[at + 1..].iter().take_while(|&&start| start < encoded).count();
+            reached = self.encode_in_turn(at, place, out)?;
+            at = self.block.first_from(at + 1, reached);
         }
     }
 
-    /// Runs a word that is still missing through the stages, caches it if it may, and returns where the text that it
-    /// took ends.
-    fn encode_in_turn<const SPANS: bool>(
-        &mut self,
-        block: Block<'_>,
-        at: usize,
-        place: &mut Place<'_>,
-        out: &mut Output,
-    ) -> Result<usize, Error>
-    where
-        S: WordStrategy<SPANS>,
-    {
-        let (word, first, WordPlan { isolation, behind, .. }) = (block.range(at), out.ids.len(), self.plan);
-        let is_isolated = isolation.holds(&block.text[word.clone()]);
-        let stretch = if is_isolated { word.clone() } else { isolation.stretch(block.text, word.clone()) };
-        self.model.cacheable = is_isolated && word.len() <= MAX_WORD;
-        Walk { place, sink: &mut self.model, out }.range(
-            behind,
-            self.frames,
-            block.text,
-            stretch.clone(),
-            0,
-        )?;
-        if !self.model.cacheable || self.cache.values(at, |_| ()).is_some() {
-            return Ok(stretch.end);
-        }
-        if SPANS {
-            let tokens = out.ids[first..].iter().zip(&out.spans[first..]).zip(&out.words[first..]);
-            let values = &mut self.scratch.values;
-            values.clear();
-            for ((&id, span), &starts_word) in tokens {
-                values.extend([id, pack_span(span.start - word.start..span.end - word.start, starts_word)]);
+    #[inline(never)]
+    fn tokenize_misses(&mut self, place: &mut Place<'_>) {
+        let BlockScratch { frames, missing, misses, .. } = self.scratch;
+        let frames = frames_for(&self.plan.behind, frames);
+        misses.find_pieces::<SPANS>(self.plan, self.block, missing, frames, place);
+        misses.tokenize(self.plan, self.block, self.to_model, self.cache);
+    }
+
+    /// [`Cache::copy`], which also adds each word's scores to the running sum, and stops where that may restart.
+    #[inline(never)]
+    fn copy_and_sum(&mut self, from: usize, out: &mut Output) -> usize {
+        let (Some(model), Method::Summed(sum)) =
+            (self.to_model.model.running_sum(), &mut self.to_model.method)
+        else {
+            return from;
+        };
+        let block = self.block;
+        for at in from..block.len() {
+            let copied = self.cache.values(at, |values| {
+                let ids = values.iter().copied().step_by(if SPANS { 2 } else { 1 });
+                // Writing spaces as markers makes a word at most three times as long.
+                *sum = model.sum_after(*sum, ids, 3 * block.range(at).len())?;
+                out.push_values::<SPANS>(values, block.starts[at]);
+                Some(())
+            });
+            if copied.flatten().is_none() {
+                return at;
             }
-            self.cache.fill(block, at, values);
-        } else {
-            self.cache.fill(block, at, &out.ids[first..]);
+        }
+        block.len()
+    }
+
+    /// Sends a word that is still missing down the general path, and caches it if it may. Returns where the text that
+    /// it took ends.
+    fn encode_in_turn(&mut self, at: usize, place: &mut Place<'_>, out: &mut Output) -> Result<usize, Error> {
+        let WordPlan { isolation, behind, .. } = self.plan;
+        let block = self.block;
+        let word = block.range(at);
+        let is_isolated = isolation.holds(block.word(at));
+        let stretch = if is_isolated { word.clone() } else { isolation.stretch(block.text, word.clone()) };
+
+        let first = out.ids.len();
+        self.to_model.is_cacheable = is_isolated && word.len() <= MAX_WORD;
+        let frames = frames_for(behind, &mut self.scratch.frames);
+        Walk { place, sink: self.to_model, out }.range(behind, frames, block.text, stretch.clone(), 0)?;
+        if self.to_model.is_cacheable && self.cache.is_missing(at) {
+            self.cache.fill(block, at, values_of::<SPANS>(out, first, word.start, &mut self.scratch.values));
         }
         Ok(stretch.end)
     }
+}
+
+/// Whether a long word ends in a kana or an ideograph. It is then a whole clause, which seldom comes twice.
+#[inline]
+fn is_clause(word: &[u8]) -> bool {
+    matches!(word, [.., 0xE3..=0xE9, _, _])
 }
