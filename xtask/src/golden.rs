@@ -10,7 +10,7 @@ mod folders;
 mod formats;
 mod generation;
 mod gguf;
-mod manual;
+pub mod manual;
 mod mutators;
 mod normalization;
 mod pack;
@@ -115,6 +115,7 @@ impl Run {
         println!("\n{passed} passed, {skipped} skipped, {failed} failed");
         ensure!(passed + skipped + failed > 0, "no check has such a name");
         ensure!(failed == 0, "some checks failed");
+        ensure!(passed > 0, "every check was skipped");
         Ok(())
     }
 }
@@ -139,4 +140,15 @@ pub fn run(args: &[String]) -> Result<()> {
         println!("in {} s", start.elapsed().as_secs());
     }
     run.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Run;
+
+    #[test]
+    fn a_run_must_pass_something() {
+        assert!(Run { skipped: 3, ..Run::default() }.finish().is_err());
+        assert!(Run { skipped: 3, passed: 1, ..Run::default() }.finish().is_ok());
+    }
 }

@@ -4,6 +4,7 @@
 //! the dev profile and share a target folder in the cache.
 
 mod bindings;
+mod fork;
 mod python;
 
 use std::collections::BTreeSet;
@@ -20,7 +21,7 @@ type Check = fn(&Outside) -> Result<()>;
 
 const CHECKS: [(&str, Check); 9] = [
     ("layers", layers),
-    ("fork", fork),
+    ("fork", fork::run),
     ("portable", portable),
     ("command", command),
     ("packages", packages),
@@ -145,48 +146,6 @@ fn layers(outside: &Outside) -> Result<()> {
         println!("| `{layer}` | {} | {} |", counts[0], counts[1]);
     }
     Ok(())
-}
-
-/// The whole library with three layers copied out, changed, and put back through `[patch]`. Each change is one that a
-/// shortcut would pass over if it knew the built-in stages and didn't ask them.
-fn fork(outside: &Outside) -> Result<()> {
-    const MAIN: &str = r###"use tok::spec::*;
-
-    fn main() {
-        let vocab = Vocab::from_tokens(["?", "a", "b", "x", "y", "a_b", "a\tb", "X Y"]).unwrap();
-        let model = Model::WordPiece { vocab, prefix: "##".into(), unknown: Some(0), max_chars: 9 };
-        for (normalizers, text) in [(vec![Normalizer::Lowercase], "x y"), (vec![], "a_b a\tb"), (vec![], "zzz")] {
-            let mut spec = Spec::new(model.clone());
-            (spec.normalizers, spec.splitters) = (normalizers, vec![Splitter::Whitespace]);
-            print!("{:?}", tok::Tokenizer::new(spec).unwrap().encode(text).unwrap());
-        }
-    }"###;
-    // Each layer, with the file to change, its old text and its new.
-    let forks = [
-        // Its lower case reads across a space.
-        (
-            "tok-normalize",
-            "normalizer.rs",
-            "Self::of(Stage::by_char(Rule::Lowercase))",
-            r#"Self::replace("x y", "b")"#,
-        ),
-        // Its whitespace has the underscore, and lacks the tab.
-        ("tok-pretokenize", "runs.rs", "c.is_whitespace()", "c == ' ' || c == '_'"),
-        // Its unknown token is another.
-        ("tok-models", "wordpiece.rs", "Ok(Self {", "let unknown = unknown.map(|id| id + 7);\nOk(Self {"),
-    ];
-    let url = outside.url();
-    let mut manifest = format!("tok = {{ git = {url:?} }}\n\n[patch.{url:?}]\n");
-    for (layer, file, old, new) in forks {
-        let fork = outside.folder.path().join(format!("my-{layer}"));
-        copy_files(&outside.repository.join("crates").join(layer), &fork)?;
-        let source = fs::read_to_string(fork.join("src").join(file))?;
-        ensure!(source.contains(old), "{layer}'s {file} no longer has `{old}`");
-        fs::write(fork.join("src").join(file), source.replace(old, new))?;
-        manifest += &format!("{layer} = {{ path = {fork:?} }}\n");
-    }
-    // The originals give [3, 4][5, 1, 2][0].
-    expect(&outside.cargo(&outside.project("uses-forks", &manifest, MAIN)?, &["run"])?, "[2][1, 2, 6][7]")
 }
 
 /// `tok` with its default features compiles no C. It also builds for wasm32.

@@ -29,7 +29,7 @@ cargo xtask golden [OPTION] [SUITE[:FILTER]]...    check against the reference l
 cargo xtask compare FILE...                        compare tokenizer files with their references, live
 cargo xtask bench [NAME] [ARGUMENT]...             print a benchmark's table
 cargo xtask unicode [--check]                      write or verify the generated Unicode tables
-cargo xtask api [--check]                          check that nothing released is lost, and write or verify the snapshots
+cargo xtask api                                    check that what the release's docs show still works
 cargo xtask install [CHECK]...                     install in each way that the README gives, outside the checkout
 cargo xtask dist [--dev] [PART]...                 build what a release would upload, into target/dist
 

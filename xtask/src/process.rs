@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 /// Runs a command to its end and returns what it printed. A failure quotes the command and its messages.
 pub fn output(command: &mut Command) -> Result<String> {
@@ -27,17 +28,38 @@ pub fn cargo(folder: &Path) -> Command {
     cargo
 }
 
-/// Builds the `tok` command in a profile, and returns where it is.
-pub fn build_tok(profile: &str) -> Result<PathBuf> {
+/// Builds the `tok` command in a profile, and returns what cargo says of each thing that it made.
+fn build(profile: &str) -> Result<Vec<Value>> {
     let mut build = cargo(crate::cache::workspace());
-    build.args(["build", "--bin", "tok", "--message-format=json", "--profile", profile]);
+    build.args(["build", "--lib", "--bin", "tok", "--message-format=json", "--profile", profile]);
     // With the examples, the dependencies have the features of `cargo test`, and aren't built a second time.
     let messages = output(build.args((profile == "dev").then_some("--examples")))?;
-    let executable = |line: &str| {
-        let message = serde_json::from_str::<serde_json::Value>(line).ok()?;
-        Some(message["executable"].as_str().filter(|_| message["target"]["name"] == "tok")?.into())
+    Ok(messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
+}
+
+/// Builds the `tok` command in a profile, and returns where it is.
+pub fn build_tok(profile: &str) -> Result<PathBuf> {
+    let executable =
+        |made: &Value| Some(made["executable"].as_str().filter(|_| made["target"]["name"] == "tok")?.into());
+    build(profile)?.iter().find_map(executable).context("cargo built no executable")
+}
+
+/// The name and the file of each of our libraries, as the command has them in the dev profile.
+pub fn libraries() -> Result<Vec<(String, PathBuf)>> {
+    let library = |made: &Value| {
+        let name =
+            made["target"]["name"].as_str().filter(|name| *name == "tok" || name.starts_with("tok_"))?;
+        // A build script has its own copy of some, which isn't optimized.
+        let is_for_command = made["profile"]["opt_level"] != "0";
+        // This one is always among the dependencies, and the library itself may have been copied elsewhere.
+        let metadata = made["filenames"]
+            .as_array()?
+            .iter()
+            .filter_map(Value::as_str)
+            .find(|it| it.ends_with(".rmeta"))?;
+        is_for_command.then(|| (name.to_owned(), Path::new(metadata).with_extension("rlib")))
     };
-    messages.lines().rev().find_map(executable).context("cargo built no executable")
+    Ok(build("dev")?.iter().filter_map(library).collect())
 }
 
 /// The names of the packages in crates/, sorted.

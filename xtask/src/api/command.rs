@@ -1,30 +1,30 @@
 //! The command's interface, as its help gives it. The hidden spellings of flags are in tok-cli's tests.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::process;
 
-/// Every page of help, and the list of mutators.
-pub fn help() -> Result<String> {
-    let program = process::build_tok("dev")?;
-    let tok = |args: &[&str]| process::output(Command::new(&program).args(args));
-    let top = tok(&["--help"])?;
-    let listed = top.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let commands = listed.map_while(|line| line.split_whitespace().next()).filter(|name| *name != "help");
-    let mut pages = vec![format!("$ tok --help\n{top}")];
-    for args in commands.map(|name| [name, "--help"]).chain([["mutate", "--list"]]) {
-        pages.push(format!("$ tok {}\n{}", args.join(" "), tok(&args)?));
+/// What the release's command printed.
+const RELEASED: &str = include_str!("../../released/help.txt");
+
+/// What the release's help promised, and that of the command at `tok` doesn't.
+pub fn breaks(tok: &Path) -> Result<Vec<String>> {
+    let mut help = String::new();
+    for call in RELEASED.lines().filter_map(|line| line.strip_prefix("$ tok ")) {
+        // A command that is gone prints nothing, and so loses all its facts.
+        let page = process::output(Command::new(tok).args(call.split(' '))).unwrap_or_default();
+        help += &format!("$ tok {call}\n{page}\n");
     }
-    ensure!(pages.len() > 2, "`tok --help` lists no commands");
-    Ok(pages.join("\n").lines().flat_map(|line| [line.trim_end(), "\n"]).collect())
+    Ok(facts(RELEASED).difference(&facts(&help)).map(|fact| format!("no longer so: {fact}")).collect())
 }
 
 /// What a script may rely on: each command's required arguments, its flags with their values and defaults, and
 /// the mutators with theirs.
-pub fn facts(help: &str) -> BTreeSet<String> {
+fn facts(help: &str) -> BTreeSet<String> {
     let mut facts = BTreeSet::new();
     for page in format!("\n{help}").split("\n$ ").skip(1) {
         let (call, text) = page.split_once('\n').unwrap_or_default();
@@ -41,7 +41,7 @@ fn flags(page: &str, mut add: impl FnMut(String)) {
     for line in page.lines() {
         let text = line.trim_start();
         if let Some(usage) = line.strip_prefix("Usage: ") {
-            add(format!("is called as {usage}"));
+            add(format!("is called as {}", usage.trim_end()));
         } else if text.starts_with('-') && line.len() - text.len() <= "  -t, ".len() {
             let spelling = text.split("  ").next().unwrap_or_default();
             let (names, value) = spelling.split_at(spelling.find(['<', '[']).unwrap_or(spelling.len()));
@@ -81,9 +81,7 @@ fn mutators(list: &str, mut add: impl FnMut(String)) {
 
 #[cfg(test)]
 mod tests {
-    use super::facts;
-
-    const HELP: &str = include_str!("../../api/help.txt");
+    use super::{RELEASED as HELP, facts};
 
     #[test]
     fn each_kind_of_break_loses_a_fact() {
@@ -98,6 +96,7 @@ mod tests {
             ("Usage: tok count [OPTIONS]", "Usage: tok count [OPTIONS] --out <FILE>"),
             ("$ tok chars --help", "$ tok letters --help"),
             ("turn_shuffle, shuffle_turns", "turn_shuffle"),
+            ("--unreachable", "--lost"),
             ("count=2", "count=3"),
         ] {
             assert!(!facts(HELP).is_subset(&facts(&HELP.replace(from, to))), "{from} to {to}");

@@ -1,6 +1,6 @@
 //! Runs the `console` blocks of docs/, and compares what each command prints with what the page shows.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -10,18 +10,22 @@ use crate::{cache, process};
 
 pub fn run(run: &mut Run) -> Result<()> {
     let tok = process::build_tok("dev")?;
-    let pages = std::fs::read_dir(cache::workspace().join("docs"))?.map(|entry| Ok(entry?.path()));
-    let mut pages = pages.collect::<Result<Vec<_>>>()?;
-    pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
-    pages.sort();
-    for page in pages {
+    for page in pages(cache::workspace())? {
         let text = std::fs::read_to_string(&page)?;
-        let commands = commands(&text);
-        if !commands.is_empty() {
-            run.check(&page.file_name().unwrap_or_default().to_string_lossy(), || check(&tok, &commands));
+        if !commands(&text).is_empty() {
+            run.check(&page.file_name().unwrap_or_default().to_string_lossy(), || check(&tok, &text));
         }
     }
     Ok(())
+}
+
+/// The pages of the manual in a checkout.
+pub fn pages(tree: &Path) -> Result<Vec<PathBuf>> {
+    let pages = std::fs::read_dir(tree.join("docs"))?.map(|entry| Ok(entry?.path()));
+    let mut pages = pages.collect::<Result<Vec<_>>>()?;
+    pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
+    pages.sort();
+    Ok(pages)
 }
 
 /// Each command of a page, with the output shown under it.
@@ -32,11 +36,12 @@ fn commands(page: &str) -> Vec<(&str, &str)> {
 }
 
 /// A page's commands share a folder, so that one can use what an earlier one wrote.
-fn check(tok: &Path, commands: &[(&str, &str)]) -> Result<String> {
+pub fn check(tok: &Path, page: &str) -> Result<String> {
+    let commands = commands(page);
     let (folder, path) = (tempfile::tempdir()?, std::env::var_os("PATH").unwrap_or_default());
     let first = tok.parent().context("the command is in no folder")?.to_owned();
     let path = std::env::join_paths([first].into_iter().chain(std::env::split_paths(&path)))?;
-    for (command, shown) in commands {
+    for (command, shown) in &commands {
         let mut shell = Command::new("bash");
         shell.args(["-o", "pipefail", "-c", command]).current_dir(&folder).env("PATH", &path);
         let printed = process::output(shell.env("HF_HUB_CACHE", cache::root()?.join("manual")))?;
