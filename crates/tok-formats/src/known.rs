@@ -7,6 +7,8 @@ pub(crate) mod whisper;
 use tok_pipeline::spec::{AddedToken, Form, Model, Normalizer, Spec, Splitter, Vocab};
 use tok_pretokenize::{Dialect, patterns};
 
+use crate::error::Fault;
+
 /// What can be given as a pattern, for error messages.
 pub(crate) const PATTERNS: &str =
     "gpt2, cl100k, llama3, qwen, qwen3.5, o200k, tekken, kimi or a regular expression";
@@ -132,9 +134,9 @@ fn digest(vocab: &Vocab) -> u64 {
     xxhash_rust::xxh3::xxh3_64(&crate::arrays::write_vocab(vocab).concat())
 }
 
-/// The pattern that a short name stands for, or else `pattern` itself.
-pub(crate) fn pattern(pattern: &str) -> &str {
-    patterns::named(pattern, Dialect::Tiktoken).unwrap_or(pattern)
+/// The pattern that a short name stands for, or else `given` itself if it leaves no text out.
+pub(crate) fn pattern(given: &str) -> Result<&str, Fault> {
+    patterns::resolve(given, Dialect::Tiktoken).map_err(|error| error.to_string())
 }
 
 /// The tokenizer that tiktoken makes of ranks, a pattern and special tokens.

@@ -37,7 +37,7 @@ pub(crate) fn read(text: &str, pattern: Option<&str>) -> Result<Spec, Fault> {
     }
     let vocab = Vocab::new(entries.into_iter().map(|(range, rank)| (&bytes[range], rank)))
         .map_err(|error| error.to_string())?;
-    match (known::by_content(&vocab, pattern.is_some()), pattern.map(known::pattern)) {
+    match (known::by_content(&vocab, pattern.is_some()), pattern.map(known::pattern).transpose()?) {
         (Some(known), pattern) => Ok(known.spec(vocab, pattern)),
         (None, Some(pattern)) => Ok(known::ranks_spec(vocab, pattern, Vec::new())),
         (None, None) => Err(format!(

@@ -281,3 +281,13 @@ fn a_job_that_is_run_again_replaces_its_earlier_result() {
     save(&lone.with_added_tokens([AddedToken::new("bar", 0)]).unwrap(), folder.path("new/")).unwrap();
     assert_eq!(folder.load("new").encode("bar").unwrap(), [259]);
 }
+
+#[test]
+fn a_pattern_is_a_known_name_or_leaves_no_text_out() {
+    let lines = (0..=255).map(|byte| format!("{} {byte}\n", BASE64_STANDARD.encode([byte])));
+    let ranks: String = lines.collect();
+    let with = |pattern| from_bytes(ranks.as_bytes(), &LoadOptions::new().pattern(pattern));
+    assert_eq!(with("cl100k_base").unwrap().tokenizer.encode("a b").unwrap(), [97, 32, 98]);
+    assert!(refusal(with("cl100k_bass")).contains("no pattern has that name"));
+    assert!(refusal(with(r"\w+")).contains("unmatched"));
+}

@@ -24,7 +24,7 @@ pub(super) fn read(
             format!("{UNKNOWN_PRE_TOKENIZER}: {}; give the pattern: {}", quoted(name), known::PATTERNS)
         })?;
     if let Some(pattern) = pattern {
-        pre.splitters = vec![Splitter::Tiktoken(known::pattern(pattern).into())];
+        pre.splitters = vec![Splitter::Tiktoken(known::pattern(pattern)?.into())];
     }
     let mut roles =
         Roles { add_bos: pre.add_bos, add_sep: pre.add_sep, ..Roles::default() }.overruled(header, tokens)?;
