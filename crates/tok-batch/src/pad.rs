@@ -16,6 +16,15 @@ pub enum Side {
     Right,
 }
 
+impl Side {
+    /// How many cells of padding go before a row of `length` tokens, and how many after it, to make it `width` wide.
+    #[inline]
+    pub fn margins(self, length: usize, width: usize) -> (usize, usize) {
+        let gap = width.saturating_sub(length);
+        if self == Self::Left { (gap, 0) } else { (0, gap) }
+    }
+}
+
 /// How wide a window is padded.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -191,8 +200,7 @@ pub fn pad_into<T: Element>(
 
     for row in window {
         let ids = rows.ids(row);
-        let gap = width - ids.len();
-        let margins = if padding.side == Side::Left { (gap, 0) } else { (0, gap) };
+        let margins = padding.side.margins(ids.len(), width);
         write(&mut batch.input_ids, margins, padding.id, ids.iter().copied());
         write(&mut batch.attention_mask, margins, 0, repeat_n(1, ids.len()));
         if padding.type_ids {

@@ -92,8 +92,7 @@ impl Template {
     ///
     /// # Errors
     ///
-    /// If the input can't be made to fit: the maximum length is less than the special tokens, the stride fills a
-    /// window, truncation is refused, or the sequence that may be cut is too short.
+    /// As for [`Truncation::windows`].
     pub fn windows(
         &self,
         first: usize,
@@ -102,13 +101,7 @@ impl Template {
     ) -> Result<impl Iterator<Item = [Range<usize>; 2]> + use<>, Error> {
         let special = self.parts(second.is_some()).len() - 1 - usize::from(second.is_some());
         let truncation = truncation.copied().unwrap_or(Truncation::new(usize::MAX));
-        let lengths = [first, second.unwrap_or(0)];
-        let keep = truncation.keep(lengths, special)?;
-        // Every window of one sequence meets every window of the other, in tokenizers' order.
-        let [firsts, seconds] = [0, 1].map(|which| truncation.window_count(lengths[which], keep[which]));
-        let later = (1..firsts).flat_map(move |i| (0..seconds).map(move |j| [i, j]));
-        let indices = std::iter::once([0, 0]).chain(later).chain((1..seconds).map(|j| [0, j]));
-        Ok(indices.map(move |index| [0, 1].map(|it| truncation.window(lengths[it], keep[it], index[it]))))
+        truncation.windows([first, second.unwrap_or(0)], special)
     }
 
     /// Adds one input to `rows`: one row, or several with [`Overflow::Windows`].

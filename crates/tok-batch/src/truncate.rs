@@ -73,8 +73,28 @@ impl Truncation {
         Self { overflow, ..self }
     }
 
+    /// Which tokens of two sequences each row holds, beside `special` special tokens. A single sequence has a second
+    /// of length 0. There is one row, or several with [`Overflow::Windows`].
+    ///
+    /// # Errors
+    ///
+    /// If the input can't be made to fit: the maximum length is less than the special tokens, the stride fills a
+    /// window, truncation is refused, or the sequence that may be cut is too short.
+    pub fn windows(
+        self,
+        lengths: [usize; 2],
+        special: usize,
+    ) -> Result<impl Iterator<Item = [Range<usize>; 2]> + use<>, Error> {
+        let keep = self.keep(lengths, special)?;
+        // Every window of one sequence meets every window of the other, in tokenizers' order.
+        let [firsts, seconds] = [0, 1].map(|which| self.window_count(lengths[which], keep[which]));
+        let later = (1..firsts).flat_map(move |i| (0..seconds).map(move |j| [i, j]));
+        let indices = std::iter::once([0, 0]).chain(later).chain((1..seconds).map(|j| [0, j]));
+        Ok(indices.map(move |index| [0, 1].map(|it| self.window(lengths[it], keep[it], index[it]))))
+    }
+
     /// How many tokens of each sequence fit in one row beside `special` special tokens.
-    pub(crate) fn keep(&self, lengths: [usize; 2], special: usize) -> Result<[usize; 2], Error> {
+    fn keep(&self, lengths: [usize; 2], special: usize) -> Result<[usize; 2], Error> {
         let (max_length, [first, second]) = (self.max_length, lengths);
         let room = max_length.checked_sub(special).ok_or(Error::MaxLengthTooSmall { max_length, special })?;
         // Options that can't work fail on the first input, rather than on the first long one.
@@ -118,7 +138,7 @@ impl Truncation {
     }
 
     /// How many windows of `keep` tokens a sequence yields.
-    pub(crate) fn window_count(&self, length: usize, keep: usize) -> usize {
+    fn window_count(&self, length: usize, keep: usize) -> usize {
         match self.overflow {
             Overflow::Windows { stride } if keep < length => 1 + (length - keep).div_ceil(keep - stride),
             _ => 1,
@@ -126,7 +146,7 @@ impl Truncation {
     }
 
     /// The tokens of one window. With 10 tokens, 4 kept and a stride of 1: 0..4, 3..7 and 6..10.
-    pub(crate) fn window(&self, length: usize, keep: usize, index: usize) -> Range<usize> {
+    fn window(&self, length: usize, keep: usize, index: usize) -> Range<usize> {
         let start = match self.overflow {
             Overflow::Windows { stride } if index > 0 => index * (keep - stride),
             _ => 0,

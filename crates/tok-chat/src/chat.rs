@@ -147,6 +147,11 @@ impl Chat {
         metadata.pad_id.or_else(by_role).or(self.controls.end_of_sequence)
     }
 
+    /// Padding with `id` on the model's own side, for [`pad`](crate::pad).
+    pub fn padding(&self, id: u32) -> tok_batch::Padding {
+        tok_batch::Padding::new(id).side(self.tokenizer.spec().metadata.pad_side)
+    }
+
     fn choose(&self, dialogue: &Dialogue) -> &(Template, Habits) {
         let for_tools =
             self.tool_template.as_ref().filter(|(template, _)| *template.tools(dialogue) != Json::Null);

@@ -27,34 +27,37 @@ pub enum Warning {
     SpecialTokenSplit(String),
 }
 
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Warning {
+    /// The message, with any option that it names as `name` spells it.
+    fn worded(&self, name: impl Fn(&str) -> String) -> String {
         match self {
-            Self::EmptyMask => f.write_str("the mask is empty, though there is an assistant's turn"),
+            Self::EmptyMask => "the mask is empty, though there is an assistant's turn".into(),
             Self::UnknownRole(role) => {
-                write!(f, "the mask is empty: there is the role {role:?}, and no assistant")
+                format!("the mask is empty: there is the role {role:?}, and no assistant")
             }
-            Self::ContentLeftOut => f.write_str(
-                "the template leaves out a message's content; if that is a list of parts, set `join_parts`",
+            Self::ContentLeftOut => format!(
+                "the template leaves out a message's content; if that is a list of parts, set {}",
+                name("join_parts")
             ),
-            Self::CallLeftOut => f.write_str("the template leaves out the assistant's tool calls"),
-            Self::PartsPrinted => f.write_str(
-                "the template prints a list of parts with its brackets and keys; set `join_parts`",
+            Self::CallLeftOut => "the template leaves out the assistant's tool calls".into(),
+            Self::PartsPrinted => format!(
+                "the template prints a list of parts with its brackets and keys; set {}",
+                name("join_parts")
             ),
-            Self::ArgumentsNotJson => {
-                f.write_str("a tool call's arguments aren't JSON, so they stay a string")
-            }
-            Self::UnclearTurn => {
-                f.write_str("the mask may be wrong: can't tell where an assistant's turn starts")
-            }
-            Self::OthersMasked => {
-                f.write_str("the mask may be wrong: it covers words that aren't the assistant's")
-            }
-            Self::SpecialTokenSplit(token) => write!(
-                f,
-                "the special token {token} in a message is encoded as text; to keep it, name it in `allowed_special`"
+            Self::ArgumentsNotJson => "a tool call's arguments aren't JSON, so they stay a string".into(),
+            Self::UnclearTurn => "the mask may be wrong: can't tell where an assistant's turn starts".into(),
+            Self::OthersMasked => "the mask may be wrong: it covers words that aren't the assistant's".into(),
+            Self::SpecialTokenSplit(token) => format!(
+                "the special token {token} in a message is encoded as text; to keep it, name it in {}",
+                name("allowed_special")
             ),
         }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.worded(|option| format!("`{option}`")))
     }
 }
 
@@ -74,11 +77,12 @@ impl Tally {
         }
     }
 
-    /// A sentence for each warning, with how many dialogues had it, and which was the first.
-    pub fn lines(&self) -> impl Iterator<Item = String> {
-        self.0.iter().map(|(warning, (first, count))| match count {
-            1 => format!("{warning} (dialogue {first})"),
-            _ => format!("{warning} ({count} dialogues, from dialogue {first})"),
+    /// A sentence for each warning, with how many dialogues had it, and which was the first. Any option that it names
+    /// is as `name` spells it.
+    pub fn lines(&self, name: impl Fn(&str) -> String) -> impl Iterator<Item = String> {
+        self.0.iter().map(move |(warning, (first, count))| match count {
+            1 => format!("{} (dialogue {first})", warning.worded(&name)),
+            _ => format!("{} ({count} dialogues, from dialogue {first})", warning.worded(&name)),
         })
     }
 }

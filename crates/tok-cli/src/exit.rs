@@ -52,7 +52,7 @@ fn hint(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
     };
     match error.downcast_ref() {
         Some(tok::formats::Error::Inexact { .. }) => return Some("--force writes the file all the same"),
-        Some(error) if error.needs_pattern() => return Some("give it with --pattern PATTERN"),
+        Some(tok::formats::Error::NoPattern { .. }) => return Some("give it with --pattern PATTERN"),
         _ => {}
     }
     match error.downcast_ref()? {

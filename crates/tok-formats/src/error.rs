@@ -32,6 +32,14 @@ pub enum Error {
         /// The line or field, and the value at fault.
         reason: String,
     },
+    /// A file doesn't say how to split text, so it needs [`LoadOptions::pattern`](crate::LoadOptions::pattern).
+    #[error("{}: {reason}", path.display())]
+    NoPattern {
+        /// The file.
+        path: PathBuf,
+        /// Why no pattern is known for it.
+        reason: String,
+    },
     /// The hub didn't give a file.
     #[error("cannot get {file} of `{repo}` from the hub: {reason}")]
     Hub {
@@ -60,19 +68,29 @@ pub enum Error {
     },
 }
 
-impl Error {
-    /// Whether [`LoadOptions::pattern`](crate::LoadOptions::pattern) would get past it.
-    pub fn needs_pattern(&self) -> bool {
-        let Self::Invalid { reason, .. } = self else { return false };
-        [NO_PATTERN, UNKNOWN_PRE_TOKENIZER].iter().any(|start| reason.starts_with(start))
+/// What is wrong with a file's content. The caller, who knows which file it is, makes an [`Error`] of it.
+pub(crate) type Fault = String;
+
+/// The fault of a file whose format may leave the split pattern to the user.
+pub(crate) enum PatternFault {
+    Missing(String),
+    Other(Fault),
+}
+
+impl<F: Into<Fault>> From<F> for PatternFault {
+    fn from(fault: F) -> Self {
+        Self::Other(fault.into())
     }
 }
 
-pub(crate) const NO_PATTERN: &str = "a rank file holds no split pattern";
-pub(crate) const UNKNOWN_PRE_TOKENIZER: &str = "the GGUF file names a pre-tokenizer that isn't known";
-
-/// What is wrong with a file's content. The caller, who knows which file it is, makes an [`Error`] of it.
-pub(crate) type Fault = String;
+impl PatternFault {
+    pub(crate) fn in_file(self, path: &std::path::Path) -> Error {
+        match self {
+            Self::Missing(reason) => Error::NoPattern { path: path.to_owned(), reason },
+            Self::Other(reason) => Error::Invalid { path: path.to_owned(), reason },
+        }
+    }
+}
 
 pub(crate) trait InFile<T> {
     fn in_file(self, path: &std::path::Path) -> Result<T, Error>;

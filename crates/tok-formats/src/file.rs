@@ -16,7 +16,7 @@ pub(crate) fn read(path: &Path, pattern: Option<&str>) -> Result<Parsed, Error> 
     let mut file = text::open(path)?;
     // The weights that follow its tokenizer may take hundreds of gigabytes.
     let mut parsed = if file.fill_buf().is_ok_and(|start| start.starts_with(gguf::MAGIC)) {
-        Parsed::new(gguf::read(file, pattern).in_file(path)?, Format::Gguf)
+        Parsed::new(gguf::read(file, pattern).map_err(|fault| fault.in_file(path))?, Format::Gguf)
     } else {
         read_bytes(&text::read_whole(file, path)?, Some(path), pattern)?
     };
@@ -28,11 +28,15 @@ pub(crate) fn read_bytes(bytes: &[u8], file: Option<&Path>, pattern: Option<&str
     let path = file.unwrap_or(Path::new(BYTES));
     let (spec, format) = match (detect(bytes).in_file(path)?, file) {
         (Content::Native, _) => return native::read(bytes).in_file(path),
-        (Content::Gguf, _) => (gguf::read(bytes, pattern), Format::Gguf),
+        (Content::Gguf, _) => {
+            (Ok(gguf::read(bytes, pattern).map_err(|fault| fault.in_file(path))?), Format::Gguf)
+        }
         (Content::SentencePiece, _) => (sentencepiece::read(bytes), Format::SentencePiece),
         (Content::Json(text), _) => (json::read(&text), Format::Json),
         (Content::Tekken(text), _) => (tekken::read(&text), Format::Tekken),
-        (Content::Ranks(text), _) => (ranks::read(&text, pattern), Format::Ranks),
+        (Content::Ranks(text), _) => {
+            (Ok(ranks::read(&text, pattern).map_err(|fault| fault.in_file(path))?), Format::Ranks)
+        }
         (Content::VocabTxt(text), _) => (vocab_files::read_wordpiece(&text), Format::VocabTxt),
         (Content::VocabJson, Some(path)) => return around_vocab_json(path),
         (Content::Merges, Some(path)) => return around_merges(path),

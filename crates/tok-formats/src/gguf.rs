@@ -13,7 +13,7 @@ use tok_pipeline::spec::{Behavior, Part, Pattern, Spec, Splitter, Template};
 
 use self::header::Header;
 use self::tokens::Tokens;
-use crate::error::{Fault, quoted};
+use crate::error::{Fault, PatternFault, quoted};
 
 pub(crate) const MAGIC: &[u8] = b"GGUF";
 pub(crate) const NO_TOKENIZER: &str =
@@ -73,7 +73,7 @@ fn split(regex: &str, behavior: Behavior) -> Splitter {
     Splitter::Pattern { pattern: Pattern::Regex(regex.into()), behavior, invert: false }
 }
 
-pub(crate) fn read(file: impl Read, pattern: Option<&str>) -> Result<Spec, Fault> {
+pub(crate) fn read(file: impl Read, pattern: Option<&str>) -> Result<Spec, PatternFault> {
     let header = Header::read(file)?;
     let kind = header.text("tokenizer.ggml.model")?.filter(|kind| !matches!(*kind, "none" | "no_vocab"));
     let kind = kind.ok_or(NO_TOKENIZER)?;
@@ -88,7 +88,8 @@ pub(crate) fn read(file: impl Read, pattern: Option<&str>) -> Result<Spec, Fault
             return Err(format!(
                 "the kind of tokenizer {} is not supported, only gpt2, gemma4, llama, t5 and bert",
                 quoted(kind)
-            ));
+            )
+            .into());
         }
     };
     spec.added_tokens = tokens.added;

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use tok_pipeline::spec::{Spec, Vocab};
 
-use crate::error::{Fault, NO_PATTERN, quoted};
+use crate::error::{PatternFault, quoted};
 use crate::{known, text};
 
 /// How Whisper's file spells its token of no bytes, which would otherwise leave the line with one field.
@@ -20,7 +20,7 @@ pub(crate) fn parse_line(line: &str, bytes: &mut Vec<u8>) -> Option<u64> {
     rank.trim_ascii_start().parse().ok()
 }
 
-pub(crate) fn read(text: &str, pattern: Option<&str>) -> Result<Spec, Fault> {
+pub(crate) fn read(text: &str, pattern: Option<&str>) -> Result<Spec, PatternFault> {
     let (mut bytes, mut entries) = (Vec::with_capacity(text.len() / 2), Vec::new());
     for (number, line) in text::lines(text).filter(|(_, line)| !line.trim_ascii().is_empty()) {
         let start = bytes.len();
@@ -31,7 +31,9 @@ pub(crate) fn read(text: &str, pattern: Option<&str>) -> Result<Spec, Fault> {
             )
         })?;
         if rank > u64::from(Vocab::MAX_ID) {
-            return Err(format!("line {number}: the rank {rank} is above the limit of {}", Vocab::MAX_ID));
+            return Err(
+                format!("line {number}: the rank {rank} is above the limit of {}", Vocab::MAX_ID).into()
+            );
         }
         entries.push((start..bytes.len(), rank as u32));
     }
@@ -40,12 +42,12 @@ pub(crate) fn read(text: &str, pattern: Option<&str>) -> Result<Spec, Fault> {
     match (known::by_content(&vocab, pattern.is_some()), pattern.map(known::pattern).transpose()?) {
         (Some(known), pattern) => Ok(known.spec(vocab, pattern)),
         (None, Some(pattern)) => Ok(known::ranks_spec(vocab, pattern, Vec::new())),
-        (None, None) => Err(format!(
-            "{NO_PATTERN}, and these {} ranks are not a well-known set (or are one, cut short); \
+        (None, None) => Err(PatternFault::Missing(format!(
+            "a rank file holds no split pattern, and these {} ranks are not a well-known set (or are one, cut short); \
              give the pattern: {}",
             vocab.iter().count(),
             known::PATTERNS
-        )),
+        ))),
     }
 }
 

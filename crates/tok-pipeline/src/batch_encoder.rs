@@ -1,21 +1,22 @@
 //! From texts to the padded rectangles that an inference runtime takes.
 
+mod choices;
 mod options;
 mod origins;
 
 use std::ops::Range;
 
-use rayon::prelude::*;
 pub use tok_batch::{
     Batch, Element, Overflow, PairStrategy, Plan, Planner, Rows, Side, Template, Truncation, Width,
 };
 use tok_batch::{Padding, Part, RowSource};
 
+pub use self::choices::{Choices, LongInputs};
 pub use self::options::BatchOptions;
 pub use self::origins::Origins;
 use crate::origins::Located;
-use crate::threads::shares_of;
-use crate::{Error, Input, Tokenizer, spec};
+use crate::threads::{map_shares, shares_of};
+use crate::{ChoiceError, Error, Input, Tokenizer, spec};
 
 /// Encodes many texts once, and pads any window of them to that window's longest row.
 ///
@@ -52,15 +53,16 @@ impl BatchEncoder {
     ///
     /// # Errors
     ///
-    /// [`Error::Options`] if neither has a pad id.
+    /// [`Error::Choice`] if neither has a pad id.
     pub fn new(tokenizer: &Tokenizer, mut options: BatchOptions) -> Result<Self, Error> {
         let spec = tokenizer.spec();
         let Some(pad_id) = options.pad_id.or_else(|| spec.pad_id()) else {
             let usual =
                 spec.end_id().map(|id| format!("; the usual one is the end token, {id}")).unwrap_or_default();
-            return Err(Error::Options(format!(
-                "the tokenizer has no pad token: choose a pad id. The mask hides padding, so any id will do{usual}"
-            )));
+            let reason = format!(
+                "is needed, since the tokenizer has no pad token. The mask hides padding, so any id will do{usual}"
+            );
+            return Err(ChoiceError::Invalid("pad_id", reason).into());
         };
         options.truncation = options.truncation.or(spec.metadata.truncation(options.max_length));
         let padding = Padding::new(pad_id).side(*options.side.get_or_insert(spec.metadata.pad_side));
@@ -180,23 +182,20 @@ impl BatchEncoder {
         let size = |input: Input<'_>| input.texts().iter().map(|text| text.len()).sum::<usize>();
         let shares =
             shares_of((0..count).map(&input).map(|(first, second)| size(first) + second.map_or(0, size)));
-        let encode_share = |share: Range<usize>| -> Result<Share, Error> {
-            let (mut done, mut scratch) = (Share::default(), Scratch::default());
-            for index in share {
+        let encode_share = |share: &Range<usize>| -> Result<Share, Error> {
+            let mut done = Share::default();
+            let mut scratch = Scratch::default();
+            for index in share.clone() {
                 self.add_rows(&template, input(index), wants_origins, &mut done, &mut scratch)
                     .map_err(|error| Error::InBatch { index, error: Box::new(error) })?;
             }
             Ok(done)
         };
-        // Collected in two steps, so that the error is always the first text's.
-        let shares: Vec<_> = match shares.len() {
-            ..2 => shares.into_iter().map(encode_share).collect(),
-            _ => shares.into_par_iter().map(encode_share).collect(),
-        };
-        let (pad_side, parts) = (self.options.side.unwrap_or_default(), template.parts(are_pairs).to_vec());
-        let (mut rows, mut origins) = (Rows::new(), Origins { pad_side, parts, ..Origins::default() });
-        for share in shares {
-            let (more_rows, more_origins) = share?;
+        let pad_side = self.options.side.unwrap_or_default();
+        let mut origins =
+            Origins { pad_side, parts: template.parts(are_pairs).to_vec(), ..Origins::default() };
+        let mut rows = Rows::new();
+        for (more_rows, more_origins) in map_shares(&shares, encode_share)? {
             rows.append(&more_rows);
             origins.append(more_origins);
         }

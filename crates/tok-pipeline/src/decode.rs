@@ -11,12 +11,10 @@ mod stops;
 mod stream;
 mod table;
 
-use rayon::prelude::*;
-
 use self::chain::Chain;
 pub(crate) use self::compiled::Decoding;
 pub use self::stream::DecodeStream;
-use crate::threads::shares_of;
+use crate::threads::{map_shares, shares_of};
 use crate::{DecodeOptions, Error, Mode, Tokenizer};
 
 impl Tokenizer {
@@ -100,12 +98,8 @@ impl Tokenizer {
             let decoded = self.decode_into(lists[index].as_ref(), options, &mut text);
             decoded.map(|()| text).map_err(|error| Error::InBatch { index, error: Box::new(error) })
         };
-        match shares_of(lists.iter().map(|ids| ids.as_ref().len())) {
-            shares if shares.len() < 2 => (0..lists.len()).map(decode).collect(),
-            // Collected in two steps, so that the error is always the first list's.
-            shares => {
-                shares.into_par_iter().flatten_iter().map(decode).collect::<Vec<_>>().into_iter().collect()
-            }
-        }
+        let shares = shares_of(lists.iter().map(|ids| ids.as_ref().len()));
+        let texts = map_shares(&shares, |share| share.clone().map(decode).collect::<Result<Vec<_>, _>>())?;
+        Ok(texts.into_iter().flatten().collect())
     }
 }

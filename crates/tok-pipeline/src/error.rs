@@ -34,6 +34,9 @@ pub enum Error {
     /// A call's options don't fit the tokenizer or the text.
     #[error("{0}")]
     Options(String),
+    /// The options that a user chose are wrong in themselves.
+    #[error(transparent)]
+    Choice(#[from] ChoiceError),
     /// One text of a batch failed.
     #[error("text {index}: {error}")]
     InBatch {
@@ -42,4 +45,33 @@ pub enum Error {
         /// Why it failed.
         error: Box<Error>,
     },
+}
+
+/// What is wrong with a user's options. Each option goes by the name of its field.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", self.worded(|option| format!("`{option}`")))]
+#[non_exhaustive]
+pub enum ChoiceError {
+    /// An option, and the rest of a sentence that says what is wrong with it.
+    Invalid(&'static str, String),
+    /// Two options that exclude each other.
+    Conflict(&'static str, &'static str),
+    /// An option, and another that it can't do without.
+    Needs(&'static str, &'static str),
+    /// An option, and the only models that have a use for it.
+    OnlyForModels(&'static str, &'static [&'static str]),
+}
+
+impl ChoiceError {
+    /// The message, with each option as `name` spells it. A command gives its flags here.
+    pub fn worded(&self, name: impl Fn(&str) -> String) -> String {
+        match self {
+            Self::Invalid(option, reason) => format!("{} {reason}", name(option)),
+            Self::Conflict(one, other) => format!("give {} or {}, and not both", name(one), name(other)),
+            Self::Needs(option, needed) => format!("{} needs {}", name(option), name(needed)),
+            Self::OnlyForModels(option, models) => {
+                format!("{} is only for {} {}", name(option), name("model"), models.join(" or "))
+            }
+        }
+    }
 }

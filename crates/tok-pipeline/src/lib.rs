@@ -54,7 +54,7 @@ pub use chunk::{Chunk, ChunkOptions, Structure};
 pub use decode::DecodeStream;
 pub use encode::Segment;
 pub use encoding::Encoding;
-pub use error::Error;
+pub use error::{ChoiceError, Error};
 pub use mode::{Mode, Tables};
 pub use options::{DecodeOptions, EncodeOptions, Sampling};
 pub use origins::{Input, Origin};

@@ -39,13 +39,7 @@ impl Tokenizer {
                 ends.iter().scan(0, |start, &end| Some(ids[std::mem::replace(start, end)..end].to_vec()));
             Ok(if share.len() == 1 { vec![ids] } else { rows.collect() })
         };
-        let shares = shares(texts);
-        // Collected in two steps, so that the error is always the first text's.
-        let results: Vec<Result<_, Error>> = match shares.len() {
-            ..2 => shares.iter().map(encode).collect(),
-            _ => shares.par_iter().map(encode).collect(),
-        };
-        Ok(results.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect())
+        Ok(map_shares(&shares(texts), encode)?.into_iter().flatten().collect())
     }
 
     /// [`encode_batch`](Self::encode_batch) into one buffer, which is quicker. It appends the ids of all the texts to
@@ -173,6 +167,19 @@ pub(crate) fn shares_of(sizes: impl ExactSizeIterator<Item = usize>) -> Vec<Rang
         }
     }
     shares
+}
+
+/// The result of each share, in order. One share alone stays on the calling thread.
+pub(crate) fn map_shares<T: Send>(
+    shares: &[Range<usize>],
+    work: impl Fn(&Range<usize>) -> Result<T, Error> + Sync + Send,
+) -> Result<Vec<T>, Error> {
+    if shares.len() < 2 {
+        return shares.iter().map(work).collect();
+    }
+    // Collected in two steps, so that the error is always that of the first share that fails.
+    let results: Vec<Result<T, Error>> = shares.par_iter().map(work).collect();
+    results.into_iter().collect()
 }
 
 /// Encodes each share into a buffer, and appends the buffers in order. It works in rounds, so that the buffers are few

@@ -48,6 +48,14 @@ pub enum Error {
     /// A user's splitter failed.
     #[error("{0}")]
     Custom(#[source] Box<dyn std::error::Error + Send + Sync>),
+    /// An option that a user chose for a word tokenizer is wrong.
+    #[error("`{option}`: {reason}")]
+    Choice {
+        /// The name of its field.
+        option: &'static str,
+        /// What is wrong with it.
+        reason: String,
+    },
 }
 
 /// Why a splitter can't be compiled into an automaton.

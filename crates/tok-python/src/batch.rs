@@ -5,9 +5,9 @@ use std::ops::Range;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use tok::Input;
-use tok::batch_encoder::{self, BatchOptions, Overflow, PairStrategy, Planner, Truncation, Width};
+use tok::batch_encoder::{self, BatchOptions, Choices, LongInputs, Planner};
 
-use crate::convert::{Sampling, Texts, Threads, choose, each, encode_options, side};
+use crate::convert::{Sampling, Texts, Threads, each, encode_options, pair_strategy, side};
 use crate::error::invalid;
 use crate::tokenizer::Tokenizer;
 use crate::window::Window;
@@ -46,45 +46,26 @@ struct Keywords {
 
 impl Keywords {
     fn options(&self, py: Python<'_>, tokenizer: &tok::Tokenizer) -> PyResult<BatchOptions> {
-        let width = match (self.pad_to, self.pad_to_multiple) {
-            (Some(_), Some(_)) => return Err(invalid("give pad_to or pad_to_multiple, and not both")),
-            (fixed, multiple) => {
-                fixed.map(Width::Fixed).or(multiple.map(Width::MultipleOf)).unwrap_or_default()
-            }
-        };
+        let side = |name, value: &Option<String>| value.as_deref().map(|value| side(name, value)).transpose();
+        let mut choices = Choices::default();
+        choices.max_length = self.max_length;
+        choices.long_inputs = if self.truncate { LongInputs::Cut } else { LongInputs::Keep };
+        choices.truncate_side = side("truncate_side", &self.truncate_side)?;
+        choices.pair_strategy = pair_strategy(&self.pair_strategy)?;
+        choices.stride = self.stride;
+        choices.pad_id = self.pad_id;
+        choices.pad_side = side("pad_side", &self.pad_side)?;
+        choices.pad_to_multiple = self.pad_to_multiple;
+        choices.pad_to = self.pad_to;
         let sampling = self.sampling.as_ref().map(|it| it.extract(py)).transpose()?;
-        let options = BatchOptions::new()
-            .encode(Sampling::apply(
-                sampling,
-                encode_options(self.add_special_tokens, self.split_special_tokens),
-            ))
-            .width(width)
+        let encoding = encode_options(self.add_special_tokens, self.split_special_tokens);
+        Ok(choices
+            .options(tokenizer)
+            .map_err(invalid)?
+            .encode(Sampling::apply(sampling, encoding))
             .origins(self.offsets || self.word_ids || self.sequence_ids)
             .type_ids(self.type_ids == Some(true))
-            .position_ids(self.position_ids);
-        let options = self.pad_id.into_iter().fold(options, BatchOptions::pad_id);
-        let side = |name, value: &Option<String>| value.as_deref().map(|value| side(name, value)).transpose();
-        let options = side("pad_side", &self.pad_side)?.into_iter().fold(options, BatchOptions::pad_side);
-        let strategies = [
-            ("longest_first", PairStrategy::LongestFirst),
-            ("only_first", PairStrategy::OnlyFirst),
-            ("only_second", PairStrategy::OnlySecond),
-        ];
-        let strategy = choose("pair_strategy", &self.pair_strategy, strategies)?;
-        let end = side("truncate_side", &self.truncate_side)?;
-        let overflow = self.stride.map_or(Overflow::Cut, |stride| Overflow::Windows { stride });
-        match tokenizer.spec().metadata.truncation(self.max_length) {
-            _ if !self.truncate && (self.max_length.is_some() || self.stride.is_some()) => {
-                Err(invalid("truncate=False goes with neither max_length nor stride"))
-            }
-            _ if !self.truncate => Ok(options.max_length(usize::MAX)),
-            Some(own) => {
-                let truncation = end.into_iter().fold(own, Truncation::side);
-                Ok(options.truncation(truncation.strategy(strategy).overflow(overflow)))
-            }
-            None if self.stride.is_some() => Err(invalid("stride needs max_length")),
-            None => Ok(options),
-        }
+            .position_ids(self.position_ids))
     }
 }
 
@@ -141,10 +122,7 @@ impl BatchEncoder {
         };
         let Tokenizer(own) = tokenizer.get();
         let options = keywords.options(py, own)?;
-        let encoder = |options| {
-            batch_encoder::BatchEncoder::new(own, options)
-                .map_err(|error| invalid(format!("{error} (the argument `pad_id`)")))
-        };
+        let encoder = |options| batch_encoder::BatchEncoder::new(own, options).map_err(invalid);
         let pair_encoder =
             encoder(options.clone().type_ids(type_ids.unwrap_or_else(|| own.spec().takes_type_ids())))?;
         Ok(Self { encoder: encoder(options)?, pair_encoder, arguments: ((tokenizer,), keywords) })

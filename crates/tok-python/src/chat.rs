@@ -5,7 +5,7 @@ use std::sync::Arc;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rayon::prelude::*;
-use tok::batch::{Packing, Padding, Side};
+use tok::batch::{Packing, Side};
 use tok::chat::{self, ChatOptions, Dialogue, Encoded, Tally};
 
 use crate::convert::{Text, Threads, class, each, side, to_json};
@@ -160,18 +160,21 @@ impl Chat {
 
     /// Many dialogues as one rectangle, with its assistant mask and its labels.
     #[pyo3(signature = (
-        dialogues, *, pad_id=None, pad_side="right", max_length=None, truncate_side="right", threads=None,
+        dialogues, *, pad_id=None, pad_side=None, max_length=None, truncate_side="right", threads=None,
     ))]
     fn encode_batch<'py>(
         &self,
         dialogues: &Bound<'py, PyAny>,
         pad_id: Option<Id>,
-        pad_side: &str,
+        pad_side: Option<&str>,
         max_length: Option<usize>,
         truncate_side: &str,
         threads: Threads,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let padding = Padding::new(self.pad_id(pad_id)?).side(side("pad_side", pad_side)?);
+        let mut padding = self.chat.padding(self.pad_id(pad_id)?);
+        if let Some(given) = pad_side {
+            padding = padding.side(side("pad_side", given)?);
+        }
         let cut = (max_length, side("truncate_side", truncate_side)?);
         let window = self.many(dialogues, cut, threads, move |rows, dropped| {
             let window = chat::pad(rows, &padding)?;
@@ -249,7 +252,8 @@ impl Chat {
                     row.truncate(max_length, end);
                 }
                 let cut = format!("max_length left no token of the assistant's (dialogues: {emptied})");
-                let warnings: Vec<String> = tally.lines().chain((emptied > 0).then_some(cut)).collect();
+                let warnings: Vec<String> =
+                    tally.lines(|option| format!("`{option}`")).chain((emptied > 0).then_some(cut)).collect();
                 Ok((arrange(&rows, dropped).map_err(invalid)?, warnings))
             })?;
         warnings.iter().try_for_each(|warning| warn(py, warning))?;

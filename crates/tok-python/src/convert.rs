@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyByteArray, PyBytes, PyIterator, PyList, PyMapping, PyString, PyTuple};
 use tok::EncodeOptions;
-use tok::batch::Side;
+use tok::batch::{PairStrategy, Side};
 
 /// `None` is all cores.
 pub type Threads = Option<NonZeroU16>;
@@ -163,6 +163,15 @@ pub fn choose<T>(
 
 pub fn side(name: &str, given: &str) -> PyResult<Side> {
     choose(name, given, [("left", Side::Left), ("right", Side::Right)])
+}
+
+pub fn pair_strategy(given: &str) -> PyResult<PairStrategy> {
+    let strategies = [
+        ("longest_first", PairStrategy::LongestFirst),
+        ("only_first", PairStrategy::OnlyFirst),
+        ("only_second", PairStrategy::OnlySecond),
+    ];
+    choose("pair_strategy", given, strategies)
 }
 
 /// One of the classes in python/tok/_types.py.

@@ -36,7 +36,7 @@ pub fn of_formats(error: tok::formats::Error) -> PyErr {
         tok::formats::Error::Inexact { .. } => {
             invalid(format!("{error} With force=True it is written all the same."))
         }
-        error if error.needs_pattern() => invalid(format!("{error} (the argument `pattern`)")),
+        tok::formats::Error::NoPattern { .. } => invalid(format!("{error} (the argument `pattern`)")),
         error => invalid(error),
     }
 }

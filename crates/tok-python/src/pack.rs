@@ -60,13 +60,15 @@ impl Keywords {
     fn options(&self) -> PyResult<PackOptions> {
         let mut options = PackOptions::default();
         options.format = self.format.parse().map_err(of_corpus)?;
-        (options.shard_tokens, options.eos_id) = (self.shard_tokens, self.eos_id);
-        (options.split_special_tokens, options.skip_bad_lines) =
-            (self.split_special_tokens, self.skip_bad_lines);
+        options.shard_tokens = self.shard_tokens;
+        options.eos_id = self.eos_id;
+        options.split_special_tokens = self.split_special_tokens;
+        options.skip_bad_lines = self.skip_bad_lines;
         if self.seed.is_some() && !self.shuffle {
             return Err(invalid("`seed` is for a shuffle, and `shuffle` is off"));
         }
-        (options.bos_id, options.shuffle) = (self.bos_id, self.shuffle.then(|| self.seed.unwrap_or(0)));
+        options.bos_id = self.bos_id;
+        options.shuffle = self.shuffle.then(|| self.seed.unwrap_or(0));
         options.add_bos = self.add_bos;
         let input = &mut options.input;
         input.include.clone_from(&self.include);
@@ -81,7 +83,8 @@ impl Keywords {
         ];
         let layout = self.input.as_ref().map(|name| choose("input", name, layouts)).transpose()?;
         input.choose(layout, self.field.as_deref());
-        (input.encoding, input.lossy) = (self.encoding.parse().map_err(of_corpus)?, self.lossy);
+        input.encoding = self.encoding.parse().map_err(of_corpus)?;
+        input.lossy = self.lossy;
         input.max_line_bytes = self.max_line_bytes.unwrap_or(input.max_line_bytes);
         input.max_text_bytes = self.max_text_bytes.unwrap_or(input.max_text_bytes);
         Ok(options)

@@ -54,22 +54,34 @@ pub fn train(
     threads: Threads,
 ) -> PyResult<Tokenizer> {
     let mut choices = Choices::default();
-    (choices.model, choices.extend) = (model, extend.map(|base| base.get().0.clone()));
-    (choices.vocab_size, choices.allow_smaller, choices.merges) = (vocab_size, allow_smaller, merges);
+    choices.model = model;
+    choices.extend = extend.map(|base| base.get().0.clone());
+    choices.vocab_size = vocab_size;
+    choices.allow_smaller = allow_smaller;
+    choices.merges = merges;
     choices.special_tokens = special_tokens.unwrap_or_default();
     choices.user_tokens = user_tokens.unwrap_or_default();
-    (choices.min_frequency, choices.max_token_length) = (min_frequency, max_token_length);
-    (choices.initial_alphabet, choices.character_coverage) = (initial_alphabet.into(), character_coverage);
-    (choices.byte_fallback, choices.criterion, choices.pattern) = (Some(byte_fallback), criterion, pattern);
-    (choices.form, choices.lowercase, choices.strip_accents) = (form, lowercase, strip_accents);
-    (choices.sentencepiece, choices.max_memory) = (sentencepiece, max_memory);
-    (choices.no_default_special_tokens, choices.ties, choices.held_out) =
-        (!default_special_tokens, ties, held_out);
-    (choices.end_of_word, choices.word_start) = (end_of_word, word_start);
+    choices.min_frequency = min_frequency;
+    choices.max_token_length = max_token_length;
+    choices.initial_alphabet = initial_alphabet.into();
+    choices.character_coverage = character_coverage;
+    choices.byte_fallback = Some(byte_fallback);
+    choices.criterion = criterion;
+    choices.pattern = pattern;
+    choices.form = form;
+    choices.lowercase = lowercase;
+    choices.strip_accents = strip_accents;
+    choices.sentencepiece = sentencepiece;
+    choices.max_memory = max_memory;
+    choices.no_default_special_tokens = !default_special_tokens;
+    choices.ties = ties;
+    choices.held_out = held_out;
+    choices.end_of_word = end_of_word;
+    choices.word_start = word_start;
     choices.separate_end_of_word = separate_end_of_word;
     let config = choices.config().map_err(invalid)?;
     // Programs pass one set of arguments for every model, so this is no error.
-    choices.ignored().map_or(Ok(()), |ignored| warn(texts.py(), &ignored))?;
+    choices.ignored().map_or(Ok(()), |ignored| warn(texts.py(), &ignored.to_string()))?;
     run(config, texts, threads)
 }
 

@@ -39,17 +39,21 @@ impl Keywords {
     fn choices(&self) -> PyResult<Choices> {
         let mut choices = Choices::default();
         choices.rules = Some(self.rules.clone());
-        (choices.pattern, choices.gaps) = (self.pattern.clone(), self.gaps);
+        choices.pattern = self.pattern.clone();
+        choices.gaps = self.gaps;
         choices.convert_parentheses = self.convert_parentheses;
-        (choices.lowercase, choices.reduce_len) = (self.lowercase, self.reduce_len);
-        (choices.strip_handles, choices.phone_numbers) = (self.strip_handles, Some(self.phone_numbers));
+        choices.lowercase = self.lowercase;
+        choices.reduce_len = self.reduce_len;
+        choices.strip_handles = self.strip_handles;
+        choices.phone_numbers = Some(self.phone_numbers);
         if let Some(path) = &self.rule_file {
             let rules = Spacy::from_json(&tok::corpus::read_small_file(path).map_err(of_corpus)?);
             choices.rule_file = Some(rules.map_err(|error| invalid(format!("{}: {error}", path.display())))?);
         }
         choices.exceptions = self.exceptions.clone().unwrap_or_default();
         choices.mwe = self.mwe.clone().unwrap_or_default();
-        (choices.punkt_model, choices.language) = (self.punkt_model.clone(), self.language.clone());
+        choices.punkt_model = self.punkt_model.clone();
+        choices.language = self.language.clone();
         choices.mwe_separator = Some(self.mwe_separator.clone());
         Ok(choices)
     }

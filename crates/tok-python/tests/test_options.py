@@ -94,3 +94,12 @@ def test_reading_and_mixing(tmp_path):
         read = list(mutators.read(tmp_path / "in.jsonl", encoding="latin-1", skip_bad_lines=True))
     mixed = mutators.mix([read, [[Example("a")]] * 3], [1, 5])
     assert sorted(episode[0].text for episode in mixed) == ["a", "a", "a", "é", "é"]
+
+
+def test_a_chat_pads_on_the_models_side(gpt2, tmp_path):
+    gpt2.save(tmp_path / "tokenizer.json")
+    (tmp_path / "tokenizer_config.json").write_text('{"padding_side": "left"}')
+    chat = tok.Chat(tok.load(tmp_path), template="{{ messages[0].content }}")
+    dialogues = [[{"role": "user", "content": text}] for text in ["one", "one two"]]
+    assert chat.encode_batch(dialogues, pad_id=0).attention_mask.tolist() == [[0, 1], [1, 1]]
+    assert chat.encode_batch(dialogues, pad_id=0, pad_side="right").attention_mask.tolist() == [[1, 0], [1, 1]]

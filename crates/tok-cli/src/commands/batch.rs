@@ -5,10 +5,11 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 
 use anyhow::{Result, anyhow};
 use serde::Serialize;
-use tok::batch_encoder::{Batch, BatchEncoder, BatchOptions, Overflow, Side, Truncation, Width};
+use tok::batch_encoder::{Batch, BatchEncoder, Choices, LongInputs, Side};
 use tok_corpus::Block;
 
 use crate::exit::Usage;
+use crate::flags::{self, End};
 use crate::input::{self, InputArgs};
 use crate::output::{Format, OutputArgs, json_line};
 use crate::tokenizer::{SpecialTokenArgs, TokenizerArgs};
@@ -59,21 +60,6 @@ pub struct Args {
     input: InputArgs,
     #[command(flatten)]
     output: OutputArgs,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum End {
-    Left,
-    Right,
-}
-
-impl From<End> for Side {
-    fn from(end: End) -> Self {
-        match end {
-            End::Left => Self::Left,
-            End::Right => Self::Right,
-        }
-    }
 }
 
 struct Row {
@@ -127,26 +113,17 @@ pub fn run(args: Args) -> Result<()> {
 
 fn encoder(args: &Args) -> Result<BatchEncoder> {
     let tokenizer = args.tokenizer.load()?;
-    let width =
-        args.pad_to.map(Width::Fixed).or(args.pad_to_multiple.map(Width::MultipleOf)).unwrap_or_default();
-    let mut options = BatchOptions::new().encode(args.special.options()).width(width);
-    options = args.pad_side.map(Side::from).into_iter().fold(options, BatchOptions::pad_side);
-    options = args.pad_id.into_iter().fold(options, BatchOptions::pad_id);
-    let overflow = match args.stride {
-        Some(stride) => Overflow::Windows { stride },
-        None if args.no_truncate => Overflow::Refuse,
-        None => Overflow::Cut,
-    };
-    match tokenizer.spec().metadata.truncation(args.max_length) {
-        Some(own) => {
-            let truncation = args.truncate_side.map(Side::from).into_iter().fold(own, Truncation::side);
-            options = options.truncation(truncation.overflow(overflow));
-        }
-        None if args.stride.is_some() => return Err(Usage("--stride needs --max-length".into()).into()),
-        None => {}
-    }
-    Ok(BatchEncoder::new(&tokenizer, options)
-        .map_err(|error| Usage(format!("{error}\nhint: give it with --pad-id N")))?)
+    let mut choices = Choices::default();
+    choices.max_length = args.max_length;
+    choices.long_inputs = if args.no_truncate { LongInputs::Refuse } else { LongInputs::Cut };
+    choices.truncate_side = args.truncate_side.map(Side::from);
+    choices.stride = args.stride;
+    choices.pad_id = args.pad_id;
+    choices.pad_side = args.pad_side.map(Side::from);
+    choices.pad_to_multiple = args.pad_to_multiple;
+    choices.pad_to = args.pad_to;
+    let options = choices.options(&tokenizer).map_err(flags::usage::<Args>)?.encode(args.special.options());
+    Ok(BatchEncoder::new(&tokenizer, options).map_err(flags::usage::<Args>)?)
 }
 
 /// Sends the rows of every document, and returns how many tokens were cut.

@@ -2,7 +2,6 @@
 
 mod packing;
 mod show;
-mod stream;
 
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
@@ -12,13 +11,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use tok::Tokenizer;
-use tok_batch::Side;
 use tok_chat::{Chat, ChatOptions, Dialogue, Encoded, Tally};
 use tok_mutators::Episode;
 
 use self::packing::Packer;
+use super::mutate::batches::map_episodes;
 use super::mutate::source::{DialogueArgs, warn};
 use crate::exit::Usage;
+use crate::flags::{self, End};
 use crate::input::InputArgs;
 use crate::output::{Format, OutputArgs, json_line};
 use crate::tokenizer::TokenizerArgs;
@@ -58,8 +58,8 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     max_length: Option<NonZeroUsize>,
     /// The end that loses tokens
-    #[arg(long, value_name = "SIDE", default_value = "right", value_parser = ["left", "right"])]
-    truncate_side: String,
+    #[arg(long, value_name = "SIDE", default_value = "right")]
+    truncate_side: End,
     /// Pack whole dialogues into JSON lines of this many tokens, with labels, position ids and lengths
     #[arg(long, value_name = "N", conflicts_with_all = ["with_text", "show"])]
     pack: Option<NonZeroUsize>,
@@ -110,20 +110,25 @@ pub fn run(args: Args) -> Result<()> {
     let tokenizer = args.tokenizer.load()?;
     let chat = Chat::new(&tokenizer, args.options(&tokenizer)?).map_err(|error| match error {
         tok_chat::Error::NoTemplate => Usage(format!("{error}: -t MODEL, or --template FILE")).into(),
-        tok_chat::Error::UnknownToken(_) => Usage(with_flags(&error.to_string())).into(),
+        tok_chat::Error::UnknownToken(token) => {
+            Usage(format!("--allowed-special names {token:?}, which is not a special token of the tokenizer"))
+                .into()
+        }
         error => anyhow::Error::from(error),
     })?;
     let no_pad_id = || Usage("the tokenizer has no pad token and no end token: give --pad-id".into());
     let packer = |width: NonZeroUsize| Some(Packer::new(width.get(), args.pad_id.or(chat.pad_id())?));
     let mut packer = args.pack.map(|width| packer(width).ok_or_else(no_pad_id)).transpose()?;
-    let (mut output, mut tally, mut emptied) = (args.output.open()?, Tally::default(), 0);
+    let mut output = args.output.open()?;
+    let mut tally = Tally::default();
+    let mut emptied = 0;
     let is_plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
     let colour = args.show && output.is_terminal() && io::stdout().is_terminal() && !is_plain;
 
-    let work = |number, episode| {
+    let work = move |number, episode| {
         (number, args.apply(&chat, number, &episode, colour).with_context(|| format!("dialogue {number}")))
     };
-    let outcome = stream::in_batches(&source, work, |results| {
+    let outcome = map_episodes(&source, None, work, |results| {
         let mut bytes = Vec::new();
         let outcome = results.into_iter().try_for_each(|(number, result)| {
             let Outcome { printed, encoded, lost_its_answer } = result?;
@@ -139,7 +144,7 @@ pub fn run(args: Args) -> Result<()> {
         };
         printed.and(outcome)
     });
-    tally.lines().for_each(|line| warn(&format!("warning: {}", with_flags(&line))));
+    tally.lines(flags::flag::<Args>).for_each(|line| warn(&format!("warning: {line}")));
     outcome?;
     let mut rest = Vec::new();
     packer.as_mut().map_or(Ok(()), |packer| packer.flush(&mut rest))?;
@@ -149,11 +154,6 @@ pub fn run(args: Args) -> Result<()> {
     }
     source.report_skipped();
     output.finish()
-}
-
-/// The library's words, with each option by its flag.
-fn with_flags(message: &str) -> String {
-    message.replace("`allowed_special`", "--allowed-special").replace("`join_parts`", "--join-parts")
 }
 
 impl Args {
@@ -210,9 +210,10 @@ impl Args {
             true => chat.mark(&dialogue).map(|marked| (marked.encoded, Some(marked.text)))?,
             false => (chat.encode(&dialogue)?, None),
         };
-        let side = if self.truncate_side == "left" { Side::Left } else { Side::Right };
+        let side = self.truncate_side.into();
         let max_length = self.max_length.map_or(usize::MAX, NonZeroUsize::get);
-        let (lost_its_answer, mut printed) = (encoded.would_lose_answer(max_length, side), Vec::new());
+        let lost_its_answer = encoded.would_lose_answer(max_length, side);
+        let mut printed = Vec::new();
         encoded.truncate(max_length, side);
         match (self.pack, encoded.ids().len()) {
             (Some(width), length) if length > width.get() => {

@@ -1,6 +1,6 @@
 //! `tok mutate`: dialogues in, mutated dialogues out.
 
-pub mod parallel;
+pub mod batches;
 mod show;
 pub mod source;
 

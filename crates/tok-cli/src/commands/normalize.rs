@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum FormName {
+pub enum FormName {
     Nfc,
     Nfd,
     Nfkc,
@@ -83,22 +83,16 @@ fn check_edit(Args { input, output, .. }: &Args) -> Result<()> {
 }
 
 fn normalizer(args: &Args) -> Normalizer {
-    let form = args.form.map(|name| {
-        Normalizer::form(match name {
-            FormName::Nfc => Form::Nfc,
-            FormName::Nfd => Form::Nfd,
-            FormName::Nfkc => Form::Nfkc,
-            FormName::Nfkd => Form::Nfkd,
-        })
+    let form = args.form.map(|name| match name {
+        FormName::Nfc => Form::Nfc,
+        FormName::Nfd => Form::Nfd,
+        FormName::Nfkc => Form::Nfkc,
+        FormName::Nfkd => Form::Nfkd,
     });
     let steps = [
         args.lowercase.then(Normalizer::lowercase),
         args.strip_accents.then(Normalizer::strip_accents),
         args.collapse_whitespace.then(Normalizer::collapse_whitespace),
     ];
-    if steps.iter().all(Option::is_none) {
-        return form.unwrap_or_else(|| Normalizer::form(Form::Nfc));
-    }
-    // The form goes first because it can uncover capitals (ℌ), and last because the other steps can undo it.
-    Normalizer::sequence([form.clone()].into_iter().chain(steps).chain([form]).flatten())
+    Normalizer::within_form(form, steps.into_iter().flatten())
 }

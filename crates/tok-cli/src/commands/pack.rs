@@ -75,10 +75,12 @@ pub fn run(args: Args) -> Result<()> {
         Format::Npy => pack::Format::Npy,
         Format::Megatron => pack::Format::Megatron,
     };
-    (options.shard_tokens, options.eos_id) = (args.shard_tokens, args.eos_id);
-    (options.split_special_tokens, options.skip_bad_lines) =
-        (!args.no_split_special_tokens, args.skip_bad_lines);
-    (options.bos_id, options.shuffle) = (args.bos_id, args.shuffle.then(|| args.seed.unwrap_or(0)));
+    options.shard_tokens = args.shard_tokens;
+    options.eos_id = args.eos_id;
+    options.split_special_tokens = !args.no_split_special_tokens;
+    options.skip_bad_lines = args.skip_bad_lines;
+    options.bos_id = args.bos_id;
+    options.shuffle = args.shuffle.then(|| args.seed.unwrap_or(0));
     options.add_bos = !args.no_bos;
     options.input = args.input.options();
     let tokenizer = args.tokenizer.load()?;

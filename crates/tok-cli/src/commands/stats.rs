@@ -1,17 +1,17 @@
 //! `tok stats`: how long documents or dialogues are, in tokens.
 
-mod lengths;
+mod summary;
 
 use std::fmt::Write;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use tok_corpus::Block;
+use tok_corpus::{Block, Lengths};
 use tok_mutators::Episode;
 
-use self::lengths::{Lengths, Summary};
-use super::mutate::parallel::map_episodes;
+use self::summary::Summary;
+use super::mutate::batches::map_episodes;
 use super::mutate::source::{DialogueArgs, Opened};
 use crate::input::{self, InputArgs};
 use crate::output::{Format, OutputArgs, json_line};
@@ -85,14 +85,14 @@ fn of_documents(readers: Opened, count: impl Count) -> Result<Report> {
         move |block| work(&block?.1),
         |lengths| lengths.map(|lengths| all.extend(lengths)),
     )?;
-    let tokens = all.summary();
+    let tokens = Summary::of(&all);
     Ok(Report::Documents { documents: tokens.count, tokens })
 }
 
 fn of_dialogues(args: &Args, opened: Option<Opened>, count: impl Count) -> Result<Report> {
     let source = Arc::new(args.dialogues.prepare(&args.input)?);
     let [mut texts, mut labels, mut episodes] = <[Lengths; 3]>::default();
-    let work = |number, episode: Episode| {
+    let work = move |number, episode: Episode| {
         let turns = episode
             .iter()
             .map(|turn| Ok((count(&turn.text)?, turn.labels.first().map(|label| count(label)).transpose()?)));
@@ -108,7 +108,7 @@ fn of_dialogues(args: &Args, opened: Option<Opened>, count: impl Count) -> Resul
         Ok(())
     })?;
     source.report_skipped();
-    let [text, labels, episode] = [texts, labels, episodes].map(|lengths| lengths.summary());
+    let [text, labels, episode] = [texts, labels, episodes].map(|lengths| Summary::of(&lengths));
     Ok(Report::Dialogues {
         episodes: episode.count,
         examples: text.count,

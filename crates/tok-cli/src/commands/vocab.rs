@@ -91,7 +91,7 @@ pub fn run(args: Args) -> Result<()> {
         Action::Prune(Prune { tokenizer, vocab_size, saved, input }) => {
             saved.write(&tokenizer, false, |old| {
                 count(old, &input)?.prune(vocab_size).map_err(|error| match error {
-                    tok::Error::Options(_) => flags::usage::<Prune>(error).into(),
+                    tok::Error::Options(_) | tok::Error::Choice(_) => flags::usage::<Prune>(error).into(),
                     error => error.into(),
                 })
             })

@@ -137,17 +137,22 @@ impl Args {
         }
         let mut choices = Choices::default();
         choices.rules = self.rules.or(self.explain.then_some(Rules::Spacy)).map(flags::name);
-        (choices.pattern, choices.gaps) = (self.pattern.clone(), self.gaps);
+        choices.pattern = self.pattern.clone();
+        choices.gaps = self.gaps;
         choices.convert_parentheses = self.convert_parentheses;
-        (choices.lowercase, choices.reduce_len) = (self.lowercase, self.reduce_len);
-        (choices.strip_handles, choices.phone_numbers) = (self.strip_handles, Some(!self.no_phone_numbers));
+        choices.lowercase = self.lowercase;
+        choices.reduce_len = self.reduce_len;
+        choices.strip_handles = self.strip_handles;
+        choices.phone_numbers = Some(!self.no_phone_numbers);
         if let Some(path) = &self.rule_file {
             let rules = Spacy::from_json(&files::read_text(path)?);
             choices.rule_file = Some(rules.with_context(|| path.display().to_string())?);
         }
-        (choices.exceptions, choices.mwe) = (tokens(&self.exception), tokens(&self.mwe));
+        choices.exceptions = tokens(&self.exception);
+        choices.mwe = tokens(&self.mwe);
         files::reads(&self.punkt_model, Use::Plain)?;
-        (choices.punkt_model, choices.language) = (self.punkt_model.clone(), self.language.clone());
+        choices.punkt_model = self.punkt_model.clone();
+        choices.language = self.language.clone();
         choices.mwe_separator = Some(self.mwe_separator.clone());
         Ok(choices)
     }

@@ -9,7 +9,7 @@ use super::pre_tokenizers::{self, Alphabet, PreTokenizer};
 use super::tokens::Tokens;
 use super::{Roles, split};
 use crate::convert::marker_decoders;
-use crate::error::{Fault, UNKNOWN_PRE_TOKENIZER, quoted};
+use crate::error::{Fault, PatternFault, quoted};
 use crate::json::MergeResolver;
 use crate::known;
 
@@ -18,10 +18,14 @@ pub(super) fn read(
     tokens: &Tokens,
     name: &str,
     pattern: Option<&str>,
-) -> Result<(Spec, Roles), Fault> {
+) -> Result<(Spec, Roles), PatternFault> {
     let mut pre =
         pre_tokenizers::named(name).or(pattern.map(|_| PreTokenizer::default())).ok_or_else(|| {
-            format!("{UNKNOWN_PRE_TOKENIZER}: {}; give the pattern: {}", quoted(name), known::PATTERNS)
+            PatternFault::Missing(format!(
+                "the GGUF file names a pre-tokenizer that isn't known: {}; give the pattern: {}",
+                quoted(name),
+                known::PATTERNS
+            ))
         })?;
     if let Some(pattern) = pattern {
         pre.splitters = vec![Splitter::Tiktoken(known::pattern(pattern)?.into())];
@@ -37,7 +41,7 @@ pub(super) fn read(
         (None | Some("never"), _) => Prepend::Never,
         (Some("first"), Alphabet::Marked) => Prepend::First,
         (Some(other), _) => {
-            return Err(format!("the prepend scheme {} is not supported here", quoted(other)));
+            return Err(format!("the prepend scheme {} is not supported here", quoted(other)).into());
         }
     };
     let (vocab, decoders) = match pre.alphabet {

@@ -71,7 +71,7 @@ fn each_kind_converts_to_tokenizer_json() {
 fn an_unknown_pre_tokenizer_needs_a_pattern() {
     let bytes = file(&bpe("next-year"));
     assert_refused(&bytes, "next-year");
-    assert!(read(&bytes).unwrap_err().needs_pattern());
+    assert!(matches!(read(&bytes), Err(tok_formats::Error::NoPattern { .. })));
     let loaded = from_bytes(&bytes, &LoadOptions::new().pattern("qwen")).unwrap();
     assert_eq!((loaded.format, loaded.tokenizer.encode("ab11").unwrap()), (Format::Gguf, vec![7, 6, 6]));
 }

@@ -43,11 +43,12 @@ impl Origins {
         value: impl Fn(usize, &Origin) -> T,
         cells: &mut Vec<T>,
     ) {
-        let ((input, kept), end) = (&self.rows[row], cells.len() + width);
+        let (input, kept) = &self.rows[row];
         let special = self.parts.iter().filter(|part| matches!(part, Part::Special { .. })).count();
-        let padding =
-            width.checked_sub(special + kept[0].len() + kept[1].len()).expect("the row fits the width");
-        cells.extend(repeat_n(neither, if self.pad_side == Side::Left { padding } else { 0 }));
+        let length = special + kept[0].len() + kept[1].len();
+        assert!(length <= width, "the row fits the width");
+        let (before, after) = self.pad_side.margins(length, width);
+        cells.extend(repeat_n(neither, before));
         for part in &self.parts {
             let sequence = usize::from(matches!(part, Part::Second { .. }));
             let origins = &self.inputs[*input][sequence][kept[sequence].clone()];
@@ -56,7 +57,7 @@ impl Origins {
                 _ => cells.extend(origins.iter().map(|origin| value(sequence, origin))),
             }
         }
-        cells.resize(end, neither);
+        cells.extend(repeat_n(neither, after));
     }
 
     pub(super) fn append(&mut self, other: Self) {

@@ -5,14 +5,13 @@ use tok_pretokenize::{Dialect, patterns};
 
 use super::config::{Config, Kind, WordBoundary};
 use crate::spec::{BertOptions, Form, Normalizer};
-use crate::{Error, Tokenizer};
+use crate::{ChoiceError, Error, Tokenizer};
 
-/// What a user asked for, in a command line or a configuration. What is left unset gets the model's default, and
-/// a message names a field in backticks.
+/// What a user asked for, in a command line or a configuration. What is left unset gets the model's default.
 ///
 /// ```
 /// let mut choices = tok_pipeline::train::Choices::default();
-/// (choices.pattern, choices.vocab_size) = (Some("gpt2".into()), Some(300));
+/// choices.pattern = Some("gpt2".into());
 /// assert_eq!(choices.config()?.pattern.as_deref(), Some(tok_pretokenize::patterns::GPT2));
 /// # Ok::<(), tok_pipeline::Error>(())
 /// ```
@@ -77,13 +76,14 @@ impl Choices {
     ///
     /// # Errors
     ///
-    /// [`Error::Options`] for an unknown name, for both `model` and `extend`, and for a `criterion` with any model
+    /// [`Error::Choice`] for an unknown name, for both `model` and `extend`, and for a `criterion` with any model
     /// but `wordpiece`. For `pattern`, those of [`patterns::resolve`].
     pub fn config(&self) -> Result<Config, Error> {
         let mut config = Config::new(self.kind()?);
         config.sentencepiece = self.sentencepiece && self.extend.is_none();
         config.byte_fallback = self.byte_fallback.unwrap_or(config.byte_fallback);
-        (config.max_memory, config.held_out) = (self.max_memory, self.held_out);
+        config.max_memory = self.max_memory;
+        config.held_out = self.held_out;
         config.user_tokens.clone_from(&self.user_tokens);
         let pattern = self.pattern.as_deref().map(|given| patterns::resolve(given, Dialect::Oniguruma));
         config.pattern = pattern.transpose()?.map(str::to_owned);
@@ -94,18 +94,22 @@ impl Choices {
             .reserved
             .retain(|usual| !self.no_default_special_tokens && !self.special_tokens.contains(usual));
         options.reserved.extend_from_slice(&self.special_tokens);
-        (options.vocab_size, options.allow_smaller) = (self.vocab_size, self.allow_smaller);
-        (options.max_merges, options.min_frequency) = (self.merges, self.min_frequency);
-        (options.max_token_length, options.coverage) = (self.max_token_length, self.character_coverage);
+        options.vocab_size = self.vocab_size;
+        options.allow_smaller = self.allow_smaller;
+        options.max_merges = self.merges;
+        options.min_frequency = self.min_frequency;
+        options.max_token_length = self.max_token_length;
+        options.coverage = self.character_coverage;
         options.initial_alphabet = self.initial_alphabet.chars().collect();
         let ties = [("first-seen", Ties::FirstSeen), ("lowest-ids", Ties::LowestIds)];
         options.ties = choose("ties", self.ties.as_deref(), ties)?.unwrap_or_default();
         Ok(config)
     }
 
-    /// If an option is set that the model has no use for, a message that says so.
-    pub fn ignored(&self) -> Option<String> {
-        let (bpe, on_raw_text) = (&["bpe"][..], &["unigram", "sentencepiece-bpe"][..]);
+    /// If an option is set that the model has no use for, an error that says so.
+    pub fn ignored(&self) -> Option<ChoiceError> {
+        let bpe = &["bpe"][..];
+        let on_raw_text = &["unigram", "sentencepiece-bpe"][..];
         let merging = &["bpe", "byte-bpe", "wordpiece", "sentencepiece-bpe"][..];
         let options = [
             ("end_of_word", self.end_of_word.is_some(), bpe),
@@ -118,7 +122,7 @@ impl Choices {
         let is_used = |models: &[&str]| self.model_name().is_some_and(|model| models.contains(&model));
         let (field, _, models) =
             options.into_iter().find(|&(_, is_given, models)| is_given && !is_used(models))?;
-        Some(format!("`{field}` is only for `model` {}", models.join(" or ")))
+        Some(ChoiceError::OnlyForModels(field, models))
     }
 
     fn normalizers(&self) -> Result<Vec<Normalizer>, Error> {
@@ -146,7 +150,7 @@ impl Choices {
 
     fn kind(&self) -> Result<Kind, Error> {
         if self.criterion.is_some() && self.model_name() != Some("wordpiece") {
-            return Err(Error::Options("`criterion` is only for `model` wordpiece".into()));
+            return Err(ChoiceError::OnlyForModels("criterion", &["wordpiece"]).into());
         }
         let suffix = self.end_of_word.clone().unwrap_or_else(|| "</w>".into());
         let boundary = match self.word_start {
@@ -169,20 +173,20 @@ impl Choices {
             ("wordlevel", Kind::WordLevel),
         ];
         let kind = choose("model", self.model_name(), kinds)?.xor(self.extend.clone().map(Kind::Extend));
-        kind.ok_or_else(|| Error::Options("give `model` or `extend`, and not both".into()))
+        Ok(kind.ok_or(ChoiceError::Conflict("model", "extend"))?)
     }
 }
 
 /// What the name in `field` stands for, if one was given.
 fn choose<T, const N: usize>(
-    field: &str,
+    field: &'static str,
     given: Option<&str>,
     known: [(&str, T); N],
-) -> Result<Option<T>, Error> {
+) -> Result<Option<T>, ChoiceError> {
     let Some(given) = given else { return Ok(None) };
     let names = known.each_ref().map(|&(name, _)| name);
     match known.into_iter().find(|&(name, _)| name == given) {
         Some((_, value)) => Ok(Some(value)),
-        None => Err(Error::Options(format!("`{field}` is {given:?}; choose from {}", names.join(", ")))),
+        None => Err(ChoiceError::Invalid(field, format!("is {given:?}; choose from {}", names.join(", ")))),
     }
 }

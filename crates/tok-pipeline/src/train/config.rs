@@ -125,12 +125,15 @@ impl Config {
         }
         self.options.reserved.extend_from_slice(&self.user_tokens);
         self.options.check()?;
+        if matches!(self.kind, Kind::Unigram) && self.options.vocab_size.is_none() {
+            return Err(crate::ChoiceError::Invalid("vocab_size", "is needed for Unigram".into()).into());
+        }
         self.fault().map_or(Ok(()), |fault| Err(Error::Options(fault)))?;
         Ok(self)
     }
 
     fn fault(&self) -> Option<String> {
-        let Options { reserved, coverage, initial_alphabet, vocab_size, .. } = &self.options;
+        let Options { reserved, coverage, initial_alphabet, .. } = &self.options;
         let sets_alphabet = coverage.is_some() || !initial_alphabet.is_empty();
         let sets_stages = self.pattern.is_some() || !self.normalizers.is_empty();
         if !(0.0..=0.5).contains(&self.held_out) {
@@ -147,7 +150,6 @@ impl Config {
             ));
         }
         let fault = match self.kind {
-            Kind::Unigram if vocab_size.is_none() => "Unigram needs `vocab_size`",
             Kind::Extend(_) if sets_stages || !reserved.is_empty() => {
                 "an extended tokenizer keeps its own normalizers, splitter and added tokens"
             }

@@ -52,9 +52,10 @@ impl Usage {
         let floor: usize = essential(spec).map(|id| keep(id, usize::MAX)).sum();
         let (asked, all) = (vocab_size.unwrap_or(tokenizer.vocab_size()), tokenizer.vocab_size());
         if !(floor..=all).contains(&asked) {
-            return Err(Error::Options(format!(
-                "`vocab_size` is {asked}, but the tokenizer has {all} ids, and its alphabet and added tokens take {floor}"
-            )));
+            let reason = format!(
+                "is {asked}, but the tokenizer has {all} ids, and its alphabet and added tokens take {floor}"
+            );
+            return Err(crate::ChoiceError::Invalid("vocab_size", reason).into());
         }
         let wanted = ids.into_iter().filter(|&id| vocab_size.is_some() || uses[id as usize] > 0);
         let mut room = asked - floor;

@@ -70,8 +70,8 @@ pub struct Choices {
     pub mwe_separator: Option<String>,
 }
 
-fn fault(field: &str, reason: String) -> Error {
-    Error::Rule { place: format!("`{field}`"), reason }
+fn fault(option: &'static str, reason: String) -> Error {
+    Error::Choice { option, reason }
 }
 
 impl Choices {
@@ -79,7 +79,7 @@ impl Choices {
     ///
     /// # Errors
     ///
-    /// [`Error::Rule`] for an option that those rules would ignore.
+    /// [`Error::Choice`] for an option that those rules would ignore.
     pub fn rules(&self) -> Result<&str, Error> {
         let options = [
             ("pattern", self.pattern.is_some(), &["regex"][..]),
@@ -98,7 +98,7 @@ impl Choices {
         let rules = self.rules.as_deref().or(given.peek().map(|(_, _, owners)| owners[0])).unwrap_or("nltk");
         match given.find(|(_, _, owners)| !owners.contains(&rules)) {
             Some((field, _, owners)) => {
-                Err(fault(field, format!("it is for `rules` {}, not {rules}", owners.join(" or "))))
+                Err(fault(field, format!("it is for the rules {}, not {rules}", owners.join(" or "))))
             }
             None => Ok(rules),
         }
@@ -108,8 +108,8 @@ impl Choices {
     ///
     /// # Errors
     ///
-    /// [`Error::Rule`] if the rules are unknown, lack their pattern or would ignore an option, or if an exception is
-    /// empty. [`Error::Pattern`] if the pattern isn't valid.
+    /// [`Error::Choice`] if the rules are unknown, lack their pattern or would ignore an option. [`Error::Rule`] if an
+    /// exception is empty. [`Error::Pattern`] if the pattern isn't valid.
     pub fn tokenizer(&self) -> Result<WordTokenizer, Error> {
         let rules = self.rules()?;
         let (_, build) = RULES.iter().find(|(name, _)| *name == rules).ok_or_else(|| {
@@ -150,9 +150,9 @@ impl Choices {
             (Some(folder), _) => Punkt::from_folder(folder),
             (None, None | Some("english")) if self.punkt_model.is_none() => Ok(Punkt::english()),
             (None, language) => Err(fault(
-                "language",
+                "punkt_model",
                 format!(
-                    "found no punkt_tab data for {:?}; run nltk.download(\"punkt_tab\"), or give its folder as `punkt_model`",
+                    "found no punkt_tab data for {:?}; run nltk.download(\"punkt_tab\"), or give its folder here",
                     language.unwrap_or_default()
                 ),
             )),
@@ -160,7 +160,8 @@ impl Choices {
     }
 
     fn regex(&self) -> Result<WordTokenizer, Error> {
-        let pattern = self.pattern.as_ref().ok_or_else(|| fault("rules", "regex needs `pattern`".into()))?;
+        let pattern =
+            self.pattern.as_ref().ok_or_else(|| fault("pattern", "the rules regex need it".into()))?;
         if self.gaps { WordTokenizer::regex_gaps(pattern) } else { WordTokenizer::regex(pattern) }
     }
 

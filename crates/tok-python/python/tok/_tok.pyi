@@ -292,7 +292,7 @@ class Chat:
         dialogues: Iterable[_Dialogue],
         *,
         pad_id: int | None = None,
-        pad_side: _Side = "right",
+        pad_side: _Side | None = None,
         max_length: int | None = None,
         truncate_side: _Side = "right",
         threads: int | None = None,

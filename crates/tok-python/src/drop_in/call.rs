@@ -1,15 +1,17 @@
 //! The inputs and the ids of one call, which its rows share.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::{PyList, PyTuple};
+use tok::batch::Truncation;
 use tok::{EncodeOptions, Input, Origin};
 
 use super::engine::Engine;
 use super::layout::Slot;
-use super::settings::{Padding, Truncation, Windows};
+use super::settings::Padding;
 use crate::error::invalid;
 
 #[derive(IntoPyObjectRef)]
@@ -77,10 +79,17 @@ impl Given {
     }
 }
 
+/// Which tokens of an input's two sequences a row shows.
+pub type Window = [Range<usize>; 2];
+
 /// An input's two sequences, encoded. A second that it doesn't have is empty.
 pub struct Item {
     pub ids: [Vec<u32>; 2],
-    pub windows: [Windows; 2],
+    /// What truncation keeps.
+    pub kept: Window,
+    truncation: Truncation,
+    /// How much room truncation leaves for special tokens.
+    added: usize,
     origins: [OnceLock<Vec<Origin>>; 2],
 }
 
@@ -90,7 +99,7 @@ impl Item {
         given: &Given,
         add_special_tokens: bool,
         splits_special: bool,
-        truncation: Option<&Truncation>,
+        truncation: Truncation,
     ) -> Option<Self> {
         let layout =
             engine.layouts[usize::from(given.1.is_some())][usize::from(add_special_tokens)].as_ref()?;
@@ -100,11 +109,14 @@ impl Item {
         if splits_special && ids.iter().flatten().any(|&id| engine.tokenizer.is_special(id)) {
             return None;
         }
-        let windows = match truncation {
-            Some(truncation) => truncation.cut(ids[0].len(), ids[1].len(), layout.added)?,
-            None => ids.each_ref().map(|ids| Windows::whole(ids.len())),
-        };
-        Some(Self { ids, windows, origins: Default::default() })
+        // Where this fails, the stock backend is left to answer.
+        let kept = truncation.windows(ids.each_ref().map(Vec::len), layout.added).ok()?.next()?;
+        Some(Self { ids, kept, truncation, added: layout.added, origins: Default::default() })
+    }
+
+    /// The windows that hold what truncation doesn't keep.
+    pub fn overflowing(&self) -> impl Iterator<Item = Window> {
+        self.truncation.windows(self.ids.each_ref().map(Vec::len), self.added).into_iter().flatten().skip(1)
     }
 }
 
@@ -129,22 +141,22 @@ impl Call {
     ) -> Option<Self> {
         let mut call = Self { engine, given, items, add_special_tokens, padding: None, spell };
         if let Some(padding) = padding {
-            let longest = (0..call.items.len()).map(|item| call.unpadded(item, [0, 0])).max();
+            let longest = call.items.iter().enumerate().map(|(at, item)| call.unpadded(at, &item.kept)).max();
             let width = padding.width(longest.unwrap_or(0)).filter(|&width| u32::try_from(width).is_ok())?;
             call.padding = Some((padding, width));
         }
         Some(call)
     }
 
-    pub fn slots(&self, item: usize, windows: [usize; 2]) -> &[Slot] {
+    pub fn slots(&self, item: usize, window: &Window) -> &[Slot] {
+        let are_later = [0, 1].map(|sequence| window[sequence] != self.items[item].kept[sequence]);
         let layouts = &self.engine.get().layouts[usize::from(self.given[item].1.is_some())];
-        layouts[usize::from(self.add_special_tokens)].as_ref().map_or(&[], |layout| layout.slots(windows))
+        layouts[usize::from(self.add_special_tokens)].as_ref().map_or(&[], |layout| layout.slots(are_later))
     }
 
     /// The length of a row before padding.
-    pub fn unpadded(&self, item: usize, windows: [usize; 2]) -> usize {
-        let length = |sequence: usize| self.items[item].windows[sequence].get(windows[sequence]).len();
-        self.slots(item, windows).iter().map(|slot| slot.sequence.map_or(1, length)).sum()
+    pub fn unpadded(&self, item: usize, window: &Window) -> usize {
+        self.slots(item, window).iter().map(|slot| slot.sequence.map_or(1, |at| window[at].len())).sum()
     }
 
     /// Where a sequence's tokens came from. Few callers ask, so this encodes it again.

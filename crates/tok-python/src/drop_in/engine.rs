@@ -80,31 +80,35 @@ impl Engine {
         settings: (Option<Truncation>, Option<Padding>, bool),
         spell: Py<PyAny>,
     ) -> PyResult<Option<Bound<'py, PyList>>> {
-        let (py, (truncation, padding, splits_special)) = (this.py(), settings);
+        let py = this.py();
+        let (truncation, padding, splits_special) = settings;
+        let truncation = match truncation {
+            Some(truncation) => truncation.convert()?,
+            None => tok::batch::Truncation::new(usize::MAX),
+        };
         let Some(given) = Given::all(inputs, is_pretokenized).map(Arc::new) else { return Ok(None) };
-        let (engine, bytes) = (this.unbind(), given.iter().map(Given::size).sum());
-        let (shared, threads) = ((engine.clone_ref(py), given.clone(), truncation), threads());
+        let engine = this.unbind();
+        let bytes = given.iter().map(Given::size).sum();
+        let threads = threads();
         // With one thread, handing a batch over would only move its text and ids from one core's cache to another's.
         let stays = bytes < if threads.is_some() { UNINTERRUPTED } else { work::SMALL };
-        let items = work::run(
-            py,
-            threads,
-            if stays { 0 } else { bytes },
-            shared,
-            move |(engine, given, truncation), stop| {
+        let shared = (engine.clone_ref(py), given.clone());
+        let items =
+            work::run(py, threads, if stays { 0 } else { bytes }, shared, move |(engine, given), stop| {
                 let item = |given| {
                     stop.check().ok()?;
-                    Item::new(engine.get(), given, add_special_tokens, splits_special, truncation.as_ref())
+                    Item::new(engine.get(), given, add_special_tokens, splits_special, truncation)
                 };
                 Ok(match stays {
                     true => given.iter().map(item).collect::<Option<Vec<_>>>(),
                     false => given.par_iter().map(item).collect(),
                 })
-            },
-        )?;
+            })?;
         let call = items.and_then(|it| Call::new(engine, given, it, add_special_tokens, padding, spell));
         let Some(call) = call.map(Arc::new) else { return Ok(None) };
-        PyList::new(py, (0..call.items.len()).map(|item| Row::new(call.clone(), item, [0, 0]))).map(Some)
+        let rows =
+            call.items.iter().enumerate().map(|(at, item)| Row::new(call.clone(), at, item.kept.clone()));
+        PyList::new(py, rows).map(Some)
     }
 
     /// The text of a list of ids, unless one is unknown or their bytes aren't whole characters.

@@ -22,7 +22,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn slots(&self, windows: [usize; 2]) -> &[Slot] {
-        &self.slots[windows[0].min(1)][windows[1].min(1)]
+    pub fn slots(&self, are_later: [bool; 2]) -> &[Slot] {
+        &self.slots[usize::from(are_later[0])][usize::from(are_later[1])]
     }
 }

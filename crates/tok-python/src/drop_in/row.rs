@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};
 use tok::spec::Trim;
 
-use super::call::Call;
+use super::call::{Call, Window};
 use super::layout::Slot;
 use super::settings::Padding;
 use crate::ids;
@@ -17,8 +17,7 @@ use crate::ids;
 pub struct Row {
     call: Arc<Call>,
     item: usize,
-    /// Which window of each sequence it shows.
-    windows: [usize; 2],
+    window: Window,
     /// Its methods can change it, so once there is one it answers everything.
     real: OnceLock<Py<PyAny>>,
 }
@@ -48,20 +47,24 @@ fn helper<'py>(py: Python<'py>, name: &str) -> Field<'py> {
 }
 
 impl Row {
-    pub(super) fn new(call: Arc<Call>, item: usize, windows: [usize; 2]) -> Self {
-        Self { call, item, windows, real: OnceLock::new() }
+    pub(super) fn new(call: Arc<Call>, item: usize, window: Window) -> Self {
+        Self { call, item, window, real: OnceLock::new() }
     }
 
     fn runs(&self) -> impl Iterator<Item = Run<'_>> {
-        let padding = |left: bool| {
-            let (padding, width) = self.call.padding.as_ref().filter(|it| it.0.is_left() == left)?;
-            Some(Run::Padding(padding, width.saturating_sub(self.call.unpadded(self.item, self.windows))))
+        let [before, after] = match &self.call.padding {
+            Some((padding, width)) => {
+                let length = self.call.unpadded(self.item, &self.window);
+                let (before, after) = padding.direction.margins(length, *width);
+                [before, after].map(|count| (count > 0).then_some(Run::Padding(padding, count)))
+            }
+            None => [None, None],
         };
-        let body = self.call.slots(self.item, self.windows).iter().map(|slot| match slot.sequence {
-            Some(at) => Run::Sequence(slot, at, self.call.items[self.item].windows[at].get(self.windows[at])),
+        let body = self.call.slots(self.item, &self.window).iter().map(|slot| match slot.sequence {
+            Some(at) => Run::Sequence(slot, at, self.window[at].clone()),
             None => Run::Special(slot),
         });
-        padding(true).into_iter().chain(body).chain(padding(false))
+        before.into_iter().chain(body).chain(after)
     }
 
     /// A field that `fill` appends to, run by run, and `convert` makes a list of.
@@ -251,9 +254,9 @@ impl Row {
         if let Some(real) = self.real.get() {
             return real.bind(py).getattr("overflowing");
         }
-        let [firsts, seconds] = self.call.items[self.item].windows.map(|windows| windows.count());
-        let later = (1..firsts).flat_map(|first| (0..seconds).map(move |second| [first, second]));
-        let all = later.chain((1..seconds).map(|second| [0, second])).take_while(|_| self.windows == [0, 0]);
+        let item = &self.call.items[self.item];
+        // A row that has itself overflowed has none.
+        let all = item.overflowing().take_while(|_| self.window == item.kept);
         Vec::from_iter(all.map(|it| Self::new(self.call.clone(), self.item, it))).into_bound_py_any(py)
     }
 

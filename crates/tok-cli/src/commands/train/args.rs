@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use tok::formats::Format;
 use tok::train::{Choices, Trainer};
 
+use crate::commands::normalize::FormName;
 use crate::exit::Usage;
 use crate::flags;
 
@@ -70,7 +71,7 @@ pub struct Settings {
     pattern: Option<String>,
     /// Put the text in a Unicode form
     #[arg(long)]
-    form: Option<UnicodeForm>,
+    form: Option<FormName>,
     /// Lowercase the text
     #[arg(long)]
     lowercase: bool,
@@ -119,14 +120,6 @@ enum Ties {
     LowestIds,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum UnicodeForm {
-    Nfc,
-    Nfd,
-    Nfkc,
-    Nfkd,
-}
-
 impl Settings {
     /// The trainer for a file in `format`. An option that the model would ignore is an error.
     pub fn trainer(self, format: Format, base: Option<tok::Tokenizer>) -> Result<Trainer> {
@@ -135,20 +128,28 @@ impl Settings {
         choices.model = self.model.map(flags::name);
         choices.extend = base;
         choices.sentencepiece = format == Format::SentencePiece;
-        (choices.vocab_size, choices.allow_smaller) = (self.vocab_size, self.allow_smaller);
-        (choices.merges, choices.min_frequency) = (self.merges, self.min_frequency);
-        (choices.special_tokens, choices.user_tokens) = (self.special_token, self.user_token);
+        choices.vocab_size = self.vocab_size;
+        choices.allow_smaller = self.allow_smaller;
+        choices.merges = self.merges;
+        choices.min_frequency = self.min_frequency;
+        choices.special_tokens = self.special_token;
+        choices.user_tokens = self.user_token;
         choices.no_default_special_tokens = self.no_default_special_tokens || format == Format::Ranks;
-        (choices.max_token_length, choices.character_coverage) =
-            (self.max_token_length, self.character_coverage);
+        choices.max_token_length = self.max_token_length;
+        choices.character_coverage = self.character_coverage;
         choices.initial_alphabet = self.initial_alphabet.unwrap_or_default();
         choices.byte_fallback = Some(!self.no_byte_fallback);
-        (choices.criterion, choices.ties) = (self.criterion.map(flags::name), self.ties.map(flags::name));
-        (choices.end_of_word, choices.separate_end_of_word) = (self.end_of_word, self.separate_end_of_word);
-        (choices.word_start, choices.pattern) = (self.word_start, self.pattern);
+        choices.criterion = self.criterion.map(flags::name);
+        choices.ties = self.ties.map(flags::name);
+        choices.end_of_word = self.end_of_word;
+        choices.separate_end_of_word = self.separate_end_of_word;
+        choices.word_start = self.word_start;
+        choices.pattern = self.pattern;
         choices.form = self.form.map(flags::name);
-        (choices.lowercase, choices.strip_accents) = (self.lowercase, self.strip_accents);
-        (choices.max_memory, choices.held_out) = (self.max_memory, self.held_out);
+        choices.lowercase = self.lowercase;
+        choices.strip_accents = self.strip_accents;
+        choices.max_memory = self.max_memory;
+        choices.held_out = self.held_out;
         if let Some(ignored) = choices.ignored() {
             return Err(flags::usage::<Self>(ignored).into());
         }

@@ -1,17 +1,10 @@
-//! Exact statistics of many lengths, in memory that grows only with the number of different ones.
-
-use std::collections::BTreeMap;
+//! The statistics of some lengths, as JSON and as a table.
 
 use serde::Serialize;
+use tok_corpus::Lengths;
 
-const BINS: usize = 10;
 const BAR_WIDTH: u64 = 40;
 
-/// How often each length was seen.
-#[derive(Default)]
-pub struct Lengths(BTreeMap<usize, u64>);
-
-/// With no lengths, every figure is 0.
 #[derive(Serialize)]
 pub struct Summary {
     pub count: u64,
@@ -34,35 +27,17 @@ struct Bin {
     count: u64,
 }
 
-impl Lengths {
-    pub fn extend(&mut self, lengths: impl IntoIterator<Item = usize>) {
-        lengths.into_iter().for_each(|length| *self.0.entry(length).or_default() += 1);
-    }
-
-    pub fn summary(&self) -> Summary {
-        let count: u64 = self.0.values().sum();
-        let total: u64 = self.0.iter().map(|(&length, times)| length as u64 * times).sum();
-        // By nearest rank: the least length that this share of all don't exceed.
-        let [min, p50, p90, p95, p99, max] = [0, 50, 90, 95, 99, 100].map(|percent| {
-            let mut seen = 0;
-            let reached = self.0.iter().find(|&(_, times)| {
-                seen += times;
-                seen * 100 >= count * percent
-            });
-            reached.map_or(0, |(&length, _)| length)
-        });
-        let width = (max - min + 1).div_ceil(BINS);
-        let bin = |from| Bin {
-            from,
-            to: from + width - 1,
-            count: self.0.range(from..from + width).map(|(_, times)| times).sum(),
-        };
-        let histogram = (min..=max).step_by(width).filter(|_| count > 0).map(bin).collect();
-        Summary {
-            count,
-            total,
+impl Summary {
+    pub fn of(lengths: &Lengths) -> Self {
+        let [min, p50, p90, p95, p99, max] =
+            [0, 50, 90, 95, 99, 100].map(|percent| lengths.percentile(percent));
+        let bins = lengths.histogram().into_iter();
+        let histogram = bins.map(|(bin, count)| Bin { from: *bin.start(), to: *bin.end(), count }).collect();
+        Self {
+            count: lengths.count(),
+            total: lengths.total(),
+            mean: lengths.mean(),
             min,
-            mean: total as f64 / count.max(1) as f64,
             max,
             p50,
             p90,
@@ -71,9 +46,7 @@ impl Lengths {
             histogram,
         }
     }
-}
 
-impl Summary {
     pub fn heading() -> String {
         columns("tokens", ["total", "min", "mean", "p50", "p90", "p95", "p99", "max"].map(String::from))
     }
