@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use tok_jinja::Rendering;
 use tok_pipeline::{EncodeOptions, Encoding, Segment, Tokenizer};
 
-use crate::habits::Habits;
-use crate::jinja::Rendering;
+use crate::conventions::Conventions;
 use crate::json::Json;
 use crate::mask::Masker;
 use crate::template::{Ending, Template};
@@ -30,12 +30,18 @@ use crate::{ChatOptions, Dialogue, Encoded, Error, Warning, dialogue};
 /// ```
 pub struct Chat {
     tokenizer: Tokenizer,
-    template: (Template, Habits),
-    tool_template: Option<(Template, Habits)>,
+    template: Prepared,
+    tool_template: Option<Prepared>,
     contents: Contents,
     ending: Ending,
     controls: Controls,
     encoding: EncodeOptions,
+}
+
+/// A template, with what was learnt of it.
+struct Prepared {
+    template: Template,
+    conventions: Conventions,
 }
 
 /// A dialogue's text with the parts that are trained on, for checking a mask by eye.
@@ -59,34 +65,38 @@ impl Chat {
     /// an allowed token isn't one of the tokenizer's, or the options ask both for a generation prompt and to continue
     /// the final message.
     pub fn new(tokenizer: &Tokenizer, options: ChatOptions) -> Result<Self, Error> {
-        let (metadata, own) = (&tokenizer.spec().metadata, &tokenizer.spec().metadata.chat_templates);
-        let roles = metadata.roles.iter().map(|(role, token)| Ok((role.clone(), token.as_str().into())));
-        let given =
-            options.variables.iter().map(|(name, json)| match (name.as_str(), Json::parse(name, json)?) {
-                ("tools" | "documents", list) => Ok((name.clone(), dialogue::listed(name, list)?)),
-                (_, value) => Ok((name.clone(), value)),
-            });
-        let variables: BTreeMap<String, Json> = roles.chain(given).collect::<Result<_, Error>>()?;
+        let metadata = &tokenizer.spec().metadata;
+        let mut variables = BTreeMap::new();
+        for (role, token) in &metadata.roles {
+            variables.insert(role.clone(), token.as_str().into());
+        }
+        for (name, json) in &options.variables {
+            let mut value = Json::parse(name, json)?;
+            if name == "tools" || name == "documents" {
+                value = dialogue::listed(name, value)?;
+            }
+            variables.insert(name.clone(), value);
+        }
 
+        let own = &metadata.chat_templates;
         let name = options.name.as_deref().unwrap_or("default");
         let source = options.source.as_ref().or(own.get(name)).ok_or_else(|| match own.len() {
             0 => Error::NoTemplate,
             _ => Error::UnknownTemplate { name: name.to_owned(), known: own.keys().cloned().collect() },
         })?;
-        let for_tools = own.get("tool_use").filter(|_| options.source.is_none() && options.name.is_none());
+        let is_chosen = options.source.is_some() || options.name.is_some();
+        let tool_source = own.get("tool_use").filter(|_| !is_chosen);
         let compile = |source: &String| Template::new(source, variables.clone(), options.fuel);
-        let (template, tool_template) = (compile(source)?, for_tools.map(compile).transpose()?);
+        let template = compile(source)?;
+        let tool_template = tool_source.map(compile).transpose()?;
 
-        let sought = tool_template.iter().chain([&template]).flat_map(|template| &template.program.sought);
+        let sought = tool_template.iter().chain([&template]).flat_map(|template| template.jinja.sought());
         let controls = Controls::new(tokenizer, &options, &Vec::from_iter(sought))?;
-        let with_habits = |template| {
-            let habits = Habits::of(&template, &controls);
-            (template, habits)
-        };
+        let prepare = |template| Prepared { conventions: Conventions::of(&template, &controls), template };
         Ok(Self {
             tokenizer: tokenizer.clone(),
-            template: with_habits(template),
-            tool_template: tool_template.map(with_habits),
+            template: prepare(template),
+            tool_template: tool_template.map(prepare),
             contents: if options.join_parts { Contents::Joined } else { Contents::AsGiven },
             ending: match (options.continued, options.generation_prompt) {
                 (Some(_), true) => return Err(Error::TwoEndings),
@@ -107,7 +117,7 @@ impl Chat {
     ///
     /// [`Error::Template`] if the template refuses the dialogue, fails on it, or goes over a limit.
     pub fn render(&self, dialogue: &Dialogue) -> Result<String, Error> {
-        self.run(dialogue).map(|rendering| rendering.text.into_string())
+        self.run(dialogue).map(Rendering::into_text)
     }
 
     /// The ids of that text, except that no control token comes from the dialogue, and the assistant mask. Look at
@@ -128,16 +138,17 @@ impl Chat {
     pub fn mark(&self, dialogue: &Dialogue) -> Result<Marked, Error> {
         let rendering = self.run(dialogue)?;
         let (encoded, encoding) = self.tokenize(dialogue, &rendering)?;
-        let (mut trained, mut follows) = (Vec::<Range<usize>>::new(), false);
-        for (token, &on) in encoding.offsets().iter().zip(&encoded.assistant_mask) {
+        let mut trained: Vec<Range<usize>> = Vec::new();
+        let mut follows_masked = false;
+        for (token, &is_masked) in encoding.offsets().iter().zip(&encoded.assistant_mask) {
             match trained.last_mut() {
-                _ if !on => {}
-                Some(run) if follows || token.start < run.end => run.end = run.end.max(token.end),
+                _ if !is_masked => {}
+                Some(run) if follows_masked || token.start < run.end => run.end = run.end.max(token.end),
                 _ => trained.push(token.clone()),
             }
-            follows = on;
+            follows_masked = is_masked;
         }
-        Ok(Marked { text: rendering.text.into_string(), trained, encoded })
+        Ok(Marked { text: rendering.into_text(), trained, encoded })
     }
 
     /// The id to pad with: the model's pad token, or else its end token, which does as well since padding has no label.
@@ -152,37 +163,43 @@ impl Chat {
         tok_batch::Padding::new(id).side(self.tokenizer.spec().metadata.pad_side)
     }
 
-    fn choose(&self, dialogue: &Dialogue) -> &(Template, Habits) {
-        let for_tools =
-            self.tool_template.as_ref().filter(|(template, _)| *template.tools(dialogue) != Json::Null);
-        for_tools.unwrap_or(&self.template)
+    fn choose(&self, dialogue: &Dialogue) -> &Prepared {
+        match &self.tool_template {
+            Some(for_tools) if *for_tools.template.tools(dialogue) != Json::Null => for_tools,
+            _ => &self.template,
+        }
     }
 
     fn run(&self, dialogue: &Dialogue) -> Result<Rendering, Error> {
-        let (template, habits) = self.choose(dialogue);
-        let arguments = if habits.wants_string_arguments { Arguments::AsGiven } else { Arguments::Objects };
+        let Prepared { template, conventions } = self.choose(dialogue);
+        let arguments =
+            if conventions.wants_string_arguments { Arguments::AsGiven } else { Arguments::Objects };
         template.render(dialogue, Form { contents: self.contents, arguments }, &self.ending)
     }
 
     fn tokenize(&self, dialogue: &Dialogue, rendering: &Rendering) -> Result<(Encoded, Encoding), Error> {
-        let ((template, habits), text, messages) =
-            (self.choose(dialogue), &*rendering.text, &dialogue.messages);
-        let (mut segments, mut done, mut warnings) = (Vec::new(), 0, Vec::new());
+        let Prepared { template, conventions } = self.choose(dialogue);
+        let text = rendering.text();
+        let messages = &dialogue.messages;
+        let mut warnings = Vec::new();
+
+        let mut segments = Vec::new();
+        let mut done = 0;
         for range in self.controls.untrusted(rendering, messages, &mut warnings) {
-            segments.extend([
-                Segment::Trusted(&text[done..range.start]),
-                Segment::Untrusted(&text[range.clone()]),
-            ]);
+            segments.push(Segment::Trusted(&text[done..range.start]));
+            segments.push(Segment::Untrusted(&text[range.clone()]));
             done = range.end;
         }
         segments.push(Segment::Trusted(&text[done..]));
         let (encoding, _) = self.tokenizer.encode_segments(&segments, &self.encoding)?;
 
-        let prompt = if self.ending == Ending::GenerationPrompt { &habits.generation_prompt } else { "" };
+        let prompt =
+            if self.ending == Ending::GenerationPrompt { &conventions.generation_prompt } else { "" };
         let end = text.strip_suffix(prompt).unwrap_or(text).len();
         let masker =
-            Masker { rendering, encoding: &encoding, messages, habits, controls: &self.controls, end };
-        let assistant_mask = masker.mask(template.program.has_generation_blocks, &mut warnings);
+            Masker { rendering, encoding: &encoding, messages, conventions, controls: &self.controls, end };
+        let assistant_mask = masker.mask(template.jinja.has_generation_blocks(), &mut warnings);
+
         let mut arguments =
             messages.iter().flat_map(view::arguments_of).filter_map(|(_, given)| given.as_str());
         if arguments.any(|text| view::parse_arguments(text).is_none()) {

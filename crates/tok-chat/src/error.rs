@@ -34,9 +34,6 @@ pub enum Error {
     /// A dialogue can't both start a new turn and go on with its last one.
     #[error("`generation_prompt` and `continue_final_message` exclude each other")]
     TwoEndings,
-    /// No call returns this: every byte of a rendering is traced to its source.
-    #[error("chat template: can't tell {0} from the template's own text")]
-    Untraceable(&'static str),
     /// The text couldn't be encoded.
     #[error(transparent)]
     Encode(#[from] tok_pipeline::Error),

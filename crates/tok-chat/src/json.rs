@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
+use tok_jinja::{Source, Value};
 
 use crate::Error;
-use crate::jinja::{self, Source, Text, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Json {
@@ -105,13 +105,13 @@ impl Json {
         &'a self,
         key: &str,
         source: &impl Fn(&str, Option<&str>) -> Source,
-    ) -> jinja::Result<Value<'a>> {
-        let text = |text: &'a str, key| Value::Str(Text::Borrowed(text, source(text, key)));
+    ) -> Result<Value<'a>, tok_jinja::Error> {
+        let text = |text: &'a str, key| Value::string(text, source(text, key));
         match self {
-            Self::Null => Ok(Value::None),
-            Self::Bool(flag) => Ok(Value::Bool(*flag)),
-            Self::Int(number) => Ok(Value::Int(*number)),
-            Self::Float(number) => Ok(Value::Float(*number)),
+            Self::Null => Ok(Value::NONE),
+            Self::Bool(flag) => Ok(Value::bool(*flag)),
+            Self::Int(number) => Ok(Value::int(*number)),
+            Self::Float(number) => Ok(Value::float(*number)),
             Self::Str(value) => Ok(text(value, Some(key))),
             Self::List(items) => Value::list(items.iter().map(|item| item.to_value(key, source))),
             Self::Object(fields) => Value::dict(

@@ -3,11 +3,10 @@
 #![warn(missing_docs, clippy::missing_errors_doc)]
 
 mod chat;
+mod conventions;
 mod dialogue;
 mod encoded;
 mod error;
-mod habits;
-mod jinja;
 mod json;
 mod mask;
 mod options;

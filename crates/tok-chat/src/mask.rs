@@ -1,22 +1,36 @@
 //! From the [turns](crate::turns) of a rendering to the tokens that the assistant must learn to say.
+//!
+//! Take a ChatML template that writes an empty `<think>` block before the reply `Hi!`:
+//!
+//! ```text
+//! tokens  <|im_start|> assistant \n <think> </think> Hi ! <|im_end|> \n
+//! turn    [------- header --------]                  body [- footer --]
+//! mask         0           0     0     1       1     1  1     1      0
+//! ```
+//!
+//! The body is what came from the message. The mask starts after the header, because a prompt supplies that much and
+//! the model must write the rest. It ends with the end-of-turn token, so that the model learns to stop.
+//!
+//! A template with `{% generation %}` blocks says itself what is masked, and only a missing end-of-turn token is added.
 
 use std::ops::Range;
 
+use tok_jinja::{Kind, Rendering};
 use tok_pipeline::Encoding;
 
 use crate::Warning;
+use crate::conventions::{Conventions, common_length};
 use crate::dialogue::{self, has_calls, has_no_weight, is_trained_on};
-use crate::habits::{Habits, common_length};
-use crate::jinja::{Kind, Rendering};
 use crate::json::Json;
 use crate::trust::Controls;
 use crate::turns::{self, Turn};
+use crate::view::ROLES;
 
 pub struct Masker<'a> {
     pub rendering: &'a Rendering,
     pub encoding: &'a Encoding,
     pub messages: &'a [Json],
-    pub habits: &'a Habits,
+    pub conventions: &'a Conventions,
     pub controls: &'a Controls,
     /// Where any generation prompt starts, or else the end of the text.
     pub end: usize,
@@ -25,166 +39,206 @@ pub struct Masker<'a> {
 /// What the text shows of one message.
 #[derive(Clone, Copy, Default)]
 struct Shown {
-    speech: bool,
+    body: bool,
     call: bool,
-    masked: bool,
 }
 
 impl Masker<'_> {
     pub fn mask(&self, has_generation_blocks: bool, warnings: &mut Vec<Warning>) -> Vec<bool> {
-        let (mut mask, turns) = (vec![false; self.encoding.len()], turns::find(self.rendering));
+        let turns = turns::find(self.rendering);
         let mut shown = vec![Shown::default(); self.messages.len()];
         for turn in &turns {
-            shown[turn.message].speech |= turn.speech.is_some();
+            shown[turn.message].body |= turn.body.is_some();
             shown[turn.message].call |= turn.has_call;
         }
+        let mut mask = vec![false; self.encoding.len()];
         if has_generation_blocks {
             self.mask_blocks(&mut mask);
+        } else {
+            self.mask_turns(&turns, &shown, &mut mask, warnings);
         }
-        for turn in
-            turns.iter().filter(|turn| !has_generation_blocks && is_trained_on(&self.messages[turn.message]))
-        {
-            // A reply with no words is still a turn to end. Beside one with words, such a stretch is a result's frame.
-            let shown = &mut shown[turn.message];
-            if turn.speech.is_some() || !shown.speech && !shown.masked {
-                mask[self.tokens_of(turn, warnings)].fill(true);
-                shown.masked = true;
-            }
+        self.warn_of_omissions(&shown, warnings);
+        self.warn_of_stray_text(&mask, warnings);
+        if !mask.contains(&true) {
+            warnings.extend(self.why_empty());
         }
-        self.check(&mask, &shown, warnings);
         mask
     }
 
     fn mask_blocks(&self, mask: &mut [bool]) {
         let mut blocks: Vec<Range<usize>> = Vec::new();
         for (bytes, message) in turns::generated(self.rendering) {
+            if message.is_some_and(|at| has_no_weight(&self.messages[at])) {
+                continue;
+            }
             match blocks.last_mut() {
-                _ if message.is_some_and(|at| has_no_weight(&self.messages[at])) => {}
                 Some(last) if last.end == bytes.start => last.end = bytes.end,
                 _ => blocks.push(bytes),
             }
         }
         for block in blocks {
-            let tokens = self.touching(block.clone());
-            let is_closed =
-                self.encoding.ids()[tokens.clone()].iter().any(|&id| self.controls.is_special(id));
-            let closer = self.added_token_after(block.end).filter(|_| !is_closed);
-            mask[tokens.start..closer.map_or(tokens.end, |at| tokens.end.max(at + 1))].fill(true);
+            let mut tokens = self.tokens_touching(block.clone());
+            let ids = &self.encoding.ids()[tokens.clone()];
+            let is_closed = ids.iter().any(|&id| self.controls.is_special(id));
+            if !is_closed && let Some(end_of_turn) = self.added_token_after(block.end) {
+                tokens.end = tokens.end.max(end_of_turn + 1);
+            }
+            mask[tokens].fill(true);
         }
     }
 
-    fn tokens_of(&self, turn: &Turn, warnings: &mut Vec<Warning>) -> Range<usize> {
-        let (text, message) = (&self.rendering.text, &self.messages[turn.message]);
-        let end = turn
-            .bytes
-            .end
-            .min(self.end)
-            .max(turn.speech.as_ref().map_or(turn.bytes.start, |speech| speech.end));
-        // An answer that is written from its own start has only the turn's header before it.
-        let opens_content = |run: &&Range<usize>| {
-            dialogue::texts(message)
-                .next()
-                .is_some_and(|said| said.trim_start().starts_with(text[(*run).clone()].trim()))
-        };
-        let start = turn.opening.as_ref().filter(opens_content).map(|run| run.start).unwrap_or_else(|| {
-            let lead = &text[turn.bytes.start..turn.speech.as_ref().map_or(end, |speech| speech.start)];
-            if self.habits.headers.is_empty() && !lead.is_empty() || turn.is_loose && turn.has_call {
-                warnings.push(Warning::UnclearTurn);
+    fn mask_turns(&self, turns: &[Turn], shown: &[Shown], mask: &mut [bool], warnings: &mut Vec<Warning>) {
+        let mut is_masked = vec![false; self.messages.len()];
+        for turn in turns.iter().filter(|turn| is_trained_on(&self.messages[turn.message])) {
+            // An empty reply is still a turn that the model must end. Any other stretch without a body only frames
+            // a tool's result.
+            let is_empty_reply = !shown[turn.message].body && !is_masked[turn.message];
+            if turn.body.is_some() || is_empty_reply {
+                mask[self.tokens_of(turn, warnings)].fill(true);
+                is_masked[turn.message] = true;
             }
-            turn.bytes.start + self.header_length(lead)
-        });
-        let said = turn.speech.as_ref().map_or(start, |speech| speech.end);
+        }
+    }
 
-        let (ids, offsets) = (self.encoding.ids(), self.encoding.offsets());
-        let tail = self.touching(said..end);
-        let mut added = tail.filter(|&at| offsets[at].end > said && self.is_markup(at));
-        let closer =
-            added.clone().find(|&at| Some(ids[at]) == self.controls.end_of_sequence).or(added.next_back());
-        // Without a token to end it, a turn still takes in what closes a call, but not what closes every answer.
-        let rest = &text[said..end];
-        let rest = if turn.has_call {
-            rest.strip_suffix(&self.habits.closing).unwrap_or(rest).trim_end()
-        } else {
-            ""
+    /// The tokens of an assistant's turn that are masked.
+    fn tokens_of(&self, turn: &Turn, warnings: &mut Vec<Warning>) -> Range<usize> {
+        let earliest_end = turn.body.as_ref().map_or(turn.bytes.start, |body| body.end);
+        let turn_end = turn.bytes.end.min(self.end).max(earliest_end);
+        let start = self.header_end(turn, turn_end, warnings);
+        let body_end = turn.body.as_ref().map_or(start, |body| body.end);
+
+        let mut end_of_turn = self.end_of_turn_in(body_end..turn_end);
+        let end = match end_of_turn {
+            Some(token) => self.encoding.offsets()[token].end,
+            None if turn.has_call => body_end + self.call_ending(body_end..turn_end).len(),
+            None => body_end,
         };
-        let own_end = closer.map_or(said + rest.len(), |at| offsets[at].end);
         // Some models end a turn by starting the next, and some templates close it only when the next one starts.
-        let is_open = closer.is_none() || self.habits.leaves_turns_open;
-        let closer = self.added_token_after(own_end).filter(|_| is_open).or(closer);
-        let tokens = self.touching(start..own_end);
-        let first = if start < own_end { tokens.start } else { closer.unwrap_or(tokens.start) };
-        first..closer.map_or(if start < own_end { tokens.end } else { first }, |at| tokens.end.max(at + 1))
+        if end_of_turn.is_none() || self.conventions.leaves_turns_open {
+            end_of_turn = self.added_token_after(end).or(end_of_turn);
+        }
+
+        let tokens = self.tokens_touching(start..end);
+        let has_text = start < end;
+        match end_of_turn {
+            Some(token) if has_text => tokens.start..tokens.end.max(token + 1),
+            Some(token) => token..tokens.end.max(token + 1),
+            None if has_text => tokens,
+            None => tokens.start..tokens.start,
+        }
     }
 
-    /// How much of the text before a message's first words is the header, which a prompt would supply. The rest,
-    /// such as `<think>` or `<tool_call>`, is the assistant's to say.
-    fn header_length(&self, lead: &str) -> usize {
-        let Habits { headers, generation_prompt, .. } = self.habits;
-        let known = || headers.iter().chain((!generation_prompt.is_empty()).then_some(generation_prompt));
-        let whole = known().filter_map(|header| Some(lead.find(header.as_str())? + header.len())).max();
-        whole.or_else(|| known().map(|header| common_length(header, lead)).max()).unwrap_or(lead.len())
+    /// The byte at which the turn's header ends.
+    fn header_end(&self, turn: &Turn, turn_end: usize, warnings: &mut Vec<Warning>) -> usize {
+        let text = self.rendering.text();
+        // If the body opens with the very start of the content, all that comes before it is the header.
+        if let Some(run) = &turn.leading_content
+            && let Some(content) = dialogue::texts(&self.messages[turn.message]).next()
+            && content.trim_start().starts_with(text[run.clone()].trim())
+        {
+            return run.start;
+        }
+        let body_start = turn.body.as_ref().map_or(turn_end, |body| body.start);
+        let before_body = &text[turn.bytes.start..body_start];
+        let has_unknown_header = self.conventions.headers.is_empty() && !before_body.is_empty();
+        let has_stray_call = turn.is_out_of_place && turn.has_call;
+        if has_unknown_header || has_stray_call {
+            warnings.push(Warning::UnclearTurn);
+        }
+        turn.bytes.start + self.header_length(before_body)
     }
 
-    fn touching(&self, bytes: Range<usize>) -> Range<usize> {
+    /// How much of the text before a body is the header, which a prompt would supply. The rest, such as `<think>` or
+    /// `<tool_call>`, is the assistant's to say.
+    fn header_length(&self, before_body: &str) -> usize {
+        let Conventions { headers, generation_prompt, .. } = self.conventions;
+        let prompt = Some(generation_prompt).filter(|prompt| !prompt.is_empty());
+        let known = || headers.iter().chain(prompt);
+        let end_of = |header: &String| Some(before_body.find(header.as_str())? + header.len());
+        let whole = known().filter_map(end_of).max();
+        let partial = || known().map(|header| common_length(header, before_body)).max();
+        whole.or_else(partial).unwrap_or(before_body.len())
+    }
+
+    /// The token that ends a turn, among the bytes after its body: the end-of-sequence token, or else the last added one.
+    fn end_of_turn_in(&self, bytes: Range<usize>) -> Option<usize> {
+        let offsets = self.encoding.offsets();
+        let tokens = self.tokens_touching(bytes.clone());
+        let mut added = tokens.filter(|&at| offsets[at].end > bytes.start && self.is_markup(at));
+        let ends_sequence = |&at: &usize| Some(self.encoding.ids()[at]) == self.controls.end_of_sequence;
+        added.clone().find(ends_sequence).or_else(|| added.next_back())
+    }
+
+    /// What closes a call, such as `}]`, among the bytes after a body. The footer that every answer has is left out.
+    fn call_ending(&self, bytes: Range<usize>) -> &str {
+        let after_body = &self.rendering.text()[bytes];
+        after_body.strip_suffix(&self.conventions.footer).unwrap_or(after_body).trim_end()
+    }
+
+    fn tokens_touching(&self, bytes: Range<usize>) -> Range<usize> {
         let offsets = self.encoding.offsets();
         let first = offsets.partition_point(|token| token.end <= bytes.start);
-        first..offsets.partition_point(|token| token.start < bytes.end).max(first)
+        let end = offsets.partition_point(|token| token.start < bytes.end);
+        first..end.max(first)
     }
 
     fn is_blank(&self, token: usize) -> bool {
-        self.rendering
-            .text
-            .get(self.encoding.offsets()[token].clone())
-            .is_some_and(|text| text.trim().is_empty())
+        let bytes = self.encoding.offsets()[token].clone();
+        self.rendering.text().get(bytes).is_some_and(|text| text.trim().is_empty())
     }
 
+    /// Whether it is an added token other than whitespace.
     fn is_markup(&self, token: usize) -> bool {
         self.controls.is_added(self.encoding.ids()[token]) && !self.is_blank(token)
     }
 
-    /// The added token that follows a place with at most whitespace between, unless it is the generation prompt's.
+    /// The added token that follows a byte with at most whitespace between, unless it is the generation prompt's.
     fn added_token_after(&self, place: usize) -> Option<usize> {
         let offsets = self.encoding.offsets();
-        let next = (offsets.partition_point(|token| token.end <= place)..offsets.len())
-            .find(|&at| !self.is_blank(at));
+        let first = offsets.partition_point(|token| token.end <= place);
+        let next = (first..offsets.len()).find(|&at| !self.is_blank(at));
         next.filter(|&at| self.is_markup(at) && offsets[at].start < self.end)
     }
 
-    fn check(&self, mask: &[bool], shown: &[Shown], warnings: &mut Vec<Warning>) {
+    fn warn_of_omissions(&self, shown: &[Shown], warnings: &mut Vec<Warning>) {
         for (message, shown) in self.messages.iter().zip(shown) {
             let has_words = dialogue::texts(message).any(|text| !text.trim().is_empty());
+            let must_show = || is_trained_on(message) || dialogue::role(message) == "user";
             if is_trained_on(message) && has_calls(message) && !shown.call {
                 warnings.push(Warning::CallLeftOut);
-            } else if has_words
-                && !shown.speech
-                && (is_trained_on(message) || dialogue::role(message) == "user")
-            {
+            } else if has_words && !shown.body && must_show() {
                 warnings.push(Warning::ContentLeftOut);
             }
         }
-        for (bytes, origin) in self.rendering.text.runs() {
-            let (kind, message) =
-                (origin.source.kind, origin.source.message.map(|at| &self.messages[at as usize]));
-            if kind == Kind::PartKey && message.is_some_and(|message| dialogue::role(message) != "tool") {
-                warnings.push(Warning::PartsPrinted);
-            }
-            let is_foreign = kind == Kind::Content
-                && message.is_some_and(|message| dialogue::role(message) != "assistant");
-            if is_foreign
-                && !self.rendering.text[bytes.clone()].trim().is_empty()
-                && mask[self.touching(bytes)].contains(&true)
-            {
-                warnings.push(Warning::OthersMasked);
-            }
-        }
-        if !mask.contains(&true) {
-            let roles = || self.messages.iter().map(dialogue::role);
-            if self.messages.iter().any(is_trained_on) {
-                warnings.push(Warning::EmptyMask);
-            } else if roles().all(|role| role != "assistant") {
-                let unknown = roles().find(|role| !crate::view::ROLES.contains(role));
-                warnings.extend(unknown.map(|role| Warning::UnknownRole(role.to_owned())));
+    }
+
+    fn warn_of_stray_text(&self, mask: &[bool], warnings: &mut Vec<Warning>) {
+        for (bytes, provenance) in self.rendering.runs() {
+            let Some(message) = provenance.source.message else { continue };
+            let role = || dialogue::role(&self.messages[message as usize]);
+            match provenance.source.kind {
+                Kind::PartKey if role() != "tool" => warnings.push(Warning::PartsPrinted),
+                Kind::Content if role() != "assistant" => {
+                    let has_words = !self.rendering.text()[bytes.clone()].trim().is_empty();
+                    if has_words && mask[self.tokens_touching(bytes)].contains(&true) {
+                        warnings.push(Warning::OthersMasked);
+                    }
+                }
+                _ => {}
             }
         }
+    }
+
+    /// The warning for an empty mask, if the dialogue seems meant to have something to train on.
+    fn why_empty(&self) -> Option<Warning> {
+        if self.messages.iter().any(is_trained_on) {
+            return Some(Warning::EmptyMask);
+        }
+        let mut roles = self.messages.iter().map(dialogue::role);
+        if roles.clone().any(|role| role == "assistant") {
+            return None;
+        }
+        let unknown = roles.find(|role| !ROLES.contains(role))?;
+        Some(Warning::UnknownRole(unknown.to_owned()))
     }
 }

@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use tok_jinja::{Kind, Rendering, Source, Value, is_space};
+
 use crate::dialogue::{self, REASONING};
-use crate::jinja::{self, Fault, Program, Rendering, Source, Value, is_space};
 use crate::json::Json;
 use crate::view::{self, Arguments, Contents, Form};
 use crate::{Dialogue, Error};
@@ -22,14 +23,14 @@ pub enum Ending {
 }
 
 pub struct Template {
-    pub program: Program,
+    pub jinja: tok_jinja::Template,
     variables: BTreeMap<String, Json>,
     fuel: u64,
 }
 
 impl Template {
     pub fn new(source: &str, variables: BTreeMap<String, Json>, fuel: u64) -> Result<Self, Error> {
-        Ok(Self { program: jinja::compile(source).map_err(explain)?, variables, fuel })
+        Ok(Self { jinja: tok_jinja::Template::compile(source).map_err(explain)?, variables, fuel })
     }
 
     /// Renders in the usual form. If the template fails on that, it gets each other form that differs.
@@ -70,22 +71,22 @@ impl Template {
             "messages" => view::messages(&messages).map(Some),
             "tools" => view::shared(self.tools(dialogue)).map(Some),
             "documents" => view::shared(self.own_or_given(&dialogue.documents, name)).map(Some),
-            "add_generation_prompt" => Ok(Some(Value::Bool(*ending == Ending::GenerationPrompt))),
+            "add_generation_prompt" => Ok(Some(Value::bool(*ending == Ending::GenerationPrompt))),
             _ => self
                 .variables
                 .get(name)
                 .map(|value| value.to_value("", &|_, _| Source::default()))
                 .transpose(),
         };
-        let mut rendering = jinja::render(&self.program, self.fuel, variable).map_err(explain)?;
+        let mut rendering = self.jinja.render(self.fuel, &variable).map_err(explain)?;
         if let Some(said) = open {
-            let text = &rendering.text;
+            let text = rendering.text();
             let end = text.rfind(OPEN_END.trim_end()).filter(|_| text.contains(said.trim_matches(is_space)));
             let end = end.ok_or_else(|| cannot_continue("the template leaves out some of it"))?;
             // A template that trims a message would have trimmed this one's end.
             let is_trimmed = !text[end..].starts_with(OPEN_END);
             let end = if is_trimmed { text[..end].trim_end_matches(is_space).len() } else { end };
-            rendering.text.truncate(end);
+            rendering.truncate(end);
         }
         Ok(rendering)
     }
@@ -100,8 +101,8 @@ impl Template {
 }
 
 fn reads_parts(rendering: &Rendering) -> bool {
-    let shows = |kind| rendering.text.runs().any(|(_, origin)| origin.source.kind == kind);
-    shows(jinja::Kind::Content) && !shows(jinja::Kind::PartKey)
+    let shows = |kind| rendering.runs().any(|(_, provenance)| provenance.source.kind == kind);
+    shows(Kind::Content) && !shows(Kind::PartKey)
 }
 
 /// Marks the end of the last message's field, and returns its text.
@@ -135,6 +136,6 @@ fn cannot_continue(reason: &str) -> Error {
     Error::Template(format!("can't continue the final message: {reason}"))
 }
 
-fn explain(fault: Fault) -> Error {
-    Error::Template(fault.to_string())
+fn explain(error: tok_jinja::Error) -> Error {
+    Error::Template(error.to_string())
 }

@@ -6,87 +6,53 @@
 
 use std::ops::Range;
 
-use crate::jinja::{Kind, Rendering};
+use tok_jinja::{Kind, Pass, Rendering};
 
 /// A stretch of the text that is all of one message.
+#[derive(Default)]
 pub struct Turn {
     pub message: usize,
     pub bytes: Range<usize>,
-    /// From the first to the last byte of its content, reasoning and calls.
-    pub speech: Option<Range<usize>>,
-    /// The first run of those, if it is of the content.
-    pub opening: Option<Range<usize>>,
+    /// From the first to the last byte of the message's content, reasoning and calls.
+    pub body: Option<Range<usize>>,
+    /// The body's first run, if that is content.
+    pub leading_content: Option<Range<usize>>,
     pub has_call: bool,
-    /// Whether some of it was written while the loop was at no message.
-    pub is_loose: bool,
-}
-
-fn is_speech(kind: Kind) -> bool {
-    matches!(kind, Kind::Content | Kind::PartKey | Kind::Reasoning | Kind::Call)
-}
-
-/// The message of each pass.
-fn owners(rendering: &Rendering) -> Vec<Option<u32>> {
-    let passes = &rendering.passes;
-    let mut owners = vec![None; passes.len()];
-    for (_, origin) in rendering.text.runs().filter(|(_, origin)| origin.pass > 0) {
-        let owner = &mut owners[origin.pass as usize];
-        *owner = origin.source.message.max(*owner);
-    }
-    // A pass that leaves its writing to inner loops, as over the parts of `messages[i]`, is of the first one's message.
-    let own = owners.clone();
-    for (at, pass) in passes.iter().enumerate().skip(1).rev().filter(|(_, pass)| pass.parent > 0) {
-        if own[pass.parent as usize].is_none() && pass.message.is_none() && owners[at].is_some() {
-            owners[pass.parent as usize] = owners[at];
-        }
-    }
-    // One that writes no message's string, as for an empty reply, is of the message that its neighbours leave out.
-    let outer: Vec<usize> = (1..passes.len()).filter(|&at| passes[at].parent == 0).collect();
-    for three in outer.windows(3) {
-        if let [Some(before), None, Some(after)] = [0, 1, 2].map(|at| owners[three[at]])
-            && after == before + 2
-        {
-            owners[three[1]] = Some(before + 1);
-        }
-    }
-    for (at, pass) in passes.iter().enumerate().skip(1) {
-        owners[at] = pass.message.or(owners[at].max(owners[pass.parent as usize]));
-    }
-    owners
+    /// Whether some of the body was written by a pass that belongs to another message, or to none.
+    pub is_out_of_place: bool,
 }
 
 /// The turns in the order of the text. A message has several if something else is written in the middle of it.
 pub fn find(rendering: &Rendering) -> Vec<Turn> {
-    let (owners, mut turns) = (owners(rendering), Vec::<Turn>::new());
-    for (bytes, origin) in rendering.text.runs() {
-        let (source, owner) = (origin.source, owners[origin.pass as usize]);
+    let owners = owners(rendering);
+    let mut turns: Vec<Turn> = Vec::new();
+    for (bytes, provenance) in rendering.runs() {
+        let source = provenance.source;
+        let owner = owners[provenance.pass as usize];
         let message = match (source.kind, owner) {
             (Kind::Shared, _) => None,
             (Kind::Content | Kind::PartKey | Kind::Reasoning, _) | (Kind::Call, None) => source.message,
-            // A result's header may repeat the name or the id of its call.
+            // The header of a tool's result may repeat the name or the id of its call.
             _ => owner,
         };
-        let Some(message) = message.map(|message| message as usize) else { continue };
-        if turns.last().is_none_or(|turn| turn.message != message || turn.bytes.end != bytes.start) {
-            let bytes = bytes.clone();
-            turns.push(Turn {
-                message,
-                bytes,
-                speech: None,
-                opening: None,
-                has_call: false,
-                is_loose: false,
-            });
+        let Some(message) = message else { continue };
+
+        let goes_on = |turn: &Turn| turn.message == message as usize && turn.bytes.end == bytes.start;
+        if !turns.last().is_some_and(goes_on) {
+            turns.push(Turn { message: message as usize, bytes: bytes.clone(), ..Turn::default() });
         }
         let Some(turn) = turns.last_mut() else { continue };
         turn.bytes.end = bytes.end;
-        if is_speech(source.kind) && source.message == Some(message as u32) {
-            if turn.speech.is_none() && source.kind == Kind::Content {
-                turn.opening = Some(bytes.clone());
+
+        let is_body = matches!(source.kind, Kind::Content | Kind::PartKey | Kind::Reasoning | Kind::Call);
+        if is_body && source.message == Some(message) {
+            if turn.body.is_none() && source.kind == Kind::Content {
+                turn.leading_content = Some(bytes.clone());
             }
-            turn.speech.get_or_insert(bytes.clone()).end = bytes.end;
+            let body = turn.body.get_or_insert(bytes.clone());
+            body.end = bytes.end;
             turn.has_call |= source.kind == Kind::Call;
-            turn.is_loose |= owner != source.message;
+            turn.is_out_of_place |= owner != source.message;
         }
     }
     turns
@@ -95,8 +61,52 @@ pub fn find(rendering: &Rendering) -> Vec<Turn> {
 /// Each run of the text that `{% generation %}` wrote, with its message.
 pub fn generated(rendering: &Rendering) -> impl Iterator<Item = (Range<usize>, Option<usize>)> {
     let owners = owners(rendering);
-    let runs = rendering.text.runs().filter(|(_, origin)| origin.generated);
-    runs.map(move |(bytes, origin)| {
-        (bytes, owners[origin.pass as usize].or(origin.source.message).map(|at| at as usize))
+    let runs = rendering.runs().filter(|(_, provenance)| provenance.generated);
+    runs.map(move |(bytes, provenance)| {
+        let message = owners[provenance.pass as usize].or(provenance.source.message);
+        (bytes, message.map(|at| at as usize))
     })
+}
+
+/// The message that each pass belongs to.
+fn owners(rendering: &Rendering) -> Vec<Option<u32>> {
+    let passes = rendering.passes();
+    let mut owners = vec![None; passes.len()];
+    for (_, provenance) in rendering.runs().filter(|(_, provenance)| provenance.pass > 0) {
+        let owner = &mut owners[provenance.pass as usize];
+        *owner = provenance.source.message.max(*owner);
+    }
+    take_from_inner_passes(passes, &mut owners);
+    fill_gaps(passes, &mut owners);
+    for (at, pass) in passes.iter().enumerate().skip(1) {
+        let latest = owners[at].max(owners[pass.parent as usize]);
+        owners[at] = pass.message.or(latest);
+    }
+    owners
+}
+
+/// A pass may leave its writing to an inner loop, such as one over the parts of `messages[i]`. It then belongs to the
+/// same message as the first of those inner passes.
+fn take_from_inner_passes(passes: &[Pass], owners: &mut [Option<u32>]) {
+    let written_directly = owners.to_vec();
+    for (at, pass) in passes.iter().enumerate().skip(1).rev() {
+        let parent = pass.parent as usize;
+        let parent_wrote_none = parent > 0 && written_directly[parent].is_none();
+        if parent_wrote_none && pass.message.is_none() && owners[at].is_some() {
+            owners[parent] = owners[at];
+        }
+    }
+}
+
+/// The pass of an empty reply writes no string of its message. If it lies between those of messages 2 and 4, it
+/// belongs to message 3.
+fn fill_gaps(passes: &[Pass], owners: &mut [Option<u32>]) {
+    let outermost: Vec<usize> = (1..passes.len()).filter(|&at| passes[at].parent == 0).collect();
+    for three in outermost.windows(3) {
+        if let [Some(before), None, Some(after)] = [0, 1, 2].map(|at| owners[three[at]])
+            && after == before + 2
+        {
+            owners[three[1]] = Some(before + 1);
+        }
+    }
 }

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use tok_jinja::{Kind, Source, Value};
+
 use crate::dialogue::{self, REASONING};
-use crate::jinja::{self, Kind, Source, Text, Value};
 use crate::json::Json;
 
 /// Templates build tokens out of these, as in `'<|' + role + '|>'`.
@@ -62,7 +63,7 @@ impl Form {
             let changed = match (self.arguments, given) {
                 (Arguments::Objects, Json::Str(text)) => parse_arguments(text),
                 (Arguments::Strings, Json::Object(_)) => {
-                    jinja::dumps(|| given.to_value("", &|_, _| Source::default())).ok().map(Json::Str)
+                    tok_jinja::to_json(|| given.to_value("", &|_, _| Source::default())).ok().map(Json::Str)
                 }
                 _ => None,
             };
@@ -91,9 +92,9 @@ pub fn parse_arguments(text: &str) -> Option<Json> {
     Json::parse("", if text.trim().is_empty() { "{}" } else { text }).ok()
 }
 
-pub fn messages<'a>(messages: &'a [Cow<'a, Json>]) -> jinja::Result<Value<'a>> {
+pub fn messages<'a>(messages: &'a [Cow<'a, Json>]) -> Result<Value<'a>, tok_jinja::Error> {
     Value::list(messages.iter().zip(0..).map(|(message, index)| {
-        let Json::Object(fields) = &**message else { return Ok(Value::None) };
+        let Json::Object(fields) = &**message else { return Ok(Value::NONE) };
         let source = |kind| Source { kind, message: Some(index) };
         Value::dict(fields.iter().map(|(field, value)| {
             let kind = match field.as_str() {
@@ -109,13 +110,13 @@ pub fn messages<'a>(messages: &'a [Cow<'a, Json>]) -> jinja::Result<Value<'a>> {
                 None if is_parts && text == "text" => source(Kind::PartKey),
                 _ => source(kind),
             })?;
-            Ok((Value::Str(Text::Borrowed(field, source(Kind::Label))), value))
+            Ok((Value::string(field, source(Kind::Label)), value))
         }))
     }))
 }
 
 /// The tools or the documents.
-pub fn shared(list: &Json) -> jinja::Result<Value<'_>> {
+pub fn shared(list: &Json) -> Result<Value<'_>, tok_jinja::Error> {
     list.to_value("", &|text, key| {
         let kind = if key == Some("type") && TYPES.contains(&text) { Kind::Word } else { Kind::Shared };
         Source { kind, message: None }

@@ -2,12 +2,12 @@
 
 use std::fmt::Write as _;
 
-use super::arguments::{Arguments, flag};
-use super::fault::{Result, fail};
-use super::letters::is_printable;
-use super::lists::sorted;
-use super::text::{Buffer, Text};
-use super::value::{Shape, Value};
+use crate::arguments::{Arguments, flag};
+use crate::error::{Result, fail};
+use crate::letters::is_printable;
+use crate::sort::sorted;
+use crate::text::{Buffer, Text};
+use crate::value::{Shape, Value};
 
 struct Style<'a> {
     json: bool,
@@ -40,10 +40,9 @@ pub fn pretty<'a>(value: &Value<'a>) -> Result<Text<'a>> {
     if text.chars().count() > 80 { fail("pprint of more than one line is not supported") } else { Ok(text) }
 }
 
-/// The JSON of a value that is made outside any rendering, and so has no budget.
-pub fn dumps<'a>(make: impl FnOnce() -> Result<Value<'a>>) -> Result<String> {
-    super::budget::start(u64::MAX);
-    Ok(Style::new(true).print(&make()?)?.to_string())
+/// Python's `json.dumps`.
+pub fn dumps(value: &Value<'_>) -> Result<String> {
+    Ok(Style::new(true).print(value)?.to_string())
 }
 
 /// transformers' filter: unlike Jinja's own, it escapes no HTML and keeps the order of keys.
@@ -152,13 +151,13 @@ impl<'a> Style<'a> {
             c < ' ' || c == quote || c == '\\' || c > '~' && (self.ascii || !self.json && !is_printable(c))
         };
         out.literal(mark)?;
-        text.each_run(0..text.len(), |mut piece, origin| {
+        text.each_run(0..text.len(), |mut piece, provenance| {
             while let Some((at, c)) = piece.char_indices().find(|&(_, c)| is_escaped(c)) {
-                out.push(&piece[..at], origin)?;
-                out.push(&self.escape(c), origin)?;
+                out.push(&piece[..at], provenance)?;
+                out.push(&self.escape(c), provenance)?;
                 piece = &piece[at + c.len_utf8()..];
             }
-            out.push(piece, origin)
+            out.push(piece, provenance)
         })?;
         out.literal(mark)
     }

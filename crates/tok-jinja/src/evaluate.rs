@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use super::arguments::Arguments;
-use super::budget::{self, ITEM};
-use super::fault::{Result, fail};
-use super::machine::Machine;
-use super::program::{Argument, Comparison, Expr, Operator};
-use super::value::{Loop, Shape, Value};
-use super::{methods, operators, predicates};
+use crate::arguments::Arguments;
+use crate::budget::{self, ITEM};
+use crate::error::{Result, fail};
+use crate::machine::Machine;
+use crate::program::{Argument, Comparison, Expr, Operator};
+use crate::value::{Loop, Shape, Value};
+use crate::{methods, operators, predicates};
 
 impl<'a> Machine<'a> {
     #[inline]

@@ -2,11 +2,10 @@
 
 use std::rc::Rc;
 
-use super::arguments::{Arguments, required};
-use super::dict::Dict;
-use super::fault::{Result, fail};
-use super::value::{Shape, Value};
-use super::{print, strings};
+use crate::arguments::{Arguments, required};
+use crate::error::{Result, fail};
+use crate::value::{Dict, Shape, Value};
+use crate::{print, strings};
 
 const OF_DICT: [&str; 5] = ["items", "get", "keys", "values", "copy"];
 const OF_LIST: [&str; 3] = ["count", "index", "copy"];

@@ -2,12 +2,12 @@
 
 use std::fmt::Write as _;
 
-use super::budget;
-use super::fault::{Result, fail};
-use super::letters::is_space;
-use super::strings::join;
-use super::text::Text;
-use super::value::Value;
+use crate::budget;
+use crate::error::{Result, fail};
+use crate::letters::is_space;
+use crate::strings::join;
+use crate::text::Text;
+use crate::value::Value;
 
 pub fn safe(text: Text<'_>) -> Result<Text<'_>> {
     let mut buffer = text.into_buffer()?;

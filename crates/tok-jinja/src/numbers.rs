@@ -1,12 +1,12 @@
 //! Python's arithmetic, and the filters for numbers.
 
-use super::arguments::{Arguments, flag};
-use super::budget;
-use super::fault::{Fault, Result, fail};
-use super::letters::is_space;
-use super::program::Operator;
-use super::text::Text;
-use super::value::Value;
+use crate::arguments::{Arguments, flag};
+use crate::budget;
+use crate::error::{Error, Result, fail};
+use crate::letters::is_space;
+use crate::program::Operator;
+use crate::text::Text;
+use crate::value::Value;
 
 pub fn integers<'a>(operator: Operator, a: i128, b: i128) -> Result<Value<'a>> {
     // Python rounds a quotient down, so a remainder has the divisor's sign.
@@ -39,8 +39,8 @@ pub fn floats<'a>(operator: Operator, a: f64, b: f64) -> Result<Value<'a>> {
     }))
 }
 
-fn too_large() -> Fault {
-    Fault::new("an integer is over the limit of 127 bits")
+fn too_large() -> Error {
+    Error::new("an integer is over the limit of 127 bits")
 }
 
 pub fn truncate(number: f64) -> Result<i128> {

@@ -3,31 +3,18 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use super::budget::{self, ITEM};
-use super::fault::{Result, fail};
-use super::program::{Block, Expr, For, Operator, Program, Scope, Slot, Statement, Target};
-use super::text::{Buffer, Text};
-use super::value::{List, Loop, Shape, Value};
-use super::{calls, markup, operators, stack};
+use crate::budget::{self, ITEM};
+use crate::error::{Result, fail};
+use crate::program::{Block, Expr, For, Operator, Program, Scope, Slot, Statement, Target};
+use crate::rendering::{Pass, Rendering};
+use crate::text::{Buffer, Text};
+use crate::value::{List, Loop, Shape, Value};
+use crate::{markup, operators, stack};
 
 /// Of blocks and expressions together, as the stack holds them.
 const MAX_DEPTH: usize = 600;
 /// The depth that any caller's stack has room for. Few renderings go deeper.
 const SHALLOW: usize = 64;
-
-/// One pass through a loop's body.
-#[derive(Clone, Copy, Default)]
-pub struct Pass {
-    pub parent: u32,
-    /// The message that the loop's item is, told by its role.
-    pub message: Option<u32>,
-}
-
-pub struct Rendering {
-    pub text: Buffer,
-    /// The first stands for all that is outside any loop.
-    pub passes: Vec<Pass>,
-}
 
 /// Renders with the values that `variable` gives for the template's free names.
 pub fn render<'a>(
@@ -81,7 +68,7 @@ impl<'a> Machine<'a> {
         budget::start(u64::MAX);
         let mut slots = vec![Value::Undefined; program.slots];
         for (name, slot) in &program.globals {
-            slots[*slot] = variable(name)?.unwrap_or_else(|| calls::global(name));
+            slots[*slot] = variable(name)?.unwrap_or_else(|| global(name));
         }
         budget::start(fuel);
         let out = Buffer::with_capacity(2048, 64);
@@ -125,7 +112,7 @@ impl<'a> Machine<'a> {
     fn block(&mut self, block: &'a Block) -> Result<Flow> {
         self.deeper(|this| {
             for (statement, line) in block {
-                let flow = this.statement(statement).map_err(|fault| fault.at(*line))?;
+                let flow = this.statement(statement).map_err(|error| error.at(*line))?;
                 if flow != Flow::Next {
                     return Ok(flow);
                 }
@@ -280,4 +267,12 @@ impl<'a> Machine<'a> {
         }
         flow
     }
+}
+
+/// The functions that transformers gives a template.
+const FUNCTIONS: [&str; 5] = ["range", "dict", "namespace", "raise_exception", "strftime_now"];
+
+/// What a name stands for if the caller gives it no value.
+fn global<'a>(name: &str) -> Value<'a> {
+    FUNCTIONS.into_iter().find(|&known| known == name).map(Value::Function).unwrap_or_default()
 }

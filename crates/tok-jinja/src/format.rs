@@ -1,10 +1,9 @@
 //! Python's two ways of formatting: `'%s' % value` and `'{}'.format(value)`.
 
-use super::fault::{Fault, Result, fail};
-use super::operators::byte_of;
-use super::text::{Buffer, Text};
-use super::value::{Shape, Value};
-use super::{budget, numbers, print};
+use crate::error::{Error, Result, fail};
+use crate::text::{Buffer, Text, byte_of};
+use crate::value::{Shape, Value};
+use crate::{budget, numbers, print};
 
 /// How one field is written.
 #[derive(Default)]
@@ -35,7 +34,7 @@ pub fn percent<'a>(format: &Text<'a>, values: &Value<'a>) -> Result<Text<'a>> {
         Value::List(list) if list.shape == Shape::Tuple => list.iter(),
         _ => std::slice::from_ref(values).iter(),
     };
-    let mut next = || unused.next().ok_or_else(|| Fault::new("there are too few values for the format"));
+    let mut next = || unused.next().ok_or_else(|| Error::new("there are too few values for the format"));
     let (mut out, mut rest) = (Buffer::default(), &**format);
     while let Some((before, field)) = rest.split_once('%') {
         out.append(&format.part(before)?)?;
@@ -55,7 +54,7 @@ pub fn percent<'a>(format: &Text<'a>, values: &Value<'a>) -> Result<Text<'a>> {
         spec.precision = eat(&mut rest, ".").map(|_| amount(&mut rest)).transpose()?;
         eat(&mut rest, "hlL");
         let kind =
-            eat(&mut rest, "sradiuxXoeEfFgGc").ok_or_else(|| Fault::new("a % starts no known format"))?;
+            eat(&mut rest, "sradiuxXoeEfFgGc").ok_or_else(|| Error::new("a % starts no known format"))?;
         let given = named.map_or_else(&mut next, Ok)?;
         let value = match (kind, given) {
             ('s' | 'r' | 'a', _) => convert(given, kind)?,
@@ -103,7 +102,7 @@ pub fn braces<'a>(format: &Text<'a>, positional: &[Value<'a>], named: &Value<'a>
         let first = steps.next().unwrap_or_default();
         let value = match if first.is_empty() { automatic.next() } else { first.parse().ok() } {
             Some(index) => {
-                positional.get(index).ok_or_else(|| Fault::new("there are too few values for the format"))
+                positional.get(index).ok_or_else(|| Error::new("there are too few values for the format"))
             }
             None => lookup(named, first),
         }?;
@@ -127,7 +126,7 @@ fn lookup<'v, 'a>(owner: &'v Value<'a>, key: &str) -> Result<&'v Value<'a>> {
         Value::List(list) => key.parse().ok().and_then(|at: usize| list.get(at)),
         _ => None,
     };
-    found.ok_or_else(|| Fault::new(format!("there is no {key:?} for the format")))
+    found.ok_or_else(|| Error::new(format!("there is no {key:?} for the format")))
 }
 
 fn convert<'a>(value: &Value<'a>, conversion: char) -> Result<Value<'a>> {
@@ -201,7 +200,7 @@ impl Spec {
         let (size, whole) = (number.abs(), || value.int().map(i128::unsigned_abs));
         // Rust can format no more digits than this.
         let precision = Some(self.precision.unwrap_or(6)).filter(|&digits| digits < 60_000);
-        let precision = precision.ok_or_else(|| Fault::new("a format's precision is over the limit"))?;
+        let precision = precision.ok_or_else(|| Error::new("a format's precision is over the limit"))?;
         let least = self.precision.unwrap_or(0);
         budget::afford(precision, 1)?;
         budget::read(precision)?;

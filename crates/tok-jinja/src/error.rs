@@ -2,31 +2,32 @@
 
 use std::fmt;
 
-pub type Result<T> = std::result::Result<T, Fault>;
+pub type Result<T> = std::result::Result<T, Error>;
 
-/// The reason, and the template's line once that is known. It is boxed so that results stay small.
+/// Why a template can't be compiled or rendered: the reason, and the template's line once that is known.
+/// It is boxed so that results stay small.
 #[derive(Debug)]
-pub struct Fault(Box<(String, Option<usize>)>);
+pub struct Error(Box<(String, Option<usize>)>);
 
 #[cold]
 pub fn fail<T>(reason: impl Into<String>) -> Result<T> {
-    Err(Fault::new(reason))
+    Err(Error::new(reason))
 }
 
-impl Fault {
+impl Error {
     #[cold]
-    pub fn new(reason: impl Into<String>) -> Self {
+    pub(crate) fn new(reason: impl Into<String>) -> Self {
         Self(Box::new((reason.into(), None)))
     }
 
     /// The innermost line is the one that is kept.
-    pub fn at(mut self, line: usize) -> Self {
+    pub(crate) fn at(mut self, line: usize) -> Self {
         self.0.1.get_or_insert(line);
         self
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &*self.0 {
             (reason, Some(line)) => write!(f, "line {line}: {reason}"),
@@ -34,3 +35,5 @@ impl fmt::Display for Fault {
         }
     }
 }
+
+impl std::error::Error for Error {}

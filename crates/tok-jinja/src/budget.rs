@@ -8,7 +8,7 @@
 
 use std::cell::Cell;
 
-use super::fault::{Result, fail};
+use crate::error::{Result, fail};
 
 /// What a value takes besides its text. Each unit of fuel buys one.
 pub const ITEM: usize = 32;

@@ -2,14 +2,14 @@
 
 use std::cmp::Ordering;
 
-use super::arguments::{Arguments, flag, required};
-use super::dict::Dict;
-use super::fault::{Result, fail};
-use super::letters::{self, Case};
-use super::machine::Machine;
-use super::program::Operator;
-use super::value::{List, Shape, Value};
-use super::{budget, methods, operators, predicates, strings};
+use crate::arguments::{Arguments, flag, required};
+use crate::error::{Result, fail};
+use crate::letters::{self, Case};
+use crate::machine::Machine;
+use crate::program::Operator;
+use crate::sort::sorted;
+use crate::value::{Dict, List, Shape, Value};
+use crate::{budget, methods, operators, predicates, strings};
 
 impl<'a> Machine<'a> {
     pub fn list_filter(
@@ -195,26 +195,6 @@ fn fold(key: Value<'_>, exact: bool) -> Result<Value<'_>> {
         Value::Str(text) if !exact => letters::recase(text, |_, _| Case::Lower).map(Value::Str),
         _ => Ok(key),
     }
-}
-
-/// A stable merge sort by the first of each pair. The standard one may panic where keys have no total order.
-pub fn sorted<'a>(
-    mut keyed: Vec<(Value<'a>, Value<'a>)>,
-    reverse: bool,
-) -> Result<Vec<(Value<'a>, Value<'a>)>> {
-    if keyed.len() < 2 {
-        return Ok(keyed);
-    }
-    let mut right = sorted(keyed.split_off(keyed.len() / 2), reverse)?.into_iter().peekable();
-    let (mut merged, earlier) = (Vec::new(), Some(if reverse { Ordering::Greater } else { Ordering::Less }));
-    for left in sorted(keyed, reverse)? {
-        while right.peek().map_or(Ok(false), |next| next.0.order(&left.0).map(|order| order == earlier))? {
-            merged.extend(right.next());
-        }
-        merged.push(left);
-    }
-    merged.extend(right);
-    Ok(merged)
 }
 
 fn extreme<'a>(keyed: Vec<(Value<'a>, Value<'a>)>, largest: bool) -> Result<Value<'a>> {

@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::machinery::ast::{self, Stmt};
 
-use super::fault::{Result, fail};
-use super::parse::{self, GENERATION};
-use super::program::{Argument, Block, Expr, For, Macro, Operator, Program, Scope, Slot, Statement, Target};
-use super::stack;
+use crate::error::{Result, fail};
+use crate::parse::{self, GENERATION};
+use crate::program::{Argument, Block, Expr, For, Macro, Operator, Program, Scope, Slot, Statement, Target};
+use crate::stack;
 
 pub fn compile(source: &str) -> Result<Program> {
     // The parser and the lowering both recurse, and so does dropping the syntax tree.

@@ -1,10 +1,10 @@
 //! Jinja's tests, as in `value is string`.
 
-use super::arguments::Arguments;
-use super::fault::{Result, fail};
-use super::program::{Comparison, Operator};
-use super::value::{Shape, Value};
-use super::{filters, letters, operators};
+use crate::arguments::Arguments;
+use crate::error::{Result, fail};
+use crate::program::{Comparison, Operator};
+use crate::value::{Shape, Value};
+use crate::{filters, letters, operators};
 
 #[rustfmt::skip]
 const NAMES: [&str; 23] = [

@@ -2,10 +2,12 @@
 
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use super::budget;
-use super::fault::Result;
-use super::text::Text;
+use crate::budget;
+use crate::error::Result;
+use crate::text::Text;
 
+/// Whether Python's `str.strip` drops `c`.
+#[inline]
 pub fn is_space(c: char) -> bool {
     c.is_whitespace() || matches!(c, '\u{1C}'..='\u{1F}')
 }

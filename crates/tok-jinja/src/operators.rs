@@ -3,12 +3,11 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use super::dict::Dict;
-use super::fault::{Result, fail};
-use super::program::{Comparison, Operator};
-use super::text::{Buffer, Text};
-use super::value::{Shape, Value};
-use super::{budget, format, markup, numbers};
+use crate::error::{Result, fail};
+use crate::program::{Comparison, Operator};
+use crate::text::{Buffer, Text, byte_of};
+use crate::value::{Dict, Shape, Value};
+use crate::{budget, format, markup, numbers};
 
 impl Value<'_> {
     #[inline]
@@ -221,10 +220,4 @@ pub fn slice<'a>(value: &Value<'a>, bounds: [Value<'a>; 3]) -> Result<Value<'a>>
             }
         }
     }
-}
-
-/// Where the character with this index starts, or else the end.
-pub fn byte_of(text: &str, index: usize) -> Result<usize> {
-    let at = text.char_indices().nth(index).map_or(text.len(), |(at, _)| at);
-    budget::read(at).map(|()| at)
 }

@@ -4,7 +4,7 @@ use minijinja::machinery::ast::Stmt;
 use minijinja::machinery::{self, Token, WhitespaceConfig};
 use minijinja::syntax::SyntaxConfig;
 
-use super::fault::{Fault, Result, fail};
+use crate::error::{Error, Result, fail};
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
 // The parser recurses on each of these.
@@ -43,8 +43,8 @@ pub fn prepare(source: &str) -> Result<String> {
 
 pub fn parse(source: &str) -> Result<Stmt<'_>> {
     machinery::parse(source, "template", syntax(), WHITESPACE).map_err(|error| {
-        let fault = Fault::new(format!("{}: {}", error.kind(), error.detail().unwrap_or_default()));
-        error.line().into_iter().fold(fault, Fault::at)
+        let error = Error::new(format!("{}: {}", error.kind(), error.detail().unwrap_or_default()));
+        error.line().into_iter().fold(error, Error::at)
     })
 }
 

@@ -1,14 +1,15 @@
 //! Python's values, as far as a template can meet them.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::{Deref, Range};
 use std::rc::Rc;
 
-use super::budget::{self, ITEM};
-use super::dict::Dict;
-use super::fault::{Fault, Result, fail};
-use super::program::{For, Macro};
-use super::text::Text;
+use crate::budget::{self, ITEM};
+use crate::error::{Error, Result, fail};
+use crate::program::{For, Macro};
+use crate::text::Text;
 
 const MAX_DEPTH: usize = 128;
 
@@ -52,6 +53,7 @@ pub struct Size {
 }
 
 impl Size {
+    #[inline]
     pub fn with(self, value: &Value<'_>) -> Result<Self> {
         let inner = value.size();
         let size = Self {
@@ -139,6 +141,82 @@ impl<'a> Deref for List<'a> {
     }
 }
 
+/// The most entries that are searched one by one.
+const SCANNED: usize = 16;
+
+/// A dictionary: entries in order, with an index once there are too many to scan.
+#[derive(Default)]
+pub struct Dict<'a> {
+    pub entries: Vec<(Value<'a>, Value<'a>)>,
+    pub size: Size,
+    /// Each key's hash with its place. It is empty while the entries are scanned.
+    index: BTreeSet<(u64, usize)>,
+}
+
+impl<'a> Dict<'a> {
+    /// A key that comes again keeps its place and takes the new value. It returns whether the key is new.
+    #[inline]
+    pub fn insert(&mut self, key: Value<'a>, value: Value<'a>) -> Result<bool> {
+        key.check_hashable()?;
+        self.size = self.size.with(&key)?.with(&value)?;
+        if let Some(place) = self.place(&key)? {
+            self.entries[place].1 = value;
+            return Ok(false);
+        }
+        self.entries.push((key, value));
+        if self.entries.len() > SCANNED {
+            for place in self.index.len()..self.entries.len() {
+                self.index.insert((hash(&self.entries[place].0)?, place));
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn get(&self, key: &Value<'_>) -> Result<Option<&Value<'a>>> {
+        Ok(self.place(key)?.map(|place| &self.entries[place].1))
+    }
+
+    #[inline]
+    pub fn field(&self, key: &str) -> Result<Option<&Value<'a>>> {
+        if self.entries.len() > SCANNED {
+            return self.get(&key.into());
+        }
+        budget::scan(self.entries.len(), key)?;
+        Ok(self.entries.iter().find(|(known, _)| known.as_str() == Some(key)).map(|(_, value)| value))
+    }
+
+    fn place(&self, key: &Value<'_>) -> Result<Option<usize>> {
+        if self.entries.len() <= SCANNED {
+            return key.position_in(self.entries.iter().map(|(known, _)| known));
+        }
+        let hash = hash(key)?;
+        for &(_, place) in self.index.range((hash, 0)..=(hash, usize::MAX)) {
+            if self.entries[place].0.equals(key)? {
+                return Ok(Some(place));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Equal values have equal hashes, as `1`, `1.0` and `true` do.
+fn hash(value: &Value<'_>) -> Result<u64> {
+    budget::glance(8)?;
+    let mut hasher = DefaultHasher::new();
+    match (value, value.as_float()) {
+        // Adding zero turns -0.0 into 0.0.
+        (_, Some(number)) => (number + 0.0).to_bits().hash(&mut hasher),
+        (Value::Str(text), _) => budget::read(text.len()).map(|()| text.hash(&mut hasher))?,
+        (Value::List(items), _) => {
+            for item in items.iter() {
+                hash(item)?.hash(&mut hasher);
+            }
+        }
+        _ => {}
+    }
+    Ok(hasher.finish())
+}
+
 /// The variable `loop`.
 pub struct Loop<'a> {
     pub statement: &'a For,
@@ -174,6 +252,7 @@ impl<'a> Value<'a> {
         Ok(Self::Dict(Rc::new(dict)))
     }
 
+    #[inline]
     pub fn check_hashable(&self) -> Result<()> {
         match self {
             Self::List(List { shape: Shape::List, .. }) | Self::Dict(_) => self.refuse("a key"),
@@ -181,6 +260,7 @@ impl<'a> Value<'a> {
         }
     }
 
+    #[inline]
     fn size(&self) -> Size {
         match self {
             Self::List(list) => list.items.size,
@@ -286,7 +366,7 @@ impl<'a> Value<'a> {
 
     #[cold]
     pub fn refuse<T>(&self, expected: &str) -> Result<T> {
-        Err(Fault::new(format!("expected {expected}, and found {}", self.describe())))
+        Err(Error::new(format!("expected {expected}, and found {}", self.describe())))
     }
 }
 

@@ -1,12 +1,11 @@
 //! Python's string methods. Every place that they take or give is counted in characters.
 
-use super::arguments::{Arguments, flag, limit, required};
-use super::fault::{Result, fail};
-use super::letters::{self, is_line_break, is_space};
-use super::operators::byte_of;
-use super::text::Text;
-use super::value::{Shape, Value};
-use super::{budget, format};
+use crate::arguments::{Arguments, flag, limit, required};
+use crate::error::{Result, fail};
+use crate::letters::{self, is_line_break, is_space};
+use crate::text::{Text, byte_of};
+use crate::value::{Shape, Value};
+use crate::{budget, format};
 
 #[rustfmt::skip]
 pub const METHODS: [&str; 44] = [

@@ -1,9 +1,9 @@
 //! The arguments of a call, bound as Python binds them.
 
-use super::budget;
-use super::fault::{Result, fail};
-use super::text::Text;
-use super::value::Value;
+use crate::budget;
+use crate::error::{Result, fail};
+use crate::text::Text;
+use crate::value::Value;
 
 #[derive(Default)]
 pub struct Arguments<'a> {

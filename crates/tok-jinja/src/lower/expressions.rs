@@ -1,12 +1,12 @@
-//! The expressions of a [`Program`](crate::jinja::Program).
+//! The expressions of a [`Program`](crate::Program).
 
 use minijinja::machinery::ast::{self, BinOpKind, CallArg, CompareOpKind, UnaryOpKind};
 use minijinja::value::ValueKind;
 
 use super::Lowering;
-use crate::jinja::fault::{Fault, Result, fail};
-use crate::jinja::methods;
-use crate::jinja::program::{Argument, Comparison, Expr, Operator};
+use crate::error::{Error, Result, fail};
+use crate::methods;
+use crate::program::{Argument, Comparison, Expr, Operator};
 
 const MAX_DEPTH: usize = 256;
 
@@ -157,7 +157,7 @@ fn postfix(owner: Expr, apply: impl FnOnce(Expr) -> Expr) -> Expr {
 }
 
 fn literal(value: &minijinja::Value) -> Result<Expr> {
-    let too_large = |_| Fault::new("an integer is too large");
+    let too_large = |_| Error::new("an integer is too large");
     Ok(match value.kind() {
         ValueKind::String => Expr::Str(value.to_string()),
         ValueKind::Bool => Expr::Bool(value.is_true()),

@@ -1,10 +1,10 @@
-//! Strings that know the origin of each byte, however they are cut, joined or rewritten.
+//! Strings that know the provenance of each byte, however they are cut, joined or rewritten.
 
 use std::ops::{Deref, Range};
 use std::rc::Rc;
 
-use super::budget::{self, ITEM};
-use super::fault::{Result, fail};
+use crate::budget::{self, ITEM};
+use crate::error::{Result, fail};
 
 const MAX_BYTES: usize = 256 << 20;
 
@@ -20,22 +20,29 @@ pub enum Kind {
     Shared,
     /// A field that describes a message, such as the speaker's name.
     Label,
+    /// What a message says.
     Content,
     /// The key of a part of a content, which shows only if the template prints the list as it is.
     PartKey,
+    /// What the assistant thinks before it answers.
     Reasoning,
+    /// A part of a tool call.
     Call,
 }
 
+/// Where in the dialogue a string is. The default is the template itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Source {
+    /// What the string is to the dialogue.
     pub kind: Kind,
     /// The index of the message that holds the string.
     pub message: Option<u32>,
 }
 
+/// Where a byte of the output came from, and what wrote it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Origin {
+pub struct Provenance {
+    /// The string that it was taken from.
     pub source: Source,
     /// The pass through a loop's body that wrote the byte, or 0. Passes are numbered as they start.
     pub pass: u32,
@@ -47,8 +54,8 @@ pub struct Origin {
 #[derive(Clone, Debug, Default)]
 pub struct Buffer {
     text: String,
-    /// Where each run of bytes with one origin ends. None is empty.
-    runs: Vec<(usize, Origin)>,
+    /// Where each run of bytes with one provenance ends. None is empty.
+    runs: Vec<(usize, Provenance)>,
     /// Whether it is Jinja's `Markup`, which escapes what is added to it.
     pub markup: bool,
 }
@@ -62,7 +69,7 @@ impl Buffer {
         }
     }
 
-    pub fn push(&mut self, piece: &str, origin: Origin) -> Result<()> {
+    pub fn push(&mut self, piece: &str, provenance: Provenance) -> Result<()> {
         if piece.is_empty() {
             return Ok(());
         }
@@ -72,15 +79,15 @@ impl Buffer {
         }
         self.text.push_str(piece);
         match self.runs.last_mut() {
-            Some((end, last)) if *last == origin => *end = self.text.len(),
-            _ => budget::spend(1, ITEM).map(|()| self.runs.push((self.text.len(), origin)))?,
+            Some((end, last)) if *last == provenance => *end = self.text.len(),
+            _ => budget::spend(1, ITEM).map(|()| self.runs.push((self.text.len(), provenance)))?,
         }
         Ok(())
     }
 
     /// Adds text of the template's own.
     pub fn literal(&mut self, piece: &str) -> Result<()> {
-        self.push(piece, Origin::default())
+        self.push(piece, Provenance::default())
     }
 
     pub fn append(&mut self, text: &Text<'_>) -> Result<()> {
@@ -88,13 +95,13 @@ impl Buffer {
     }
 
     pub fn append_part(&mut self, text: &Text<'_>, range: Range<usize>) -> Result<()> {
-        text.each_run(range, |piece, origin| self.push(piece, origin))
+        text.each_run(range, |piece, provenance| self.push(piece, provenance))
     }
 
     /// Adds a text, with the pass that `stamp` chooses for each of its runs.
     pub fn append_in(&mut self, text: &Text<'_>, stamp: impl Fn(u32) -> u32) -> Result<()> {
-        text.each_run(0..text.len(), |piece, origin| {
-            self.push(piece, Origin { pass: stamp(origin.pass), ..origin })
+        text.each_run(0..text.len(), |piece, provenance| {
+            self.push(piece, Provenance { pass: stamp(provenance.pass), ..provenance })
         })
     }
 
@@ -104,7 +111,7 @@ impl Buffer {
     }
 
     pub fn mark_generated(&mut self) {
-        self.runs.iter_mut().for_each(|(_, origin)| origin.generated = true);
+        self.runs.iter_mut().for_each(|(_, provenance)| provenance.generated = true);
     }
 
     pub fn truncate(&mut self, length: usize) {
@@ -113,8 +120,11 @@ impl Buffer {
         self.runs.last_mut().into_iter().for_each(|(end, _)| *end = length);
     }
 
-    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, Origin)> {
-        self.runs.iter().scan(0, |start, &(end, origin)| Some((std::mem::replace(start, end)..end, origin)))
+    #[inline]
+    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, Provenance)> {
+        self.runs
+            .iter()
+            .scan(0, |start, &(end, provenance)| Some((std::mem::replace(start, end)..end, provenance)))
     }
 
     pub fn into_string(self) -> String {
@@ -125,6 +135,7 @@ impl Buffer {
 impl Deref for Buffer {
     type Target = str;
 
+    #[inline]
     fn deref(&self) -> &str {
         &self.text
     }
@@ -164,15 +175,18 @@ impl<'a> Text<'a> {
     pub fn each_run(
         &self,
         range: Range<usize>,
-        mut visit: impl FnMut(&str, Origin) -> Result<()>,
+        mut visit: impl FnMut(&str, Provenance) -> Result<()>,
     ) -> Result<()> {
         match self {
-            &Self::Borrowed(text, source) => visit(&text[range], Origin { source, ..Origin::default() }),
+            &Self::Borrowed(text, source) => {
+                visit(&text[range], Provenance { source, ..Provenance::default() })
+            }
             Self::Built(buffer) => {
                 let mut start = range.start;
-                for &(end, origin) in &buffer.runs[buffer.runs.partition_point(|run| run.0 <= range.start)..]
+                for &(end, provenance) in
+                    &buffer.runs[buffer.runs.partition_point(|run| run.0 <= range.start)..]
                 {
-                    visit(&buffer[start..end.min(range.end)], origin)?;
+                    visit(&buffer[start..end.min(range.end)], provenance)?;
                     if end >= range.end {
                         break;
                     }
@@ -194,21 +208,21 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// The same as `part`, which must be a slice of this text, with its origins.
+    /// The same as `part`, which must be a slice of this text, with its provenance.
     pub fn part(&self, part: &str) -> Result<Self> {
         let start = part.as_ptr().addr() - self.as_ptr().addr();
         self.slice(start..start + part.len())
     }
 
-    /// Each character as `write` spells it, with that character's origin. It is also told the character's place.
+    /// Each character as `write` spells it, with that character's provenance. It is also told the character's place.
     pub fn rewrite(&self, mut write: impl FnMut(usize, char, &mut String)) -> Result<Self> {
         let (mut start, mut spelled) = (0, String::new());
         Self::build(|out| {
-            self.each_run(0..self.len(), |piece, origin| {
+            self.each_run(0..self.len(), |piece, provenance| {
                 for (at, c) in piece.char_indices() {
                     spelled.clear();
                     write(start + at, c, &mut spelled);
-                    out.push(&spelled, origin)?;
+                    out.push(&spelled, provenance)?;
                 }
                 start += piece.len();
                 Ok(())
@@ -252,4 +266,10 @@ impl Deref for Text<'_> {
             Self::Built(buffer) => buffer,
         }
     }
+}
+
+/// Where the character with this index starts, or else the end.
+pub fn byte_of(text: &str, index: usize) -> Result<usize> {
+    let at = text.char_indices().nth(index).map_or(text.len(), |(at, _)| at);
+    budget::read(at).map(|()| at)
 }

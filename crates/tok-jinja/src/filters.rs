@@ -1,13 +1,12 @@
 //! Jinja's filters: the list of them all, and those that work on text.
 
-use super::arguments::{Arguments, flag, limit, required};
-use super::fault::{Result, fail};
-use super::letters::{self, Case, is_space, is_word};
-use super::machine::Machine;
-use super::operators::byte_of;
-use super::text::Text;
-use super::value::Value;
-use super::{budget, format, markup, methods, numbers, print, strings};
+use crate::arguments::{Arguments, flag, limit, required};
+use crate::error::{Result, fail};
+use crate::letters::{self, Case, is_space, is_word};
+use crate::machine::Machine;
+use crate::text::{Text, byte_of};
+use crate::value::Value;
+use crate::{budget, format, markup, methods, numbers, print, strings};
 
 #[rustfmt::skip]
 pub const NAMES: [&str; 54] = [

@@ -3,22 +3,17 @@
 use std::fmt::Write as _;
 use std::ops::Range;
 
-use super::arguments::{Arguments, required};
-use super::budget::{self, ITEM};
-use super::fault::{Fault, Result, fail};
-use super::machine::Machine;
-use super::methods;
-use super::program::{Macro, Slot};
-use super::text::Text;
-use super::value::{Shape, Value};
+use crate::arguments::{Arguments, required};
+use crate::budget::{self, ITEM};
+use crate::error::{Error, Result, fail};
+use crate::machine::Machine;
+use crate::methods;
+use crate::program::{Macro, Slot};
+use crate::text::Text;
+use crate::value::{Shape, Value};
 
-const FUNCTIONS: [&str; 5] = ["range", "dict", "namespace", "raise_exception", "strftime_now"];
 /// As in Jinja's sandbox.
 const MAX_RANGE: usize = 100_000;
-
-pub fn global<'a>(name: &str) -> Value<'a> {
-    FUNCTIONS.into_iter().find(|&known| known == name).map(Value::Function).unwrap_or_default()
-}
 
 impl<'a> Machine<'a> {
     pub fn call(&mut self, callee: &Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>> {
@@ -113,7 +108,7 @@ impl<'a> Machine<'a> {
                 budget::afford(format.len(), 16)?;
                 // The local time zone would take a lock, and make the ids depend on the machine.
                 write!(text, "{}", chrono::Utc::now().format(format))
-                    .map_err(|_| Fault::new(format!("{:?} is no format for a time", &**format)))?;
+                    .map_err(|_| Error::new(format!("{:?} is no format for a time", &**format)))?;
                 Text::owned(&text).map(Value::Str)
             }
             _ => fail(&*arguments.one("message")?.to_text()?),
