@@ -1,7 +1,8 @@
-"""Prints a crate's Unicode tables as Rust: unicode_tables.py CRATE DerivedAge.txt
+"""Prints a crate's Unicode tables as Rust: unicode_tables.py CRATE DerivedAge.txt tables.rs
 
 tokenizers mixes Unicode 8, 9, 16 and 17, by way of its dependencies and of the compiler that built it. So
-each table is read off the pinned wheel itself, by asking about every code point.
+each table is read off the pinned wheel itself, by asking about every code point. Only the classes that decide
+graphemes are copied, from the tables.rs of the unicode-segmentation that is inside the wheel.
 """
 
 import re
@@ -62,16 +63,54 @@ def known_to(version: float, derived_age: Path) -> Callable[[str], bool]:
     return lambda c: ord(c) in known
 
 
-def normalize_tables(derived_age: Path) -> list[str]:
+def grapheme_tables(segmentation: Path) -> list[str]:
+    source = segmentation.read_text("utf-8")
+
+    def between(start: str, end: str) -> str:
+        return source.split(start)[1].split(end)[0]
+
+    def spans(text: str) -> list[tuple[range, str]]:
+        found = re.findall(r"\('.u{(\w+)}',\s*'.u{(\w+)}'(?:,\s*GC_(\w+))?\)", text)
+        return [(range(int(first, 16), int(last, 16) + 1), name) for first, last, name in found]
+
+    names = {
+        "CR": "Return",
+        "LF": "LineFeed",
+        "ZWJ": "Joiner",
+        "L": "Leading",
+        "V": "Vowel",
+        "T": "Trailing",
+        "LV": "Syllable",
+        "LVT": "Syllable",
+        "Extended_Pictographic": "Pictograph",
+        "Regional_Indicator": "Regional",
+        "InCB_Consonant": "Consonant",
+    }
+    listed = spans(between("const grapheme_cat_table", "];"))
+    classes = {code: names.get(name, name) for codes, name in listed for code in codes}
+    in_conjuncts = {code for codes, _ in spans(between("const InCB_Extend_table", "];")) for code in codes}
+    linkers = {int(code, 16) for code in re.findall(r"u{(\w+)}", between("fn is_incb_linker", "\n}"))}
+    for code, name in classes.items():
+        if name == "Extend" and code not in in_conjuncts:
+            classes[code] = "Linker" if code in linkers else "NonJoiner"
+    starts = (code for code in range(0x110000) if code == 0 or classes.get(code) != classes.get(code - 1))
+    rows = (f"(0x{code:X},{classes.get(code, 'Other')})" for code in starts)
+    doc = "Unicode 17's classes for grapheme boundaries: the code point at which each run starts."
+    return [table("GRAPHEME_CLASSES", doc, "(u32, GraphemeClass)", rows)]
+
+
+def normalize_tables(derived_age: Path, segmentation: Path) -> list[str]:
     lower = normalizers.Lowercase().normalize_str
     lowercase = (f"('{escape(c)}',\"{escape(lower(c))}\")" for c in CHARACTERS if lower(c) != c)
     return [
+        "use crate::grapheme_class::GraphemeClass::{self, *};\n",
         ranges("ASSIGNED_IN_V9", "The characters that Unicode 9 knows.", known_to(9, derived_age)),
         ranges("MARKS", "The M classes of Unicode 9.", deleted_by(normalizers.StripAccents())),
         ranges("NONSPACING_MARKS", "The Mn class of Unicode 16.", matched_by(r"\p{Mn}")),
         ranges("BERT_ACCENTS", "What BERT drops after NFD: Mn of Unicode 8.", deleted_by(bert(False, True))),
         ranges("BERT_CONTROLS", "What BERT's clean-up drops.", deleted_by(bert(True, False))),
         table("LOWERCASE", "The lower case of Unicode 17, by character.", "(char, &str)", lowercase),
+        *grapheme_tables(segmentation),
     ]
 
 
@@ -91,5 +130,6 @@ def pretokenize_tables() -> list[str]:
 
 
 if __name__ == "__main__":
-    tables = normalize_tables(Path(sys.argv[2])) if sys.argv[1] == "tok-normalize" else pretokenize_tables()
+    crate, *files = sys.argv[1:]
+    tables = normalize_tables(*map(Path, files)) if crate == "tok-normalize" else pretokenize_tables()
     print("\n".join([HEADER, *tables]), end="")

@@ -150,6 +150,7 @@ fn layers(outside: &Outside) -> Result<()> {
 
 /// `tok` with its default features compiles no C. It also builds for wasm32.
 fn portable(outside: &Outside) -> Result<()> {
+    minimal(outside)?;
     let main = "fn main() { tok::load(\"tokenizer.json\").unwrap().encode(\"Hello\").unwrap(); }";
     let project = outside.project("uses-tok", &format!("tok = {{ git = {:?} }}", outside.url()), main)?;
     let crates = outside.dependencies(&project)?;
@@ -157,6 +158,30 @@ fn portable(outside: &Outside) -> Result<()> {
     let mut cargo = outside.shared(process::cargo(&project));
     crate::toolchain::select(&mut cargo, "wasm32-unknown-unknown")?;
     output(cargo.args(["build", "--target", "wasm32-unknown-unknown"]).env("CC", "false")).map(drop)
+}
+
+/// `tok` without its default features loads, encodes and decodes, on few crates and with none of the optional parts.
+fn minimal(outside: &Outside) -> Result<()> {
+    const MOST_CRATES: usize = 60;
+    const MAIN: &str = r#"fn main() {
+        let tokenizer = tok::load("vocab.txt").unwrap();
+        let ids = tokenizer.encode("Tokenize").unwrap();
+        print!("{ids:?} {}", tokenizer.decode(&ids).unwrap());
+    }"#;
+    let dependency = format!("tok = {{ git = {:?}, default-features = false }}", outside.url());
+    let project = outside.project("uses-minimal-tok", &dependency, MAIN)?;
+    let crates = outside.dependencies(&project)?;
+    println!("without its default features, tok takes {} crates", crates.len());
+    ensure!(crates.len() <= MOST_CRATES, "that is more than {MOST_CRATES}: {crates:?}");
+    ensure!(!crates.iter().any(|name| name.starts_with("pulldown-cmark ")), "it has a Markdown parser");
+
+    let tree = outside.cargo(&project, &["tree", "--prefix", "none", "--format", "{lib}: {f}"])?;
+    for ours in tree.lines().filter(|line| line.starts_with("tok")) {
+        let has_feature = |name: &&str| ours.split([' ', ',']).any(|feature| feature == *name);
+        ensure!(!["chunk", "save", "train", "words"].iter().any(has_feature), "a feature is on in {ours}");
+    }
+    fs::write(project.join("vocab.txt"), "[UNK]\ntoken\n##ize\n")?;
+    expect(&outside.cargo(&project, &["run"])?, "[1, 2] tokenize")
 }
 
 fn says_hello(tok: &Path) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::error::{Fault, InFile};
 use crate::format::Format;
 use crate::known::{self, Known};
 use crate::parsed::Parsed;
-use crate::{Error, Loaded, arrays};
+use crate::{Error, arrays};
 
 macro_rules! embedded {
     ($name:literal) => {
@@ -27,7 +27,8 @@ macro_rules! embedded {
 pub fn load(name: &str) -> Result<Tokenizer, Error> {
     let not_found = || Error::NotFound { name: name.to_owned(), reason: "it is not built in".to_owned() };
     let (known, path) = (known::by_name(name).ok_or_else(not_found)?, Path::new(name));
-    Ok(Loaded::build(read(known).in_file(path)?, path)?.tokenizer)
+    let Parsed { spec, tables, .. } = read(known).in_file(path)?;
+    Tokenizer::with_tables(spec, tables).in_file(path)
 }
 
 /// The names of OpenAI's models, each with that of its vocabulary. A name that ends in `*` stands for all that start so,

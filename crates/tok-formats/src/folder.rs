@@ -8,6 +8,7 @@ mod carried;
 mod choice;
 mod classes;
 mod config;
+#[cfg(feature = "save")]
 mod contents;
 mod layout;
 mod metadata;
@@ -17,6 +18,7 @@ mod setting;
 mod stages;
 mod tokens;
 mod vocabulary;
+#[cfg(feature = "save")]
 mod write;
 
 use std::path::{Path, PathBuf};
@@ -26,7 +28,8 @@ use self::config::{Config, is_there};
 pub use self::setting::Setting;
 use self::setting::Settings;
 use self::tokens::Tokens;
-pub(crate) use self::write::{Staged, files_replaced};
+#[cfg(feature = "save")]
+pub(crate) use self::write::{Staged, files_replaced, refuse_hub_cache};
 use crate::error::{Error, InFile};
 use crate::format::Format;
 use crate::parsed::Parsed;

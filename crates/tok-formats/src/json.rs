@@ -5,9 +5,11 @@ mod decoders;
 mod literal;
 mod model;
 mod normalizers;
+mod parse;
 mod score;
 mod splitters;
 mod stage;
+mod stages;
 mod template;
 mod version2;
 
@@ -15,13 +17,14 @@ use std::collections::BTreeMap;
 
 use ahash::AHashMap;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tok_pipeline::spec::{AddedToken, Side, Spec};
 
 pub(crate) use self::batching::Batching;
 pub(crate) use self::model::{MergeResolver, read_vocab, split_merge};
+pub(crate) use self::parse::parse;
 pub(crate) use self::stage::Host;
-use self::stage::sequence;
+pub(crate) use self::stages::Stages;
 use crate::error::{Fault, quoted};
 
 #[derive(Deserialize)]
@@ -109,51 +112,6 @@ impl AddedTokenJson {
             special,
         }
     }
-}
-
-/// All the stages of a tokenizer but its model.
-#[derive(Deserialize, PartialEq, Serialize)]
-pub(crate) struct Stages {
-    normalizer: Value,
-    pre_tokenizer: Value,
-    post_processor: Value,
-    decoder: Value,
-}
-
-impl Stages {
-    pub(crate) fn read_into(self, spec: &mut Spec) -> Result<(), Fault> {
-        let field = |name: &'static str| move |fault: Fault| format!("{name}: {fault}");
-        spec.normalizers = normalizers::read(self.normalizer).map_err(field("normalizer"))?;
-        spec.splitters = splitters::read(self.pre_tokenizer).map_err(field("pre_tokenizer"))?;
-        spec.template = template::read(self.post_processor).map_err(field("post_processor"))?;
-        spec.decoders = (!self.decoder.is_null())
-            .then(|| decoders::read(self.decoder))
-            .transpose()
-            .map_err(field("decoder"))?;
-        Ok(())
-    }
-
-    pub(crate) fn of(spec: &Spec, host: Host) -> Result<Self, Fault> {
-        let decoders = if host == Host::Native { spec.decoders.clone() } else { literal::guarded(spec) };
-        let decoders = decoders.as_deref().map(|decoders| decoders::write(decoders, host)).transpose()?;
-        Ok(Self {
-            normalizer: sequence("normalizers", normalizers::write(&spec.normalizers, host)?),
-            pre_tokenizer: sequence("pretokenizers", splitters::write(&spec.splitters, host)?),
-            post_processor: sequence("processors", template::write(spec)),
-            decoder: match decoders {
-                Some(none) if none.is_empty() => json!({"type": "Sequence", "decoders": []}),
-                decoders => sequence("decoders", decoders.unwrap_or_default()),
-            },
-        })
-    }
-}
-
-pub(crate) fn parse<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Fault> {
-    serde_json::from_str(text).map_err(|error| match error.classify() {
-        serde_json::error::Category::Eof => format!("the file is cut short: {error}"),
-        serde_json::error::Category::Syntax => format!("the JSON is not valid: {error}"),
-        _ => error.to_string(),
-    })
 }
 
 pub(crate) fn read(text: &str) -> Result<Spec, Fault> {

@@ -5,6 +5,8 @@
 mod arrays;
 #[cfg(feature = "builtin")]
 pub mod builtin;
+mod bytes;
+#[cfg(feature = "save")]
 mod check;
 mod convert;
 mod detect;
@@ -21,16 +23,19 @@ mod load;
 mod native;
 mod parsed;
 mod ranks;
+#[cfg(feature = "save")]
 mod save;
 mod sentencepiece;
 mod tekken;
 mod text;
 mod vocab_files;
 
+pub use bytes::to_bytes;
 pub use error::Error;
 pub use folder::Setting;
 pub use format::Format;
 pub use load::{LoadOptions, Loaded, from_bytes, load, load_with};
 pub use native::fingerprint;
-pub use save::{SaveOptions, files_replaced, save, save_with, to_bytes};
+#[cfg(feature = "save")]
+pub use save::{SaveOptions, files_replaced, save, save_with};
 use tok_pipeline::spec::{Merge, Vocab};

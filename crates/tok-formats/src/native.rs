@@ -319,6 +319,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Parsed, Fault> {
             .map_err(|error| format!("the .tok file's body is not valid: {error}"))?;
     let Header { added_tokens, stages, model } = json::parse(header)?;
     let mut spec = Spec::new(read_model(model, &mut &stored[..])?);
+    spec.keeps_refused_patterns = true;
     stages.read_into(&mut spec)?;
     spec.added_tokens = added_tokens.iter().map(|token| token.with_id(token.id)).collect();
     json::parse::<Metadata>(metadata)?.read_into(&mut spec.metadata);

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use tok_pipeline::Tokenizer;
 use tok_pipeline::spec::Splitter;
 
+use crate::bytes::to_bytes;
 use crate::error::{Error, InFile};
 use crate::folder::{self, Staged};
 use crate::format::Format;
 use crate::json::Batching;
 use crate::load::{LoadOptions, from_bytes, load};
-use crate::{check, convert, json, native, ranks, sentencepiece};
+use crate::{check, convert, json};
 
 /// How to save.
 #[derive(Clone, Debug, Default)]
@@ -80,7 +81,7 @@ pub fn save_with(
         notes.extend(staged.persist()?);
         return Ok(notes);
     }
-    refuse_hub_cache(path)?;
+    folder::refuse_hub_cache(path)?;
     let bytes = match format {
         Format::Json => {
             // A file that is edited in place keeps what it stored.
@@ -115,24 +116,6 @@ pub fn files_replaced(path: &Path) -> Vec<PathBuf> {
     }
 }
 
-/// A change there would change the published model for every program that loads it by name.
-pub(crate) fn refuse_hub_cache(path: &Path) -> Result<(), Error> {
-    let destination =
-        tok_files::destination(path).map_err(|error| Error::Io { path: path.to_owned(), error })?;
-    let is_of_model =
-        |folder: &Path| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with("models--"));
-    let is_cache = |folder: &Path| {
-        (folder.ends_with("blobs") || folder.ends_with("snapshots"))
-            && folder.parent().is_some_and(is_of_model)
-    };
-    if destination.ancestors().any(is_cache) {
-        let reason =
-            format!("it leads into the hub's cache, at {}; write somewhere else", destination.display());
-        return Err(reason).in_file(path);
-    }
-    Ok(())
-}
-
 /// The notes on how `written` differs from its source.
 fn compare(
     source: &Tokenizer,
@@ -146,25 +129,4 @@ fn compare(
             Ok(forced.iter().map(Error::to_string).chain(check::notes(source, written, format)).collect())
         }
     }
-}
-
-/// A tokenizer as the content of a file, unchecked. Only [`Format::Native`] holds every tokenizer exactly.
-///
-/// # Errors
-///
-/// [`Error::Unwritable`] if the format is not one file that is written, or has no place for a stage or for the model.
-pub fn to_bytes(tokenizer: &Tokenizer, format: Format) -> Result<Vec<u8>, Error> {
-    let bytes = match format {
-        Format::Native => native::write(tokenizer),
-        Format::Json => {
-            convert::for_json(tokenizer).and_then(|spec| json::write(&spec, &Batching::default()))
-        }
-        Format::SentencePiece => {
-            convert::for_sentencepiece(tokenizer).and_then(|spec| sentencepiece::write(&spec))
-        }
-        Format::Ranks => convert::for_ranks(tokenizer).map(|spec| ranks::write(spec.model.vocab())),
-        Format::Folder => Err("a folder is several files; save it to a path".into()),
-        _ => Err("that format is only read".into()),
-    };
-    bytes.map_err(|reason| Error::Unwritable { format, reason })
 }

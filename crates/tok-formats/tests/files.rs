@@ -8,7 +8,7 @@ use tok_formats::{
     to_bytes,
 };
 use tok_pipeline::spec::{Decoder, Model, Normalizer, PieceKind, Pieces, Spec, Vocab};
-use tok_pipeline::{Tokenizer, byte_level};
+use tok_pipeline::{Mode, Tokenizer, byte_level};
 
 struct Folder(tempfile::TempDir);
 
@@ -218,6 +218,33 @@ fn version_1_files_open() {
         assert_eq!(unigram.encode(" ab  a c").unwrap(), [2, 6, 5, 2, 0]);
         assert_eq!(unigram.decode(&[2, 6, 5, 2, 0]).unwrap(), "ab a ?");
     }
+}
+
+/// The first release wrote these files and gave these results. Each has patterns that no other format is allowed.
+#[test]
+fn version_1_files_keep_patterns_that_are_now_refused() {
+    let replace = json!({"type": "Replace", "pattern": {"Regex": r"(?i)(x)\1"}, "content": "c"});
+    let split =
+        json!({"type": "Split", "pattern": {"Regex": r"(\((?:\g<1>)*\))|\w"}, "behavior": "Isolated"});
+    let decoder = json!({"type": "Replace", "pattern": {"Regex": r"\B.+\)"}, "content": "!"});
+    for (key, stage) in [("normalizer", replace), ("pre_tokenizer", split), ("decoder", decoder)] {
+        let file = json!({key: stage, "model": {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}});
+        let error = read(file.to_string().as_bytes()).unwrap_err().to_string();
+        assert!(error.contains("not supported"), "{error}");
+    }
+
+    let stages = read(include_bytes!("data/refused-patterns-v1.tok")).unwrap();
+    let saved_again = read(to_bytes(&stages, Format::Native).unwrap()).unwrap();
+    for tokenizer in [stages.with_mode(Mode::Reference).unwrap(), stages, saved_again] {
+        assert_eq!(tokenizer.encode("axXb(())x").unwrap(), [1, 3, 2, 8, 4]);
+        assert_eq!(tokenizer.decode(&[1, 8, 2]).unwrap(), "a!b");
+    }
+
+    let ranks = read(include_bytes!("data/refused-rank-pattern-v1.tok")).unwrap();
+    assert_eq!(ranks.encode("aba ab aaba ba").unwrap(), [258, 32, 97, 98, 32, 256, 259, 32, 98, 97]);
+    let rank_file = to_bytes(&ranks, Format::Ranks).unwrap();
+    let error = from_bytes(&rank_file, &LoadOptions::new().pattern("a+b?a+|(?s:.)")).unwrap_err().to_string();
+    assert!(error.contains("not supported"), "{error}");
 }
 
 #[test]

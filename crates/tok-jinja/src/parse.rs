@@ -43,8 +43,8 @@ pub fn prepare(source: &str) -> Result<String> {
 
 pub fn parse(source: &str) -> Result<Stmt<'_>> {
     machinery::parse(source, "template", syntax(), WHITESPACE).map_err(|error| {
-        let error = Error::new(format!("{}: {}", error.kind(), error.detail().unwrap_or_default()));
-        error.line().into_iter().fold(error, Error::at)
+        let ours = Error::new(format!("{}: {}", error.kind(), error.detail().unwrap_or_default()));
+        error.line().into_iter().fold(ours, Error::at)
     })
 }
 

@@ -14,6 +14,7 @@ mod merge;
 mod options;
 mod pairs;
 mod plain;
+mod rule;
 mod scratch;
 mod short;
 mod whole_chars;
@@ -22,16 +23,17 @@ mod windows;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use ahash::{AHashMap, AHashSet};
+use ahash::AHashSet;
 use fearless_simd::{Level, dispatch};
 
 use self::alphabet::Alphabet;
 use self::buckets::NEVER;
 use self::divide::Parts;
-use self::many::Given;
 use self::merge::merge_symbols;
 pub use self::options::{BpeOptions, Merge};
 use self::pairs::Pairs;
+use self::rule::{List, Rule};
+use self::scratch::Given;
 pub(crate) use self::scratch::Scratch;
 use self::whole_chars::WholeChars;
 use crate::junctions::{self, Deferred, SHORT_PART, after_lead};
@@ -53,26 +55,6 @@ pub struct Bpe {
     level: Level,
     parts: Deferred<Parts>,
     whole_chars: Deferred<WholeChars>,
-}
-
-/// Which pairs merge, as the file states it. The plain twin works from this.
-#[derive(Debug)]
-enum Rule {
-    /// Those in the list, earliest first.
-    Listed(Box<List>),
-    /// Any two whose join is a token, lowest id first.
-    Ranked,
-    /// Any two whose join is a piece, best score first.
-    Scored(Pieces),
-}
-
-#[derive(Debug)]
-struct List {
-    merges: Vec<Merge>,
-    /// Each pair's place, for the plain twin.
-    places: OnceLock<AHashMap<(u32, u32), u32>>,
-    /// For dropout, under which any of them can happen.
-    pairs: OnceLock<Pairs>,
 }
 
 impl Bpe {
@@ -298,7 +280,13 @@ impl Model for Bpe {
         }
         let units = &mut scratch.bpe.units;
         self.alphabet.spell(&self.vocab, piece, &mut scratch.text, units);
-        self.alphabet.finish(&self.vocab, piece, units, &plain::merge(self, piece, units), tokens);
+        self.alphabet.finish(
+            &self.vocab,
+            piece,
+            units,
+            &plain::merge(&self.vocab, &self.rule, piece, units),
+            tokens,
+        );
         Ok(())
     }
 

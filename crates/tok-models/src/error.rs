@@ -5,7 +5,7 @@
 #[non_exhaustive]
 pub enum Error {
     /// An id is above [`Vocab::MAX_ID`](crate::Vocab::MAX_ID).
-    #[error("the id {id} is above the limit of {}", crate::Vocab::MAX_ID)]
+    #[error("the id {id} is above the limit of {}", crate::token::MAX_ID)]
     IdTooLarge {
         /// The id at fault.
         id: u64,
@@ -59,7 +59,7 @@ pub enum Error {
     /// A user's model failed.
     #[error("{0}")]
     Custom(#[source] Box<dyn std::error::Error + Send + Sync>),
-    /// Learning from these words takes more than [`max_memory`](crate::train::Options::max_memory).
+    /// Learning from these words takes more than the trainer's `max_memory`.
     #[error("learning from these words takes at least {needed} bytes, and `max_memory` is {limit}")]
     OverMemory {
         /// What it had come to when it stopped.

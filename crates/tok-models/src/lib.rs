@@ -8,6 +8,7 @@ mod junctions;
 mod model;
 mod pages;
 mod sampler;
+mod scratch;
 mod sentencepiece;
 mod token;
 #[cfg(feature = "train")]
@@ -20,8 +21,9 @@ mod wordpiece;
 
 pub use bpe::{Bpe, BpeOptions, Merge};
 pub use error::Error;
-pub use model::{Model, Scratch};
+pub use model::Model;
 pub use sampler::Sampler;
+pub use scratch::Scratch;
 pub use sentencepiece::{PieceKind, Pieces};
 pub use token::{Token, TokenLists, WordEnds};
 pub use unigram::{RunningSum, Unigram};

@@ -1,19 +1,9 @@
-//! The trait that every model implements, with its working memory.
+//! The trait that every model implements.
 
 use std::fmt::Debug;
 use std::ops::Range;
 
-use crate::bpe::Scratch as BpeScratch;
-use crate::unigram::Scratch as UnigramScratch;
-use crate::{Error, RunningSum, Sampler, Token, TokenLists, Vocab, WordEnds};
-
-/// Working memory that is reused from call to call. Any model can use any scratch.
-#[derive(Debug, Default)]
-pub struct Scratch {
-    pub(crate) bpe: BpeScratch,
-    pub(crate) unigram: UnigramScratch,
-    pub(crate) text: Vec<u8>,
-}
+use crate::{Error, RunningSum, Sampler, Scratch, Token, TokenLists, Vocab, WordEnds};
 
 /// Turns a piece of text into tokens.
 ///

@@ -52,3 +52,6 @@ impl TokenLists {
 
 /// Tells whether a character can end a word. See [`Model::word_ends`](crate::Model::word_ends).
 pub type WordEnds = Box<dyn Fn(char) -> bool + Send + Sync>;
+
+/// The largest id. Tables pack an id into 21 bits.
+pub(crate) const MAX_ID: u32 = 1_999_999;

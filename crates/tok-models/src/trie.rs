@@ -4,14 +4,13 @@
 //! `base + code`, if that unit's label is `code`. No two nodes share a base, so the label settles it.
 
 mod build;
+mod layout;
 
 use std::fmt;
 
+pub(crate) use self::layout::NO_TOKEN;
+use self::layout::{ID_SHIFT, codes_of, label_bits};
 use crate::Error;
-
-/// The id of a node that is no token. A unit holds the id in its top 21 bits, then the base, then the label.
-pub(crate) const NO_TOKEN: u32 = (1 << 21) - 1;
-const ID_SHIFT: u32 = 43;
 
 pub(crate) struct Trie {
     /// Little-endian 64-bit numbers: the units, the characters in the order of their codes, and how many those are.
@@ -32,17 +31,6 @@ impl Node {
     pub(crate) fn id(self) -> u32 {
         (self.0 >> ID_SHIFT) as u32
     }
-}
-
-/// A label of all ones marks an empty unit.
-fn label_bits(chars: usize) -> u32 {
-    (chars + 1).ilog2() + 1
-}
-
-fn codes_of(chars: &[char]) -> Vec<u32> {
-    let mut codes = vec![0; chars.iter().max().map_or(0, |&last| last as usize + 1)];
-    (1..).zip(chars).for_each(|(code, &c)| codes[c as usize] = code);
-    codes
 }
 
 impl Trie {

@@ -5,52 +5,23 @@
 
 mod lattice;
 mod rounding;
+mod tables;
 mod viterbi;
 
 use std::ops::Range;
 
 use self::lattice::Lattice;
 pub use self::rounding::RunningSum;
+pub use self::tables::Unigram;
+use self::tables::{Flavor, can_match};
 pub(crate) use self::viterbi::Scratch;
-use self::viterbi::{RESTART, Scores, UNMATCHED};
-use crate::junctions::{Deferred, Junctions};
-use crate::sentencepiece::Unmatched;
+use self::viterbi::{Scores, UNMATCHED};
+use crate::junctions::Deferred;
 use crate::trie::Trie;
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab};
 
 /// An unknown character scores this much below the worst token.
 const UNKNOWN_PENALTY: f32 = 10.0;
-
-/// A unigram language model.
-///
-/// ```
-/// use tok_models::{Model, Scratch, Unigram, Vocab};
-///
-/// let vocab = Vocab::from_tokens(["un", "unb", "bear", "ear"])?;
-/// let model = Unigram::new(vocab, vec![-2.0, -9.0, -5.0, -5.0], None, false)?;
-/// let mut tokens = Vec::new();
-/// model.tokenize("unbear", &mut Scratch::default(), &mut tokens)?;
-/// // un + bear scores -7, and unb + ear scores -14.
-/// assert_eq!(tokens.iter().map(|token| token.id).collect::<Vec<_>>(), [0, 2]);
-/// # Ok::<(), tok_models::Error>(())
-/// ```
-#[derive(Debug)]
-pub struct Unigram {
-    vocab: Vocab,
-    trie: Trie,
-    flavor: Flavor,
-    junctions: Deferred<Junctions>,
-}
-
-#[derive(Debug)]
-enum Flavor {
-    Json { scores: Scores<f64>, unknown: Option<u32>, fallback: Option<Box<[Option<u32>; 256]>> },
-    SentencePiece { scores: Scores<f32>, kinds: Vec<PieceKind>, unmatched: Unmatched },
-}
-
-fn can_match(kind: PieceKind) -> bool {
-    matches!(kind, PieceKind::Normal | PieceKind::UserDefined)
-}
 
 impl Unigram {
     /// As in tokenizer.json. Text with no token is spelled with `<0x00>` to `<0xFF>` if `byte_fallback` is on,

@@ -38,7 +38,7 @@ struct Index {
 
 impl Vocab {
     /// The largest id allowed, about eight times that of the largest vocabularies in use.
-    pub const MAX_ID: u32 = 1_999_999;
+    pub const MAX_ID: u32 = crate::token::MAX_ID;
     /// The most bytes in one token.
     pub const MAX_TOKEN_LEN: usize = 8192;
 

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use unicode_segmentation::UnicodeSegmentation;
-
 use crate::charsmap::{CLUSTERS, Charsmap, REPLACED};
+use crate::graphemes::graphemes;
 use crate::memo::char_at;
 use crate::source_map::Recorder;
 use crate::writer::Writer;
@@ -12,7 +11,7 @@ use crate::writer::Writer;
 /// The plain twin. A grapheme under six bytes is replaced whole if any key starts it. Any other is taken a
 /// character at a time.
 pub(crate) fn apply_plain(map: &Charsmap, range: Range<usize>, writer: &mut Writer<'_, impl Recorder>) {
-    for (offset, grapheme) in writer.source()[range.clone()].grapheme_indices(true) {
+    for (offset, grapheme) in graphemes(&writer.source()[range.clone()]) {
         let start = range.start + offset;
         if grapheme.len() < 6
             && let Some(replacement) = map.shortest(grapheme)

@@ -7,9 +7,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use unicode_segmentation::UnicodeSegmentation;
-
 use crate::Error;
+use crate::graphemes::share_grapheme;
 use crate::memo::Memo;
 
 /// The replacement rules of a SentencePiece model. Cheap to clone.
@@ -215,8 +214,5 @@ impl fmt::Debug for Charsmap {
 ///
 /// Marks, joiners, prefixes, jamo and flags all join a copy of themselves. The only other rule is CR LF.
 fn stands_alone(c: char) -> bool {
-    let mut twice = [0; 8];
-    let len = c.encode_utf8(&mut twice).len();
-    c.encode_utf8(&mut twice[len..]);
-    c != '\r' && str::from_utf8(&twice[..2 * len]).is_ok_and(|twice| twice.graphemes(true).count() == 2)
+    c != '\r' && !share_grapheme(c, c)
 }

@@ -96,6 +96,15 @@ impl Normalizer {
         Ok(Self::of(Stage::Replace(Arc::new(Replace::regex(pattern, to)?))))
     }
 
+    /// [`replace_regex`](Self::replace_regex), but the pattern means whatever fancy-regex makes of it in its Oniguruma
+    /// mode. Nothing is refused, so the matches may differ from Oniguruma's own.
+    ///
+    /// # Errors
+    /// If the pattern is not valid.
+    pub fn replace_unchecked_regex(pattern: &str, to: &str) -> Result<Self, Error> {
+        Ok(Self::of(Stage::Replace(Arc::new(Replace::unchecked_regex(pattern, to)?))))
+    }
+
     /// Puts `prefix` before any text that isn't empty. It maps back to the first character.
     pub fn prepend(prefix: &str) -> Self {
         Self::of(Stage::Prepend(prefix.into()))

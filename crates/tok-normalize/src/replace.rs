@@ -1,12 +1,12 @@
 //! Replacing every match of a string or a regular expression. Nothing matches in empty text.
 
-use fancy_regex::Regex;
+use fancy_regex::{Regex, RegexBuilder};
 use memchr::memmem::Finder;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use crate::source_map::Recorder;
 use crate::writer::Writer;
-use crate::{Error, Scope, oniguruma};
+use crate::{Error, Scope, oniguruma, unicode16};
 
 #[derive(Debug)]
 pub(crate) struct Replace {
@@ -31,6 +31,16 @@ impl Replace {
 
     pub(crate) fn regex(pattern: &str, to: &str) -> Result<Self, Error> {
         let regex = oniguruma::translate(pattern).and_then(|translated| oniguruma::compile(&translated));
+        Self::compiled(regex, pattern, to)
+    }
+
+    pub(crate) fn unchecked_regex(pattern: &str, to: &str) -> Result<Self, Error> {
+        let regex =
+            RegexBuilder::new(&unicode16::hold(pattern)).oniguruma_mode(true).multi_line(true).build();
+        Self::compiled(regex, pattern, to)
+    }
+
+    fn compiled(regex: Result<Regex, impl ToString>, pattern: &str, to: &str) -> Result<Self, Error> {
         let regex = regex.map_err(|reason| failure(pattern, &reason))?;
         Ok(Self { pattern: Pattern::Regex(Box::new(regex), pattern.to_owned()), replacement: to.to_owned() })
     }

@@ -20,6 +20,7 @@ mod isolation;
 mod lazy;
 mod misses;
 mod model;
+mod part_caches;
 mod parts;
 mod pieces;
 mod plain_chars;
@@ -27,6 +28,7 @@ mod plan;
 mod report;
 mod search;
 mod stage;
+mod stored_pattern;
 mod values;
 mod walk;
 mod words;
@@ -43,7 +45,7 @@ use self::guard::SpecialGuard;
 use self::lazy::get_or_try;
 use self::model::BuiltModel;
 pub(crate) use self::model::Kind;
-use self::parts::{PartScratch, Parts};
+use self::part_caches::{PartScratch, Parts};
 use self::pieces::{Method, ModelScratch, ToModel};
 use self::plan::Plan;
 use self::report::Report;
@@ -299,7 +301,7 @@ impl Engine {
             std::iter::once("added tokens".to_owned()).chain(normalizers).zip(0..).collect();
         let mut depth = self.spec.normalizers.len() + usize::from(self.added.has_normalized());
         for splitter in &self.spec.splitters {
-            depth += stage::lower(splitter)?.len();
+            depth += stage::lower(&self.spec, splitter)?.len();
             depths.push((format!("split: {}", name(splitter)), depth));
         }
         Ok(depths)

@@ -25,6 +25,7 @@ pub mod batch_encoder;
 pub mod byte_level;
 mod cache;
 mod chars;
+#[cfg(feature = "chunk")]
 mod chunk;
 mod decode;
 mod describe;
@@ -45,11 +46,14 @@ mod sections;
 pub mod spec;
 mod threads;
 mod tokenizer;
+#[cfg(feature = "train")]
 pub mod train;
 mod trim;
+#[cfg(feature = "train")]
 pub mod vocab;
 
 pub use appender::Appender;
+#[cfg(feature = "chunk")]
 pub use chunk::{Chunk, ChunkOptions, Structure};
 pub use decode::DecodeStream;
 pub use encode::Segment;

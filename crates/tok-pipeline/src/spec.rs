@@ -34,6 +34,8 @@ pub struct Spec {
     pub decoders: Option<Vec<Decoder>>,
     /// What the file says besides. None of it changes what `encode` gives.
     pub metadata: Metadata,
+    /// Whether a pattern that would be refused runs as it did in the first release. A `.tok` file needs that.
+    pub keeps_refused_patterns: bool,
 }
 
 impl Spec {
@@ -47,6 +49,7 @@ impl Spec {
             template: Template::default(),
             decoders: None,
             metadata: Metadata::default(),
+            keeps_refused_patterns: false,
         }
     }
 

@@ -19,10 +19,12 @@ mod script;
 mod splitter;
 mod tables;
 mod tiktoken;
+mod unicode16;
 #[cfg(feature = "words")]
 pub mod words;
 
 pub use behavior::Behavior;
+pub use class::is_word_char;
 pub use custom::{Boundary, Split};
 pub use error::Error;
 pub use pattern::Dialect;

@@ -12,16 +12,16 @@ mod class;
 mod cursor;
 mod node;
 mod parse;
+mod refusal;
 mod repeat;
 mod write;
 
-/// The error says why a pattern is not valid, or not supported.
-type Result<T> = std::result::Result<T, String>;
+use self::refusal::Result;
 
 pub(crate) fn translate(pattern: &str) -> Result<String> {
     let node = parse::pattern(pattern)?;
     check::pattern(&node)?;
-    write::pattern(&node)
+    write::pattern(&node).map(|spelled| crate::unicode16::hold(&spelled))
 }
 
 /// Compiles what [`translate`] gave.
@@ -30,8 +30,4 @@ pub(crate) fn compile(translated: &str) -> Result<fancy_regex::Regex> {
     let unbounded_repeats = translated.matches(",}").count();
     let mut builder = fancy_regex::RegexBuilder::new(translated);
     builder.optimize(unbounded_repeats < 2).build().map_err(|error| error.to_string())
-}
-
-fn unsupported<T>(what: &str) -> Result<T> {
-    Err(format!("{what} is not supported, since it might match otherwise than in tokenizers"))
 }

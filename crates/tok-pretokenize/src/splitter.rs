@@ -60,7 +60,19 @@ impl Splitter {
     /// # Errors
     /// If the pattern is not valid.
     pub fn regex(pattern: &str, dialect: Dialect, behavior: Behavior) -> Result<Self, Error> {
-        let pattern = Pattern::new(pattern, dialect);
+        Self::of_pattern(Pattern::new(pattern, dialect), behavior)
+    }
+
+    /// [`regex`](Self::regex), but the pattern means whatever fancy-regex makes of it in its mode for the dialect. Nothing
+    /// is refused, so the matches may differ from those of the dialect's own engine.
+    ///
+    /// # Errors
+    /// If the pattern is not valid.
+    pub fn unchecked_regex(pattern: &str, dialect: Dialect, behavior: Behavior) -> Result<Self, Error> {
+        Self::of_pattern(Pattern::unchecked(pattern, dialect), behavior)
+    }
+
+    fn of_pattern(pattern: Pattern, behavior: Behavior) -> Result<Self, Error> {
         if pattern.node().is_err() {
             pattern.compile()?;
         }

@@ -11,6 +11,7 @@
 
 #![warn(clippy::missing_errors_doc)]
 
+mod categories;
 mod chars;
 mod choices;
 mod expressions;

@@ -23,6 +23,10 @@
 //!
 //! | feature | adds |
 //! |---|---|
+//! | `chunk` (default) | cutting a text into chunks that fit a number of tokens |
+//! | `save` (default) | writing tokenizer files and folders |
+//! | `train` (default) | the modules `train` and `vocab`: training, extending and pruning a vocabulary |
+//! | `words` (default) | `pretokenize::words`: the rule-based word tokenizers |
 //! | `builtin` | OpenAI's vocabularies by name, such as `o200k_base`, or by a model's, such as `gpt-4o`, with no network |
 //! | `hub` | tokenizers by hub id, downloaded once into the standard cache |
 //! | `chat` | chat templates and assistant masks |
@@ -43,7 +47,9 @@ pub use packer::packer;
 pub use tok_chat as chat;
 #[cfg(feature = "corpus")]
 pub use tok_corpus as corpus;
-pub use tok_formats::{load, save};
+pub use tok_formats::load;
+#[cfg(feature = "save")]
+pub use tok_formats::save;
 #[cfg(feature = "generate")]
 pub use tok_generate as generate;
 #[cfg(feature = "lm")]

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+#[cfg(feature = "save")]
 use serde_json::{Map, Value};
 
 use crate::error::{Error, InFile};
@@ -55,6 +56,7 @@ impl Config {
         Ok(Self { name, path, text, fields: fields.unwrap_or_default() })
     }
 
+    #[cfg(feature = "save")]
     pub(super) fn to_map(&self) -> Result<Map<String, Value>, Error> {
         Ok(self.entries()?.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
     }

@@ -13,7 +13,7 @@ use super::config::{Config, is_there};
 use super::contents::{self, Contents};
 use super::metadata::{chat_template_files, chat_templates};
 use super::names;
-use crate::error::{Error, quoted};
+use crate::error::{Error, InFile, quoted};
 use crate::format::Format;
 use crate::json::{Batching, Host, Stages};
 
@@ -94,7 +94,7 @@ impl<'a> Staged<'a> {
         let mut drafts = Vec::new();
         for (name, content) in &self.contents {
             let path = self.target.join(name);
-            crate::save::refuse_hub_cache(&path)?;
+            refuse_hub_cache(&path)?;
             let draft = draft(&path, content).map_err(io_error(&path))?;
             drafts.push((draft, path));
         }
@@ -203,4 +203,22 @@ fn refuse_lost_template(spec: &Spec, target: &Path) -> Result<(), Error> {
         ))),
         None => Ok(()),
     }
+}
+
+/// A change there would change the published model for every program that loads it by name.
+pub(crate) fn refuse_hub_cache(path: &Path) -> Result<(), Error> {
+    let destination =
+        tok_files::destination(path).map_err(|error| Error::Io { path: path.to_owned(), error })?;
+    let is_of_model =
+        |folder: &Path| folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with("models--"));
+    let is_cache = |folder: &Path| {
+        (folder.ends_with("blobs") || folder.ends_with("snapshots"))
+            && folder.parent().is_some_and(is_of_model)
+    };
+    if destination.ancestors().any(is_cache) {
+        let reason =
+            format!("it leads into the hub's cache, at {}; write somewhere else", destination.display());
+        return Err(reason).in_file(path);
+    }
+    Ok(())
 }

@@ -5,9 +5,9 @@ use tok_pipeline::byte_level;
 use tok_pipeline::spec::*;
 
 use super::header::Header;
-use super::pre_tokenizers::{self, Alphabet, PreTokenizer};
+use super::pre_tokenizers::{self, Alphabet, PreTokenizer, split};
+use super::roles::Roles;
 use super::tokens::Tokens;
-use super::{Roles, split};
 use crate::convert::marker_decoders;
 use crate::error::{Fault, PatternFault, quoted};
 use crate::json::MergeResolver;

@@ -2,8 +2,8 @@
 
 use tok_pipeline::spec::*;
 
-use super::Roles;
 use super::header::Header;
+use super::roles::Roles;
 use super::tokens::Tokens;
 use crate::convert::marker_decoders;
 use crate::error::Fault;

@@ -6,8 +6,6 @@
 use tok_pipeline::spec::{Behavior, Normalizer, Pattern, Splitter};
 use tok_pretokenize::patterns::GPT2;
 
-use super::split;
-
 /// What the merges start from.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Alphabet {
@@ -207,4 +205,8 @@ pub(super) fn named(name: &str) -> Option<PreTokenizer> {
         add_sep: among("jina-v1-en jina-v2-code roberta-bpe"),
         always_bos: is_gemma4,
     })
+}
+
+pub(super) fn split(regex: &str, behavior: Behavior) -> Splitter {
+    Splitter::Pattern { pattern: Pattern::Regex(regex.into()), behavior, invert: false }
 }

@@ -3,8 +3,9 @@
 use tok_pipeline::spec::*;
 
 use super::header::Header;
+use super::pre_tokenizers::split;
+use super::roles::Roles;
 use super::tokens::Tokens;
-use super::{Roles, split};
 use crate::error::Fault;
 
 /// Punctuation, ASCII's symbols and the CJK ideographs are words by themselves.

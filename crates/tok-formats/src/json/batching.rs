@@ -2,12 +2,15 @@
 //!
 //! Other libraries apply them to every call, so a new file gets none. A file that is edited keeps its own.
 
+#[cfg(feature = "save")]
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+#[cfg(feature = "save")]
 use tok_pipeline::spec::Metadata;
 
+#[cfg(feature = "save")]
 use crate::text;
 
 #[derive(Default, Deserialize, Serialize)]
@@ -17,6 +20,7 @@ pub(crate) struct Batching {
     padding: Value,
 }
 
+#[cfg(feature = "save")]
 impl Batching {
     /// There is none if `path` is not a tokenizer.json.
     pub(crate) fn of_file(path: &Path) -> Self {

@@ -163,7 +163,7 @@ impl<'a> MergeResolver<'a> {
 
 /// A vocab.json.
 pub(crate) fn read_vocab(text: &str) -> Result<Vocab, Fault> {
-    super::parse::<VocabJson<'_>>(text)?.build()
+    super::parse::parse::<VocabJson<'_>>(text)?.build()
 }
 
 impl ModelJson<'_> {

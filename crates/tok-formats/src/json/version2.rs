@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use tok_pipeline::spec::{Behavior, Normalizer, Pattern, Prepend, Spec, Splitter};
 use tok_pretokenize::patterns;
 
-use super::Stages;
 use super::splitters::Scheme;
+use super::stages::Stages;
 use crate::convert::in_oniguruma;
 use crate::error::Fault;
 

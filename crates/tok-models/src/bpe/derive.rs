@@ -9,8 +9,9 @@ use fearless_simd::Level;
 use super::alphabet::Alphabet;
 use super::buckets::NEVER;
 use super::lockstep::{LANES, Lockstep, MAX_SYMBOLS};
+use super::merge::merge_symbols;
 use super::pairs::Pairs;
-use super::{Merge, Scratch, merge_symbols};
+use super::{Merge, Scratch};
 use crate::{Error, Vocab};
 
 /// For a file that has only tokens, and lets any two merge whose join is one. It fills `pairs` and returns the merges,

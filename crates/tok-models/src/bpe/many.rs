@@ -6,17 +6,9 @@ use fearless_simd::dispatch;
 
 use super::Bpe;
 use super::lockstep::{LANES, MAX_SYMBOLS};
-use super::scratch::{Group, Method, Scratch};
+use super::scratch::{Given, Group, Method, Scratch};
 use super::whole_chars::WholeChars;
 use crate::{Token, TokenLists};
-
-/// What the ranges are that a caller gives.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Given {
-    Pieces,
-    /// Each may be all of its piece, or only some of it.
-    Parts,
-}
 
 impl Bpe {
     /// Adds a list for each of several ranges of `text`.

@@ -1,14 +1,14 @@
 //! The plain twin: look at every adjacent pair, merge the best, and start again.
 
-use super::{Bpe, Rule};
-use crate::{PieceKind, Token};
+use super::rule::Rule;
+use crate::{PieceKind, Token, Vocab};
 
 /// The merged tokens. Their positions count `units`.
-pub(super) fn merge(bpe: &Bpe, piece: &str, units: &[Token]) -> Vec<Token> {
+pub(super) fn merge(vocab: &Vocab, rule: &Rule, piece: &str, units: &[Token]) -> Vec<Token> {
     // What two neighbours would become, and how soon: lower is sooner.
     let outcome = |left: &Token, right: &Token| -> Option<(f64, u32)> {
-        let joined = || bpe.vocab.id(&piece.as_bytes()[units[left.start].start..units[right.end - 1].end]);
-        match &bpe.rule {
+        let joined = || vocab.id(&piece.as_bytes()[units[left.start].start..units[right.end - 1].end]);
+        match rule {
             Rule::Listed(list) => {
                 let pairs = list.merges.iter().map(|merge| (merge.left, merge.right));
                 let place =

@@ -40,3 +40,11 @@ pub(super) enum Method {
     /// of its piece, and it gets none.
     AloneIfWhole(u32),
 }
+
+/// What the ranges are that a caller gives.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Given {
+    Pieces,
+    /// Each may be all of its piece, or only some of it.
+    Parts,
+}

@@ -1,5 +1,6 @@
 //! BPE and WordPiece: spell each word in single symbols, and keep merging the best adjacent pair.
 
+mod merger;
 mod pairs;
 mod plain;
 mod queue;
@@ -10,6 +11,7 @@ use std::collections::BTreeSet;
 
 use ahash::AHashMap;
 
+use self::merger::Merger;
 pub use self::score::Criterion;
 use self::symbols::Symbols;
 use super::{Monitor, Options, Phase, WordCounts, alphabet, report};
@@ -17,20 +19,6 @@ use crate::{BpeOptions, Error, Merge, Vocab};
 
 /// Stands in a spelled word for a character that has no token. Nothing merges across it.
 const GAP: u32 = u32::MAX;
-
-/// A corpus in the course of being merged.
-trait Merger {
-    /// Adds a stretch of symbols that occurs `count` times. All come before the first merge.
-    fn push(&mut self, symbols: &[u32], count: u64);
-    /// The best pair that `symbols` allows.
-    fn best(&mut self, symbols: &Symbols) -> Option<[u32; 2]>;
-    /// Replaces the pair that `best` just gave, from left to right.
-    fn merge(&mut self, merge: Merge);
-    /// The bytes that it holds. The textbook algorithm keeps no account.
-    fn memory(&self) -> usize {
-        0
-    }
-}
 
 /// Learns BPE. The ids go to the reserved tokens, the alphabet in order, and then one for each merge.
 ///

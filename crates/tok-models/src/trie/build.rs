@@ -3,7 +3,7 @@
 //! The libraries' builders search for the tightest fit, which was most of the time to load a large vocabulary.
 //! Here a search for room never goes far back, and tests 64 bases at a time.
 
-use super::{ID_SHIFT, NO_TOKEN, codes_of, label_bits};
+use super::layout::{ID_SHIFT, NO_TOKEN, codes_of, label_bits};
 use crate::Error;
 
 /// About a hundred times what the largest vocabularies in use need.

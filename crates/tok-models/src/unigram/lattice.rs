@@ -1,7 +1,8 @@
 //! Every token that could stand anywhere in a piece, as the edges of a graph. The plain twin, the n best paths
 //! and sampling all work on it.
 
-use super::{Flavor, RESTART, UNMATCHED, Unigram, can_match};
+use super::tables::{Flavor, Unigram, can_match};
+use super::viterbi::{RESTART, UNMATCHED};
 
 use crate::{Sampler, Token};
 

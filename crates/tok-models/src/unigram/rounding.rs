@@ -5,10 +5,11 @@
 //! tie, or swap places, once 50,000 has been added to both. So tokens are reused only if each choice behind them won by
 //! more than rounding can undo.
 
-use super::{Flavor, RESTART, Scores, Scratch, UNMATCHED, Unigram, viterbi};
+use super::tables::{Flavor, Unigram};
+use super::viterbi::{self, RESTART, Scores, Scratch, UNMATCHED};
 use crate::junctions::{Junctions, SHORT_PART, after_lead, sentencepiece_word_ends};
 use crate::trie::Trie;
-use crate::{Error, Model, PieceKind, Token, WordEnds};
+use crate::{Error, PieceKind, Token, WordEnds};
 
 /// The longest piece that is divided into parts. It bounds the sums, and so their rounding.
 const MAX_DIVIDED: usize = 1 << 10;
@@ -28,8 +29,9 @@ impl Unigram {
     /// Appends `base` plus the start of each part of `piece`, or nothing.
     #[inline]
     pub(super) fn divide(&self, piece: &str, base: usize, starts: &mut Vec<usize>) {
+        let has_running_sum = matches!(self.flavor, Flavor::SentencePiece { .. });
         // In other scripts the parts are mostly single characters, or as rare as the piece.
-        if self.running_sum().is_some() || piece.len() > MAX_DIVIDED || !after_lead(piece).is_ascii() {
+        if has_running_sum || piece.len() > MAX_DIVIDED || !after_lead(piece).is_ascii() {
             return;
         }
         let first = starts.len();

@@ -1,7 +1,7 @@
 //! Refuses the patterns on which Oniguruma's result depends on how it happens to compile or search them.
 
 use super::node::{Group, LINE_START, Node, TEXT_START};
-use super::{Result, unsupported};
+use super::refusal::{Result, unsupported};
 
 pub(super) fn pattern(node: &Node) -> Result<()> {
     if node.has(&|it| matches!(it, Node::Resume)) && node.can_be_empty() {

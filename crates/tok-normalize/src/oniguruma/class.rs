@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::cursor::Cursor;
-use super::{Result, unsupported};
+use super::refusal::{Result, unsupported};
 
 /// Oniguruma's `\w` lacks the two joiners. Outside brackets it also has Latin-1's superscripts and fractions.
 const WORD_IN_BRACKETS: &str = r"[\w&&[^\x{200C}\x{200D}]]";

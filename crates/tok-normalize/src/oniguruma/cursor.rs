@@ -1,6 +1,6 @@
 //! A place in a pattern, and the escapes that stand for one character.
 
-use super::{Result, unsupported};
+use super::refusal::{Result, unsupported};
 
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {

@@ -3,7 +3,8 @@
 use super::class::{self, WORD};
 use super::cursor::Cursor;
 use super::node::{Group, LINE_START, Node, TEXT_START};
-use super::{Result, repeat, unsupported};
+use super::refusal::{Result, unsupported};
+use super::repeat;
 
 /// Of groups and repeats together. It bounds the stack, and fancy-regex takes no more.
 const MAX_DEPTH: usize = 64;

@@ -1,9 +1,9 @@
 //! Spells a tree for fancy-regex.
 
+use super::case;
 use super::class::literal;
-use super::node::{Group, Node};
-use super::repeat::Count;
-use super::{Result, case};
+use super::node::{Count, Group, Node};
+use super::refusal::Result;
 
 /// An empty atomic group, which makes fancy-regex run what holds it on its backtracking engine.
 const BACKTRACK: &str = "(?>)";

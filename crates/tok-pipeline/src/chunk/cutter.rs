@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::options::{Chunk, ChunkOptions};
 use super::outline::Outline;
 use super::places::{best_end, floor, starts_grapheme};
-use super::{Chunk, ChunkOptions};
 use crate::{Encoding, Error, Tokenizer};
 
 pub(super) struct Cutter<'a> {

@@ -68,7 +68,7 @@ pub(super) fn compile(spec: &Spec) -> Result<Vec<Step>, Error> {
             Decoder::Replace(Pattern::Literal(from), to) if from.chars().count() == 1 => {
                 Step::ReplaceChar(from.parse().unwrap_or_default(), to)
             }
-            Decoder::Replace(pattern, to) => Step::Replace(replacer(&pattern, &to)?),
+            Decoder::Replace(pattern, to) => Step::Replace(replacer(spec, &pattern, &to)?),
             Decoder::Denormalize(options) => {
                 let plain = !(options.add_dummy_prefix || options.remove_extra_whitespaces);
                 let rules = sentencepiece(&options, Vec::new())?;

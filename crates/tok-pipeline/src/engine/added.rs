@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ahash::AHashMap;
-use regex_syntax::is_word_character;
 use tok_normalize::Normalizer;
+use tok_pretokenize::is_word_char;
 
 use super::search::Search;
 use crate::spec::{AddedToken, Spec, Vocab};
@@ -168,8 +168,8 @@ impl Matcher {
                 None => {
                     *from = past;
                     let in_word = || {
-                        text[..range.start].ends_with(is_word_character)
-                            || text[range.end..].starts_with(is_word_character)
+                        text[..range.start].ends_with(is_word_char)
+                            || text[range.end..].starts_with(is_word_char)
                     };
                     if !(token.single_word && in_word()) {
                         return Some((token, range));

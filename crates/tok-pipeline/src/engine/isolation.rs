@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use tok_models::WordEnds;
-use tok_normalize::Normalizer;
-use unicode_segmentation::UnicodeSegmentation;
+use tok_normalize::{Normalizer, share_grapheme};
 
 use super::plain_chars::is_plain_letter;
 
@@ -57,8 +56,7 @@ impl Isolation {
 /// Whether neither end of `word` would share a grapheme with a space.
 #[inline]
 fn has_own_graphemes(word: &str) -> bool {
-    let splits = |a: char, b: char| String::from_iter([a, b]).graphemes(true).count() == 2;
     let is_simple = |c: char| c < '\u{300}' || is_plain_letter(c);
-    word.chars().next().is_none_or(|first| is_simple(first) || splits(' ', first))
-        && word.chars().next_back().is_none_or(|last| is_simple(last) || splits(last, ' '))
+    word.chars().next().is_none_or(|first| is_simple(first) || !share_grapheme(' ', first))
+        && word.chars().next_back().is_none_or(|last| is_simple(last) || !share_grapheme(last, ' '))
 }

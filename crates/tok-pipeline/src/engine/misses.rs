@@ -17,7 +17,7 @@ use std::ops::Range;
 use tok_models::TokenLists;
 
 use super::isolation::Isolation;
-use super::parts::Divided;
+use super::part_caches::Divided;
 use super::pieces::ToModel;
 use super::plan::WordPlan;
 use super::values::{piece_to_word, push_values, shift_spans};

@@ -3,11 +3,7 @@
 //! `self.name` or a run of ideographs seldom comes twice, but `self`, `.` and `name` do. Parts go the way that words do:
 //! divide, look up, tokenize the misses, copy.
 
-use std::ops::Range;
-
-use tok_models::TokenLists;
-
-use super::caches::Caches;
+use super::part_caches::{Divided, PartScratch};
 use super::pieces::ToModel;
 use super::values::push_values;
 use super::walk::{Place, Sink};
@@ -17,51 +13,6 @@ use crate::output::Output;
 
 /// The most bytes of neighbouring pieces that are divided together.
 const BLOCK_BYTES: usize = 6 << 10;
-
-/// The caches of parts, and their working memory.
-pub(super) struct Parts {
-    pub(super) caches: Caches,
-    pub(super) scratch: PartScratch,
-}
-
-#[derive(Default)]
-pub(super) struct PartScratch {
-    divided: Divided,
-    missing: Vec<usize>,
-    ranges: Vec<Range<usize>>,
-    lists: TokenLists,
-    values: Vec<u32>,
-}
-
-/// The parts of some pieces.
-#[derive(Default)]
-pub(super) struct Divided {
-    pub(super) starts: Vec<usize>,
-    pub(super) ends: Vec<usize>,
-    /// Where the model says that parts start, before the pieces' own starts are added.
-    inner: Vec<usize>,
-}
-
-impl Divided {
-    #[inline]
-    pub(super) fn clear(&mut self) {
-        self.starts.clear();
-        self.ends.clear();
-    }
-
-    /// Gives the parts that have only a start so far their ends. The last one's is `end`.
-    #[inline]
-    pub(super) fn close(&mut self, end: usize) {
-        let first = self.ends.len();
-        self.ends.extend_from_slice(&self.starts[first + 1..]);
-        self.ends.push(end);
-    }
-
-    #[inline]
-    pub(super) fn of<'a>(&'a self, text: &'a str) -> Block<'a> {
-        Block { text, starts: &self.starts, ends: &self.ends }
-    }
-}
 
 impl<const SPANS: bool> ToModel<'_, SPANS> {
     /// Looks a block of parts up, and tokenizes the missing ones. Some stay missing: those that are too long, have a

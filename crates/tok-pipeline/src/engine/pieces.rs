@@ -3,7 +3,7 @@
 use tok_models::{Model, Sampler, Token};
 
 use super::guard::SpecialGuard;
-use super::parts::Parts;
+use super::part_caches::Parts;
 use super::walk::{Place, Sink};
 use crate::Error;
 use crate::output::Output;

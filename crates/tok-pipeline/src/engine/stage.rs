@@ -4,6 +4,7 @@ use tok_normalize::{Charsmap, Normalizer, SentencePieceOptions, UnicodeVersion};
 use tok_pretokenize::{Behavior, Dialect, Splitter, patterns};
 
 use super::added::Added;
+use super::stored_pattern;
 use crate::spec::{self, Pattern, PieceKind, Prepend, SentencePieceNormalizer, Spec};
 use crate::{Error, Mode};
 
@@ -66,10 +67,27 @@ fn for_mode(normalizer: Normalizer, mode: Mode) -> Normalizer {
     if mode == Mode::Reference { normalizer.plain() } else { normalizer }
 }
 
-pub(crate) fn replacer(pattern: &Pattern, with: &str) -> Result<Normalizer, Error> {
+pub(crate) fn replacer(spec: &Spec, pattern: &Pattern, with: &str) -> Result<Normalizer, Error> {
     Ok(match pattern {
         Pattern::Literal(text) => Normalizer::replace(text, with),
-        Pattern::Regex(regex) => Normalizer::replace_regex(regex, with)?,
+        Pattern::Regex(regex) => match Normalizer::replace_regex(regex, with) {
+            Err(_) if spec.keeps_refused_patterns => {
+                Normalizer::replace_unchecked_regex(&stored_pattern::translate(regex), with)?
+            }
+            checked => checked?,
+        },
+    })
+}
+
+fn regex_splitter(spec: &Spec, regex: &str, dialect: Dialect, behavior: Behavior) -> Result<Splitter, Error> {
+    Ok(match Splitter::regex(regex, dialect, behavior) {
+        Err(_) if spec.keeps_refused_patterns => match dialect {
+            Dialect::Oniguruma => {
+                Splitter::unchecked_regex(&stored_pattern::translate(regex), dialect, behavior)?
+            }
+            _ => Splitter::unchecked_regex(regex, dialect, behavior)?,
+        },
+        checked => checked?,
     })
 }
 
@@ -84,7 +102,7 @@ pub(super) fn normalizers(spec: &Spec, mode: Mode) -> Result<Vec<Normalizer>, Er
             spec::Normalizer::Bert(options) => Normalizer::bert(*options),
             spec::Normalizer::Nmt => Normalizer::nmt(),
             spec::Normalizer::Strip { left, right } => Normalizer::strip(*left, *right),
-            spec::Normalizer::Replace(pattern, with) => replacer(pattern, with)?,
+            spec::Normalizer::Replace(pattern, with) => replacer(spec, pattern, with)?,
             spec::Normalizer::Prepend(prefix) => Normalizer::prepend(prefix),
             spec::Normalizer::ByteLevel => Normalizer::byte_level(),
             spec::Normalizer::Charsmap(bytes) => Normalizer::charsmap(Charsmap::new(bytes)?),
@@ -134,7 +152,7 @@ pub(super) fn in_file_order(
     }
     stages.extend(added.has_normalized().then_some(Stage::Added));
     for splitter in &spec.splitters {
-        stages.extend(lower(splitter)?.into_iter().map(|stage| match stage {
+        stages.extend(lower(spec, splitter)?.into_iter().map(|stage| match stage {
             Stage::Split(splitter) => Stage::Split(splitter_for(splitter, mode)),
             Stage::Rewrite(normalizer) => Stage::Rewrite(for_mode(normalizer, mode)),
             stage => stage,
@@ -144,17 +162,17 @@ pub(super) fn in_file_order(
 }
 
 /// The splits and rewrites that a splitter consists of.
-pub(super) fn lower(splitter: &spec::Splitter) -> Result<Vec<Stage>, Error> {
+pub(super) fn lower(spec: &Spec, splitter: &spec::Splitter) -> Result<Vec<Stage>, Error> {
     Ok(vec![Stage::Split(match splitter {
         spec::Splitter::Pattern { pattern, behavior, invert } => {
             let splitter = match pattern {
                 Pattern::Literal(text) => Splitter::literal(text, *behavior),
-                Pattern::Regex(regex) => Splitter::regex(regex, Dialect::Oniguruma, *behavior)?,
+                Pattern::Regex(regex) => regex_splitter(spec, regex, Dialect::Oniguruma, *behavior)?,
             };
             if *invert { splitter.inverted() } else { splitter }
         }
         spec::Splitter::Tiktoken(regex) => {
-            Splitter::regex(regex, Dialect::Tiktoken, Behavior::Removed)?.inverted()
+            regex_splitter(spec, regex, Dialect::Tiktoken, Behavior::Removed)?.inverted()
         }
         spec::Splitter::Whitespace => Splitter::whitespace(),
         spec::Splitter::WordsAndSymbols => Splitter::words_and_symbols(),

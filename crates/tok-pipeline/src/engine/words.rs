@@ -5,7 +5,7 @@ use tok_pretokenize::Ranges;
 use super::caches::Caches;
 use super::isolation::Isolation;
 use super::misses::Misses;
-use super::parts::Divided;
+use super::part_caches::Divided;
 use super::pieces::{Method, ToModel};
 use super::plan::WordPlan;
 use super::values::values_of;

@@ -16,6 +16,7 @@ impl Spec {
     /// Writes spaces as `▁`, and puts one before the text, but none after an added token, so that decoding can restore
     /// any text. Metaspace alone would put none before a text that starts with a space. So a first Metaspace puts a
     /// space there when no other is left, and a second rewrites it.
+    #[cfg(feature = "train")]
     pub(crate) fn mark_start_exactly(&mut self) {
         self.normalizers.push(Normalizer::Replace(Pattern::Literal(" ".into()), "▁".into()));
         let stages = [(' ', Prepend::First), ('▁', Prepend::Never)];
@@ -23,7 +24,7 @@ impl Spec {
             stages.map(|(marker, prepend)| Splitter::Metaspace { marker, prepend, split: false }).into();
     }
 
-    /// Whether its stages end as [`mark_start_exactly`](Self::mark_start_exactly) makes them.
+    /// Whether its stages end as `mark_start_exactly` makes them.
     pub(crate) fn marks_start_exactly(&self) -> bool {
         use Splitter::Metaspace;
         matches!(

@@ -6,9 +6,10 @@ mod rules;
 use tok_models::Scratch;
 use tok_models::train::{self, Monitor, Options, WordCounts};
 
+use self::rules::is_ordinary;
 use super::words::{MARKER, Words};
 use crate::spec::{Merge, Model, PieceKind, Spec, Splitter, Vocab};
-use crate::vocab::{Affixes, byte_of};
+use crate::vocab::Affixes;
 use crate::{Error, Tokenizer};
 
 /// How much likelier than its two parts a new Unigram piece is at the least, in nats, so that it wins over them.
@@ -124,13 +125,6 @@ fn grow(
         _ => {}
     }
     Ok(())
-}
-
-/// Whether a token stands for its own text, and so can be part of a longer one.
-fn is_ordinary(base: &Tokenizer, id: u32) -> bool {
-    let model = &base.spec().model;
-    let kind = model.pieces().and_then(|pieces| pieces.kinds.get(id as usize));
-    !base.is_special(id) && byte_of(model, id).is_none() && kind.is_none_or(|&kind| kind == PieceKind::Normal)
 }
 
 /// Each word as the model encodes it, cut at the tokens that aren't ordinary.

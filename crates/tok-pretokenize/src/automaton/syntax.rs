@@ -4,6 +4,7 @@
 
 use std::collections::HashMap;
 
+use fancy_regex::internal::{FLAG_MULTI, FLAG_ONIGURUMA_MODE, FLAG_UNICODE};
 use fancy_regex::{Assertion, Expr, LookAround};
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 
@@ -23,8 +24,9 @@ pub(crate) enum Node {
 
 impl Node {
     /// `source` is in fancy-regex's syntax.
-    pub(crate) fn parse(source: &str) -> Result<Self, Obstacle> {
-        let tree = Expr::parse_tree(source).map_err(|_| Obstacle::Invalid)?;
+    pub(crate) fn parse(source: &str, oniguruma_mode: bool) -> Result<Self, Obstacle> {
+        let flags = FLAG_UNICODE | if oniguruma_mode { FLAG_ONIGURUMA_MODE | FLAG_MULTI } else { 0 };
+        let tree = Expr::parse_tree_with_flags(source, flags).map_err(|_| Obstacle::Invalid)?;
         Reader::default().node(&tree.expr)
     }
 
@@ -152,6 +154,7 @@ fn look_arounds(assertion: &Assertion) -> Result<&'static str, Obstacle> {
         Assertion::EndText => r"(?!(?s:.))",
         Assertion::EndTextIgnoreTrailingNewlines { crlf: false } => r"(?=\n*\z)",
         Assertion::StartLine { crlf: false } => r"(?<![^\n])",
+        Assertion::StartLineOniguruma { crlf: false } => r"\A|(?<=\n)(?!\z)",
         Assertion::EndLine { crlf: false } => r"(?![^\n])",
         Assertion::WordBoundary => r"(?<=\w)(?!\w)|(?<!\w)(?=\w)",
         Assertion::NotWordBoundary => r"(?<=\w)(?=\w)|(?<!\w)(?!\w)",

@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 
-use super::Result;
 use super::class::{literal, negated_if};
+use super::refusal::Result;
 
 /// Each folding of several characters, shortest first, with the single characters that fold to it.
 static LONG_FOLDINGS: LazyLock<Vec<(Vec<char>, Vec<char>)>> = LazyLock::new(|| {
@@ -76,7 +76,10 @@ pub(super) fn text(text: &str, looks_behind: bool) -> String {
 ///
 /// A class that `is_looped`, by `*` or `+`, needs no folding that it can match a character at a time.
 pub(super) fn class(members: &str, negated: bool, is_looped: bool) -> Result<String> {
-    let mut class = match regex_syntax::parse(members).map_err(|error| error.to_string())?.into_kind() {
+    let mut class = match regex_syntax::parse(&crate::unicode16::hold(members))
+        .map_err(|error| error.to_string())?
+        .into_kind()
+    {
         HirKind::Class(Class::Unicode(class)) => class,
         HirKind::Literal(one) => cases_of(&Vec::from_iter(String::from_utf8_lossy(&one.0).chars())),
         _ => return Ok(negated_if(negated, members)),

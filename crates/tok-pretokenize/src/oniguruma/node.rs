@@ -1,7 +1,5 @@
 //! A pattern as a tree.
 
-use super::repeat::Count;
-
 /// `^`. No line starts after a final line feed.
 pub(super) const LINE_START: &str = r"(?m:^)(?!\z)";
 pub(super) const TEXT_START: &str = r"\A";
@@ -93,5 +91,27 @@ impl Node {
             Self::Repeat(count, _) => count.greedy && count.min == 0,
             _ => false,
         }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Count {
+    pub(super) min: u32,
+    pub(super) max: Option<u32>,
+    pub(super) greedy: bool,
+}
+
+impl Count {
+    /// Whether it is `*` or `+`, greedy or lazy.
+    pub(super) fn is_loop(self) -> bool {
+        self.min <= 1 && self.max.is_none()
+    }
+
+    pub(super) fn is_simple(self) -> bool {
+        self.is_loop() || (self.min, self.max) == (0, Some(1))
+    }
+
+    pub(super) fn exactly(self) -> Option<u32> {
+        self.max.filter(|&max| max == self.min)
     }
 }

@@ -1,17 +1,10 @@
 //! Reads repeats, and merges a repeat of a repeat as Oniguruma does.
 
-use super::Result;
 use super::cursor::Cursor;
-use super::node::Node;
+use super::node::{Count, Node};
+use super::refusal::Result;
 
 const MAX_COUNT: u32 = 100_000;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct Count {
-    pub(super) min: u32,
-    pub(super) max: Option<u32>,
-    pub(super) greedy: bool,
-}
 
 const OPTIONAL: Count = Count { min: 0, max: Some(1), greedy: true };
 const STAR: Count = Count { min: 0, max: None, greedy: true };
@@ -19,21 +12,6 @@ const PLUS: Count = Count { min: 1, max: None, greedy: true };
 const LAZY_OPTIONAL: Count = Count { greedy: false, ..OPTIONAL };
 const LAZY_STAR: Count = Count { greedy: false, ..STAR };
 const LAZY_PLUS: Count = Count { greedy: false, ..PLUS };
-
-impl Count {
-    /// Whether it is `*` or `+`, greedy or lazy.
-    pub(super) fn is_loop(self) -> bool {
-        self.min <= 1 && self.max.is_none()
-    }
-
-    fn is_simple(self) -> bool {
-        self.is_loop() || (self.min, self.max) == (0, Some(1))
-    }
-
-    pub(super) fn exactly(self) -> Option<u32> {
-        self.max.filter(|&max| max == self.min)
-    }
-}
 
 /// Reads a repeat, if one comes next, and tells whether it is possessive.
 pub(super) fn read(cursor: &mut Cursor<'_>) -> Result<Option<(Count, bool)>> {

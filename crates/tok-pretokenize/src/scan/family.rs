@@ -81,8 +81,11 @@ fn prove(automaton: &Automaton, rules: Rules) -> Option<(Rules, Likes)> {
     let ideograph = rules.ideographs_apart.then_some(IDEOGRAPH);
     let chars: Vec<char> =
         (' '..='~').chain(['\t', '\n', '\r', upper, lower, caseless, symbol]).chain(ideograph).collect();
-    let nodes =
-        rules.patterns().iter().map(|pattern| Node::parse(pattern).ok()).collect::<Option<Vec<_>>>()?;
+    let nodes = rules
+        .patterns()
+        .iter()
+        .map(|pattern| Node::parse(pattern, false).ok())
+        .collect::<Option<Vec<_>>>()?;
     let isolated = Delimiters { behavior: Behavior::Isolated, invert: false };
     let splitters: Vec<_> = nodes.into_iter().map(|node| (node, isolated)).collect();
     if Meaning::new(&splitters, &chars).ok()? != automaton.meaning(&chars).ok()? {

@@ -5,7 +5,8 @@
 
 use std::sync::LazyLock;
 
-use crate::class::{self, LETTER, NUMBER};
+use super::categories::{LETTER, NUMBER, category};
+use crate::class;
 
 /// `\w` of the `regex` package.
 #[inline]
@@ -18,7 +19,7 @@ pub(super) fn is_word(c: char) -> bool {
 
 #[inline]
 pub(super) fn is_letter(c: char) -> bool {
-    class::class(c) & LETTER != 0
+    category(c) & LETTER != 0
 }
 
 /// `\w` of `re`: no marks, but every kind of number.
@@ -27,7 +28,7 @@ pub(super) fn is_re_word(c: char) -> bool {
 }
 
 pub(super) fn is_letter_or_number(c: char) -> bool {
-    class::class(c) & (LETTER | NUMBER) != 0
+    category(c) & (LETTER | NUMBER) != 0
 }
 
 /// `\s` of `re`, and `str.isspace`: Unicode's whitespace and four control characters.
@@ -40,7 +41,7 @@ pub(super) fn is_re_space(c: char) -> bool {
 #[inline]
 pub(super) fn is_digit(c: char) -> bool {
     static DIGITS: LazyLock<Vec<(char, char)>> = LazyLock::new(|| class::ranges(r"\d"));
-    if c.is_ascii() { c.is_ascii_digit() } else { class::class(c) == NUMBER && class::contains(&DIGITS, c) }
+    if c.is_ascii() { c.is_ascii_digit() } else { category(c) == NUMBER && class::contains(&DIGITS, c) }
 }
 
 /// The small ASCII letter that the `regex` package takes `c` for when it ignores case, or else `c`.

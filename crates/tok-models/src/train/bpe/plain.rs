@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use super::merger::Merger;
 use super::score::Rule;
-use super::{Merger, Symbols};
+use super::symbols::Symbols;
 use crate::Merge;
 
 pub(super) struct Plain {

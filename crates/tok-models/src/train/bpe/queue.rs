@@ -7,9 +7,10 @@
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use super::merger::Merger;
 use super::pairs::Pairs;
 use super::score::{Criterion, Rank, Rule};
-use super::{Merger, Symbols};
+use super::symbols::Symbols;
 use crate::Merge;
 use crate::train::Ties;
 

@@ -2,8 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::Piece;
-use super::corpus::{Corpus, MAX_RUN};
+use super::corpus::{Corpus, MAX_RUN, Piece};
 
 pub(super) const NONE: u32 = u32::MAX;
 

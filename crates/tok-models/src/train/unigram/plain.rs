@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Piece;
-use super::corpus::Corpus;
+use super::corpus::{Corpus, Piece};
 use super::lattice::Lattice;
 use super::seeds::Limits;
 

@@ -6,8 +6,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::Piece;
-use super::corpus::{Corpus, MAX_RUN};
+use super::corpus::{Corpus, MAX_RUN, Piece};
 use super::lattice::{Chains, NONE};
 
 pub(super) struct Limits<'a> {

@@ -3,8 +3,10 @@
 
 use tok_models::train::WordCounts;
 
-use super::{MARKER, is_ordinary};
 use crate::Tokenizer;
+use crate::spec::PieceKind;
+use crate::train::words::MARKER;
+use crate::vocab::byte_of;
 
 const KINDS: usize = 4;
 
@@ -37,4 +39,11 @@ pub(super) fn obey(base: &Tokenizer, words: &WordCounts) -> WordCounts {
         }
     }
     cut
+}
+
+/// Whether a token stands for its own text, and so can be part of a longer one.
+pub(super) fn is_ordinary(base: &Tokenizer, id: u32) -> bool {
+    let model = &base.spec().model;
+    let kind = model.pieces().and_then(|pieces| pieces.kinds.get(id as usize));
+    !base.is_special(id) && byte_of(model, id).is_none() && kind.is_none_or(|&kind| kind == PieceKind::Normal)
 }
