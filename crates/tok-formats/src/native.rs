@@ -1,4 +1,4 @@
-//! The `.tok` file. docs/formats.md describes its layout, which every later release must still read.
+//! The `.tok` file. docs/saving.md describes its layout, which every later release must still read.
 //!
 //! The lasting part is the spec: a JSON header for the stages, and flat arrays for the model. The engine's tables
 //! come after it under a version of their own, and an engine that doesn't know that version works them out again.

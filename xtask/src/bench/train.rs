@@ -103,7 +103,6 @@ impl Bench {
         Ok(())
     }
 
-    /// Ten copies have no new words, and ten ciphers of the text have little else. Real text lies between.
     fn adapt(&self, corpus: &Corpus) -> Result<()> {
         self.prepare(corpus, usize::MAX)?;
         println!(
@@ -126,6 +125,7 @@ impl Bench {
         Ok(())
     }
 
+    /// Ten copies have no new words, and ten ciphers of the text have little else. Real text lies between.
     fn tenfold(&self, corpus: &Corpus) -> Result<()> {
         let (seen, _) = self.prepare(corpus, usize::MAX)?;
         println!("\n| input | options | byte-bpe, 32000 | unigram, 8000 |\n|---|---|--:|--:|");
