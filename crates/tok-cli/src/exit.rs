@@ -4,6 +4,8 @@ use std::fmt;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use tok_corpus::Fault;
+
 use crate::terminal;
 
 /// A mistake in the arguments that the parser couldn't see.
@@ -46,40 +48,29 @@ pub fn warn(message: &str) {
 
 /// The option that gets past an error. The libraries don't know the command's options.
 fn hint(error: &(dyn std::error::Error + 'static)) -> Option<&'static str> {
-    use tok_corpus::Error::{
-        AmbiguousQuotes, LineTooLong, LooksLikeRecords, NoColumn, NotUtf8, Record, TextTooLong, Undecodable,
-        Unreadable,
-    };
     match error.downcast_ref() {
         Some(tok::formats::Error::Inexact { .. }) => return Some("--force writes the file all the same"),
         Some(tok::formats::Error::NoPattern { .. }) => return Some("give it with --pattern PATTERN"),
         _ => {}
     }
-    match error.downcast_ref()? {
-        NotUtf8 { .. } | Undecodable { .. } => {
-            Some("name the file's encoding with --encoding NAME, or replace invalid bytes with --lossy")
+    Some(match error.downcast_ref::<tok_corpus::Error>()?.fault() {
+        Fault::Encoding => {
+            "name the file's encoding with --encoding NAME, or replace invalid bytes with --lossy"
         }
-        LineTooLong { .. } => Some("raise the limit with --max-line-bytes N"),
-        Unreadable { reason, .. } if reason.contains("longer than the limit") => {
-            Some("raise the limit with --max-line-bytes N")
+        Fault::LoneSurrogate => "--lossy replaces lone surrogates",
+        Fault::LineTooLong => "raise the limit with --max-line-bytes N",
+        Fault::TextTooLong => "use --input lines, or --max-text-bytes N",
+        Fault::NoField => "choose the field with --field NAME",
+        Fault::NoColumn => "--field NAME reads a column, and --input text reads the file as one document",
+        Fault::AmbiguousQuotes => {
+            "--input plain-tsv keeps such quotes, and --input csv takes them for quoting"
         }
-        NoColumn { .. } => {
-            Some("--field NAME reads a column, and --input text reads the file as one document")
+        Fault::LooksLikeJsonLines => {
+            "--input jsonl reads its records, and --input text reads it as one document"
         }
-        AmbiguousQuotes { .. } => {
-            Some("--input plain-tsv keeps such quotes, and --input csv takes them for quoting")
+        Fault::LooksLikeJsonArray => {
+            "write a record on each line, as `jq -c '.[]'` does, or read it as one document with --input text"
         }
-        LooksLikeRecords { form: "JSON Lines", .. } => {
-            Some("--input jsonl reads its records, and --input text reads it as one document")
-        }
-        LooksLikeRecords { .. } => Some(
-            "write a record on each line, as `jq -c '.[]'` does, or read it as one document with --input text",
-        ),
-        TextTooLong { .. } => Some("use --input lines, or --max-text-bytes N"),
-        Record { reason, .. } if reason.starts_with("no field") => Some("choose the field with --field NAME"),
-        Record { reason, .. } if reason.contains("surrogate") || reason.contains("hex escape") => {
-            Some("--lossy replaces lone surrogates")
-        }
-        _ => None,
-    }
+        _ => return None,
+    })
 }

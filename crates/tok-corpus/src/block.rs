@@ -7,14 +7,14 @@ use std::sync::Arc;
 
 use memchr::{memchr_iter, memchr2, memrchr2};
 
-use crate::{Encoding, Error, Layout, Options, json};
+use crate::{Encoding, Error, Fault, Layout, Options, json};
 
 /// Large enough to be worth a hand-over between threads, small enough to stay in cache.
 pub(crate) const BLOCK_BYTES: usize = 256 << 10;
 
 /// The input that a block came from.
 #[derive(Debug)]
-pub(crate) struct Origin {
+pub(crate) struct InputInfo {
     pub(crate) name: String,
     pub(crate) layout: Layout,
     /// With the encoding that the input turned out to have.
@@ -24,7 +24,7 @@ pub(crate) struct Origin {
 /// Some whole documents, read but not yet checked or parsed.
 #[derive(Debug)]
 pub struct Block {
-    pub(crate) origin: Arc<Origin>,
+    pub(crate) input: Arc<InputInfo>,
     pub(crate) bytes: Vec<u8>,
     /// 1 if the first byte finishes the CRLF of the block before, and otherwise 0.
     pub(crate) start: usize,
@@ -55,12 +55,12 @@ pub struct Document<'a> {
 impl Block {
     /// The name of the input.
     pub fn name(&self) -> &str {
-        &self.origin.name
+        &self.input.name
     }
 
     /// What one document of the input is.
     pub fn layout(&self) -> Layout {
-        self.origin.layout
+        self.input.layout
     }
 
     /// The documents, in order. A faulty one gives an error, and those after it still follow.
@@ -90,7 +90,7 @@ impl Block {
         let mut quick = (self.layout() == Layout::Jsonl).then(json::Quick::default);
         for (line, bytes) in self.unchecked().filter(|&(line, _)| line >= first) {
             let both = quick.as_mut().zip(bytes.as_ref().ok());
-            match both.and_then(|(quick, bytes)| quick.field(bytes, &self.origin.options.field)) {
+            match both.and_then(|(quick, bytes)| quick.field(bytes, &self.input.options.field)) {
                 Some(text) => visit(line, Ok(text)),
                 None => match bytes.and_then(|bytes| self.parse(bytes, line)) {
                     Ok(text) => visit(line, Ok(&text)),
@@ -101,13 +101,13 @@ impl Block {
     }
 
     fn parse<'a>(&self, bytes: &'a [u8], line: u64) -> Result<Cow<'a, str>, Error> {
-        let options = &self.origin.options;
+        let options = &self.input.options;
         let text = match self.check(bytes, line)? {
             text if self.layout() != Layout::Jsonl => Ok(text),
             Cow::Borrowed(record) => json::text(record, options),
             Cow::Owned(record) => json::text(&record, options).map(|text| text.into_owned().into()),
         };
-        text.map_err(|reason| Error::Record { file: self.name().to_owned(), line, reason })
+        text.map_err(|(fault, reason)| fault.in_record(self.name(), line, &reason))
     }
 
     /// Each record's line and bytes.
@@ -131,11 +131,10 @@ impl Block {
     }
 
     fn row(&self, row: &Row, line: u64) -> Result<&[u8], Error> {
-        let (file, options) = (|| self.name().to_owned(), &self.origin.options);
         match row {
             Row::Text(range) => Ok(&self.bytes[range.clone()]),
-            Row::TooLong => Err(Error::LineTooLong { file: file(), line, limit: options.max_line_bytes }),
-            Row::Bad(reason) => Err(Error::Record { file: file(), line, reason: reason.clone() }),
+            Row::TooLong => Err(Error::line_too_long(self.name(), line, self.input.options.max_line_bytes)),
+            Row::Bad(reason) => Err(Fault::Other.in_record(self.name(), line, reason)),
         }
     }
 
@@ -153,22 +152,29 @@ impl Block {
     fn check<'a>(&self, bytes: &'a [u8], line: u64) -> Result<Cow<'a, str>, Error> {
         let position = match simdutf8::compat::from_utf8(bytes) {
             Ok(text) => return Ok(text.into()),
-            Err(_) if self.origin.options.lossy => return Ok(String::from_utf8_lossy(bytes)),
+            Err(_) if self.input.options.lossy => return Ok(String::from_utf8_lossy(bytes)),
             Err(error) => error.valid_up_to(),
         };
-        let (file, valid) = (self.name().to_owned(), &bytes[..position]);
+        let valid = &bytes[..position];
+        let error = |line, rest: String| Error::Record {
+            line,
+            fault: Fault::Encoding,
+            message: format!("{}: line {line}, {rest}", self.name()),
+        };
+        let not_utf8 =
+            |byte: usize| format!("byte {byte}: 0x{:02X} is not valid UTF-8 here", bytes[position]);
         if !self.rows.is_empty() {
-            return Err(Error::NotUtf8 { file, line, byte: position + 1, value: bytes[position] });
+            return Err(error(line, not_utf8(position + 1)));
         }
         let line = line + count_line_ends(valid);
         let before = &valid[memrchr2(b'\n', b'\r', valid).map_or(0, |end| end + 1)..];
         let [earlier_bytes, earlier_chars] = if before.len() == valid.len() { self.column } else { [0; 2] };
-        let encoding = self.origin.options.encoding;
+        let encoding = self.input.options.encoding;
         Err(if encoding == Encoding::default() {
-            Error::NotUtf8 { file, line, byte: earlier_bytes + before.len() + 1, value: bytes[position] }
+            error(line, not_utf8(earlier_bytes + before.len() + 1))
         } else {
             let character = earlier_chars + String::from_utf8_lossy(before).chars().count() + 1;
-            Error::Undecodable { file, line, character, encoding: encoding.name() }
+            error(line, format!("character {character}: not valid {}", encoding.name()))
         })
     }
 }

@@ -7,9 +7,9 @@ use std::io::Cursor;
 
 use self::quoting::Verdict;
 use self::rows::Rows;
-use crate::block::{BLOCK_BYTES, Origin, Row};
+use crate::block::{BLOCK_BYTES, InputInfo, Row};
 use crate::decode::Stream;
-use crate::{Block, Error, Layout, head};
+use crate::{Block, Error, Fault, Layout, head};
 
 pub(crate) struct Csv {
     rows: Rows,
@@ -20,7 +20,10 @@ pub(crate) struct Csv {
 
 impl Csv {
     /// Reads the header.
-    pub(crate) fn open(mut stream: Stream, Origin { name, layout, options }: &Origin) -> Result<Self, Error> {
+    pub(crate) fn open(
+        mut stream: Stream,
+        InputInfo { name, layout, options }: &InputInfo,
+    ) -> Result<Self, Error> {
         let failure = |error| Error::io(name, error);
         let head = head::peek(&mut stream, &[]).map_err(failure)?;
         let start = head.trim_ascii_start();
@@ -59,15 +62,15 @@ impl Csv {
 
     /// Adds the next rows to an empty block. At the file's end there are none.
     pub(crate) fn fill(&mut self, block: &mut Block) -> Result<(), Error> {
-        let origin = block.origin.clone();
-        let failure = |error| Error::io(&origin.name, error);
+        let input = block.input.clone();
+        let failure = |error| Error::io(&input.name, error);
         while block.size() < BLOCK_BYTES {
             if self.alike_until.is_some_and(|end| self.rows.offset >= end) {
                 // The rows so far are handed out before any fault.
                 if !block.rows.is_empty() {
                     break;
                 }
-                self.settle_quoting(&origin.name)?;
+                self.settle_quoting(&input.name)?;
             }
             let Some((line, fault)) = self.rows.advance().map_err(failure)? else { break };
             let row = match fault {
@@ -94,7 +97,12 @@ impl Csv {
             Verdict::Quoted => {}
             Verdict::Plain => self.rows.stop_quoting(),
             Verdict::Alike(bytes) => self.alike_until = Some(self.rows.offset + bytes),
-            Verdict::Ambiguous(line) => return Err(Error::AmbiguousQuotes { file: name.to_owned(), line }),
+            Verdict::Ambiguous(line) => {
+                let reason = format!(
+                    "line {line}: a cell starts with a quote, and nothing shows whether that is part of its text"
+                );
+                return Err(Fault::AmbiguousQuotes.in_file(name, reason));
+            }
         }
         Ok(())
     }
@@ -109,7 +117,8 @@ fn find_column(file: &str, names: &[String], field: &str) -> Result<usize, Error
         // An empty file has no rows to lack the column.
         None if names.is_empty() => Ok(0),
         None => {
-            Err(Error::NoColumn { file: file.to_owned(), field: field.to_owned(), columns: names.to_vec() })
+            Err(Fault::NoColumn
+                .in_file(file, format!("no column {field:?}; choose the field from {names:?}")))
         }
     }
 }

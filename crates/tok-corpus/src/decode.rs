@@ -1,95 +1,18 @@
-//! From a file's bytes to UTF-8: unpacking, the byte-order mark, and transcoding.
-//!
-//! Nothing is validated here. What can't be transcoded becomes a byte that UTF-8 never has, so that one later
-//! check finds every fault and knows its line.
+//! From a file's bytes to a stream of UTF-8: unpacking it, and refusing what isn't text.
 
-use std::io::{self, BufRead, BufReader, Cursor, Read};
-use std::str::FromStr;
-
-use encoding_rs::DecoderResult;
+use std::io::{self, Cursor, Read};
 
 use crate::gzip::Members;
-use crate::{Error, Layout};
+use crate::{Encoding, Layout};
 
 pub(crate) type Stream = Box<dyn Read + Send>;
-
-const INVALID: u8 = 0xFF;
-
-/// A file's character encoding. Parse one from its name: those that browsers know, and UTF-32.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Encoding(Kind);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Kind {
-    #[default]
-    Utf8,
-    Latin1,
-    Utf32 {
-        big_endian: bool,
-    },
-    Web(&'static encoding_rs::Encoding),
-}
-
-impl Encoding {
-    pub(crate) fn name(self) -> &'static str {
-        match self.0 {
-            Kind::Utf8 => "UTF-8",
-            Kind::Latin1 => "Latin-1",
-            Kind::Utf32 { .. } => "UTF-32",
-            Kind::Web(encoding) => encoding.name(),
-        }
-    }
-
-    /// Whether this is UTF-16 or UTF-32.
-    pub(crate) fn is_wide(self) -> bool {
-        matches!(self.name(), "UTF-16LE" | "UTF-16BE" | "UTF-32")
-    }
-}
-
-impl FromStr for Encoding {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let web = |label: &str| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
-        Ok(Self(match name.to_ascii_lowercase().replace(['-', '_', ' '], "").as_str() {
-            "utf8" | "utf8sig" | "ascii" | "usascii" => Kind::Utf8,
-            // Browsers take these names for Windows-1252.
-            "latin1" | "iso88591" => Kind::Latin1,
-            "utf16" | "utf16le" => Kind::Web(encoding_rs::UTF_16LE),
-            "utf16be" => Kind::Web(encoding_rs::UTF_16BE),
-            "utf32" | "utf32le" => Kind::Utf32 { big_endian: false },
-            "utf32be" => Kind::Utf32 { big_endian: true },
-            bare => match web(name).or_else(|| web(bare)) {
-                Some(encoding) if encoding == encoding_rs::UTF_8 => Kind::Utf8,
-                Some(encoding) => Kind::Web(encoding),
-                None => return Err(Error::UnknownEncoding(name.to_owned())),
-            },
-        }))
-    }
-}
 
 /// An unpacked stream as UTF-8, and the encoding that it turned out to have.
 pub(crate) fn open(mut stream: Stream, default: Encoding) -> io::Result<(Stream, Encoding)> {
     let mut head = read_head(&mut stream)?;
     refuse_foreign(&mut head, &mut stream)?;
     refuse_tar(&mut head, &mut stream)?;
-    let (kind, mark) = match head[..] {
-        [0xFF, 0xFE, 0, 0, ..] => (Kind::Utf32 { big_endian: false }, 4),
-        [0, 0, 0xFE, 0xFF, ..] => (Kind::Utf32 { big_endian: true }, 4),
-        [0xEF, 0xBB, 0xBF, ..] => (Kind::Utf8, 3),
-        _ => encoding_rs::Encoding::for_bom(&head)
-            .map_or((default.0, 0), |(found, len)| (Kind::Web(found), len)),
-    };
-    let stream: Stream = Box::new(Cursor::new(head.split_off(mark)).chain(stream));
-    let step: Step = match kind {
-        Kind::Utf8 => return Ok((stream, Encoding(kind))),
-        Kind::Latin1 => Box::new(|bytes, out| out.extend(encoding_rs::mem::decode_latin1(bytes).bytes())),
-        Kind::Utf32 { big_endian } => utf32_step(big_endian),
-        Kind::Web(encoding) => web_step(encoding),
-    };
-    let transcoder =
-        Transcoder { input: BufReader::new(stream), step, output: Cursor::default(), ended: false };
-    Ok((Box::new(transcoder), Encoding(kind)))
+    Ok(tok_files::decode_stream(&head, stream, default))
 }
 
 /// The stream's content, and whether it was packed. That is told by its start, so that it works on a pipe too.
@@ -210,66 +133,4 @@ fn read_head(stream: &mut Stream) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     stream.take(4).read_to_end(&mut head)?;
     Ok(head)
-}
-
-/// Appends the UTF-8 for the next bytes of a stream. No bytes means that the stream has ended.
-type Step = Box<dyn FnMut(&[u8], &mut Vec<u8>) + Send>;
-
-fn web_step(encoding: &'static encoding_rs::Encoding) -> Step {
-    let mut decoder = encoding.new_decoder_without_bom_handling();
-    Box::new(move |mut bytes, out| {
-        let (last, mut buffer) = (bytes.is_empty(), [0; 4096]);
-        loop {
-            let (result, read, written) =
-                decoder.decode_to_utf8_without_replacement(bytes, &mut buffer, last);
-            out.extend_from_slice(&buffer[..written]);
-            bytes = &bytes[read..];
-            match result {
-                DecoderResult::InputEmpty => break,
-                DecoderResult::OutputFull => {}
-                DecoderResult::Malformed(..) => out.push(INVALID),
-            }
-        }
-    })
-}
-
-fn utf32_step(big_endian: bool) -> Step {
-    let value = if big_endian { u32::from_be_bytes } else { u32::from_le_bytes };
-    let mut pending = Vec::new();
-    Box::new(move |bytes, out| {
-        pending.extend_from_slice(bytes);
-        let (units, rest) = pending.as_chunks();
-        for &unit in units {
-            match char::from_u32(value(unit)) {
-                Some(c) => out.extend(c.encode_utf8(&mut [0; 4]).bytes()),
-                None => out.push(INVALID),
-            }
-        }
-        if bytes.is_empty() && !rest.is_empty() {
-            out.push(INVALID);
-        }
-        pending = rest.to_vec();
-    })
-}
-
-struct Transcoder {
-    input: BufReader<Stream>,
-    step: Step,
-    output: Cursor<Vec<u8>>,
-    ended: bool,
-}
-
-impl Read for Transcoder {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.output.fill_buf()?.is_empty() && !self.ended {
-            let bytes = self.input.fill_buf()?;
-            let len = bytes.len();
-            self.output.get_mut().clear();
-            self.output.set_position(0);
-            (self.step)(bytes, self.output.get_mut());
-            self.input.consume(len);
-            self.ended = len == 0;
-        }
-        self.output.read(buffer)
-    }
 }

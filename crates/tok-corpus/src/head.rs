@@ -4,10 +4,11 @@ use std::io::{self, Cursor, Read};
 
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
+use tok_files::mask_non_finite;
 
 use crate::block::BLOCK_BYTES;
 use crate::decode::{Stream, read_some};
-use crate::{Options, json};
+use crate::{Fault, Options, json};
 
 /// Reads until two lines that aren't blank have ended, and puts everything back.
 ///
@@ -45,16 +46,19 @@ fn put_back(head: Vec<u8>, stream: &mut Stream) {
     *stream = Box::new(Cursor::new(head).chain(rest));
 }
 
-/// The name of the form in which an input has JSON records, if it has. Everything is put back.
-pub(crate) fn form_of_records(stream: &mut Stream, options: &Options) -> io::Result<Option<&'static str>> {
+/// The form in which an input has JSON records, if it has, as a fault and by its name. Everything is put back.
+pub(crate) fn form_of_records(
+    stream: &mut Stream,
+    options: &Options,
+) -> io::Result<Option<(Fault, &'static str)>> {
     let Options { field, is_among_documents, .. } = options;
     let head = peek(stream, b"{")?;
     // Among documents, a log or a sample is a document too, unless it has texts to give.
     if is_json_lines(&head, field) && (!is_among_documents || starts_with_record(&head, field)) {
-        return Ok(Some("JSON Lines"));
+        return Ok(Some((Fault::LooksLikeJsonLines, "JSON Lines")));
     }
     let is_array = !is_among_documents && is_array_of_records(&head, stream, field)?;
-    Ok(is_array.then_some("a JSON array of records"))
+    Ok(is_array.then_some((Fault::LooksLikeJsonArray, "a JSON array of records")))
 }
 
 /// Whether an input that starts with `start` is a JSON array whose first item has the field. Everything is put back.
@@ -66,7 +70,7 @@ pub(crate) fn is_array_of_records(start: &[u8], stream: &mut Stream, field: &str
     stream.take(BLOCK_BYTES as u64).read_to_end(&mut head)?;
     let text = String::from_utf8_lossy(&head).into_owned();
     put_back(head, stream);
-    let text = json::masked(&text).unwrap_or(text);
+    let text = mask_non_finite(&text).unwrap_or(text);
     let items = text.trim_start().strip_prefix('[').unwrap_or_default();
     let first = serde_json::Deserializer::from_str(items).into_iter::<&RawValue>().next();
     Ok(matches!(first, Some(Ok(record)) if json::has_text(record.get(), field)))
@@ -83,7 +87,7 @@ pub(crate) fn is_json_lines(head: &[u8], field: &str) -> bool {
     let lines: Vec<&[u8]> =
         head.split(is_line_end).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()).take(2).collect();
     let parse = |bytes: &[u8]| {
-        let masked = str::from_utf8(bytes).ok().and_then(json::masked);
+        let masked = str::from_utf8(bytes).ok().and_then(mask_non_finite);
         serde_json::from_slice::<IgnoredAny>(masked.as_ref().map_or(bytes, String::as_bytes))
     };
     match lines[..] {

@@ -1,6 +1,5 @@
 //! Takes one string out of a JSON object, without building the rest.
 
-mod non_finite;
 mod quick;
 
 use std::borrow::Cow;
@@ -9,11 +8,13 @@ use std::fmt;
 
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use tok_files::mask_non_finite;
 
-use self::non_finite::is_non_finite;
-pub(crate) use self::non_finite::masked;
 pub(crate) use self::quick::Quick;
-use crate::Options;
+use crate::{Fault, Options};
+
+/// Why a record gives no text.
+type Refusal = (Fault, String);
 
 /// The JSON text of a record's field, if the record is valid and has it.
 ///
@@ -26,7 +27,7 @@ use crate::Options;
 /// ```
 pub fn json_field<'a>(record: &'a str, name: &str) -> Option<&'a str> {
     value_in(record, name).or_else(|| {
-        let masked = masked(record)?;
+        let masked = mask_non_finite(record)?;
         let value = value_in(&masked, name)?;
         let start = value.as_ptr().addr() - masked.as_ptr().addr();
         record.get(start..start + value.len())
@@ -47,30 +48,47 @@ fn value_in<'a>(record: &'a str, name: &str) -> Option<&'a str> {
 }
 
 /// The record's text, or why there is none. Other fields may hold Python's `NaN` and `Infinity`.
-pub(crate) fn text<'a>(record: &'a str, options: &Options) -> Result<Cow<'a, str>, String> {
+pub(crate) fn text<'a>(record: &'a str, options: &Options) -> Result<Cow<'a, str>, Refusal> {
     let Options { field: name, lossy, .. } = options;
-    field(record, name, *lossy).or_else(|reason| {
-        // A job that has been skipping such records must go on doing so.
-        let is_strict = options.has_first_defaults && options.skips_bad_records;
-        let masked = masked(record).filter(|_| !is_strict).ok_or(reason)?;
-        field(&masked, name, *lossy).map(|text| text.into_owned().into()).map_err(|reason| match json_field(
-            record, name,
-        )
-        .filter(|value| is_non_finite(value))
-        {
-            Some(value) => format!("{value}, expected a string in the field {name:?}"),
-            None => reason,
-        })
+    let refusal = match field(record, name, *lossy) {
+        Ok(text) => return Ok(text),
+        Err(refusal) => refusal,
+    };
+    // A job that has been skipping such records must go on doing so.
+    let is_strict = options.has_first_defaults && options.skips_bad_records;
+    let (fault, reason) = match mask_non_finite(record).filter(|_| !is_strict) {
+        Some(masked) => match field(&masked, name, *lossy) {
+            Ok(text) => return Ok(text.into_owned().into()),
+            Err(refusal) => refusal,
+        },
+        None => refusal,
+    };
+    Err(match json_field(record, name) {
+        Some(value @ ("NaN" | "Infinity" | "-Infinity")) if !is_strict => {
+            (Fault::Other, format!("{value}, expected a string in the field {name:?}"))
+        }
+        _ if !lossy && has_lone_surrogate(record, name) => (Fault::LoneSurrogate, reason),
+        _ => (fault, reason),
     })
+}
+
+/// Whether only a lone surrogate keeps the record's text from being read.
+fn has_lone_surrogate(record: &str, name: &str) -> bool {
+    let masked = mask_non_finite(record);
+    let record = masked.as_deref().unwrap_or(record);
+    // A lossy reading lets raw control characters through as well, which skipping a value doesn't.
+    serde_json::from_str::<IgnoredAny>(record).is_ok()
+        && field(record, name, false).is_err()
+        && field(record, name, true).is_ok()
 }
 
 /// Whether the record has a string under `name`.
 pub(crate) fn has_text(record: &str, name: &str) -> bool {
-    field(masked(record).as_deref().unwrap_or(record), name, true).is_ok()
+    field(mask_non_finite(record).as_deref().unwrap_or(record), name, true).is_ok()
 }
 
 /// The string under `name` in strict JSON, or why there is none.
-fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<'a, str>, String> {
+fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<'a, str>, Refusal> {
     let mut parser = serde_json::Deserializer::from_str(record);
     let mut found =
         parser.deserialize_map(Object { name, lossy }).and_then(|found| parser.end().map(|()| found));
@@ -86,7 +104,10 @@ fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<'a, str>, S
         Ok(Some(text)) => Ok(text),
         Ok(None) => {
             let object: BTreeMap<String, IgnoredAny> = serde_json::from_str(record).unwrap_or_default();
-            Err(format!("no field {name:?}; the fields are {:?}", object.keys().collect::<Vec<_>>()))
+            Err((
+                Fault::NoField,
+                format!("no field {name:?}; the fields are {:?}", object.keys().collect::<Vec<_>>()),
+            ))
         }
         Err(error) => {
             // The parser saw one line, so its own "at line 1" would mislead.
@@ -95,7 +116,7 @@ fn field<'a>(record: &'a str, name: &str, lossy: bool) -> Result<Cow<'a, str>, S
             let kind = if error.is_data() { "" } else { "invalid JSON: " };
             let is_plain_json = record.trim() == "{" || record.trim_start().starts_with('[');
             let advice = if is_plain_json { "; JSON Lines has one whole object on each line" } else { "" };
-            Err(format!("{kind}{cause} (byte {}){advice}", start + error.column().max(1)))
+            Err((Fault::Other, format!("{kind}{cause} (byte {}){advice}", start + error.column().max(1))))
         }
     }
 }

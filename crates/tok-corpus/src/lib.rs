@@ -40,8 +40,7 @@ mod table;
 mod text_reader;
 
 pub use block::{Block, Document};
-pub use decode::Encoding;
-pub use error::Error;
+pub use error::{Error, Fault};
 pub use folder::Listing;
 pub use input::read_in_turn;
 pub use json::json_field;
@@ -50,3 +49,4 @@ pub use options::{Layout, Options};
 pub use output::OutputFile;
 pub use reader::Reader;
 pub use small_file::read_small_file;
+pub use tok_files::Encoding;

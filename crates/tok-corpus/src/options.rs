@@ -71,7 +71,7 @@ pub(crate) fn extension(name: &str) -> String {
 /// options.encoding = "latin-1".parse()?;
 /// let reader = Reader::new("menu.txt", &b"caf\xE9\r\nth\xE9"[..], &options)?;
 /// assert_eq!(reader.documents().collect::<Result<Vec<_>, _>>()?, ["café", "thé"]);
-/// # Ok::<(), tok_corpus::Error>(())
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -79,7 +79,7 @@ pub struct Options {
     /// What one document is. The default, `None`, goes by [the file's name](Layout::for_name), but a
     /// `.json` file is JSON Lines if it has an object on each of several lines, or is one line that has the field.
     /// A `.csv` or `.tsv` file gives its rows, unless it was found in a folder of documents. An input that is left as
-    /// one text, and looks like JSON records, is an [error](crate::Error::LooksLikeRecords).
+    /// one text, and looks like JSON records, is an [error](crate::Fault::LooksLikeJsonLines).
     pub layout: Option<Layout>,
     /// The key that holds a JSON line's text, which may be [nested](crate::json_field), or the column: `text` by
     /// default.

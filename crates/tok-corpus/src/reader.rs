@@ -7,16 +7,16 @@ use std::io::{self, BufRead, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::block::Origin;
+use crate::block::InputInfo;
 use crate::csv::Csv;
 use crate::decode::{self, Stream};
 use crate::table::Table;
 use crate::text_reader::TextReader;
-use crate::{Block, Encoding, Error, Layout, Options, ahead, head, options};
+use crate::{Block, Encoding, Error, Fault, Layout, Options, ahead, head, options};
 
 /// One input, as an iterator of [`Block`]s. It ends after its first error.
 pub struct Reader {
-    origin: Arc<Origin>,
+    input: Arc<InputInfo>,
     /// `None` once the stream has ended.
     stream: Option<Stream>,
     /// A Parquet or Arrow file, in place of the stream.
@@ -73,11 +73,7 @@ impl Reader {
     }
 
     /// Opens a file, and tells `advance` of each step through it, in the bytes that it has on the disk.
-    ///
-    /// # Errors
-    ///
-    /// As for [`open`](Self::open).
-    pub fn open_with_progress(
+    pub(crate) fn open_with_progress(
         path: impl AsRef<Path>,
         options: &Options,
         advance: impl FnMut(u64) + Send + 'static,
@@ -95,7 +91,7 @@ impl Reader {
         }
         let reader = Self::new(&name, Counted(file, advance), options)?;
         // Unpacking or transcoding changes the length.
-        let is_plain = head.is_ascii() && reader.origin.options.encoding == Encoding::default();
+        let is_plain = head.is_ascii() && reader.input.options.encoding == Encoding::default();
         Ok(Self { length: if is_plain { length } else { 0 }, ..reader })
     }
 
@@ -135,13 +131,13 @@ impl Reader {
 
     /// What one document of this input is.
     pub fn layout(&self) -> Layout {
-        self.origin.layout
+        self.input.layout
     }
 
     fn decoded(name: &str, stream: Option<Stream>, options: Options) -> Self {
         let layout = options.layout_of(name);
         Self {
-            origin: Arc::new(Origin { name: name.to_owned(), layout, options }),
+            input: Arc::new(InputInfo { name: name.to_owned(), layout, options }),
             stream,
             table: None,
             csv: None,
@@ -194,22 +190,22 @@ impl Reader {
 
     fn head(&mut self, openers: &[u8]) -> Result<Vec<u8>, Error> {
         let Some(mut stream) = self.stream.take() else { return Ok(Vec::new()) };
-        let head = head::peek(&mut stream, openers).map_err(|error| Error::io(&self.origin.name, error))?;
+        let head = head::peek(&mut stream, openers).map_err(|error| Error::io(&self.input.name, error))?;
         self.stream = Some(stream);
         Ok(head)
     }
 
     /// Refuses an input that is one text only by default, and looks like many documents.
     fn refuse_records(&mut self) -> Result<(), Error> {
-        let Origin { name, layout, options } = &*self.origin;
+        let InputInfo { name, layout, options } = &*self.input;
         if *layout != Layout::Text || options.layout.is_some() || options.has_first_defaults {
             return Ok(());
         }
         let Some(mut stream) = self.stream.take() else { return Ok(()) };
-        if let Some(form) =
+        if let Some((fault, form)) =
             head::form_of_records(&mut stream, options).map_err(|error| Error::io(name, error))?
         {
-            return Err(Error::LooksLikeRecords { file: name.clone(), form });
+            return Err(fault.in_file(name, format!("this looks like {form}, and not like one text")));
         }
         self.stream = Some(stream);
         Ok(())
@@ -219,7 +215,7 @@ impl Reader {
     pub(crate) fn check_start(mut self) -> Result<(), Error> {
         self.refuse_records()?;
         match self.stream.take().filter(|_| self.cut == Cut::Row) {
-            Some(stream) => Csv::open(stream, &self.origin).map(drop),
+            Some(stream) => Csv::open(stream, &self.input).map(drop),
             None => Ok(()),
         }
     }
@@ -233,7 +229,7 @@ impl Reader {
 
     fn read_whole(&mut self, stream: Stream) -> Result<Block, Error> {
         self.check_length(self.length)?;
-        let (name, limit) = (&self.origin.name, self.origin.options.max_text_bytes);
+        let (name, limit) = (&self.input.name, self.input.options.max_text_bytes);
         let (mut bytes, mut stream) = (Vec::new(), stream.take(limit as u64));
         bytes.try_reserve_exact(self.length as usize).map_err(|error| Error::io(name, error.into()))?;
         stream.read_to_end(&mut bytes).map_err(|error| Error::io(name, error))?;
@@ -245,9 +241,13 @@ impl Reader {
 
     /// Refuses an input of this length if it is one document and over the limit.
     pub(crate) fn check_length(&self, length: u64) -> Result<(), Error> {
-        let limit = self.origin.options.max_text_bytes;
+        let limit = self.input.options.max_text_bytes;
         if self.cut == Cut::Nowhere && length > limit as u64 {
-            return Err(Error::TextTooLong { file: self.origin.name.clone(), limit });
+            let message = format!(
+                "{}: as one document, it is longer than the limit of {limit} bytes; read it by lines, or raise the limit",
+                self.input.name
+            );
+            return Err(Error::Record { line: 1, fault: Fault::TextTooLong, message });
         }
         Ok(())
     }
@@ -271,7 +271,7 @@ impl Reader {
     }
 
     fn block(&self, bytes: Vec<u8>, first_line: u64) -> Block {
-        Block { origin: self.origin.clone(), bytes, start: 0, first_line, column: [0; 2], rows: Vec::new() }
+        Block { input: self.input.clone(), bytes, start: 0, first_line, column: [0; 2], rows: Vec::new() }
     }
 }
 
@@ -306,7 +306,7 @@ impl Iterator for Reader {
         match self.cut {
             Cut::Nowhere => Some(self.read_whole(stream)),
             Cut::Row => {
-                Csv::open(stream, &self.origin).and_then(|csv| self.read_csv(Box::new(csv))).transpose()
+                Csv::open(stream, &self.input).and_then(|csv| self.read_csv(Box::new(csv))).transpose()
             }
             Cut::Line | Cut::Character => self.read_lines(stream).transpose(),
         }
@@ -315,9 +315,6 @@ impl Iterator for Reader {
 
 impl std::fmt::Debug for Reader {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Reader")
-            .field("origin", &self.origin)
-            .field("line", &self.line)
-            .finish_non_exhaustive()
+        f.debug_struct("Reader").field("input", &self.input).field("line", &self.line).finish_non_exhaustive()
     }
 }

@@ -10,10 +10,10 @@ use std::fs::File;
 use self::arrow::ArrowColumn;
 use self::parquet::ParquetColumn;
 use crate::block::{BLOCK_BYTES, Row};
-use crate::{Block, Error, Layout, Options};
+use crate::{Block, Error, Fault, Layout, Options};
 
 /// Why the rest of a file can't be read.
-type Fault = Box<dyn std::error::Error + Send + Sync>;
+type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 /// What a column has in one row.
 enum Cell<'a> {
@@ -24,7 +24,7 @@ enum Cell<'a> {
 /// A column in one of the two formats.
 trait Column: Send {
     /// The next row's cell, or `None` at the file's end.
-    fn next(&mut self) -> Result<Option<Cell<'_>>, Fault>;
+    fn next(&mut self) -> Result<Option<Cell<'_>>, Failure>;
 
     /// How far into the file the rows so far reach, in bytes.
     fn position(&self) -> u64;
@@ -45,7 +45,7 @@ impl Table {
         options: &Options,
         advance: Box<dyn FnMut(u64) + Send>,
     ) -> Result<Self, Error> {
-        let column = guarded(name, layout, || -> Result<Box<dyn Column>, Fault> {
+        let column = guarded(name, layout, || -> Result<Box<dyn Column>, Failure> {
             Ok(match layout {
                 Layout::Arrow => Box::new(ArrowColumn::open(file, &options.field)?),
                 _ => Box::new(ParquetColumn::open(file, options)?),
@@ -56,9 +56,9 @@ impl Table {
 
     /// Adds the next rows to an empty block. At the file's end there are none.
     pub(crate) fn fill(&mut self, block: &mut Block) -> Result<(), Error> {
-        let origin = block.origin.clone();
-        let options = &origin.options;
-        guarded(&origin.name, origin.layout, || {
+        let input = block.input.clone();
+        let options = &input.options;
+        guarded(&input.name, input.layout, || {
             while block.size() < BLOCK_BYTES
                 && let Some(cell) = self.column.next()?
             {
@@ -79,17 +79,20 @@ impl Table {
 }
 
 /// The libraries answer some damaged files with a panic, which becomes an error like their others.
-fn guarded<T>(name: &str, layout: Layout, read: impl FnOnce() -> Result<T, Fault>) -> Result<T, Error> {
+fn guarded<T>(name: &str, layout: Layout, read: impl FnOnce() -> Result<T, Failure>) -> Result<T, Error> {
     match panics::catch_quietly(read) {
-        Ok(result) => result.map_err(|fault| Error::unreadable(name, fault)),
+        Ok(result) => result.map_err(|failure| match pages::ValueTooLong::behind(&failure) {
+            Some(too_long) => Fault::LineTooLong.in_file(name, too_long),
+            None => Error::unreadable(name, failure),
+        }),
         Err(message) => Err(Error::unreadable(name, format!("damaged {layout:?}: {message}"))),
     }
 }
 
-fn no_column(name: &str, names: &[String]) -> Fault {
+fn no_column(name: &str, names: &[String]) -> Failure {
     format!("no column {name:?}; choose the field from {names:?}").into()
 }
 
-fn not_strings(name: &str) -> Fault {
+fn not_strings(name: &str) -> Failure {
     format!("the column {name:?} doesn't hold one string in each row").into()
 }

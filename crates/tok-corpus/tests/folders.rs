@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use tempfile::TempDir;
-use tok_corpus::{Error, Layout, Listing, Options, read_in_turn};
+use tok_corpus::{Error, Fault, Layout, Listing, Options, read_in_turn};
 
 const RECORD: &[u8] = b"{\"text\": \"record\"}\n";
 const TABLE: &[u8] = b"id,text\n1,row\n";
@@ -125,12 +125,18 @@ fn a_table_is_rows_among_tables_and_one_text_among_documents() {
         ["id,text\n1,row\n", "Guide"]
     );
     assert_eq!(documents(&[("README.md", b"About"), ("a.csv", b"x,y\n")]).unwrap(), ["About", "x,y\n"]);
-    assert!(matches!(documents(&[("a.csv", b"x,y\n")]), Err(Error::NoColumn { .. })));
+    assert!(matches!(
+        documents(&[("a.csv", b"x,y\n")]),
+        Err(Error::Unreadable { fault: Fault::NoColumn, .. })
+    ));
 }
 
 #[test]
 fn records_under_another_name_are_refused_unless_they_have_no_texts() {
-    assert!(matches!(documents(&[("part-0.txt", RECORD)]), Err(Error::LooksLikeRecords { .. })));
+    assert!(matches!(
+        documents(&[("part-0.txt", RECORD)]),
+        Err(Error::Unreadable { fault: Fault::LooksLikeJsonLines, .. })
+    ));
     assert_eq!(documents(&[("a.log", b"{\"at\":1}\n{\"at\":2}")]).unwrap(), ["{\"at\":1}\n{\"at\":2}"]);
     let spark = folder(&[("README", b"About"), ("_SUCCESS", b""), ("part-0.txt", RECORD)]);
     assert_eq!(list(spark.path(), |it| it.layout = Some(Layout::Jsonl)), ("part-0.txt".to_owned(), 2));

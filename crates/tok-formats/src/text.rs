@@ -6,7 +6,6 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use memmap2::MmapMut;
-use tok_normalize::Encoding;
 
 use crate::error::{Error, Fault, InFile};
 
@@ -64,26 +63,7 @@ pub(crate) fn read_whole(mut file: BufReader<File>, path: &Path) -> Result<FileB
 
 /// UTF-8, or what a byte-order mark says. The mark is dropped.
 pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
-    let (encoding, rest) = match bytes {
-        [0xFF, 0xFE, 0, 0, rest @ ..] => (Encoding::Utf32Le, rest),
-        [0, 0, 0xFE, 0xFF, rest @ ..] => (Encoding::Utf32Be, rest),
-        [0xFF, 0xFE, rest @ ..] => (Encoding::Utf16Le, rest),
-        [0xFE, 0xFF, rest @ ..] => (Encoding::Utf16Be, rest),
-        _ => {
-            let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes);
-            return std::str::from_utf8(bytes).map(Cow::Borrowed).map_err(|error| {
-                let at = error.valid_up_to();
-                let line = 1 + bytes[..at].iter().filter(|&&byte| byte == b'\n').count();
-                let cause = if error.error_len().is_none() {
-                    "the file is cut short"
-                } else {
-                    "save the file as UTF-8"
-                };
-                format!("line {line}: the byte 0x{:02X} is not UTF-8; {cause}", bytes[at])
-            });
-        }
-    };
-    encoding.decode(rest).map(Cow::Owned).map_err(|error| error.to_string())
+    tok_files::decode(bytes).map_err(|error| error.to_string())
 }
 
 /// The lines with their numbers from 1. They end in LF or CRLF, or in CR if the file has no LF.

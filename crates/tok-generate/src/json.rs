@@ -13,7 +13,7 @@ use crate::{Error, Options, Prompt, SearchKind};
 
 /// The keys that haven't been taken yet. `null` is the same as no key. Values stay as they were written, since the
 /// order of their own keys matters to a schema and to a chat template.
-struct Keys(BTreeMap<String, Box<RawValue>>);
+struct Keys<'a>(BTreeMap<String, &'a str>);
 
 /// The value of an option.
 trait FromJson: Sized {
@@ -68,14 +68,22 @@ from_json! {
     HiddenLayer => |json| named(json, &[("last", Self::Last), ("embedding", Self::Embedding)]),
 }
 
-impl Keys {
-    fn new(json: &str) -> Result<Self, Error> {
-        let keys = serde_json::from_str(json.trim_start_matches('\u{FEFF}'));
-        keys.map(Self).map_err(|error| Error::Request(format!("not a JSON object: {error}")))
+impl<'a> Keys<'a> {
+    /// Python's `NaN` and `Infinity` are a fault only in a value that is taken.
+    fn new(json: &'a str) -> Result<Self, Error> {
+        let masked = tok_files::mask_non_finite(json);
+        let parsed = masked.as_deref().unwrap_or(json);
+        let keys: BTreeMap<String, &RawValue> = serde_json::from_str(parsed)
+            .map_err(|error| Error::Request(format!("not a JSON object: {error}")))?;
+        let as_written = |value: &RawValue| {
+            let start = value.get().as_ptr().addr() - parsed.as_ptr().addr();
+            &json[start..start + value.get().len()]
+        };
+        Ok(Self(keys.into_iter().map(|(key, value)| (key, as_written(value))).collect()))
     }
 
     fn raw(&mut self, key: &str) -> Option<String> {
-        self.0.remove(key).map(|value| value.get().to_owned()).filter(|json| json != "null")
+        self.0.remove(key).map(str::to_owned).filter(|json| json != "null")
     }
 
     fn take<T: FromJson>(&mut self, key: &str) -> Result<Option<T>, Error> {
@@ -108,10 +116,7 @@ impl Options {
     }
 
     /// The search and the penalties that a model's generation_config.json asks for.
-    ///
-    /// # Errors
-    /// As for [`from_json`](Self::from_json).
-    pub fn from_generation_config(json: &str) -> Result<Self, Error> {
+    pub(crate) fn from_generation_config(json: &str) -> Result<Self, Error> {
         let mut keys = Keys::new(json)?;
         let (samples, beams) =
             (keys.take("do_sample")? == Some(true), keys.take("num_beams")?.filter(|&it| it > 1));
@@ -141,14 +146,18 @@ impl Prompt {
     /// [`Error::Request`] if it hasn't exactly one prompt or a value has the wrong type, and [`Error::Chat`] for bad messages.
     pub fn from_json(json: &str, field: &str) -> Result<(Self, Options, Vec<String>), Error> {
         let mut keys = Keys::new(json)?;
-        let (messages, is_ids) =
-            (keys.raw("messages"), keys.0.get(field).is_some_and(|it| it.get().starts_with('[')));
+        let messages = keys.raw("messages");
+        let is_ids = keys.0.get(field).is_some_and(|it| it.starts_with('['));
         let given = if is_ids { keys.take(field)?.map(Self::Ids) } else { keys.take(field)?.map(Self::Text) };
         let prompt = match (given, messages) {
             (Some(prompt), None) => prompt,
             (None, Some(messages)) => {
                 let tools = keys.raw("tools").unwrap_or("null".into());
-                Self::Chat(Dialogue::from_json(&format!(r#"{{"messages": {messages}, "tools": {tools}}}"#))?)
+                let dialogue = format!(r#"{{"messages": {messages}, "tools": {tools}}}"#);
+                // pandas writes `NaN` for a field that a message lacks.
+                Self::Chat(Dialogue::from_json(
+                    &tok_files::nullify_non_finite(&dialogue).unwrap_or(dialogue),
+                )?)
             }
             (None, None) => {
                 return Err(Error::Request(format!("there is no key {field:?}, and no \"messages\"")));

@@ -16,7 +16,9 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
     let mut bytes = Vec::new();
     let read = |mut file| refuse_stand_ins(&mut file).and_then(|()| file.read_to_end(&mut bytes));
     File::open(path).and_then(read).map_err(|error| Error::file(path, error))?;
-    serde_json::from_str(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|error| Error::file(path, error))
+    let text = tok_files::decode(&bytes).map_err(|error| Error::file(path, error))?;
+    serde_json::from_str(tok_files::nullify_non_finite(&text).as_deref().unwrap_or(&text))
+        .map_err(|error| Error::file(path, error))
 }
 
 /// Where each tensor is, by its name without a `transformer.` or `model.` prefix.
@@ -88,7 +90,8 @@ fn refuse_stand_ins(file: &mut File) -> io::Result<()> {
     let mut start = Vec::new();
     file.take(64).read_to_end(&mut start)?;
     // A model's files are binary, or JSON objects. Any other text is something that stands in for one.
-    let start = std::str::from_utf8(&start).unwrap_or_default().trim_start_matches('\u{FEFF}').trim_start();
+    let text = tok_files::decode(&start).unwrap_or_default();
+    let start = text.trim_start();
     let is_text = !start.contains(|c: char| c.is_control() && !c.is_whitespace());
     match start.lines().next().filter(|line| is_text && !line.starts_with('{')) {
         Some(line) => Err(io::Error::other(format!(

@@ -127,7 +127,7 @@ impl Arguments<'_> {
         found.ok_or_else(|| self.invalid(format!("{name} can't be {text:?}; {}", suggestion(&text, choices))))
     }
 
-    /// The whole text of a file. `advice` ends the message if it can't be opened.
+    /// The whole text of a file, without a byte-order mark. `advice` ends the message if it can't be opened.
     ///
     /// # Errors
     ///
@@ -139,6 +139,7 @@ impl Arguments<'_> {
         let mut file = file.take(MAX_BYTES as u64 + 1);
         match io::read_to_string(&mut file) {
             _ if file.limit() == 0 => Err(fault(format!("it is over the limit of {} MiB", MAX_BYTES >> 20))),
+            Ok(text) if text.starts_with('\u{FEFF}') => Ok(text.trim_start_matches('\u{FEFF}').to_owned()),
             text => text.map_err(|error| fault(error.to_string())),
         }
     }

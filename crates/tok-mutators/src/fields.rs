@@ -1,9 +1,12 @@
 //! The fields that no mutator needs to understand, kept in order and exactly as they were written.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error as _, MapAccess, Visitor};
 use serde_json::value::RawValue;
+
+use crate::non_finite::{self, Masked};
 
 /// A field's value: a string, or any other JSON value as its text, so that no digit or key order is lost.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,9 +16,11 @@ pub struct Value {
 }
 
 impl Value {
-    /// The value that `json` spells, or `None` if it isn't JSON.
+    /// The value that `json` spells, or `None` if it isn't JSON. Python's `NaN` and `Infinity` count as JSON.
     pub fn from_json(json: &str) -> Option<Self> {
-        Self::from_raw(serde_json::from_str(json).ok()?).ok()
+        let masked = Masked::new(json);
+        serde_json::from_str::<&RawValue>(masked.as_ref().map_or(json, |masked| &masked.text)).ok()?;
+        Self::from_raw(json.trim()).ok()
     }
 
     /// The string, if it is one.
@@ -28,12 +33,12 @@ impl Value {
         self.is_json.then_some(&self.text)
     }
 
-    pub(crate) fn from_raw(raw: &RawValue) -> serde_json::Result<Self> {
-        if raw.get().starts_with('"') {
-            return serde_json::from_str::<String>(raw.get()).map(Self::from);
+    fn from_raw(raw: &str) -> serde_json::Result<Self> {
+        if raw.starts_with('"') {
+            return serde_json::from_str::<String>(raw).map(Self::from);
         }
         // A line break can only stand between JSON's tokens, so this leaves the strings alone.
-        Ok(Self::json(raw.get().split(['\n', '\r']).map(|line| line.trim_matches([' ', '\t'])).collect()))
+        Ok(Self::json(raw.split(['\n', '\r']).map(|line| line.trim_matches([' ', '\t'])).collect()))
     }
 
     /// `text` must be JSON on one line, and no string.
@@ -102,6 +107,29 @@ impl fmt::Display for Value {
 pub struct Fields(pub(crate) Vec<(String, Value)>);
 
 impl Fields {
+    /// The fields of a JSON object. Python's `NaN` and `Infinity` are kept as they were written.
+    pub(crate) fn parse(json: &str) -> serde_json::Result<Self> {
+        let masked = match serde_json::from_str(json) {
+            Ok(Object(fields)) => return Ok(fields),
+            Err(error) => Masked::new(json).ok_or(error)?,
+        };
+        let Object(mut fields) = serde_json::from_str(&masked.text)?;
+        let places: BTreeMap<String, &RawValue> = serde_json::from_str(&masked.text)?;
+        for (key, value) in fields.0.iter_mut().filter(|(_, value)| value.is_json) {
+            *value = Value::from_raw(masked.restore(places[key]))?;
+        }
+        Ok(fields)
+    }
+
+    /// The same for each object of a JSON list.
+    pub(crate) fn parse_list(json: &str) -> serde_json::Result<Vec<Self>> {
+        match serde_json::from_str::<Vec<Object>>(json) {
+            Ok(objects) => Ok(objects.into_iter().map(|Object(fields)| fields).collect()),
+            Err(error) if Masked::new(json).is_none() => Err(error),
+            Err(_) => non_finite::items(json)?.into_iter().map(Self::parse).collect(),
+        }
+    }
+
     /// The value of a field.
     pub fn get(&self, key: &str) -> Option<&Value> {
         self.position(key).map(|at| &self.0[at].1)
@@ -145,7 +173,7 @@ impl Fields {
 }
 
 /// A JSON object as [`Fields`]. The wrapper keeps serde out of the public API.
-pub(crate) struct Object(pub Fields);
+struct Object(Fields);
 
 impl<'de> Deserialize<'de> for Object {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -163,7 +191,7 @@ impl<'de> Visitor<'de> for Object {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some((key, raw)) = map.next_entry::<String, &RawValue>()? {
             let lone_surrogate = |_| A::Error::custom(format!("{key:?} holds half of a surrogate pair"));
-            let value = Value::from_raw(raw).map_err(lone_surrogate)?;
+            let value = Value::from_raw(raw.get()).map_err(lone_surrogate)?;
             self.0.0.push((key, value));
         }
         Ok(self)

@@ -10,6 +10,7 @@ mod fields;
 mod formats;
 mod mix;
 mod mutator;
+mod non_finite;
 mod pipeline;
 mod random;
 mod registry;

@@ -181,3 +181,23 @@ fn a_bad_role_in_parlai_text_is_refused() {
     let message = Reader::new("", line.as_bytes()).next().unwrap().unwrap_err().to_string();
     assert!(message.contains("line 1: the role \"%bot\""), "{message}");
 }
+
+/// Each line is what Python's `json.dumps` writes.
+#[test]
+fn pythons_nan_is_kept_in_a_field_that_is_not_read() {
+    let lines = [
+        (
+            Format::OpenAi,
+            r#"{"score": NaN, "messages": [{"role": "user", "content": "\" NaN", "p": [-Infinity]}]}"#,
+        ),
+        (Format::ShareGpt, r#"{"conversations": [{"from": "human", "value": "\" NaN", "p": Infinity}]}"#),
+        (Format::Conversations, r#"{"dialog": [[{"id": "Ann", "text": "\" NaN", "p": NaN}]]}"#),
+    ];
+    for (format, line) in lines {
+        let episode = &read(line)[0];
+        assert_eq!(episode[0].text, "\" NaN");
+        let mut out = Vec::new();
+        Writer::new(format).write(episode, &mut out);
+        assert_eq!(String::from_utf8(out).unwrap().trim_end(), line);
+    }
+}

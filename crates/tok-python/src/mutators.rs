@@ -203,7 +203,7 @@ pub fn read(
 ) -> PyResult<Episodes> {
     let format = format.map(str::parse::<Format>).transpose().map_err(of_mutators)?;
     let mut options = Options::default();
-    options.encoding = encoding.parse().map_err(of_corpus)?;
+    options.encoding = encoding.parse().map_err(invalid)?;
     options.lossy = lossy;
     options.max_line_bytes = max_line_bytes.unwrap_or(options.max_line_bytes);
     let text = work::detached(py, || open_text(&path, &options).map_err(of_corpus))?;

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use tok::corpus::pack::{self, Input, Monitor, PackOptions, Phase, Progress};
-use tok::corpus::{Error, Layout, Listing};
+use tok::corpus::{Error, Fault, Layout, Listing};
 
 use crate::convert::{Threads, choose, class, from_json};
 use crate::error::{invalid, of_corpus, warn};
@@ -83,7 +83,7 @@ impl Keywords {
         ];
         let layout = self.input.as_ref().map(|name| choose("input", name, layouts)).transpose()?;
         input.choose(layout, self.field.as_deref());
-        input.encoding = self.encoding.parse().map_err(of_corpus)?;
+        input.encoding = self.encoding.parse().map_err(invalid)?;
         input.lossy = self.lossy;
         input.max_line_bytes = self.max_line_bytes.unwrap_or(input.max_line_bytes);
         input.max_text_bytes = self.max_text_bytes.unwrap_or(input.max_text_bytes);
@@ -140,11 +140,7 @@ impl Packer {
             exclude: exclude.map(Patterns::into_list).unwrap_or_default(),
         };
         let Tokenizer(own) = tokenizer.get();
-        let explain = |error| match eos_id.or(own.spec().end_id()) {
-            Some(_) => of_corpus(error),
-            None => invalid(format!("{error} (the argument `eos_id`)")),
-        };
-        let packer = work::detached(py, || tok::packer(own, keywords.options()?).map_err(explain))?;
+        let packer = work::detached(py, || tok::packer(own, keywords.options()?).map_err(of_corpus))?;
         Ok(Self { packer: Arc::new(packer), arguments: ((tokenizer,), keywords) })
     }
 
@@ -253,14 +249,12 @@ fn to_path<'py>(py: Python<'py>, input: &Input) -> PyResult<Bound<'py, PyAny>> {
 
 /// Adds the keywords that get past an error.
 fn with_advice(error: Error) -> PyErr {
-    let advice = match error {
-        Error::NoColumn { .. } => {
-            r#"field="NAME" reads a column, and input="text" reads the file as one document"#
-        }
-        Error::AmbiguousQuotes { .. } => {
+    let advice = match error.fault() {
+        Fault::NoColumn => r#"field="NAME" reads a column, and input="text" reads the file as one document"#,
+        Fault::AmbiguousQuotes => {
             r#"input="plain-tsv" keeps such quotes, and input="csv" takes them for quoting"#
         }
-        Error::LooksLikeRecords { .. } => {
+        Fault::LooksLikeJsonLines | Fault::LooksLikeJsonArray => {
             r#"input="jsonl" reads a record on each line, and input="text" one document"#
         }
         _ => return of_corpus(error),

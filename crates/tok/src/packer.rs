@@ -25,8 +25,8 @@ use crate::{EncodeOptions, Tokenizer};
 ///
 /// # Errors
 ///
-/// [`Error::Options`] if the tokenizer has a custom stage, if neither it nor `options` has an end id, or if an
-/// option is out of range.
+/// [`Error::NoEndToken`] if neither the tokenizer nor `options` has an end id. [`Error::Options`] if the tokenizer has
+/// a custom stage, or an option is out of range.
 pub fn packer(tokenizer: &Tokenizer, options: PackOptions) -> Result<Packer, Error> {
     let fingerprint = tok_formats::fingerprint(tokenizer).map_err(|error| {
         Error::Options(format!("{error}; implement `Encoder` for it, with a fingerprint of your own"))

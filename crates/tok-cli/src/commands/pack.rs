@@ -84,10 +84,9 @@ pub fn run(args: Args) -> Result<()> {
     options.add_bos = !args.no_bos;
     options.input = args.input.options();
     let tokenizer = args.tokenizer.load()?;
-    let lacks_end = args.eos_id.or(tokenizer.spec().end_id()).is_none();
     let packer = tok::packer(&tokenizer, options).map_err(|error| match error {
-        tok_corpus::Error::Options(_) if lacks_end => {
-            Usage(format!("{error}\nhint: give the end id with --eos-id N"))
+        tok_corpus::Error::NoEndToken => {
+            Usage("the tokenizer has no end token: choose one with --eos-id N".into())
         }
         error => Usage(error.to_string()),
     })?;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::decode::{self, Stream};
 use crate::options::extension;
-use crate::{Encoding, Layout, Options, Reader, head};
+use crate::{Encoding, Fault, Layout, Options, Reader, head};
 
 /// As many as git looks at to tell a binary file.
 const SAMPLE_BYTES: u64 = 8000;
@@ -48,7 +48,7 @@ pub(super) fn has_field(path: &Path, options: &Options) -> bool {
     let first_block = Reader::open(path, options).ok().and_then(|mut reader| reader.next());
     match first_block {
         Some(Ok(block)) => block.documents().any(|document| document.is_ok()),
-        Some(Err(error)) => matches!(error, crate::Error::AmbiguousQuotes { .. }),
+        Some(Err(error)) => error.fault() == Fault::AmbiguousQuotes,
         None => false,
     }
 }

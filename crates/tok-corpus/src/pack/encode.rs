@@ -3,7 +3,7 @@
 use super::inputs::Item;
 use super::journal::Position;
 use super::{Dtype, Format, Packer};
-use crate::{Error, Layout};
+use crate::{Error, Fault, Layout};
 
 /// One block's documents. Its buffers are used again and again.
 #[derive(Default)]
@@ -29,12 +29,13 @@ impl Encoded {
         match block {
             Ok(block) => {
                 block.visit_from(first_line, |line, text| {
-                    let bad = |reason| Error::Record { file: block.name().to_owned(), line, reason };
+                    let bad = |reason: String| Fault::Other.in_record(block.name(), line, &reason);
                     let tokens = text.and_then(|text| self.add(packer, text).map_err(bad));
                     self.records.push((line, tokens.map_err(Box::new)));
                 });
             }
-            Err(Error::LineTooLong { line, .. }) if line < first_line && packer.options.skip_bad_lines => {}
+            Err(Error::Record { line, fault: Fault::LineTooLong, .. })
+                if line < first_line && packer.options.skip_bad_lines => {}
             Err(error) => self.records.push((0, Err(error.into()))),
         }
         self.ids.clear();

@@ -98,6 +98,6 @@ impl Folder {
     }
 
     pub fn occupied(&self, reason: String) -> Error {
-        Error::Occupied { folder: self.path.display().to_string(), reason }
+        Error::Occupied(format!("cannot pack into {}: {reason}", self.path.display()))
     }
 }

@@ -143,12 +143,7 @@ impl<'a> Inputs<'a> {
 impl PackOptions {
     /// Whether to count this error and go on. One that loses the rest of a file always stops the job.
     pub(super) fn skips(&self, error: &Error) -> bool {
-        use Error::{LineTooLong, NotUtf8, Record, TextTooLong, Undecodable};
-        self.skip_bad_lines
-            && matches!(
-                error,
-                Record { .. } | NotUtf8 { .. } | Undecodable { .. } | LineTooLong { .. } | TextTooLong { .. }
-            )
+        self.skip_bad_lines && matches!(error, Error::Record { .. })
     }
 }
 

@@ -152,7 +152,10 @@ impl Manifest {
     pub(super) fn check_not_all_skipped(&self) -> Result<(), Error> {
         let fault = |input: &InputEntry| Some(format!("{}: {}", input.path, input.first_skipped.as_ref()?));
         match self.inputs.iter().find_map(fault).filter(|_| self.total.documents == 0) {
-            Some(first) => Err(Error::AllSkipped { skipped: self.total.skipped, first }),
+            Some(first) => Err(Error::AllSkipped(format!(
+                "nothing was packed, since every record was skipped ({} in all); the first: {first}",
+                self.total.skipped
+            ))),
             None => Ok(()),
         }
     }

@@ -18,10 +18,11 @@ impl Packer {
     ///
     /// # Errors
     ///
-    /// [`Error::Options`] if there is no end id, it or a start id is outside the vocabulary, a start id is both given
-    /// and turned off, a shard has no room, or the format can't hold the ids.
+    /// [`Error::NoEndToken`] if there is no end id. [`Error::Options`] if it or a start id is outside the vocabulary, a
+    /// start id is both given and turned off, a shard has no room, or the format can't hold the ids.
     pub fn new(encoder: impl Encoder + 'static, mut options: PackOptions) -> Result<Self, Error> {
-        let settings = Settings::new(&encoder, &options).map_err(Error::Options)?;
+        let eos_id = options.eos_id.or(encoder.eos_id()).ok_or(Error::NoEndToken)?;
+        let settings = Settings::new(&encoder, &options, eos_id).map_err(Error::Options)?;
         options.input.skips_bad_records = options.skip_bad_lines;
         Ok(Self { encoder: Arc::new(encoder), options, settings })
     }

@@ -57,11 +57,9 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub(super) fn new(encoder: &impl Encoder, options: &PackOptions) -> Result<Self, String> {
+    pub(super) fn new(encoder: &impl Encoder, options: &PackOptions, eos_id: u32) -> Result<Self, String> {
         let &PackOptions { format, shard_tokens, shuffle, split_special_tokens, ref input, .. } = options;
         let vocab_size = encoder.vocab_size() as u64;
-        let eos_id = options.eos_id.or(encoder.eos_id());
-        let eos_id = eos_id.ok_or("the tokenizer has no end token: choose one with `eos_id`")?;
         let start_ids = match (options.add_bos, options.bos_id) {
             (true, Some(id)) => vec![id],
             (true, None) => encoder.start_ids(),

@@ -108,7 +108,7 @@ impl Shards {
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfRange`] if there is no such document, and [`Error::Unreadable`] or [`Error::Io`] if its shard
+    /// [`Error::Options`] if there is no such document, and [`Error::Unreadable`] or [`Error::Io`] if its shard
     /// is damaged.
     pub fn document(&self, index: u64) -> Result<Vec<u32>, Error> {
         self.ids(self.locate(index)?)
@@ -132,7 +132,7 @@ impl Shards {
         let Inner { manifest, shards } = &*self.0;
         let shard = shards.get(shards.partition_point(|shard| shard.documents.end <= index));
         let Opened { index: file, documents, tokens, .. } =
-            shard.ok_or(Error::OutOfRange { index, len: self.len() })?;
+            shard.ok_or_else(|| out_of_range(index, self.len()))?;
         let (table, unit) = match manifest.settings.format {
             Format::Npy => (NPY_HEADER as u64, 1),
             Format::Megatron => (
@@ -209,12 +209,16 @@ impl Windows {
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfRange`] if there is no such window, and [`Error::Io`] if a shard can't be read.
+    /// [`Error::Options`] if there is no such window, and [`Error::Io`] if a shard can't be read.
     pub fn get(&self, index: u64) -> Result<Vec<u32>, Error> {
         if index >= self.len() {
-            return Err(Error::OutOfRange { index, len: self.len() });
+            return Err(out_of_range(index, self.len()));
         }
         let start = index * self.stride.get();
         self.shards.ids(start..start + self.length)
     }
+}
+
+fn out_of_range(index: u64, len: u64) -> Error {
+    Error::Options(format!("the index {index} is out of range, since there are {len}"))
 }

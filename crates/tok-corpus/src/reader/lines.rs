@@ -12,7 +12,7 @@ impl Reader {
     pub(super) fn read_lines(&mut self, mut stream: Stream) -> Result<Option<Block>, Error> {
         let mut bytes = std::mem::take(&mut self.partial);
         self.buffer.resize(BLOCK_BYTES, 0);
-        let (name, limit) = (&self.origin.name, self.origin.options.max_line_bytes);
+        let (name, limit) = (&self.input.name, self.input.options.max_line_bytes);
         let limit = if self.cut == Cut::Character { usize::MAX } else { limit };
         // What follows a line that was too long may hold whole lines.
         let mut last_end = memrchr2(b'\n', b'\r', &bytes);
@@ -34,8 +34,8 @@ impl Reader {
             }
             if is_too_long {
                 self.partial = fresh.to_vec();
-                self.stream = self.origin.options.skips_bad_records.then_some(stream);
-                return Err(Error::LineTooLong { file: name.clone(), line, limit });
+                self.stream = self.input.options.skips_bad_records.then_some(stream);
+                return Err(Error::line_too_long(name, line, limit));
             }
             last_end = memrchr2(b'\n', b'\r', fresh).map(|end| bytes.len() + end);
             bytes.try_reserve(fresh.len()).map_err(|error| Error::io(name, error.into()))?;

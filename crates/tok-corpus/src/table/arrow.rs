@@ -17,7 +17,7 @@ use arrow_ipc::reader::{read_dictionary, read_footer_length, read_record_batch};
 use arrow_ipc::{root_as_footer, root_as_message};
 use arrow_schema::{DataType, Fields, Schema};
 
-use super::{Cell, Column, Fault, no_column, not_strings};
+use super::{Cell, Column, Failure, no_column, not_strings};
 use crate::decode::ARROW_FILE;
 
 pub(super) struct ArrowColumn {
@@ -31,7 +31,7 @@ pub(super) struct ArrowColumn {
 }
 
 impl ArrowColumn {
-    pub fn open(file: File, name: &str) -> Result<Self, Fault> {
+    pub fn open(file: File, name: &str) -> Result<Self, Failure> {
         let mut messages = Messages { file_bytes: file.metadata()?.len(), file, next: 0, listed: None };
         let schema = messages.schema()?;
         let columns = leaves(schema.fields());
@@ -52,7 +52,7 @@ impl ArrowColumn {
         })
     }
 
-    fn next_batch(&mut self) -> Result<Option<Batch>, Fault> {
+    fn next_batch(&mut self) -> Result<Option<Batch>, Failure> {
         while let Some((header, body)) = self.messages.next()? {
             let message = root_as_message(&header).map_err(damaged)?;
             let version = message.version();
@@ -72,7 +72,7 @@ impl ArrowColumn {
 }
 
 impl Column for ArrowColumn {
-    fn next(&mut self) -> Result<Option<Cell<'_>>, Fault> {
+    fn next(&mut self) -> Result<Option<Cell<'_>>, Failure> {
         while self.batch.as_ref().is_none_or(|batch| self.next_row == batch.rows) {
             // One batch is freed before the next is read.
             self.batch = None;
@@ -175,7 +175,7 @@ struct Messages {
 }
 
 impl Messages {
-    fn schema(&mut self) -> Result<Schema, Fault> {
+    fn schema(&mut self) -> Result<Schema, Failure> {
         let is_file = self.take(ARROW_FILE.len() as u64)? == ARROW_FILE;
         self.next = 0;
         if is_file {
@@ -187,7 +187,7 @@ impl Messages {
     }
 
     /// The footer is followed by its length and the format's mark.
-    fn footer(&mut self) -> Result<Schema, Fault> {
+    fn footer(&mut self) -> Result<Schema, Failure> {
         let end = self.file_bytes.saturating_sub(10);
         self.next = end;
         let length = read_footer_length(self.take(10)?[..].try_into()?).map_err(damaged)? as u64;
@@ -201,7 +201,7 @@ impl Messages {
     }
 
     /// The next message's header and body.
-    fn next(&mut self) -> Result<Option<(Vec<u8>, Buffer)>, Fault> {
+    fn next(&mut self) -> Result<Option<(Vec<u8>, Buffer)>, Failure> {
         if let Some(listed) = &mut self.listed {
             self.next = listed.pop_front().unwrap_or(self.file_bytes);
         }
@@ -224,11 +224,11 @@ impl Messages {
         Ok(Some((header, Buffer::from_vec(self.take(body_bytes as u64)?))))
     }
 
-    fn take_length(&mut self) -> Result<u32, Fault> {
+    fn take_length(&mut self) -> Result<u32, Failure> {
         Ok(u32::from_le_bytes(self.take(4)?[..].try_into()?))
     }
 
-    fn take(&mut self, length: u64) -> Result<Vec<u8>, Fault> {
+    fn take(&mut self, length: u64) -> Result<Vec<u8>, Failure> {
         if length > self.file_bytes.saturating_sub(self.next) {
             return Err(damaged("it is cut short"));
         }
@@ -242,6 +242,6 @@ impl Messages {
     }
 }
 
-fn damaged(reason: impl std::fmt::Display) -> Fault {
+fn damaged(reason: impl std::fmt::Display) -> Failure {
     format!("damaged Arrow: {}", reason.to_string().trim_end()).into()
 }

@@ -19,6 +19,17 @@ const PAGE_OVERHEAD: u64 = 64 << 10;
 /// A page that needs less memory than this isn't worth asking about.
 const LARGE: u64 = 8 << 20;
 
+#[derive(Debug, thiserror::Error)]
+#[error("a value is longer than the limit of {0} bytes")]
+pub(super) struct ValueTooLong(usize);
+
+impl ValueTooLong {
+    /// Finds it again in the error that the parquet crate passes on.
+    pub fn behind(failure: &super::Failure) -> Option<&Self> {
+        failure.source()?.downcast_ref()
+    }
+}
+
 /// A file of which only pages are read.
 pub(super) struct CheckedPages {
     pub file: File,
@@ -27,20 +38,24 @@ pub(super) struct CheckedPages {
 }
 
 impl CheckedPages {
-    fn check(&self, Header { kind, unpacked, packed, values }: Header) -> Result<(), String> {
+    fn check(&self, Header { kind, unpacked, packed, values }: Header) -> Result<()> {
         let limit = self.longest_value;
         let most = (limit as u64).saturating_add(VALUE_OVERHEAD).saturating_mul(values);
         if unpacked > most.saturating_add(PAGE_OVERHEAD) {
-            return Err(format!("a value is longer than the limit of {limit} bytes"));
+            return Err(ParquetError::External(Box::new(ValueTooLong(limit))));
         }
         // Each value of a dictionary starts with its length in four bytes.
         let entries = if kind == DICTIONARY { values } else { 0 };
         if entries > unpacked / 4 {
-            return Err(format!("damaged Parquet: a page of {unpacked} bytes claims {entries} values"));
+            return Err(ParquetError::General(format!(
+                "damaged Parquet: a page of {unpacked} bytes claims {entries} values"
+            )));
         }
         let needed = packed + unpacked + entries * size_of::<ByteArray>() as u64;
         if needed > LARGE && !is_available(needed) {
-            return Err(format!("there isn't enough memory to unpack a page of {unpacked} bytes"));
+            return Err(ParquetError::General(format!(
+                "there isn't enough memory to unpack a page of {unpacked} bytes"
+            )));
         }
         Ok(())
     }
@@ -58,7 +73,7 @@ impl ChunkReader for CheckedPages {
     fn get_read(&self, start: u64) -> Result<Self::T> {
         let mut reader = self.file.get_read(start)?;
         if let Some(header) = Header::parse(reader.fill_buf()?) {
-            self.check(header).map_err(ParquetError::General)?;
+            self.check(header)?;
         }
         Ok(reader)
     }

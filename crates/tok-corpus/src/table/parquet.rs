@@ -10,7 +10,7 @@ use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::pages::CheckedPages;
-use super::{Cell, Column, Fault, no_column, not_strings};
+use super::{Cell, Column, Failure, no_column, not_strings};
 use crate::Options;
 
 /// Rows to ask for at once. Each keeps its page in memory, and a long text may have a page to itself.
@@ -43,7 +43,7 @@ struct Step {
 }
 
 impl ParquetColumn {
-    pub fn open(file: File, options: &Options) -> Result<Self, Fault> {
+    pub fn open(file: File, options: &Options) -> Result<Self, Failure> {
         let file_bytes = file.metadata()?.len();
         let metadata = ParquetMetaDataReader::new().parse_and_finish(&file)?;
         let index = find_column(&metadata, &options.field)?;
@@ -64,7 +64,7 @@ impl ParquetColumn {
     }
 
     /// Decodes a few more rows. Returns whether there were any.
-    fn take_step(&mut self) -> Result<bool, Fault> {
+    fn take_step(&mut self) -> Result<bool, Failure> {
         let Step { rows, levels, values, next_row, next_value } = &mut self.step;
         (*rows, *next_row, *next_value) = (0, 0, 0);
         levels.clear();
@@ -85,7 +85,7 @@ impl ParquetColumn {
         }
     }
 
-    fn check_row_count(&self) -> Result<(), Fault> {
+    fn check_row_count(&self) -> Result<(), Failure> {
         let stated: i128 = self.metadata.row_groups().iter().map(|group| i128::from(group.num_rows())).sum();
         if i128::from(self.rows_read) != stated {
             return Err(
@@ -97,7 +97,7 @@ impl ParquetColumn {
 }
 
 impl Column for ParquetColumn {
-    fn next(&mut self) -> Result<Option<Cell<'_>>, Fault> {
+    fn next(&mut self) -> Result<Option<Cell<'_>>, Failure> {
         if self.step.next_row == self.step.rows && !self.take_step()? {
             return self.check_row_count().map(|()| None);
         }
@@ -118,7 +118,7 @@ impl Column for ParquetColumn {
 }
 
 /// The index of the column, or why it can't be read. A struct's field is named as in `meta.text`.
-fn find_column(metadata: &ParquetMetaData, name: &str) -> Result<usize, Fault> {
+fn find_column(metadata: &ParquetMetaData, name: &str) -> Result<usize, Failure> {
     let columns = metadata.file_metadata().schema_descr().columns();
     let names: Vec<String> = columns.iter().map(|column| column.path().string()).collect();
     let index = names.iter().position(|known| known == name).ok_or_else(|| no_column(name, &names))?;

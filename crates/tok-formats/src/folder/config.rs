@@ -52,7 +52,8 @@ impl Config {
 
     pub(super) fn parse(folder: &Path, name: &'static str, text: Option<String>) -> Result<Self, Error> {
         let path = folder.join(name);
-        let fields = text.as_deref().map(|text| json::parse(&finite(text))).transpose().in_file(&path)?;
+        let nullified = text.as_deref().and_then(tok_files::nullify_non_finite);
+        let fields = nullified.as_deref().or(text.as_deref()).map(json::parse).transpose().in_file(&path)?;
         Ok(Self { name, path, text, fields: fields.unwrap_or_default() })
     }
 
@@ -99,22 +100,4 @@ pub(super) fn is_there(path: &Path) -> bool {
 
 pub(super) fn optional(path: &Path) -> Result<Option<String>, Error> {
     is_there(path).then(|| text::read_text(path)).transpose()
-}
-
-/// Python writes `NaN` and `Infinity`, which JSON lacks. Here they become `null`.
-fn finite(mut text: &str) -> String {
-    let (mut out, mut in_string, mut is_escaped) = (String::with_capacity(text.len()), false, false);
-    while let Some(c) = text.chars().next() {
-        let mut words = ["NaN", "Infinity", "-Infinity"].into_iter().filter(|_| !in_string);
-        if let Some(rest) = words.find_map(|word| text.strip_prefix(word)) {
-            out.push_str("null");
-            text = rest;
-            continue;
-        }
-        in_string ^= c == '"' && !is_escaped;
-        is_escaped = c == '\\' && !is_escaped;
-        out.push(c);
-        text = &text[c.len_utf8()..];
-    }
-    out
 }

@@ -69,7 +69,7 @@ impl Dictionary {
     /// Lines such as `read(2) R IY1 D # a comment`.
     fn parse(text: &str) -> Result<Self, String> {
         let mut dictionary = Self::default();
-        let lines = text.trim_start_matches('\u{FEFF}').lines().flat_map(|line| line.split('\r'));
+        let lines = text.lines().flat_map(|line| line.split('\r'));
         for (line, number) in lines.zip(1..).filter(|(line, _)| !line.starts_with(";;;")) {
             let mut cells = line.split_whitespace().take_while(|cell| !cell.starts_with('#'));
             let Some(word) = cells.next().and_then(|word| word.split('(').next()).map(words::key) else {

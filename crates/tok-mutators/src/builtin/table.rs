@@ -26,7 +26,7 @@ impl Table {
 
     /// Rows with the same key add up.
     pub fn parse(text: &str) -> Result<Self, String> {
-        let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let mut table = Self { rows: HashMap::new(), longest: 0 };
         for (line, cells) in columns::choose(rows::read(&text)?)? {
             let mut cells = cells.iter().filter(|cell| !cell.is_empty());

@@ -4,7 +4,6 @@ use std::collections::{BTreeSet, VecDeque};
 
 use super::objects;
 use crate::example::Message;
-use crate::fields::Object;
 use crate::{Fields, Value};
 
 /// Turns ShareGPT's `function_call` messages into such calls. If `strict`, the calls that the messages already have
@@ -40,6 +39,10 @@ pub fn convert(messages: &mut [Message], strict: bool) {
     }
 }
 
+fn object(value: &Value) -> Option<Fields> {
+    Fields::parse(value.as_json()?).ok()
+}
+
 fn id_of(fields: &Fields, key: &str) -> Option<String> {
     fields.get(key).filter(|id| !id.is_null()).map(Value::to_string)
 }
@@ -52,7 +55,7 @@ fn calls_of(message: &Message) -> Option<Vec<Fields>> {
 fn take_spelled_calls(message: &mut Message) -> Option<Vec<Fields>> {
     let text = message.content.as_ref()?.as_str().filter(|_| message.role == "function_call")?;
     let value = Value::from_json(text)?;
-    let calls = value.parse().map(|Object(call)| vec![call]).or_else(|| objects::list(&value).ok())?;
+    let calls = object(&value).map(|call| vec![call]).or_else(|| objects::list(&value).ok())?;
     (message.role, message.content) = ("assistant".to_owned(), Some("".into()));
     Some(calls)
 }
@@ -64,7 +67,7 @@ fn complete(mut call: Fields, id: String) -> Fields {
         let function = std::mem::take(&mut call).into();
         call.0 = vec![("type".to_owned(), "function".into()), ("function".to_owned(), function)];
     }
-    if let Some(Object(mut function)) = call.get("function").and_then(Value::parse) {
+    if let Some(mut function) = call.get("function").and_then(object) {
         if let Some(arguments) = function.get("arguments").filter(|value| value.as_json().is_some()) {
             function
                 .set("arguments", if arguments.is_null() { "{}".to_owned() } else { arguments.to_string() });

@@ -1,10 +1,8 @@
 //! ParlAI Conversations: speakers with any names take turns, and the context stands for the system prompt.
 
-use serde_json::value::RawValue;
-
 use super::{Notes, objects};
 use crate::example::{Header, Message};
-use crate::{Fields, Value};
+use crate::{Fields, Value, non_finite};
 
 /// The field that gives a turn's role where its `id` and its place don't.
 const ROLE: &str = "chat_role";
@@ -76,8 +74,9 @@ pub fn read(list: &Value, header: &mut Header) -> Result<Vec<Message>, String> {
         }
         header.fields.remove("context");
     }
-    for group in list.parse::<Vec<&RawValue>>().ok_or("expected a list of lists of turns")? {
-        let turns = objects::list(&Value::json(group.get().to_owned()))?;
+    let groups = list.as_json().and_then(|json| non_finite::items(json).ok());
+    for group in groups.ok_or("expected a list of lists of turns")? {
+        let turns = objects::list(&Value::json(group.to_owned()))?;
         header.shape.groups.push(turns.len());
         for turn in turns {
             all.push(speakers.read(turn, None)?);

@@ -2,14 +2,12 @@
 
 use super::format::Notes;
 use crate::example::Message;
-use crate::fields::Object;
 use crate::{Fields, Value};
 
 /// The objects of a JSON list.
 pub fn list(list: &Value) -> Result<Vec<Fields>, String> {
     let json = list.as_json().ok_or("expected a list, and found a string")?;
-    let objects: Vec<Object> = serde_json::from_str(json).map_err(|error| cause(&error))?;
-    Ok(objects.into_iter().map(|Object(fields)| fields).collect())
+    Fields::parse_list(json).map_err(|error| cause(&error))
 }
 
 /// A list's messages, given the keys of the role and the content.

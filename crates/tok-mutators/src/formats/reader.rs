@@ -4,8 +4,7 @@ use std::io::{self, BufRead};
 
 use super::frames::Frames;
 use super::{Format, parlai, record};
-use crate::fields::Object;
-use crate::{Episode, Error};
+use crate::{Episode, Error, Fields};
 
 /// The episodes of a stream of UTF-8 text, whose format is told by its content.
 ///
@@ -107,7 +106,7 @@ impl<R: BufRead> Reader<R> {
         if self.format == Some(Format::Parlai) {
             return parlai::read(text, &mut self.open, &mut self.done);
         }
-        let Object(fields) = serde_json::from_str(text).map_err(|error| {
+        let fields = Fields::parse(text).map_err(|error| {
             self.frames.line += error.line().saturating_sub(1) as u64;
             format!("not valid JSON at column {}: {}", error.column(), record::cause(&error))
         })?;

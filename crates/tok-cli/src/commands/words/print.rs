@@ -92,7 +92,11 @@ impl Printer {
                 match stretches.as_mut()?.next() {
                     Some(Ok(text)) if pending.len() + text.len() <= limit => pending += &text,
                     Some(fault) => {
-                        let too_long = tok_corpus::Error::TextTooLong { file: name.to_string(), limit };
+                        let message = format!(
+                            "{name}: a stretch with no place to cut it is longer than the limit of {limit} bytes"
+                        );
+                        let too_long =
+                            tok_corpus::Error::Unreadable { fault: tok_corpus::Fault::TextTooLong, message };
                         (stretches, pending) = (None, String::new());
                         return Some(Err(fault.err().unwrap_or(too_long).into()));
                     }
