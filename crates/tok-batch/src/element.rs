@@ -35,7 +35,7 @@ pub(crate) fn check<T: Element>(values: &[u32]) -> Result<(), Error> {
     if T::MAX < u32::MAX
         && let Some(&value) = values.iter().max().filter(|&&value| value > T::MAX)
     {
-        return Err(Error::ValueTooLarge { value: value.into(), element: T::NAME });
+        return Err(Error::TooLarge(format!("the value {value} doesn't fit in {}: use i64", T::NAME)));
     }
     Ok(())
 }
@@ -46,7 +46,7 @@ pub(crate) fn reserve<T: Element>(buffer: &mut Vec<T>, rows: usize, width: usize
     let cells = rows.checked_mul(width).filter(|_| width <= T::MAX as usize);
     cells
         .and_then(|cells| buffer.try_reserve(cells.saturating_sub(buffer.len())).ok())
-        .ok_or(Error::TooManyCells { rows, width })
+        .ok_or_else(|| Error::too_many_cells(rows, width))
 }
 
 /// Converts a checked value.

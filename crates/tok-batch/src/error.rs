@@ -5,87 +5,66 @@
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's message explains its fields")]
 pub enum Error {
-    /// A window reaches past the last row.
-    #[error("a window of {count} rows from row {start} ends past the {rows} rows")]
-    WindowPastRows { start: usize, count: usize, rows: usize },
-    /// A window reaches past the last entry of `order`.
-    #[error("a window of {count} rows from entry {start} ends past the {entries} entries of the order")]
-    WindowPastOrder { start: usize, count: usize, entries: usize },
-    /// An entry of `order` names no row.
-    #[error("entry {entry} of the order is {row}, but there are only {rows} rows")]
-    OrderOutsideRows { entry: usize, row: usize, rows: usize },
-    /// The rectangle can't be allocated.
-    #[error("{rows} rows of width {width} are more cells than one buffer can hold")]
-    TooManyCells { rows: usize, width: usize },
-    /// A value doesn't fit the chosen [`Element`](crate::Element).
-    #[error("the value {value} doesn't fit in {element}: use i64")]
-    ValueTooLarge { value: u64, element: &'static str },
-    /// A row is longer than a fixed width.
-    #[error("row {row} has {length} tokens, more than the fixed width of {width}: truncate it first")]
-    RowTooWide { row: usize, length: usize, width: usize },
-    /// A row's type ids and ids differ in number.
-    #[error("row {row} has {ids} ids but {type_ids} type ids")]
-    TypeIdCount { row: usize, ids: usize, type_ids: usize },
-    /// A row exceeds the token budget even in a window of its own.
-    #[error(
-        "row {row} alone takes {width} cells, over the budget of {budget}: truncate it or raise the budget"
-    )]
-    RowOverBudget { row: usize, width: usize, budget: usize },
-    /// There isn't exactly one result for each row of a plan.
-    #[error("got {results} results for a plan of {rows} rows")]
-    ResultCount { results: usize, rows: usize },
-    /// The template alone is longer than the maximum length.
-    #[error("the maximum length of {max_length} is less than the template's {special} special tokens")]
-    MaxLengthTooSmall { max_length: usize, special: usize },
-    /// Overflow windows would never advance.
-    #[error(
-        "a stride of {stride} must be less than the {room} tokens of a sequence that fit in a window: \
-         lower the stride or raise the maximum length"
-    )]
-    StrideTooLarge { stride: usize, room: usize },
-    /// The input is too long, and the caller asked for no cutting.
-    #[error("the input has {length} tokens, more than the maximum length of {max_length}")]
-    TooLong { length: usize, max_length: usize },
-    /// The only sequence that may be cut is too short to make the input fit.
-    #[error("{excess} tokens must go, but only the {which} sequence may be cut and it has {length}")]
-    CannotCut { which: &'static str, length: usize, excess: usize },
+    /// An option is out of range, or can't work with the template.
+    #[error("{0}")]
+    InvalidOption(String),
+    /// A call's arguments don't fit each other, as when a window ends past the rows or a tensor has the wrong shape.
+    #[error("{0}")]
+    Mismatch(String),
+    /// A rectangle can't be allocated, or a value doesn't fit the chosen [`Element`](crate::Element).
+    #[error("{0}")]
+    TooLarge(String),
+    /// A row is longer than a fixed width, or is over the token budget even in a window of its own.
+    #[error("row {row} {reason}")]
+    RowTooLong { row: usize, reason: String },
+    /// An input is over the maximum length, and may not be cut enough to fit.
+    #[error("{0}")]
+    TooLong(String),
     /// The uid belongs to a request that is waiting, running, or finished but not yet collected.
-    #[error("the uid {uid} is already in use")]
-    DuplicateUid { uid: u64 },
-    /// There is nothing to continue.
-    #[error("the prompt is empty")]
-    EmptyPrompt,
+    #[error("the uid {0} is already in use")]
+    DuplicateUid(u64),
     /// The prompt exceeds the request's maximum length or the model's.
     #[error("the prompt has {length} tokens, more than the maximum length of {max_length}")]
     PromptTooLong { length: usize, max_length: usize },
-    /// The prompt holds an id that the model doesn't have.
-    #[error("the prompt holds the id {id}, but the model's vocabulary has {vocab_size} tokens")]
-    UnknownToken { id: u32, vocab_size: usize },
-    /// The request could never be admitted.
-    #[error("the request alone may grow to {cells} tokens, over the budget of {budget}")]
-    RequestOverBudget { cells: usize, budget: usize },
+    /// A request is empty, holds an id that the model doesn't have, or could never be admitted.
+    #[error("{0}")]
+    InvalidRequest(String),
     /// The model failed on this request, or gave logits that aren't numbers.
-    #[error("the model failed: {reason}")]
-    Model { reason: String },
-    /// A tensor doesn't fit the batch.
-    #[error("{what} has shape {found:?}, but should have {expected:?}")]
-    Shape { what: &'static str, found: Vec<usize>, expected: Vec<usize> },
-    /// An option is out of range.
-    #[error("{name} is {value}, but must be {expected}")]
-    InvalidOption { name: &'static str, value: String, expected: &'static str },
+    #[error("the model failed: {0}")]
+    Model(String),
     /// A hook on a request's logits failed, or left no token to choose.
-    #[error("the logits can't be adjusted: {reason}")]
-    Hook { reason: String },
+    #[error("the logits can't be adjusted: {0}")]
+    Hook(String),
+}
+
+impl Error {
+    pub(crate) fn too_many_cells(rows: usize, width: usize) -> Self {
+        Self::TooLarge(format!("{rows} rows of width {width} are more cells than one buffer can hold"))
+    }
+
+    pub(crate) fn empty_prompt() -> Self {
+        Self::InvalidRequest("the prompt is empty".into())
+    }
+
+    pub(crate) fn unknown_token(id: u32, vocab_size: usize) -> Self {
+        Self::InvalidRequest(format!(
+            "the prompt holds the id {id}, but the model's vocabulary has {vocab_size} tokens"
+        ))
+    }
 }
 
 /// Refuses the option `name` unless `valid`.
 pub(crate) fn require(
     valid: bool,
     name: &'static str,
-    value: impl ToString,
+    value: impl std::fmt::Display,
     expected: &'static str,
 ) -> Result<(), Error> {
-    if valid { Ok(()) } else { Err(Error::InvalidOption { name, value: value.to_string(), expected }) }
+    if valid {
+        Ok(())
+    } else {
+        Err(Error::InvalidOption(format!("{name} is {value}, but must be {expected}")))
+    }
 }
 
 /// Refuses a shape other than `expected`.
@@ -93,5 +72,5 @@ pub(crate) fn require_shape(what: &'static str, found: &[usize], expected: &[usi
     if found == expected {
         return Ok(());
     }
-    Err(Error::Shape { what, found: found.to_vec(), expected: expected.to_vec() })
+    Err(Error::Mismatch(format!("{what} has shape {found:?}, but should have {expected:?}")))
 }

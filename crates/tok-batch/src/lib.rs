@@ -19,6 +19,5 @@ pub use pack::{Packed, Packing, Placement, pack};
 pub use pad::{Batch, Padding, Side, Width, pad, pad_into};
 pub use plan::{Plan, Planner};
 pub use rows::{RowSource, Rows};
-pub use stream::Windows;
 pub use template::{Part, Template};
 pub use truncate::{Overflow, PairStrategy, Truncation};

@@ -51,7 +51,13 @@ impl Width {
             }
             Self::Fixed(width) => {
                 require(width > 0, "the fixed width", width, "at least 1")?;
-                if length <= width { Ok(width) } else { Err(Error::RowTooWide { row, length, width }) }
+                if length > width {
+                    let reason = format!(
+                        "has {length} tokens, more than the fixed width of {width}: truncate it first"
+                    );
+                    return Err(Error::RowTooLong { row, reason });
+                }
+                Ok(width)
             }
         }
     }
@@ -62,7 +68,6 @@ impl Width {
 #[must_use]
 pub struct Padding {
     id: u32,
-    type_id: u32,
     side: Side,
     width: Width,
     type_ids: bool,
@@ -72,14 +77,7 @@ pub struct Padding {
 impl Padding {
     /// Pads with `id` on the right, to the window's longest row.
     pub fn new(id: u32) -> Self {
-        Self {
-            id,
-            type_id: 0,
-            side: Side::Right,
-            width: Width::Longest,
-            type_ids: false,
-            position_ids: false,
-        }
+        Self { id, side: Side::Right, width: Width::Longest, type_ids: false, position_ids: false }
     }
 
     /// Where the padding goes. Generation wants [`Side::Left`].
@@ -95,11 +93,6 @@ impl Padding {
     /// Whether to fill [`Batch::type_ids`].
     pub fn type_ids(self, type_ids: bool) -> Self {
         Self { type_ids, ..self }
-    }
-
-    /// The type id of a padded cell, 0 by default.
-    pub fn pad_type_id(self, type_id: u32) -> Self {
-        Self { type_id, ..self }
     }
 
     /// Whether to fill [`Batch::position_ids`].
@@ -120,7 +113,7 @@ pub struct Batch<T = i64> {
     pub input_ids: Vec<T>,
     /// 1 for a token and 0 for padding.
     pub attention_mask: Vec<T>,
-    /// The type ids. Empty unless asked for.
+    /// The type ids, with 0 for padding. Empty unless asked for.
     pub type_ids: Vec<T>,
     /// Each token's place in its own row, and 0 for padding. Empty unless asked for.
     pub position_ids: Vec<T>,
@@ -192,7 +185,7 @@ pub fn pad_into<T: Element>(
     ];
     for (buffer, wanted) in &mut buffers {
         element::reserve(buffer, if *wanted { count } else { 0 }, width)
-            .map_err(|_| Error::TooManyCells { rows: count, width })?;
+            .map_err(|_| Error::too_many_cells(count, width))?;
     }
     buffers.into_iter().for_each(|(buffer, _)| buffer.clear());
     batch.lengths.clear();
@@ -205,8 +198,8 @@ pub fn pad_into<T: Element>(
         write(&mut batch.attention_mask, margins, 0, repeat_n(1, ids.len()));
         if padding.type_ids {
             match rows.type_ids(row) {
-                Some(types) => write(&mut batch.type_ids, margins, padding.type_id, types.iter().copied()),
-                None => write(&mut batch.type_ids, margins, padding.type_id, repeat_n(0, ids.len())),
+                Some(types) => write(&mut batch.type_ids, margins, 0, types.iter().copied()),
+                None => write(&mut batch.type_ids, margins, 0, repeat_n(0, ids.len())),
             }
         }
         if padding.position_ids {
@@ -226,13 +219,23 @@ fn window(
 ) -> Result<impl Iterator<Item = usize> + Clone, Error> {
     let fits = |len| start.checked_add(count).is_some_and(|end| end <= len);
     match order {
-        None if !fits(rows) => return Err(Error::WindowPastRows { start, count, rows }),
+        None if !fits(rows) => {
+            return Err(Error::Mismatch(format!(
+                "a window of {count} rows from row {start} ends past the {rows} rows"
+            )));
+        }
         Some(order) if !fits(order.len()) => {
-            return Err(Error::WindowPastOrder { start, count, entries: order.len() });
+            return Err(Error::Mismatch(format!(
+                "a window of {count} rows from entry {start} ends past the {} entries of the order",
+                order.len()
+            )));
         }
         Some(order) => {
             if let Some(entry) = (start..start + count).find(|&entry| order[entry] >= rows) {
-                return Err(Error::OrderOutsideRows { entry, row: order[entry], rows });
+                return Err(Error::Mismatch(format!(
+                    "entry {entry} of the order is {}, but there are only {rows} rows",
+                    order[entry]
+                )));
             }
         }
         None => {}
@@ -246,7 +249,7 @@ fn measure<T: Element>(
     window: impl Iterator<Item = usize>,
     padding: &Padding,
 ) -> Result<usize, Error> {
-    element::check::<T>(&[padding.id, padding.type_id])?;
+    element::check::<T>(&[padding.id])?;
     let (mut longest, mut length) = (0, 0);
     for row in window {
         let ids = rows.ids(row);
@@ -256,7 +259,11 @@ fn measure<T: Element>(
         {
             element::check::<T>(types)?;
             if types.len() != ids.len() {
-                return Err(Error::TypeIdCount { row, ids: ids.len(), type_ids: types.len() });
+                return Err(Error::Mismatch(format!(
+                    "row {row} has {} ids but {} type ids",
+                    ids.len(),
+                    types.len()
+                )));
             }
         }
         if ids.len() > length {

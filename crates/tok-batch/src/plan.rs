@@ -8,7 +8,8 @@ use crate::{Error, RowSource, Width};
 /// The limits of a window, and whether to group rows by length. With no limit, all rows share one window.
 ///
 /// ```
-/// let plan = tok_batch::Planner::new().batch_size(2).group_by_length(true).plan_lengths(&[9, 2, 9, 2])?;
+/// let rows = [9, 2, 9, 2].map(|length| vec![7; length]);
+/// let plan = tok_batch::Planner::new().batch_size(2).group_by_length(true).plan(&rows)?;
 /// assert_eq!(plan.windows(), [0..2, 2..4]);
 /// assert_eq!(plan.padding_share(), 0.0);
 /// # Ok::<(), tok_batch::Error>(())
@@ -57,18 +58,14 @@ impl Planner {
     ///
     /// # Errors
     ///
-    /// As for [`plan_lengths`](Self::plan_lengths).
+    /// If a limit or the width is 0, or a row alone is over the token budget or a fixed width.
     pub fn plan(&self, rows: &(impl RowSource + ?Sized)) -> Result<Plan, Error> {
         let lengths: Vec<usize> = (0..rows.row_count()).map(|row| rows.ids(row).len()).collect();
         self.plan_lengths(&lengths)
     }
 
     /// Plans the windows of rows with these lengths.
-    ///
-    /// # Errors
-    ///
-    /// If a limit or the width is 0, or a row alone is over the token budget or a fixed width.
-    pub fn plan_lengths(&self, lengths: &[usize]) -> Result<Plan, Error> {
+    pub(crate) fn plan_lengths(&self, lengths: &[usize]) -> Result<Plan, Error> {
         self.validate()?;
         let mut order: Vec<usize> = (0..lengths.len()).collect();
         if self.group_by_length {
@@ -102,7 +99,12 @@ impl Planner {
     pub(crate) fn width_alone(&self, row: usize, length: usize) -> Result<usize, Error> {
         let width = self.width.of(row, length)?;
         match self.max_tokens {
-            Some(budget) if width > budget => Err(Error::RowOverBudget { row, width, budget }),
+            Some(budget) if width > budget => {
+                let reason = format!(
+                    "alone takes {width} cells, over the budget of {budget}: truncate it or raise the budget"
+                );
+                Err(Error::RowTooLong { row, reason })
+            }
             _ => Ok(width),
         }
     }
@@ -146,10 +148,14 @@ impl Plan {
     ///
     /// # Errors
     ///
-    /// [`Error::ResultCount`] if there are more or fewer.
+    /// [`Error::Mismatch`] if there are more or fewer.
     pub fn restore<T>(&self, mut results: Vec<T>) -> Result<Vec<T>, Error> {
         if results.len() != self.order.len() {
-            return Err(Error::ResultCount { results: results.len(), rows: self.order.len() });
+            return Err(Error::Mismatch(format!(
+                "got {} results for a plan of {} rows",
+                results.len(),
+                self.order.len()
+            )));
         }
         let mut homes = self.order.clone();
         for place in 0..homes.len() {

@@ -116,14 +116,6 @@ impl Rows {
         self.inputs += other.inputs;
     }
 
-    /// Removes all rows and keeps the memory.
-    pub fn clear(&mut self) {
-        self.ids.clear();
-        self.type_ids.clear();
-        self.rows.clear();
-        self.inputs = 0;
-    }
-
     #[inline]
     fn range(&self, row: usize) -> Range<usize> {
         row.checked_sub(1).map_or(0, |before| self.rows[before].end)..self.rows[row].end

@@ -6,6 +6,9 @@ use std::iter::{Enumerate, Fuse};
 use crate::error::require;
 use crate::{Error, Planner};
 
+/// Some rows, each with its index in the stream.
+type Window<R> = Vec<(usize, R)>;
+
 impl Planner {
     /// Cuts a stream into windows, holding at most `look_ahead` rows and grouping only among those.
     ///
@@ -25,7 +28,11 @@ impl Planner {
     /// assert_eq!(windows.next().unwrap()?, [(1, vec![4]), (3, vec![8])]);
     /// # Ok::<(), tok_batch::Error>(())
     /// ```
-    pub fn stream<I>(&self, rows: I, look_ahead: usize) -> Result<Windows<I::IntoIter>, Error>
+    pub fn stream<I>(
+        &self,
+        rows: I,
+        look_ahead: usize,
+    ) -> Result<impl Iterator<Item = Result<Window<I::Item>, Error>> + use<I>, Error>
     where
         I: IntoIterator<Item: AsRef<[u32]>>,
     {
@@ -37,12 +44,12 @@ impl Planner {
 }
 
 /// The iterator that [`Planner::stream`] returns.
-pub struct Windows<I: Iterator> {
+struct Windows<I: Iterator> {
     planner: Planner,
     rows: Fuse<Enumerate<I>>,
     look_ahead: usize,
-    held: Vec<(usize, I::Item)>,
-    ready: VecDeque<Vec<(usize, I::Item)>>,
+    held: Window<I::Item>,
+    ready: VecDeque<Window<I::Item>>,
 }
 
 impl<I: Iterator<Item: AsRef<[u32]>>> Windows<I> {
@@ -71,7 +78,7 @@ impl<I: Iterator<Item: AsRef<[u32]>>> Windows<I> {
 }
 
 impl<I: Iterator<Item: AsRef<[u32]>>> Iterator for Windows<I> {
-    type Item = Result<Vec<(usize, I::Item)>, Error>;
+    type Item = Result<Window<I::Item>, Error>;
 
     fn next(&mut self) -> Option<Self::Item> {
         if self.ready.is_empty()

@@ -96,7 +96,11 @@ impl Truncation {
     /// How many tokens of each sequence fit in one row beside `special` special tokens.
     fn keep(&self, lengths: [usize; 2], special: usize) -> Result<[usize; 2], Error> {
         let (max_length, [first, second]) = (self.max_length, lengths);
-        let room = max_length.checked_sub(special).ok_or(Error::MaxLengthTooSmall { max_length, special })?;
+        let room = max_length.checked_sub(special).ok_or_else(|| {
+            Error::InvalidOption(format!(
+                "the maximum length of {max_length} is less than the template's {special} special tokens"
+            ))
+        })?;
         // Options that can't work fail on the first input, rather than on the first long one.
         self.check_stride(room)?;
         let excess = (first + second).saturating_sub(room);
@@ -104,13 +108,18 @@ impl Truncation {
             return Ok(lengths);
         }
         if self.overflow == Overflow::Refuse {
-            return Err(Error::TooLong { length: first + second + special, max_length });
+            let length = first + second + special;
+            return Err(Error::TooLong(format!(
+                "the input has {length} tokens, more than the maximum length of {max_length}"
+            )));
         }
-        let cut = |which, length: usize| {
+        let cut = |which: &str, length: usize| {
             if length > excess {
                 Ok(length - excess)
             } else {
-                Err(Error::CannotCut { which, length, excess })
+                Err(Error::TooLong(format!(
+                    "{excess} tokens must go, but only the {which} sequence may be cut and it has {length}"
+                )))
             }
         };
         let keep = match self.strategy {
@@ -132,7 +141,10 @@ impl Truncation {
 
     fn check_stride(&self, room: usize) -> Result<(), Error> {
         match self.overflow {
-            Overflow::Windows { stride } if stride >= room => Err(Error::StrideTooLarge { stride, room }),
+            Overflow::Windows { stride } if stride >= room => Err(Error::InvalidOption(format!(
+                "a stride of {stride} must be less than the {room} tokens of a sequence that fit in a window: \
+                 lower the stride or raise the maximum length"
+            ))),
             _ => Ok(()),
         }
     }

@@ -24,22 +24,42 @@ fn bad_windows_are_typed_errors_that_leave_the_buffers_alone() {
         error.unwrap_err()
     };
     let (longest, max) = (Width::Longest, usize::MAX);
-    assert_eq!(error(1, 2, None, longest), Error::WindowPastRows { start: 1, count: 2, rows: 2 });
-    assert_eq!(error(max, 2, None, longest), Error::WindowPastRows { start: max, count: 2, rows: 2 });
-    assert_eq!(error(0, 2, Some(&[0]), longest), Error::WindowPastOrder { start: 0, count: 2, entries: 1 });
-    assert_eq!(error(0, 2, Some(&[0, 2]), longest), Error::OrderOutsideRows { entry: 1, row: 2, rows: 2 });
-    assert_eq!(error(0, 2, Some(&[0, 0]), Width::Fixed(max)), Error::TooManyCells { rows: 2, width: max });
-    assert_eq!(error(1, 1, None, longest), Error::ValueTooLarge { value: u32::MAX.into(), element: "i32" });
-    assert!(matches!(error(0, 1, None, Width::MultipleOf(0)), Error::InvalidOption { .. }));
+    let mismatch = |message: &str| Error::Mismatch(message.into());
+    assert_eq!(error(1, 2, None, longest), mismatch("a window of 2 rows from row 1 ends past the 2 rows"));
+    assert_eq!(
+        error(max, 2, None, longest),
+        mismatch(&format!("a window of 2 rows from row {max} ends past the 2 rows"))
+    );
+    assert_eq!(
+        error(0, 2, Some(&[0]), longest),
+        mismatch("a window of 2 rows from entry 0 ends past the 1 entries of the order")
+    );
+    assert_eq!(
+        error(0, 2, Some(&[0, 2]), longest),
+        mismatch("entry 1 of the order is 2, but there are only 2 rows")
+    );
+    assert_eq!(
+        error(0, 2, Some(&[0, 0]), Width::Fixed(max)),
+        Error::TooLarge(format!("2 rows of width {max} are more cells than one buffer can hold"))
+    );
+    assert_eq!(
+        error(1, 1, None, longest),
+        Error::TooLarge("the value 4294967295 doesn't fit in i32: use i64".into())
+    );
+    assert!(matches!(error(0, 1, None, Width::MultipleOf(0)), Error::InvalidOption(_)));
     assert_eq!(
         pad::<i64>(&rows, 0, 2, None, &Padding::new(0).width(Width::Fixed(1))),
-        Err(Error::RowTooWide { row: 1, length: 2, width: 1 })
+        Err(Error::RowTooLong {
+            row: 1,
+            reason: "has 2 tokens, more than the fixed width of 1: truncate it first".into()
+        })
     );
 }
 
 #[test]
 fn the_padding_share_counts_every_window() {
-    let share = |planner: Planner| planner.plan_lengths(&[10, 2, 9, 3]).unwrap().padding_share();
+    let rows = [10, 2, 9, 3].map(|length| vec![7; length]);
+    let share = |planner: Planner| planner.plan(&rows).unwrap().padding_share();
     assert_eq!(share(Planner::new()), 1.0 - 24.0 / 40.0);
     assert_eq!(share(Planner::new().batch_size(2)), 1.0 - 24.0 / 38.0);
     assert_eq!(share(Planner::new().batch_size(2).group_by_length(true)), 1.0 - 24.0 / 26.0);
@@ -49,7 +69,8 @@ fn the_padding_share_counts_every_window() {
 fn a_row_over_the_budget_is_named_and_a_stream_goes_on_without_it() {
     let rows = [vec![1], vec![2; 5], vec![3]];
     let planner = Planner::new().max_tokens(4);
-    let error = Error::RowOverBudget { row: 1, width: 5, budget: 4 };
+    let reason = "alone takes 5 cells, over the budget of 4: truncate it or raise the budget".into();
+    let error = Error::RowTooLong { row: 1, reason };
     assert_eq!(planner.plan(&rows), Err(error.clone()));
     let windows: Vec<_> = planner.stream(rows, 8).unwrap().collect();
     assert_eq!(windows, [Err(error), Ok(vec![(0, vec![1]), (2, vec![3])])]);

@@ -8,8 +8,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use tok_batch::Error;
 use tok_batch::generate::{
-    BatchTensor, Beam, Config, Contrastive, Finish, HiddenLayer, Output, Policy, Request, Sampling, Search,
-    SeqBatchScheduler, SeqBatcher, Tensor, length_groups,
+    Beam, Config, Contrastive, Finish, HiddenLayer, Output, Policy, Request, Sampling, Search,
+    SeqBatchScheduler, SeqBatcher,
 };
 use toy::{COPIED, END, HIDDEN, MAX_LENGTH, Toy, VOCAB};
 
@@ -108,21 +108,6 @@ proptest! {
             prop_assert!(tokens.iter().filter(|token| token.uid == uid).map(|token| &token.id).eq(&output.0));
         }
     }
-
-    #[test]
-    fn length_groups_cost_no_more_than_any_partition(rows in vec((1..30usize, 0..3usize), 0..9), pass_cost in 0..30usize) {
-        let lengths: Vec<usize> = rows.iter().map(|row| row.0).collect();
-        let cost = |groups: &[Vec<usize>]| -> usize {
-            let cells = |group: &Vec<usize>| group.iter().map(|&row| lengths[row] * group.len() + pass_cost).max();
-            groups.iter().filter_map(cells).sum()
-        };
-        let other: Vec<Vec<_>> = (0..3).map(|group| (0..rows.len()).filter(|&row| rows[row].1 == group).collect()).collect();
-        let groups = length_groups(&lengths, pass_cost);
-        prop_assert!(cost(&groups) <= cost(&other));
-        let mut all = groups.concat();
-        all.sort();
-        prop_assert!(all.into_iter().eq(0..rows.len()));
-    }
 }
 
 #[test]
@@ -164,14 +149,18 @@ fn samples_follow_the_tempered_and_filtered_distribution() {
 #[test]
 fn bad_requests_fail_with_a_reason_and_lose_no_others() {
     let model = Toy { fails_on: Some((9, 1)), nan_on: Some((8, 1)), pass_cost: 99, ..Toy::default() };
-    let model_error = |reason: &str| Finish::Failed(Error::Model { reason: reason.into() });
+    let invalid = |reason: &str| Error::InvalidRequest(reason.into());
+    let model_error = |reason: &str| Finish::Failed(Error::Model(reason.into()));
     let cases = [
-        (Request::new([]), Finish::Failed(Error::EmptyPrompt)),
+        (Request::new([]), Finish::Failed(invalid("the prompt is empty"))),
         (Request::new([1; 25]), Finish::Failed(Error::PromptTooLong { length: 25, max_length: 24 })),
-        (Request::new([12]), Finish::Failed(Error::UnknownToken { id: 12, vocab_size: 12 })),
+        (
+            Request::new([12]),
+            Finish::Failed(invalid("the prompt holds the id 12, but the model's vocabulary has 12 tokens")),
+        ),
         (
             Request::new([1]).search(Beam::new(9)),
-            Finish::Failed(Error::RequestOverBudget { cells: 216, budget: 200 }),
+            Finish::Failed(invalid("the request alone may grow to 216 tokens, over the budget of 200")),
         ),
         (Request::new([1, 9]), model_error("out of memory")),
         (Request::new([1, 8]), model_error("its logits are NaN or infinite")),
@@ -188,7 +177,7 @@ fn bad_requests_fail_with_a_reason_and_lose_no_others() {
         [Beam::new(0).into(), Contrastive::new(2, 1.5).into(), Search::from(Sampling::new(0).top_p(0.0))]
     {
         let finish = alone(model, &Request::new([1]).search(search)).1;
-        assert!(matches!(finish, Finish::Failed(Error::InvalidOption { .. })));
+        assert!(matches!(finish, Finish::Failed(Error::InvalidOption(_))));
     }
 }
 
@@ -196,7 +185,7 @@ fn bad_requests_fail_with_a_reason_and_lose_no_others() {
 fn a_uid_is_taken_until_collected_and_a_drained_scheduler_goes_on() {
     let mut scheduler = start(Toy::default(), Config::new(), &[endless([1], 3)]);
     for _ in 0..5 {
-        assert_eq!(scheduler.add_request(0, endless([2], 9)), Err(Error::DuplicateUid { uid: 0 }));
+        assert_eq!(scheduler.add_request(0, endless([2], 9)), Err(Error::DuplicateUid(0)));
         scheduler.increment_forward(1);
     }
     let first = drain(&mut scheduler);
@@ -250,32 +239,4 @@ fn a_step_copies_no_past_column() {
     scheduler.increment_forward(1);
     // Only the new column of the two rows that were kept, in each of three layers.
     assert_eq!(COPIED.get(), 2 * 3);
-}
-
-#[test]
-fn a_batcher_moves_the_cache_with_its_rows() {
-    let keys = |cells: &[[f32; 2]]| {
-        vec![
-            Tensor::from_cells(&[1, 2, cells.len(), 1], Some(2), cells.iter().map(|cell| Some(&cell[..])))
-                .unwrap(),
-        ]
-    };
-    let mut batch = SeqBatcher::new(&[(0, Request::new([5]))]).unwrap();
-    let mut other = SeqBatcher::new(&[(1, Request::new([6]).end_tokens([8, 9]))]).unwrap();
-    batch.set_cache(keys(&[[1.0, 2.0]])).unwrap();
-    assert!(matches!(batch.add_batch(&mut other), Err(Error::Shape { .. })));
-    assert_eq!(batch.add_batch(&mut batch.clone()), Err(Error::DuplicateUid { uid: 0 }));
-    other.set_cache(keys(&[[3.0, 4.0]])).unwrap();
-    other.push_column(&[7], keys(&[[5.0, 6.0]])).unwrap();
-
-    batch.add_batch(&mut other).unwrap();
-    assert_eq!(batch.state().mask.to_dense(), [0, 1, 1, 1]);
-    assert_eq!(batch.state().cache[0].shape(), [2, 2, 2, 1]);
-    assert_eq!(batch.state().cache[0].to_dense(), [0.0, 1.0, 0.0, 2.0, 3.0, 5.0, 4.0, 6.0]);
-
-    batch.exit_criteria(&[Some(9), Some(9)]);
-    let outputs: Vec<_> =
-        batch.collect_and_trim().into_iter().map(|out| (out.uid, out.ids, out.finish)).collect();
-    assert_eq!(outputs, [(1, vec![7, 9], Finish::Eos)]);
-    assert_eq!(batch.state().cache, keys(&[[1.0, 2.0]]));
 }

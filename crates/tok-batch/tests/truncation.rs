@@ -64,14 +64,21 @@ fn bert(ids: &[u32], truncation: Truncation) -> Result<Rows, Error> {
 #[test]
 fn impossible_limits_say_why() {
     let error = |truncation| bert(&[1, 2, 3], truncation).unwrap_err();
-    assert_eq!(error(Truncation::new(1)), Error::MaxLengthTooSmall { max_length: 1, special: 2 });
+    assert_eq!(
+        error(Truncation::new(1)),
+        Error::InvalidOption("the maximum length of 1 is less than the template's 2 special tokens".into())
+    );
     assert_eq!(
         error(Truncation::new(6).overflow(Overflow::Windows { stride: 4 })),
-        Error::StrideTooLarge { stride: 4, room: 4 }
+        Error::InvalidOption(
+            "a stride of 4 must be less than the 4 tokens of a sequence that fit in a window: \
+             lower the stride or raise the maximum length"
+                .into()
+        )
     );
     assert_eq!(
         error(Truncation::new(4).overflow(Overflow::Refuse)),
-        Error::TooLong { length: 5, max_length: 4 }
+        Error::TooLong("the input has 5 tokens, more than the maximum length of 4".into())
     );
     assert!(Template::new(vec![Part::Second { type_id: 0 }], vec![]).is_err());
 }

@@ -111,12 +111,12 @@ fn a_json_file_keeps_the_layout_that_it_was_given() {
     let inputs = tempfile::tempdir().unwrap();
     let file = inputs.path().join("info.json");
     fs::write(&file, "{}").unwrap();
-    let mut manifest = Manifest::read(&out).unwrap();
-    manifest.inputs.truncate(1);
-    manifest.inputs[0].layout = "jsonl".into();
-    manifest.inputs[0].bytes = Some(2);
+    let mut manifest = serde_json::json!(Manifest::read(&out).unwrap());
+    manifest["inputs"].as_array_mut().unwrap().truncate(1);
+    manifest["inputs"][0]["layout"] = "jsonl".into();
+    manifest["inputs"][0]["bytes"] = 2.into();
     // From zlib.crc32(b"{}").
-    manifest.inputs[0].crc32 = Some(2_745_614_147);
+    manifest["inputs"][0]["crc32"] = 2_745_614_147_u32.into();
     fs::write(out.path().join("manifest.json"), manifest.to_string()).unwrap();
     let (code, message) = pack(file.to_str().unwrap(), out.path());
     assert_eq!(code, Some(0), "{message}");

@@ -111,10 +111,14 @@ fn a_job_keeps_its_shards_and_ends_as_it_would_have() {
             );
 
             assert_eq!(shards(out.path()), shards(&finished), "{}", before.display());
-            let [mut ours, theirs] = [out.path(), &finished].map(|folder| Manifest::read(folder).unwrap());
+            let [mut ours, theirs] =
+                [out.path(), &finished].map(|folder| serde_json::json!(Manifest::read(folder).unwrap()));
             // The first release didn't record the limits.
-            ours.settings.max_line_bytes = theirs.settings.max_line_bytes.and(ours.settings.max_line_bytes);
-            ours.settings.max_text_bytes = theirs.settings.max_text_bytes.and(ours.settings.max_text_bytes);
+            for limit in ["max_line_bytes", "max_text_bytes"] {
+                if theirs[limit].is_null() {
+                    ours[limit].take();
+                }
+            }
             assert_eq!(ours, theirs);
             let kept = shards(&before);
             assert!(!kept.is_empty() && (kept.len() < shards(&finished).len()) == (state == "stopped"));

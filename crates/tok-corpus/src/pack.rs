@@ -24,7 +24,7 @@
 //! let input = Input::stream("notes.jsonl", &b"{\"text\": \"one\"}\n{\"text\": \"three\"}"[..]);
 //! let manifest = Packer::new(Bytes, PackOptions::default())?.pack([input], out, &mut pack::unwatched)?;
 //! assert_eq!((manifest.total.documents, manifest.total.tokens), (2, 10));
-//! assert_eq!(manifest.shards[0].data.name, "00000.tokens.npy");
+//! assert!(out.join("00000.tokens.npy").exists());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -48,8 +48,10 @@ mod shards;
 mod shuffle;
 mod writer;
 
-pub use self::format::{Dtype, Format};
-pub use self::manifest::{Counts, InputEntry, Manifest, Shard, ShardFile};
+use self::format::Dtype;
+pub use self::format::Format;
+use self::manifest::ShardFile;
+pub use self::manifest::{Counts, InputEntry, Manifest, Shard};
 pub use self::options::{Encoder, PackOptions};
 pub use self::packer::Packer;
 pub use self::progress::{Monitor, Phase, Progress, unwatched};

@@ -64,7 +64,7 @@ impl<M: LmAdapter> Generator<M> {
         Self { chat: Some(chat), ..self }
     }
 
-    /// The content of the model's generation_config.json, for requests that set [`Options::model_defaults`]. If it
+    /// The content of the model's generation_config.json, for requests that set `model_defaults`. If it
     /// can't be used, those requests get the error, and the others run.
     #[must_use]
     pub fn model_defaults(self, json: &str) -> Self {
@@ -83,19 +83,6 @@ impl<M: LmAdapter> Generator<M> {
     /// If the options aren't [valid](Options::validate), or the prompt can't be encoded. One that the model can't run,
     /// as when it is too long, finishes as [`Failed`](crate::Finish::Failed) in the next step.
     pub fn submit(&mut self, prompt: &Prompt, options: &Options) -> Result<u64, Error> {
-        self.submit_with(prompt, options, Vec::new())
-    }
-
-    /// [`submit`](Self::submit), with hooks that come after the penalties and before any constraint.
-    ///
-    /// # Errors
-    /// As for `submit`.
-    pub fn submit_with(
-        &mut self,
-        prompt: &Prompt,
-        options: &Options,
-        own: Vec<Box<dyn LogitsHook>>,
-    ) -> Result<u64, Error> {
         let mut options = options.clone();
         if options.model_defaults == Some(true) {
             options.search = options.search.or(options.implied_search());
@@ -118,7 +105,6 @@ impl<M: LmAdapter> Generator<M> {
         if penalties != Penalties::new() {
             hooks.push(Box::new(penalties));
         }
-        hooks.extend(own);
         #[cfg(feature = "structured")]
         hooks.extend(self.constraints.hook(&self.tokenizer, self.info.vocab_size, &end_tokens, &options)?);
 

@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 use tok_batch::generate::{EarlyStopping, HiddenLayer};
 use tok_chat::Dialogue;
 
-use crate::options::with_fields;
-use crate::{Error, Options, Prompt, SearchKind};
+use crate::options::{SearchKind, with_fields};
+use crate::{Error, Options, Prompt};
 
 /// The keys that haven't been taken yet. `null` is the same as no key. Values stay as they were written, since the
 /// order of their own keys matters to a schema and to a chat template.

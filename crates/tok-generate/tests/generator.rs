@@ -132,10 +132,10 @@ fn a_constrained_text_that_ends_is_valid() {
 
 #[test]
 fn pythons_nan_is_a_fault_only_where_it_is_read() {
-    let line = r#"{"score": [NaN, -Infinity], "prompt": "NaN", "seed": 3}"#;
+    let line = r#"{"score": [NaN, -Infinity], "prompt": "NaN", "stop": "."}"#;
     let (prompt, options, unknown) = Prompt::from_json(line, "prompt").unwrap();
     assert!(matches!(prompt, Prompt::Text(text) if text == "NaN"));
-    assert_eq!((options.seed, unknown), (Some(3), vec!["score".to_owned()]));
+    assert_eq!((options.stop, unknown), (Some(vec![".".to_owned()]), vec!["score".to_owned()]));
     let chat = r#"{"messages": [{"role": "user", "content": "hi", "score": NaN}]}"#;
     assert!(Prompt::from_json(chat, "prompt").is_ok());
     let error = Prompt::from_json(r#"{"prompt": "hi", "stop": NaN}"#, "prompt").unwrap_err();

@@ -34,11 +34,11 @@ struct Gpt2 {
     activation: Activation,
     tokens: Vec<f32>,
     positions: Vec<f32>,
-    blocks: Vec<Block>,
+    blocks: Vec<DecoderBlock>,
     norm: Norm,
 }
 
-struct Block {
+struct DecoderBlock {
     attention_norm: Norm,
     qkv: Linear,
     scale: f32,
@@ -69,7 +69,7 @@ pub fn load(config: &Config, weights: &Weights) -> Result<Network, Error> {
         };
         let by_size = if config.scale_attn_weights == Some(false) { 1.0 } else { (heads.size as f32).sqrt() };
         let by_layer = if config.scale_attn_by_inverse_layer_idx == Some(true) { layer + 1 } else { 1 };
-        Ok(Block {
+        Ok(DecoderBlock {
             attention_norm: norm(&format!("h.{layer}.ln_1"))?,
             qkv: linear("attn.c_attn", size, 3 * size)?,
             scale: 1.0 / (by_size * by_layer as f32),

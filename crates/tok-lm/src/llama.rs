@@ -41,11 +41,11 @@ struct Llama {
     activation: Activation,
     rotary: Rotary,
     tokens: Vec<f32>,
-    blocks: Vec<Block>,
+    blocks: Vec<DecoderBlock>,
     norm: Norm,
 }
 
-struct Block {
+struct DecoderBlock {
     attention_norm: Norm,
     qkv: Linear,
     attention_out: Linear,
@@ -94,7 +94,7 @@ pub fn load(config: &Config, weights: &Weights) -> Result<Network, Error> {
         };
         let (queries, keys) = (heads.query * heads.size, heads.key_value * heads.size);
         let qkv = [("self_attn.q_proj", queries), ("self_attn.k_proj", keys), ("self_attn.v_proj", keys)];
-        Ok(Block {
+        Ok(DecoderBlock {
             attention_norm: norm(&format!("layers.{layer}.input_layernorm"))?,
             qkv: linear(&qkv, size, config.attention_bias)?,
             attention_out: linear(&[("self_attn.o_proj", size)], queries, config.attention_bias)?,

@@ -56,7 +56,7 @@ impl Model {
     /// As for [`load`](Self::load).
     pub fn load_with<E: Display>(mut fetch: impl FnMut(&str) -> Result<PathBuf, E>) -> Result<Self, Error> {
         let mut locate = |file: &str| {
-            fetch(file).map_err(|reason| Error::Missing { file: file.into(), reason: reason.to_string() })
+            fetch(file).map_err(|reason| Error::Missing(format!("can't get the model's {file}: {reason}")))
         };
         let path = locate("config.json")?;
         let config: Map<String, Value> = read_json(&path)?;

@@ -17,7 +17,7 @@ pub struct Tokens<'a> {
 }
 
 fn require(valid: bool, reason: &str) -> Result<(), Error> {
-    if valid { Ok(()) } else { Err(Error::Input { reason: reason.into() }) }
+    if valid { Ok(()) } else { Err(Error::Input(reason.into())) }
 }
 
 impl<'a> Tokens<'a> {

@@ -69,7 +69,7 @@ impl Weights {
 
     /// The values of a tensor that must have this shape.
     pub fn read(&self, name: &str, shape: &[usize]) -> Result<Vec<f32>, Error> {
-        let problem = |problem| Error::Tensor { name: name.into(), problem };
+        let problem = |problem: String| Error::Invalid(format!("the tensor {name} {problem}"));
         let Entry { path, base, info } = self.0.get(name).ok_or_else(|| problem("is missing".into()))?;
         if info.shape != shape {
             return Err(problem(format!("has shape {:?}, but config.json implies {shape:?}", info.shape)));

@@ -39,7 +39,7 @@ impl Entry {
     }
 
     /// Adds another name.
-    pub fn alias(mut self, name: &'static str) -> Self {
+    pub(crate) fn alias(mut self, name: &'static str) -> Self {
         self.names.push(name);
         self
     }
@@ -56,7 +56,7 @@ impl Entry {
     }
 
     /// The main name.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         self.names[0]
     }
 }
@@ -96,11 +96,7 @@ impl Arguments<'_> {
     }
 
     /// A parameter that is true or false.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Invalid`] if it is missing or anything else.
-    pub fn flag(&self, name: &str) -> Result<bool, Error> {
+    pub(crate) fn flag(&self, name: &str) -> Result<bool, Error> {
         let text: String = self.get(name)?;
         parse_flag(&text).ok_or_else(|| self.invalid(format!("{name}={text} is neither true nor false")))
     }
@@ -117,11 +113,7 @@ impl Arguments<'_> {
     }
 
     /// A parameter that is one of a few words.
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Invalid`] if it is missing or none of them.
-    pub fn choice(&self, name: &str, choices: &[&'static str]) -> Result<&'static str, Error> {
+    pub(crate) fn choice(&self, name: &str, choices: &[&'static str]) -> Result<&'static str, Error> {
         let text: String = self.get(name)?;
         let found = choices.iter().copied().find(|&choice| choice == text);
         found.ok_or_else(|| self.invalid(format!("{name} can't be {text:?}; {}", suggestion(&text, choices))))
@@ -134,7 +126,7 @@ impl Arguments<'_> {
     /// [`Error::Lexicon`] if it can't be opened or decoded, or has over 256 MiB.
     pub fn read(&self, path: impl AsRef<Path>, advice: &str) -> Result<String, Error> {
         let path = path.as_ref();
-        let fault = |reason| Error::Lexicon { file: path.display().to_string(), reason };
+        let fault = |reason| Error::lexicon(path.display(), reason);
         let file = (self.open)(path).map_err(|error| fault(format!("{error}; {advice}")))?;
         let mut file = file.take(MAX_BYTES as u64 + 1);
         match io::read_to_string(&mut file) {

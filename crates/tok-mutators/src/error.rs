@@ -1,5 +1,6 @@
 //! What can go wrong.
 
+use std::fmt::Display;
 use std::io;
 
 /// A failure to read dialogues, to build a pipeline or to run one.
@@ -28,13 +29,8 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// A word table, dictionary or knowledge file that is missing or unusable.
-    #[error("{file}: {reason}")]
-    Lexicon {
-        /// Its path.
-        file: String,
-        /// What is wrong, and how to get a good one.
-        reason: String,
-    },
+    #[error("{0}")]
+    Lexicon(String),
     /// A mutator's or a teacher's own failure.
     #[error(transparent)]
     Other(Box<dyn std::error::Error + Send + Sync>),
@@ -44,6 +40,10 @@ impl Error {
     /// Wraps any error or message, for mutators and teachers of your own.
     pub fn other(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
         Self::Other(error.into())
+    }
+
+    pub(crate) fn lexicon(file: impl Display, reason: impl Display) -> Self {
+        Self::Lexicon(format!("{file}: {reason}"))
     }
 }
 

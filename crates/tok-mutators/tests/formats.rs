@@ -101,20 +101,20 @@ fn sharegpt_function_calls_become_tool_calls() {
 }
 
 #[test]
-fn strict_calls_are_in_openais_form() {
-    let calls = r#"[{"name": "f", "arguments": {"a": 1.50}}, {"id": "call00001", "function": {"name": "g", "arguments": "{}"}}]"#;
+fn spelled_calls_are_written_in_openais_form() {
+    let calls = r#"[{"name": "f", "arguments": {"a": 1.50}}, {"id": "call00009", "function": {"name": "g", "arguments": "{}"}}]"#;
     let results =
-        r#"{"role": "tool", "content": "2", "tool_call_id": "call00001"}, {"role": "tool", "content": "1"}"#;
-    let text = format!(r#"{{"messages": [{{"role": "assistant", "tool_calls": {calls}}}, {results}]}}"#);
+        r#"{"role": "tool", "content": "2", "tool_call_id": "call00009"}, {"role": "tool", "content": "1"}"#;
+    let text = format!(r#"{{"messages": [{{"role": "function_call", "content": {calls:?}}}, {results}]}}"#);
     let mut out = Vec::new();
-    Writer::new(Format::OpenAi).strict_calls(true).write(&read(&text)[0], &mut out);
+    Writer::new(Format::OpenAi).write(&read(&text)[0], &mut out);
     let record: Value = serde_json::from_slice(&out).unwrap();
     let expected = serde_json::json!([
-        {"id": "call00002", "type": "function", "function": {"name": "f", "arguments": "{\"a\": 1.50}"}},
-        {"id": "call00001", "type": "function", "function": {"name": "g", "arguments": "{}"}},
+        {"id": "call00001", "type": "function", "function": {"name": "f", "arguments": "{\"a\": 1.50}"}},
+        {"id": "call00009", "type": "function", "function": {"name": "g", "arguments": "{}"}},
     ]);
     assert_eq!(record["messages"][0]["tool_calls"], expected);
-    assert_eq!(record["messages"][2]["tool_call_id"], "call00002");
+    assert_eq!(record["messages"][2]["tool_call_id"], "call00001");
 }
 
 #[test]

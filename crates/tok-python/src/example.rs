@@ -8,11 +8,13 @@ use crate::convert::{Text, class, from_json, iterate, to_json};
 use crate::error::{invalid, of_mutators};
 
 /// What an example carries that Python doesn't see, such as tool calls and its conversation's fields.
-#[pyclass(frozen, module = "tok._tok")]
-pub struct Origin(Example);
+///
+/// Stored pickles know it by its Python name.
+#[pyclass(frozen, module = "tok._tok", name = "Origin")]
+pub struct Carried(Example);
 
 #[pymethods]
-impl Origin {
+impl Carried {
     #[new]
     fn new(record: &str) -> PyResult<Self> {
         Ok(Self(read_record(record)?.into_iter().next().unwrap_or_default()))
@@ -72,7 +74,7 @@ pub fn example_to(py: Python<'_>, mut example: Example) -> PyResult<Bound<'_, Py
     let (text, labels, candidates) =
         (take(&mut example.text), take(&mut example.labels), take(&mut example.candidates));
     let system = example.system().map(str::to_owned);
-    class(py, "Example")?.call1((text, labels, candidates, fields, system, Origin(example)))
+    class(py, "Example")?.call1((text, labels, candidates, fields, system, Carried(example)))
 }
 
 pub fn example_from(given: &Bound<'_, PyAny>) -> PyResult<Example> {
@@ -83,7 +85,7 @@ pub fn example_from(given: &Bound<'_, PyAny>) -> PyResult<Example> {
     let strings = |name| -> PyResult<_> {
         iterate(&given.getattr(name)?)?.map(|text| Ok(text?.extract::<Text>()?.to_string())).collect()
     };
-    let origin: Option<Bound<'_, Origin>> = given.getattr("_origin")?.extract()?;
+    let origin: Option<Bound<'_, Carried>> = given.getattr("_origin")?.extract()?;
     let mut example = origin.map(|origin| origin.get().0.clone()).unwrap_or_default();
     example.text = given.getattr("text")?.extract::<Text>()?.to_string();
     (example.labels, example.candidates) = (strings("labels")?, strings("candidates")?);

@@ -45,7 +45,7 @@ mod _tok {
         batch::BatchEncoder,
         chat::Chat,
         drop_in::{Engine, Ranks, Row},
-        example::{Origin, from_messages, to_messages},
+        example::{Carried, from_messages, to_messages},
         generate::Steps,
         mutators::{Episodes, Pipeline, mix, read, write},
         normalizer::Normalizer,

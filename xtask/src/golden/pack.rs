@@ -4,7 +4,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
-use tok::corpus::pack::{Dtype, Format, PackOptions, unwatched};
+use tok::corpus::pack::{Format, PackOptions, unwatched};
 
 use super::Run;
 use crate::python::Environment;
@@ -50,7 +50,7 @@ pub fn run(run: &mut Run) -> Result<()> {
                 (options.format, options.shard_tokens) = (format, 50_000);
                 let manifest = tok::packer(&tokenizer, options)?.pack([&corpus], out, &mut unwatched)?;
                 ensure!(
-                    (manifest.settings.dtype == Dtype::Uint16) == is_small,
+                    (serde_json::json!(manifest)["dtype"] == "uint16") == is_small,
                     "the ids have the wrong type"
                 );
                 summary = format!("{} tokens in {} shards", manifest.total.tokens, manifest.shards.len());

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::state::check_like;
-use super::{BatchTensor, Finish, Output, Request, SearchState, Tensor};
+use super::state::{SearchState, check_like};
+use super::{BatchTensor, Finish, Output, Request, Tensor};
 use crate::Error;
 use crate::error::require_shape;
 
@@ -63,7 +63,7 @@ impl<T: BatchTensor> SeqBatcher<T> {
         check_unique(requests.iter().map(|(uid, _)| *uid))?;
         let prompts: Vec<&[u32]> = requests.iter().map(|(_, request)| &request.prompt[..]).collect();
         if prompts.iter().any(|prompt| prompt.is_empty()) {
-            return Err(Error::EmptyPrompt);
+            return Err(Error::empty_prompt());
         }
         let width = prompts.iter().map(|prompt| prompt.len()).max().unwrap_or(0);
         let row = |(uid, request): &(u64, Request)| Row {
@@ -111,16 +111,16 @@ impl<T: BatchTensor> SeqBatcher<T> {
         self.rows.iter().flat_map(positions).collect()
     }
 
-    /// The batch's tensors.
-    pub fn state(&self) -> &SearchState<T> {
-        &self.state
+    /// The keys and values of all columns.
+    pub fn cache(&self) -> &[T] {
+        &self.state.cache
     }
 
     /// Sets the keys and values of all columns, after the model has run the prompts.
     ///
     /// # Errors
     ///
-    /// [`Error::Shape`] if a tensor doesn't have the batch's rows and columns.
+    /// [`Error::Mismatch`] if a tensor doesn't have the batch's rows and columns.
     pub fn set_cache(&mut self, cache: Vec<T>) -> Result<(), Error> {
         check_like(&cache, &cache, self.len(), self.width)?;
         self.state.cache = cache;
@@ -131,7 +131,7 @@ impl<T: BatchTensor> SeqBatcher<T> {
     ///
     /// # Errors
     ///
-    /// [`Error::Shape`] unless there is one id for each row, and the tensors are one column of the batch's own.
+    /// [`Error::Mismatch`] unless there is one id for each row, and the tensors are one column of the batch's own.
     pub fn push_column(&mut self, ids: &[u32], cache: Vec<T>) -> Result<(), Error> {
         require_shape("the column of ids", &[ids.len()], &[self.len()])?;
         check_like(&cache, &self.state.cache, self.len(), 1)?;
@@ -266,5 +266,42 @@ impl<T: BatchTensor> SeqBatcher<T> {
 
 fn check_unique(mut uids: impl Iterator<Item = u64>) -> Result<(), Error> {
     let mut seen = HashSet::new();
-    uids.find(|&uid| !seen.insert(uid)).map_or(Ok(()), |uid| Err(Error::DuplicateUid { uid }))
+    uids.find(|&uid| !seen.insert(uid)).map_or(Ok(()), |uid| Err(Error::DuplicateUid(uid)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batcher_moves_the_cache_with_its_rows() {
+        let keys = |cells: &[[f32; 2]]| {
+            vec![
+                Tensor::from_cells(
+                    &[1, 2, cells.len(), 1],
+                    Some(2),
+                    cells.iter().map(|cell| Some(&cell[..])),
+                )
+                .unwrap(),
+            ]
+        };
+        let mut batch = SeqBatcher::new(&[(0, Request::new([5]))]).unwrap();
+        let mut other = SeqBatcher::new(&[(1, Request::new([6]).end_tokens([8, 9]))]).unwrap();
+        batch.set_cache(keys(&[[1.0, 2.0]])).unwrap();
+        assert!(matches!(batch.add_batch(&mut other), Err(Error::Mismatch(_))));
+        assert_eq!(batch.add_batch(&mut batch.clone()), Err(Error::DuplicateUid(0)));
+        other.set_cache(keys(&[[3.0, 4.0]])).unwrap();
+        other.push_column(&[7], keys(&[[5.0, 6.0]])).unwrap();
+
+        batch.add_batch(&mut other).unwrap();
+        assert_eq!(batch.state.mask.to_dense(), [0, 1, 1, 1]);
+        assert_eq!(batch.cache()[0].shape(), [2, 2, 2, 1]);
+        assert_eq!(batch.cache()[0].to_dense(), [0.0, 1.0, 0.0, 2.0, 3.0, 5.0, 4.0, 6.0]);
+
+        batch.exit_criteria(&[Some(9), Some(9)]);
+        let outputs: Vec<_> =
+            batch.collect_and_trim().into_iter().map(|out| (out.uid, out.ids, out.finish)).collect();
+        assert_eq!(outputs, [(1, vec![7, 9], Finish::Eos)]);
+        assert_eq!(batch.cache(), keys(&[[1.0, 2.0]]));
+    }
 }

@@ -96,8 +96,6 @@ pub struct Stats {
     pub padded_cells: u64,
     /// The tokens of prompts whose keys and values came from the prefix cache.
     pub reused_tokens: u64,
-    /// Time in the model.
-    pub model_time: Duration,
     /// Time spent merging, splitting, extending and trimming batches.
     pub batching_time: Duration,
 }

@@ -103,13 +103,13 @@ impl LogitsHook for Penalties {
         self.validate()?;
         let vocab_size = logits.len();
         for &(id, bias) in &self.bias {
-            *logits.get_mut(id as usize).ok_or(Error::UnknownToken { id, vocab_size })? += bias;
+            *logits.get_mut(id as usize).ok_or_else(|| Error::unknown_token(id, vocab_size))? += bias;
         }
         let mut counts: BTreeMap<u32, f32> =
             prompt.iter().filter(|_| self.repetition != 1.0).map(|&id| (id, 0.0)).collect();
         generated.iter().for_each(|&id| *counts.entry(id).or_default() += 1.0);
         for (id, count) in counts {
-            let logit = logits.get_mut(id as usize).ok_or(Error::UnknownToken { id, vocab_size })?;
+            let logit = logits.get_mut(id as usize).ok_or_else(|| Error::unknown_token(id, vocab_size))?;
             *logit = if *logit < 0.0 { *logit * self.repetition } else { *logit / self.repetition };
             *logit -= count.min(1.0) * self.presence + count * self.frequency;
         }

@@ -132,14 +132,12 @@ impl<M: LmAdapter> Runner<M> {
         input.want_last_hidden = wanted(HiddenLayer::Last);
         input.want_embeddings = wanted(HiddenLayer::Embedding);
 
-        let started = Instant::now();
         let output = self.model.forward(&input);
-        self.stats.model_time += started.elapsed();
         self.stats.passes += 1;
         self.stats.cells += input.mask.len() as u64;
         self.stats.padded_cells += input.mask.iter().filter(|&&cell| cell == 0).count() as u64;
 
-        let output = output.map_err(|error| Error::Model { reason: error.to_string() })?;
+        let output = output.map_err(|error| Error::Model(error.to_string()))?;
         require_shape("the list of logits", &[output.logits.len()], &[input.rows * self.info.vocab_size])?;
         let values = input.rows * input.columns * self.info.hidden_size;
         if input.want_last_hidden {

@@ -4,7 +4,7 @@
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Policy {
-    /// Whenever a request comes or goes, splits all rows anew with [`length_groups`], at the model's
+    /// Whenever a request comes or goes, splits all rows anew into the groups that cost least, at the model's
     /// [`pass_cost`](super::LmInfo::pass_cost).
     #[default]
     LengthGroups,
@@ -55,14 +55,9 @@ fn padding_share(rows: &[Member]) -> f64 {
 /// Splits rows into the groups that cost least, counting 1 for each padded cell and `pass_cost` for
 /// each group. Returns each group's indices into `lengths`, longest first. Equally long rows stay together.
 ///
-/// ```
-/// use tok_batch::generate::length_groups;
-///
-/// // Together these waste 16 cells, and as two groups 2. So a split pays if a pass costs less than 14.
-/// assert_eq!(length_groups(&[10, 9, 3, 2], 13), [[0, 1], [2, 3]]);
-/// assert_eq!(length_groups(&[10, 9, 3, 2], 14), [[0, 1, 2, 3]]);
-/// ```
-pub fn length_groups(lengths: &[usize], pass_cost: usize) -> Vec<Vec<usize>> {
+/// Rows of 10, 9, 3 and 2 tokens waste 16 cells together, and 2 as two groups. So a split pays if a pass costs less
+/// than 14.
+fn length_groups(lengths: &[usize], pass_cost: usize) -> Vec<Vec<usize>> {
     let mut order: Vec<usize> = (0..lengths.len()).collect();
     order.sort_by_key(|&row| std::cmp::Reverse(lengths[row]));
 
@@ -83,4 +78,35 @@ pub fn length_groups(lengths: &[usize], pass_cost: usize) -> Vec<Vec<usize>> {
         start = best[start].2;
     }
     groups
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::length_groups;
+
+    #[test]
+    fn a_split_must_save_more_than_a_pass_costs() {
+        assert_eq!(length_groups(&[10, 9, 3, 2], 13), [[0, 1], [2, 3]]);
+        assert_eq!(length_groups(&[10, 9, 3, 2], 14), [[0, 1, 2, 3]]);
+    }
+
+    proptest! {
+        #[test]
+        fn length_groups_cost_no_more_than_any_partition(rows in vec((1..30usize, 0..3usize), 0..9), pass_cost in 0..30usize) {
+            let lengths: Vec<usize> = rows.iter().map(|row| row.0).collect();
+            let cost = |groups: &[Vec<usize>]| -> usize {
+                let cells = |group: &Vec<usize>| group.iter().map(|&row| lengths[row] * group.len() + pass_cost).max();
+                groups.iter().filter_map(cells).sum()
+            };
+            let other: Vec<Vec<_>> = (0..3).map(|group| (0..rows.len()).filter(|&row| rows[row].1 == group).collect()).collect();
+            let groups = length_groups(&lengths, pass_cost);
+            prop_assert!(cost(&groups) <= cost(&other));
+            let mut all = groups.concat();
+            all.sort();
+            prop_assert!(all.into_iter().eq(0..rows.len()));
+        }
+    }
 }

@@ -52,13 +52,13 @@ impl Request {
         self.end_tokens.get_or_insert_with(|| model.end_tokens.clone());
         self.search.validate()?;
         if self.prompt.is_empty() {
-            return Err(Error::EmptyPrompt);
+            return Err(Error::empty_prompt());
         }
         if self.prompt.len() > self.max_length {
             return Err(Error::PromptTooLong { length: self.prompt.len(), max_length: self.max_length });
         }
         match self.prompt.iter().find(|&&id| id as usize >= model.vocab_size) {
-            Some(&id) => Err(Error::UnknownToken { id, vocab_size: model.vocab_size }),
+            Some(&id) => Err(Error::unknown_token(id, model.vocab_size)),
             None => Ok(self),
         }
     }

@@ -72,7 +72,7 @@ impl<M: LmAdapter> SeqBatchScheduler<M> {
         hooks: Vec<Box<dyn LogitsHook>>,
     ) -> Result<(), Error> {
         if !self.uids.insert(uid) {
-            return Err(Error::DuplicateUid { uid });
+            return Err(Error::DuplicateUid(uid));
         }
         let budget = self.config.max_tokens;
         match request.resolve(&self.runner.info) {
@@ -80,7 +80,11 @@ impl<M: LmAdapter> SeqBatchScheduler<M> {
             Ok(request) if request.limit() == request.prompt.len() => self.end_unstarted(uid, Finish::Length),
             Ok(request) => match request.search.rows().saturating_mul(request.limit()) {
                 cells if cells <= budget => self.queue.push_back((uid, request, hooks.into())),
-                cells => self.end_unstarted(uid, Finish::Failed(Error::RequestOverBudget { cells, budget })),
+                cells => {
+                    let reason =
+                        format!("the request alone may grow to {cells} tokens, over the budget of {budget}");
+                    self.end_unstarted(uid, Finish::Failed(Error::InvalidRequest(reason)));
+                }
             },
         }
         Ok(())

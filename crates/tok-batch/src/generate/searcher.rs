@@ -91,7 +91,7 @@ impl Searcher {
             (self.hooks.get_mut().unwrap_or_else(PoisonError::into_inner), Cow::from(rows));
         let beams = if let Kind::Beam(beams) = &self.kind { Some(beams) } else { None };
         if !rows.chunks(vocab_size).all(logits::usable) {
-            return Err(Error::Model { reason: "its logits are NaN or infinite".into() });
+            return Err(Error::Model("its logits are NaN or infinite".into()));
         } else if hooks.is_empty() && beams.is_none() {
             return Ok(rows);
         }
@@ -101,11 +101,9 @@ impl Searcher {
                 beams.tokens(at)
             });
             let applied = hooks.iter_mut().try_for_each(|hook| hook.apply(&self.prompt, generated, row));
-            applied.map_err(|error| Error::Hook { reason: error.to_string() })?;
+            applied.map_err(|error| Error::Hook(error.to_string()))?;
             if !logits::usable(row) {
-                return Err(Error::Hook {
-                    reason: "every token is banned, or a logit is NaN or infinite".into(),
-                });
+                return Err(Error::Hook("every token is banned, or a logit is NaN or infinite".into()));
             }
         }
         Ok(rows)

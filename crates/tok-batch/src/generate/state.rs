@@ -7,8 +7,7 @@ use crate::error::require_shape;
 /// Everything that a batch remembers. All tensors have the same rows, and the same columns if they
 /// have a sequence axis.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct SearchState<T = Tensor> {
+pub(super) struct SearchState<T> {
     /// `[batch, seq]`: the ids that the model has seen.
     pub ids: Tensor<u32>,
     /// `[batch, seq]`: 1 for a token and 0 for padding.

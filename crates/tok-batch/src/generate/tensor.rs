@@ -86,7 +86,7 @@ impl<T: Copy> Tensor<T> {
     }
 
     /// The cells of a row that aren't padding, from left to right.
-    pub fn cells(&self, row: usize) -> impl Iterator<Item = &[T]> {
+    pub(super) fn cells(&self, row: usize) -> impl Iterator<Item = &[T]> {
         self.rows.get(row).into_iter().flatten().filter_map(Option::as_deref)
     }
 

@@ -32,8 +32,7 @@ impl FromStr for Format {
 /// How an id is stored, always little-endian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum Dtype {
+pub(super) enum Dtype {
     /// For a vocabulary of up to 65,536 ids.
     Uint16,
     /// For a larger one, in numpy's files.

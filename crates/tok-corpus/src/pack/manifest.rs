@@ -30,11 +30,11 @@ pub struct InputEntry {
     /// Its path as it was given, or a stream's name.
     pub path: String,
     /// What one document was: `text`, `lines`, `jsonl`, `csv`, `tsv`, `plain-tsv`, `parquet` or `arrow`.
-    pub layout: String,
+    pub(super) layout: String,
     /// Its length on the disk. A stream has none.
-    pub bytes: Option<u64>,
+    pub(super) bytes: Option<u64>,
     /// The CRC-32 of those bytes.
-    pub crc32: Option<u32>,
+    pub(super) crc32: Option<u32>,
     /// What came of it.
     #[serde(flatten)]
     pub counts: Counts,
@@ -51,24 +51,24 @@ pub struct Shard {
     /// Their tokens, with the ids around each.
     pub tokens: u64,
     /// The file of ids.
-    pub data: ShardFile,
+    pub(super) data: ShardFile,
     /// The file that says where each document starts.
-    pub index: ShardFile,
+    pub(super) index: ShardFile,
 }
 
 /// One file of a shard.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct ShardFile {
+pub(super) struct ShardFile {
     /// Its name in the job's folder.
-    pub name: String,
+    pub(super) name: String,
     /// Its length.
-    pub bytes: u64,
+    pub(super) bytes: u64,
     /// Its CRC-32, as zlib and gzip work it out.
-    pub crc32: u32,
+    pub(super) crc32: u32,
 }
 
-/// A finished job. It displays as the text of manifest.json, which is written last.
+/// A finished job. It displays as the text of manifest.json, which is written last, and has more
+/// than the public fields do.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Manifest {

@@ -18,19 +18,19 @@ pub(super) const LIMITS: [&str; 2] = ["max_line_bytes", "max_text_bytes"];
 #[non_exhaustive]
 pub struct Settings {
     /// The version of the format of shards and manifest.
-    pub version: u32,
+    pub(super) version: u32,
     /// The version of the defaults that the job began with. In version 0 there is no start id unless one is given,
     /// a folder gives all its files, and a CSV file is one text unless a field is named.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub defaults: u32,
     /// The tokenizer's fingerprint.
-    pub fingerprint: String,
+    pub(super) fingerprint: String,
     /// One more than its largest id.
-    pub vocab_size: u64,
+    pub(super) vocab_size: u64,
     /// The shards' format.
-    pub format: Format,
+    pub(super) format: Format,
     /// The type of their ids.
-    pub dtype: Dtype,
+    pub(super) dtype: Dtype,
     /// The id after each document.
     pub eos_id: u32,
     /// The id before each document, if there is one.
@@ -41,19 +41,19 @@ pub struct Settings {
     /// The seed of the shuffle, if the documents were shuffled.
     pub shuffle: Option<u64>,
     /// The most tokens in a shard of more than one document.
-    pub shard_tokens: u64,
+    pub(super) shard_tokens: u64,
     /// Whether a special token's text was plain text.
-    pub split_special_tokens: bool,
+    pub(super) split_special_tokens: bool,
     /// The JSON key or column that held the text.
-    pub field: String,
+    pub(super) field: String,
     /// The encoding of inputs that had no byte-order mark.
-    pub encoding: String,
+    pub(super) encoding: String,
     /// Whether invalid bytes became U+FFFD.
-    pub lossy: bool,
+    pub(super) lossy: bool,
     /// The longest line that was accepted. The first release didn't record it.
-    pub max_line_bytes: Option<u64>,
+    pub(super) max_line_bytes: Option<u64>,
     /// The longest input that was accepted as one document. The first release didn't record it.
-    pub max_text_bytes: Option<u64>,
+    pub(super) max_text_bytes: Option<u64>,
 }
 
 impl Settings {

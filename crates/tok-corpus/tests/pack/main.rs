@@ -8,6 +8,7 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
 use tok_corpus::pack::{Encoder, Format, Input, Manifest, PackOptions, Packer, Phase, unwatched};
 use tok_corpus::{Error, Layout};
 
@@ -82,11 +83,19 @@ fn contents(folder: &Path) -> BTreeMap<String, Vec<u8>> {
     fs::read_dir(folder).unwrap().map(Result::unwrap).map(entry).collect()
 }
 
+/// The entry of each shard's `data` or `index` file, as manifest.json has it.
+fn shard_files(manifest: &Manifest, kind: &str) -> Vec<Value> {
+    manifest.shards.iter().map(|shard| json!(shard)[kind].clone()).collect()
+}
+
+fn name(file: &Value) -> &str {
+    file["name"].as_str().unwrap()
+}
+
 /// The text of all shards of 16-bit ids, with `|` for the end id.
 fn text(folder: &Path) -> String {
-    let shards = Manifest::read(folder).unwrap().shards;
-    let bytes =
-        shards.iter().flat_map(|shard| fs::read(folder.join(&shard.data.name)).unwrap().split_off(128));
+    let files = shard_files(&Manifest::read(folder).unwrap(), "data");
+    let bytes = files.iter().flat_map(|file| fs::read(folder.join(name(file))).unwrap().split_off(128));
     let bytes: Vec<u8> = bytes.collect();
     String::from_utf8(bytes.chunks(2).map(|id| if id == [0, 1] { b'|' } else { id[0] }).collect()).unwrap()
 }
@@ -134,11 +143,9 @@ fn npy_files_follow_numpys_format() {
     assert_eq!(files["00000.tokens.npy"], tokens);
     let boundaries = npy("{'descr': '<i8', 'fortran_order': False, 'shape': (3,), }", &longs(&[0, 3, 4]));
     assert_eq!(files["00000.boundaries.npy"], boundaries);
-    for file in manifest.shards.iter().flat_map(|shard| [&shard.data, &shard.index]) {
-        assert_eq!(
-            (file.bytes as usize, file.crc32),
-            (files[&file.name].len(), crc32fast::hash(&files[&file.name]))
-        );
+    for file in ["data", "index"].map(|kind| shard_files(&manifest, kind)).concat() {
+        assert_eq!(file["bytes"], files[name(&file)].len());
+        assert_eq!(file["crc32"], crc32fast::hash(&files[name(&file)]));
     }
     assert_eq!(files["manifest.json"], format!("{manifest}\n").as_bytes());
 }
@@ -169,7 +176,7 @@ fn neither_threads_nor_stops_change_the_bytes() {
         packer(|it| (it.shard_tokens, it.skip_bad_lines, it.input.max_line_bytes) = (700_000, true, 4000));
     let manifest = on_threads(3, || packer.pack(&inputs, scratch.path("whole"), &mut unwatched)).unwrap();
     assert_eq!((manifest.total.documents, manifest.total.skipped), (9000 - 26, 26));
-    assert_eq!(manifest.inputs[2].crc32, Some(crc32fast::hash(&fs::read(&inputs[2]).unwrap())));
+    assert_eq!(json!(manifest.inputs[2])["crc32"], crc32fast::hash(&fs::read(&inputs[2]).unwrap()));
 
     let out = scratch.path("stopped");
     for _ in 0..3 {
@@ -275,7 +282,7 @@ fn bad_records_stop_the_job_or_are_counted() {
 fn a_stream_is_packed_and_never_resumed() {
     let (scratch, packer) = (Scratch::new(), packer(|_| {}));
     let pack = || packer.pack([Input::stream("in", &b"text"[..])], scratch.path("out"), &mut unwatched);
-    assert_eq!(pack().unwrap().inputs[0].crc32, None);
+    assert_eq!(json!(pack().unwrap().inputs[0])["crc32"], Value::Null);
     assert_eq!(text(&scratch.path("out")), "text|");
     fails(pack(), "can't be resumed");
 }
@@ -309,9 +316,13 @@ fn parts_give_the_same_documents_however_often_they_run() {
 #[test]
 fn a_version_1_manifest_opens() {
     let manifest = Manifest::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data")).unwrap();
-    assert_eq!((manifest.settings.format, manifest.settings.eos_id), (Format::Npy, 50256));
+    assert_eq!((json!(manifest)["format"].as_str(), manifest.settings.eos_id), (Some("npy"), 50256));
     assert_eq!((manifest.total.documents, manifest.total.tokens), (1, 4));
-    assert_eq!((&*manifest.inputs[0].path, manifest.inputs[0].bytes), ("hello.jsonl", Some(25)));
+    assert_eq!(
+        (&*manifest.inputs[0].path, json!(manifest.inputs[0])["bytes"].as_u64()),
+        ("hello.jsonl", Some(25))
+    );
     // numpy's header of 128 bytes, and four ids of two.
-    assert_eq!((&*manifest.shards[0].data.name, manifest.shards[0].data.bytes), ("00000.tokens.npy", 136));
+    let data = &shard_files(&manifest, "data")[0];
+    assert_eq!((name(data), data["bytes"].as_u64()), ("00000.tokens.npy", Some(136)));
 }

@@ -36,8 +36,8 @@ fn documents_and_windows_run_across_shards() {
         drop(shards);
 
         let [data, index] =
-            [&manifest.shards[0].data, &manifest.shards[0].index].map(|file| out.join(&file.name));
-        fs::write(&index, vec![0xFF; manifest.shards[0].index.bytes as usize]).unwrap();
+            ["data", "index"].map(|kind| out.join(crate::name(&crate::shard_files(&manifest, kind)[0])));
+        fs::write(&index, vec![0xFF; fs::read(&index).unwrap().len()]).unwrap();
         fails(Shards::open(&out).unwrap().document(0), "damaged");
         fs::write(data, "cut").unwrap();
         fails(Shards::open(&out), "it has 3 bytes");

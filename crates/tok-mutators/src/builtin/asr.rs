@@ -23,7 +23,7 @@ fn build(arguments: &Arguments<'_>) -> Result<Mutator, Error> {
     let (scope, path) = (Scope::new(arguments)?, arguments.get::<String>("dictionary")?);
     let (error_rate, drop) = (arguments.probability("wer")?, arguments.probability("drop")?);
     let mut dictionary = Dictionary::parse(&arguments.read(&path, ADVICE)?)
-        .map_err(|reason| Error::Lexicon { file: path, reason: format!("{reason}; {ADVICE}") })?;
+        .map_err(|reason| Error::lexicon(path, format!("{reason}; {ADVICE}")))?;
     if let Some(path) = arguments.text("vocabulary") {
         let list = arguments.read(path, "a vocabulary is any text that has each word")?;
         let known: HashSet<String> = spoken_words(&list).into_iter().collect();

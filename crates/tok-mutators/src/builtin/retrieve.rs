@@ -32,7 +32,7 @@ fn build(arguments: &Arguments<'_>) -> Result<Mutator, Error> {
     let (count, path) = (arguments.get("k")?, arguments.get::<String>("knowledge")?);
     let whole_text = arguments.choice("query", &["last_line", "text"])? == "text";
     let passages = passages::parse(&arguments.read(&path, LAYOUT)?)
-        .map_err(|reason| Error::Lexicon { file: path, reason: format!("{reason}; {LAYOUT}") })?;
+        .map_err(|reason| Error::lexicon(path, format!("{reason}; {LAYOUT}")))?;
     let prefix = arguments.text("prefix").unwrap_or_default().to_owned();
     Ok(Mutator::example(Retrieve { index: Index::new(&passages), passages, count, prefix, whole_text }))
 }

@@ -20,8 +20,7 @@ pub struct Table {
 
 impl Table {
     pub fn load(arguments: &Arguments<'_>, path: &str) -> Result<Self, Error> {
-        Self::parse(&arguments.read(path, LAYOUT)?)
-            .map_err(|reason| Error::Lexicon { file: path.to_owned(), reason })
+        Self::parse(&arguments.read(path, LAYOUT)?).map_err(|reason| Error::lexicon(path, reason))
     }
 
     /// Rows with the same key add up.

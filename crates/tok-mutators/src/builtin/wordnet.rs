@@ -49,10 +49,7 @@ impl WordNet {
                 {
                     let entry = line.split_once('|').map_or(line, |(entry, _gloss)| entry);
                     add(part, &Vec::from_iter(entry.split_ascii_whitespace())).ok_or_else(|| {
-                        Error::Lexicon {
-                            file: path.display().to_string(),
-                            reason: format!("line {number} is not in WordNet's format"),
-                        }
+                        Error::lexicon(path.display(), format!("line {number} is not in WordNet's format"))
                     })?;
                 }
             }

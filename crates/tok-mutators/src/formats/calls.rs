@@ -6,10 +6,9 @@ use super::objects;
 use crate::example::Message;
 use crate::{Fields, Value};
 
-/// Turns ShareGPT's `function_call` messages into such calls. If `strict`, the calls that the messages already have
-/// are completed too.
-pub fn convert(messages: &mut [Message], strict: bool) {
-    if !strict && messages.iter().all(|message| message.role != "function_call") {
+/// Turns ShareGPT's `function_call` messages into such calls.
+pub fn convert(messages: &mut [Message]) {
+    if messages.iter().all(|message| message.role != "function_call") {
         return;
     }
     let given = messages.iter().flat_map(|message| calls_of(message).unwrap_or_default());
@@ -28,8 +27,7 @@ pub fn convert(messages: &mut [Message], strict: bool) {
             continue;
         }
         unanswered.clear();
-        let calls = take_spelled_calls(message).or_else(|| calls_of(message).filter(|_| strict));
-        let Some(calls) = calls else { continue };
+        let Some(calls) = take_spelled_calls(message) else { continue };
         let completed = calls.into_iter().map(|call| {
             let id = id_of(&call, "id").or_else(|| fresh.next()).unwrap_or_default();
             unanswered.push_back(id.clone());

@@ -16,7 +16,7 @@ pub fn read(list: &Value) -> Result<Vec<Message>, String> {
     Ok(all)
 }
 
-pub fn write(turns: Vec<Vec<Message>>, header: &mut Header, strict: bool, notes: &mut Notes) -> Value {
+pub fn write(turns: Vec<Vec<Message>>, header: &mut Header, notes: &mut Notes) -> Value {
     // ShareGPT files keep their tools as JSON inside a string, which is empty if there are none.
     let tools = header.fields.get("tools").and_then(Value::as_str).filter(|_| header.shape.format.is_none());
     match tools.map(|tools| (tools.trim(), Value::from_json(tools))) {
@@ -25,6 +25,6 @@ pub fn write(turns: Vec<Vec<Message>>, header: &mut Header, strict: bool, notes:
         _ => {}
     }
     let mut messages: Vec<Message> = header.system.drain(..).chain(turns.into_iter().flatten()).collect();
-    calls::convert(&mut messages, strict);
+    calls::convert(&mut messages);
     Value::array(messages.into_iter().map(|message| objects::write_message(message, KEYS, notes)))
 }

@@ -26,7 +26,7 @@ pub fn read(format: Format, mut fields: Fields) -> Result<Episode, String> {
     Ok(episode)
 }
 
-pub fn write(format: Format, episode: &[Example], strict: bool, notes: &mut Notes) -> Value {
+pub fn write(format: Format, episode: &[Example], notes: &mut Notes) -> Value {
     let mut header = header_of(episode).map(|header| Header::clone(header)).unwrap_or_default();
     if header.shape.format != Some(format) {
         header.shape = Shape { position: header.shape.position, ..Shape::default() };
@@ -36,7 +36,7 @@ pub fn write(format: Format, episode: &[Example], strict: bool, notes: &mut Note
     let list = match format {
         Format::Conversations => conversations::write(turns, &mut header, notes),
         Format::ShareGpt => sharegpt::write(turns, &mut header, notes),
-        Format::OpenAi | Format::Parlai => openai::write(turns, &mut header, strict, notes),
+        Format::OpenAi | Format::Parlai => openai::write(turns, &mut header, notes),
     };
     let position = header.shape.position.unwrap_or(usize::MAX).min(header.fields.0.len());
     header.fields.0.insert(position, (format.list_key().to_owned(), list));

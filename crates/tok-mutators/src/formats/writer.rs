@@ -13,7 +13,6 @@ use crate::Example;
 pub struct Writer {
     format: Format,
     array: bool,
-    strict_calls: bool,
     started: bool,
     notes: BTreeMap<&'static str, u64>,
 }
@@ -21,20 +20,13 @@ pub struct Writer {
 impl Writer {
     /// A writer of one record a line.
     pub fn new(format: Format) -> Self {
-        Self { format, array: false, strict_calls: false, started: false, notes: BTreeMap::new() }
+        Self { format, array: false, started: false, notes: BTreeMap::new() }
     }
 
     /// Whether to put JSON records in an array, as ShareGPT files usually do.
     #[must_use]
     pub fn array(self, array: bool) -> Self {
         Self { array: array && self.format != Format::Parlai, ..self }
-    }
-
-    /// Whether OpenAI messages get every tool call as OpenAI's API takes it: with a type and an id, which its result
-    /// repeats, and with its arguments as JSON in a string. Otherwise calls stay as they were read.
-    #[must_use]
-    pub fn strict_calls(self, strict_calls: bool) -> Self {
-        Self { strict_calls, ..self }
     }
 
     /// Appends an episode to `out`, as UTF-8.
@@ -46,9 +38,7 @@ impl Writer {
             if self.array {
                 out.extend_from_slice(if self.started { b",\n" } else { b"[\n" });
             }
-            out.extend_from_slice(
-                record::write(self.format, episode, self.strict_calls, &mut notes).to_string().as_bytes(),
-            );
+            out.extend_from_slice(record::write(self.format, episode, &mut notes).to_string().as_bytes());
             out.extend((!self.array).then_some(b'\n'));
         }
         self.started = true;
