@@ -26,7 +26,7 @@ impl Dialogue {
     pub fn from_episode(episode: &[Example]) -> Result<Self, Error> {
         let mut json = Vec::new();
         Writer::new(Format::OpenAi).write(episode, &mut json);
-        Self::from_record(Json::parse("the dialogue", &String::from_utf8_lossy(&json))?)
+        Self::from_record(parse_record(&String::from_utf8_lossy(&json))?)
     }
 
     /// A list of messages, or an object with `messages` and perhaps `tools` and `documents`. ShareGPT's
@@ -39,7 +39,7 @@ impl Dialogue {
     ///
     /// [`Error::Json`] for anything else.
     pub fn from_json(json: &str) -> Result<Self, Error> {
-        let record = Json::parse("the dialogue", json)?;
+        let record = parse_record(json)?;
         let messages = record.get("messages").unwrap_or(&record).items();
         let json = match &record {
             Json::Object(_) if record.get("messages").is_none() && record.get("conversations").is_some() => {
@@ -78,6 +78,12 @@ impl Dialogue {
             _ => Err(invalid("expected a list of messages, each with a role".to_owned())),
         }
     }
+}
+
+/// Python's `NaN` counts as null, since pandas writes it for a field that a message lacks.
+fn parse_record(json: &str) -> Result<Json, Error> {
+    let parse = |json: &str| Json::parse("the dialogue", json);
+    parse(json).or_else(|error| parse(&tok_files::nullify_non_finite(json).ok_or(error)?))
 }
 
 fn invalid(reason: String) -> Error {

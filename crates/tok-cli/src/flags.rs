@@ -17,9 +17,7 @@ pub fn flag<A: clap::Args>(option: &str) -> String {
 pub fn usage<A: clap::Args>(error: impl Into<tok::Error>) -> Usage {
     Usage(match error.into() {
         tok::Error::Choice(error) => error.worded(flag::<A>),
-        tok::Error::Split(tok::pretokenize::Error::Choice { option, reason }) => {
-            format!("{}: {reason}", flag::<A>(option))
-        }
+        tok::Error::Split(tok::pretokenize::Error::Choice(error)) => error.worded(flag::<A>),
         error => error.to_string(),
     })
 }

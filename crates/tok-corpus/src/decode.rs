@@ -2,17 +2,16 @@
 
 use std::io::{self, Cursor, Read};
 
+pub(crate) use crate::encoding::Stream;
 use crate::gzip::Members;
-use crate::{Encoding, Layout};
-
-pub(crate) type Stream = Box<dyn Read + Send>;
+use crate::{Encoding, Layout, encoding};
 
 /// An unpacked stream as UTF-8, and the encoding that it turned out to have.
 pub(crate) fn open(mut stream: Stream, default: Encoding) -> io::Result<(Stream, Encoding)> {
     let mut head = read_head(&mut stream)?;
     refuse_foreign(&mut head, &mut stream)?;
     refuse_tar(&mut head, &mut stream)?;
-    Ok(tok_files::decode_stream(&head, stream, default))
+    Ok(encoding::to_utf8(&head, stream, default))
 }
 
 /// The stream's content, and whether it was packed. That is told by its start, so that it works on a pipe too.

@@ -32,8 +32,8 @@ pub enum Error {
         /// The file, and what is wrong with it.
         message: String,
     },
-    /// A pattern is malformed, an index is out of range, or the options of a pack job don't fit each other or the
-    /// tokenizer.
+    /// A pattern is malformed, an encoding is unknown, an index is out of range, or the options of a pack job don't
+    /// fit each other or the tokenizer.
     #[error("{0}")]
     Options(String),
     /// A pack job has no id to end each document with.

@@ -12,4 +12,4 @@ pub use draft::{Draft, check_writable, write};
 pub use non_finite::{mask_non_finite, nullify_non_finite};
 pub use operation::{Error, Operation};
 pub use place::{destination, parent};
-pub use text::{Encoding, UnknownEncoding, decode, decode_stream};
+pub use text::{Mark, decode};

@@ -1,71 +1,32 @@
-//! From a file's bytes to UTF-8. This is the one place that reads a byte-order mark.
-
-mod transcoder;
+//! From a file's bytes to text. This is the one place that reads a byte-order mark.
 
 use std::borrow::Cow;
-use std::io::{self, Cursor, Read};
-use std::str::FromStr;
+use std::io;
 
-use self::transcoder::Transcoder;
-
-/// A file's character encoding. Parse one from its name: those that browsers know, and UTF-32.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Encoding(Kind);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Kind {
-    #[default]
+/// The encoding that a byte-order mark names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are the encodings' names")]
+pub enum Mark {
     Utf8,
-    Latin1,
-    Utf32 {
-        big_endian: bool,
-    },
-    Web(&'static encoding_rs::Encoding),
+    Utf16Le,
+    Utf16Be,
+    Utf32Le,
+    Utf32Be,
 }
 
-impl Encoding {
-    /// Its usual name.
-    pub fn name(self) -> &'static str {
-        match self.0 {
-            Kind::Utf8 => "UTF-8",
-            Kind::Latin1 => "Latin-1",
-            Kind::Utf32 { .. } => "UTF-32",
-            Kind::Web(encoding) => encoding.name(),
+impl Mark {
+    /// The mark of a file that starts with `head`, if it has one, and the bytes after it.
+    pub fn split(head: &[u8]) -> (Option<Self>, &[u8]) {
+        match head {
+            [0xEF, 0xBB, 0xBF, rest @ ..] => (Some(Self::Utf8), rest),
+            [0xFF, 0xFE, 0, 0, rest @ ..] => (Some(Self::Utf32Le), rest),
+            [0, 0, 0xFE, 0xFF, rest @ ..] => (Some(Self::Utf32Be), rest),
+            [0xFF, 0xFE, rest @ ..] => (Some(Self::Utf16Le), rest),
+            [0xFE, 0xFF, rest @ ..] => (Some(Self::Utf16Be), rest),
+            _ => (None, head),
         }
     }
-
-    /// Whether this is UTF-16 or UTF-32.
-    pub fn is_wide(self) -> bool {
-        matches!(self.name(), "UTF-16LE" | "UTF-16BE" | "UTF-32")
-    }
 }
-
-impl FromStr for Encoding {
-    type Err = UnknownEncoding;
-
-    fn from_str(name: &str) -> Result<Self, UnknownEncoding> {
-        let web = |label: &str| encoding_rs::Encoding::for_label_no_replacement(label.as_bytes());
-        Ok(Self(match name.to_ascii_lowercase().replace(['-', '_', ' '], "").as_str() {
-            "utf8" | "utf8sig" | "ascii" | "usascii" => Kind::Utf8,
-            // Browsers take these names for Windows-1252.
-            "latin1" | "iso88591" => Kind::Latin1,
-            "utf16" | "utf16le" => Kind::Web(encoding_rs::UTF_16LE),
-            "utf16be" => Kind::Web(encoding_rs::UTF_16BE),
-            "utf32" | "utf32le" => Kind::Utf32 { big_endian: false },
-            "utf32be" => Kind::Utf32 { big_endian: true },
-            bare => match web(name).or_else(|| web(bare)) {
-                Some(encoding) if encoding == encoding_rs::UTF_8 => Kind::Utf8,
-                Some(encoding) => Kind::Web(encoding),
-                None => return Err(UnknownEncoding(name.to_owned())),
-            },
-        }))
-    }
-}
-
-/// A name that no encoding has.
-#[derive(Debug, thiserror::Error)]
-#[error("unknown encoding `{0}`; try a name such as utf-16le, latin-1, windows-1252, shift_jis or gbk")]
-pub struct UnknownEncoding(String);
 
 /// A whole file as text: UTF-8, or what its byte-order mark says. The mark is dropped.
 ///
@@ -73,56 +34,51 @@ pub struct UnknownEncoding(String);
 ///
 /// [`io::ErrorKind::InvalidData`] with the line, if the bytes aren't valid.
 pub fn decode(bytes: &[u8]) -> io::Result<Cow<'_, str>> {
-    let (encoding, rest) = split_mark(bytes, Encoding::default());
-    let fault = |valid: &[u8], reason: String| {
-        let line = 1 + memchr::memchr_iter(b'\n', valid).count();
-        io::Error::new(io::ErrorKind::InvalidData, format!("line {line}: {reason}"))
-    };
-    let Some(step) = transcoder::step(encoding.0) else {
-        return str::from_utf8(rest).map(Cow::Borrowed).map_err(|error| {
-            let (valid, invalid) = rest.split_at(error.valid_up_to());
-            let cause =
-                if error.error_len().is_none() { "the file is cut short" } else { "save the file as UTF-8" };
-            fault(valid, format!("the byte 0x{:02X} is not UTF-8; {cause}", invalid[0]))
-        });
-    };
-    let mut transcoded = Vec::new();
-    Transcoder::new(rest, step).read_to_end(&mut transcoded)?;
-    String::from_utf8(transcoded).map(Cow::Owned).map_err(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        fault(valid, format!("not valid {}", encoding.name()))
-    })
-}
-
-/// A stream as UTF-8 with no byte-order mark, and its encoding: that of its mark, or else `default`. `head` is what has
-/// been read of it already, which must be at least four bytes if it has that many.
-///
-/// Nothing is validated here. What can't be transcoded becomes a byte that UTF-8 never has, so that one later check
-/// finds every fault and knows its line.
-pub fn decode_stream(
-    head: &[u8],
-    rest: impl Read + Send + 'static,
-    default: Encoding,
-) -> (Box<dyn Read + Send>, Encoding) {
-    let (encoding, head) = split_mark(head, default);
-    let stream = Cursor::new(head.to_vec()).chain(rest);
-    match transcoder::step(encoding.0) {
-        Some(step) => (Box::new(Transcoder::new(stream, step)), encoding),
-        None => (Box::new(stream), encoding),
+    match Mark::split(bytes) {
+        (None | Some(Mark::Utf8), rest) => utf8(rest).map(Cow::Borrowed),
+        (Some(Mark::Utf16Le), rest) => utf16(rest, u16::from_le_bytes).map(Cow::Owned),
+        (Some(Mark::Utf16Be), rest) => utf16(rest, u16::from_be_bytes).map(Cow::Owned),
+        (Some(Mark::Utf32Le), rest) => utf32(rest, u32::from_le_bytes).map(Cow::Owned),
+        (Some(Mark::Utf32Be), rest) => utf32(rest, u32::from_be_bytes).map(Cow::Owned),
     }
 }
 
-/// The encoding of a file that starts with `head`, and the bytes after any mark.
-fn split_mark(head: &[u8], default: Encoding) -> (Encoding, &[u8]) {
-    // encoding_rs doesn't know UTF-32, whose little-endian mark starts as that of UTF-16 does.
-    let (kind, rest) = match (head, encoding_rs::Encoding::for_bom(head)) {
-        ([0xFF, 0xFE, 0, 0, rest @ ..], _) => (Kind::Utf32 { big_endian: false }, rest),
-        ([0, 0, 0xFE, 0xFF, rest @ ..], _) => (Kind::Utf32 { big_endian: true }, rest),
-        (_, Some((found, length))) if found == encoding_rs::UTF_8 => (Kind::Utf8, &head[length..]),
-        (_, Some((found, length))) => (Kind::Web(found), &head[length..]),
-        (_, None) => (default.0, head),
-    };
-    (Encoding(kind), rest)
+fn utf8(bytes: &[u8]) -> io::Result<&str> {
+    str::from_utf8(bytes).map_err(|error| {
+        let (valid, invalid) = bytes.split_at(error.valid_up_to());
+        let cause =
+            if error.error_len().is_none() { "the file is cut short" } else { "save the file as UTF-8" };
+        fault(valid, &format!("the byte 0x{:02X} is not UTF-8; {cause}", invalid[0]))
+    })
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> io::Result<String> {
+    let (units, left_over) = bytes.as_chunks();
+    collect(char::decode_utf16(units.iter().copied().map(unit)).map(Result::ok), left_over, "UTF-16")
+}
+
+fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> io::Result<String> {
+    let (units, left_over) = bytes.as_chunks();
+    collect(units.iter().copied().map(unit).map(char::from_u32), left_over, "UTF-32")
+}
+
+/// `None` is an invalid character, and `left_over` is what follows the last whole code unit.
+fn collect(
+    characters: impl Iterator<Item = Option<char>>,
+    left_over: &[u8],
+    name: &str,
+) -> io::Result<String> {
+    let mut text = String::new();
+    for character in characters {
+        text.push(character.ok_or_else(|| fault(text.as_bytes(), &format!("not valid {name}")))?);
+    }
+    if left_over.is_empty() { Ok(text) } else { Err(fault(text.as_bytes(), "the file is cut short")) }
+}
+
+/// A fault that comes after the text `before`.
+fn fault(before: &[u8], reason: &str) -> io::Error {
+    let line = 1 + memchr::memchr_iter(b'\n', before).count();
+    io::Error::new(io::ErrorKind::InvalidData, format!("line {line}: {reason}"))
 }
 
 #[cfg(test)]
@@ -143,6 +99,6 @@ mod tests {
             assert_eq!(decode(file).unwrap(), "é");
         }
         let lone_surrogate = decode(b"\xFF\xFE\n\0\0\xD8").unwrap_err();
-        assert_eq!(lone_surrogate.to_string(), "line 2: not valid UTF-16LE");
+        assert_eq!(lone_surrogate.to_string(), "line 2: not valid UTF-16");
     }
 }

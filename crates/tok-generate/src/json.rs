@@ -153,11 +153,7 @@ impl Prompt {
             (Some(prompt), None) => prompt,
             (None, Some(messages)) => {
                 let tools = keys.raw("tools").unwrap_or("null".into());
-                let dialogue = format!(r#"{{"messages": {messages}, "tools": {tools}}}"#);
-                // pandas writes `NaN` for a field that a message lacks.
-                Self::Chat(Dialogue::from_json(
-                    &tok_files::nullify_non_finite(&dialogue).unwrap_or(dialogue),
-                )?)
+                Self::Chat(Dialogue::from_json(&format!(r#"{{"messages": {messages}, "tools": {tools}}}"#))?)
             }
             (None, None) => {
                 return Err(Error::Request(format!("there is no key {field:?}, and no \"messages\"")));

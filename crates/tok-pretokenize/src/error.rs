@@ -48,14 +48,35 @@ pub enum Error {
     /// A user's splitter failed.
     #[error("{0}")]
     Custom(#[source] Box<dyn std::error::Error + Send + Sync>),
-    /// An option that a user chose for a word tokenizer is wrong.
-    #[error("`{option}`: {reason}")]
-    Choice {
-        /// The name of its field.
-        option: &'static str,
-        /// What is wrong with it.
-        reason: String,
-    },
+    /// The options that a user chose for a word tokenizer are wrong.
+    #[error(transparent)]
+    Choice(#[from] ChoiceError),
+}
+
+/// What is wrong with a user's options for a word tokenizer.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", self.worded(|option| format!("`{option}`")))]
+#[non_exhaustive]
+pub enum ChoiceError {
+    /// An option, and what is wrong with it.
+    Invalid(&'static str, String),
+    /// An option, the start of a sentence about it, and the other option that ends that sentence.
+    Needs(&'static str, String, &'static str),
+    /// An option, and the rules that it is for.
+    OnlyForRules(&'static str, String),
+}
+
+impl ChoiceError {
+    /// The message, with each option as `name` spells it. A command gives its flags here.
+    pub fn worded(&self, name: impl Fn(&str) -> String) -> String {
+        match self {
+            Self::Invalid(option, reason) => format!("{}: {reason}", name(option)),
+            Self::Needs(option, reason, needed) => format!("{}: {reason} {}", name(option), name(needed)),
+            Self::OnlyForRules(option, rules) => {
+                format!("{}: it is for {} {rules}", name(option), name("rules"))
+            }
+        }
+    }
 }
 
 /// Why a splitter can't be compiled into an automaton.

@@ -26,7 +26,7 @@ pub mod words;
 pub use behavior::Behavior;
 pub use class::is_word_char;
 pub use custom::{Boundary, Split};
-pub use error::Error;
+pub use error::{ChoiceError, Error};
 pub use pattern::Dialect;
 pub use ranges::Ranges;
 pub use splitter::Splitter;

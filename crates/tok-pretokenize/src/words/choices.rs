@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::punkt::files;
 use super::{Brackets, Expressions, Punkt, Spacy, TweetOptions, WordTokenizer};
-use crate::Error;
+use crate::{ChoiceError, Error};
 
 type Build = fn(&Choices) -> Result<WordTokenizer, Error>;
 
@@ -70,10 +70,6 @@ pub struct Choices {
     pub mwe_separator: Option<String>,
 }
 
-fn fault(option: &'static str, reason: String) -> Error {
-    Error::Choice { option, reason }
-}
-
 impl Choices {
     /// The name of the rules that apply.
     ///
@@ -98,7 +94,7 @@ impl Choices {
         let rules = self.rules.as_deref().or(given.peek().map(|(_, _, owners)| owners[0])).unwrap_or("nltk");
         match given.find(|(_, _, owners)| !owners.contains(&rules)) {
             Some((field, _, owners)) => {
-                Err(fault(field, format!("it is for the rules {}, not {rules}", owners.join(" or "))))
+                Err(ChoiceError::OnlyForRules(field, format!("{}, not {rules}", owners.join(" or "))).into())
             }
             None => Ok(rules),
         }
@@ -113,7 +109,7 @@ impl Choices {
     pub fn tokenizer(&self) -> Result<WordTokenizer, Error> {
         let rules = self.rules()?;
         let (_, build) = RULES.iter().find(|(name, _)| *name == rules).ok_or_else(|| {
-            fault(
+            ChoiceError::Invalid(
                 "rules",
                 format!("there are no {rules:?}; choose from {}", RULES.map(|(name, _)| name).join(", ")),
             )
@@ -149,19 +145,21 @@ impl Choices {
         match (self.punkt_folder(), self.language.as_deref()) {
             (Some(folder), _) => Punkt::from_folder(folder),
             (None, None | Some("english")) if self.punkt_model.is_none() => Ok(Punkt::english()),
-            (None, language) => Err(fault(
-                "punkt_model",
-                format!(
-                    "found no punkt_tab data for {:?}; run nltk.download(\"punkt_tab\"), or give its folder here",
+            (None, language) => {
+                let reason = format!(
+                    "found no punkt_tab data for {:?}; run nltk.download(\"punkt_tab\"), or give its folder as",
                     language.unwrap_or_default()
-                ),
-            )),
+                );
+                Err(ChoiceError::Needs("language", reason, "punkt_model").into())
+            }
         }
     }
 
     fn regex(&self) -> Result<WordTokenizer, Error> {
-        let pattern =
-            self.pattern.as_ref().ok_or_else(|| fault("pattern", "the rules regex need it".into()))?;
+        let pattern = self
+            .pattern
+            .as_ref()
+            .ok_or_else(|| ChoiceError::Needs("rules", "regex needs".into(), "pattern"))?;
         if self.gaps { WordTokenizer::regex_gaps(pattern) } else { WordTokenizer::regex(pattern) }
     }
 
