@@ -69,7 +69,7 @@ fn models(criterion: &mut Criterion) {
         Vocab::from_tokens(vocab.iter().filter_map(|(_, token)| std::str::from_utf8(token).ok())).unwrap();
     let scores = (0..texts.len()).map(|rank| -(rank as f64 + 2.0).ln()).collect();
     let models: [(&str, Box<dyn Model>); 3] = [
-        ("bpe", Box::new(Bpe::from_ranks(vocab).unwrap())),
+        ("bpe", Box::new(Bpe::from_ranks(vocab, None).unwrap())),
         ("wordpiece", Box::new(WordPiece::new(texts.clone(), "", Some(0), 100).expect("a small vocabulary"))),
         ("unigram", Box::new(Unigram::new(texts, scores, Some(0), false).unwrap())),
     ];

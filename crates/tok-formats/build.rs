@@ -37,7 +37,7 @@ mod builtin {
                 (0..ranks).map(|id| encoding.decode_bytes(&[id]).ok().filter(|token| !is_special(token)));
             let vocab = Vocab::with_holes(tokens)?;
             let [lengths, bytes] = arrays::write_vocab(&vocab);
-            let merges = arrays::write_merges(Bpe::from_ranks(vocab)?.merges());
+            let merges = arrays::write_merges(Bpe::from_ranks(vocab, None)?.merges());
             for (part, data) in [("lengths", lengths), ("bytes", bytes), ("merges", merges)] {
                 std::fs::write(out.join(format!("{name}.{part}")), data)?;
             }

@@ -87,28 +87,12 @@ impl Bpe {
             .prepared(true))
     }
 
-    /// From byte strings whose ids are their ranks, as in tiktoken.
+    /// From byte strings whose ids are their ranks, as in tiktoken. Most of the time goes on working out the merges.
+    /// `known` is what [`merges`](Self::merges) gave for the same vocabulary, and skips that.
     ///
     /// # Errors
-    /// If a single byte has no rank.
-    pub fn from_ranks(vocab: Vocab) -> Result<Self, Error> {
-        Self::from_ranks_with(vocab, None)
-    }
-
-    /// From SentencePiece's scored pieces.
-    ///
-    /// # Errors
-    /// If the pieces, scores and kinds don't fit together, or there is neither an unknown piece nor byte fallback.
-    pub fn from_pieces(pieces: Pieces) -> Result<Self, Error> {
-        Self::from_pieces_with(pieces, None)
-    }
-
-    /// [`from_ranks`](Self::from_ranks), most of whose time goes on working out the merges. `known` is what
-    /// [`merges`](Self::merges) gave for the same vocabulary, and skips that.
-    ///
-    /// # Errors
-    /// As for `from_ranks`, and if `known` doesn't fit the vocabulary.
-    pub fn from_ranks_with(vocab: Vocab, known: Option<Vec<Merge>>) -> Result<Self, Error> {
+    /// If a single byte has no rank, or `known` doesn't fit the vocabulary.
+    pub fn from_ranks(vocab: Vocab, known: Option<Vec<Merge>>) -> Result<Self, Error> {
         let alphabet = Alphabet::new(&vocab, &BpeOptions { bytes: true, ..BpeOptions::default() });
         if let Some(byte) = alphabet.missing_byte() {
             return Err(Error::Invalid(format!(
@@ -123,11 +107,11 @@ impl Bpe {
             .prepared(!is_stored))
     }
 
-    /// [`from_pieces`](Self::from_pieces), with `known` as for [`from_ranks_with`](Self::from_ranks_with).
+    /// From SentencePiece's scored pieces, with `known` as for [`from_ranks`](Self::from_ranks).
     ///
     /// # Errors
-    /// As for `from_pieces`, and if `known` doesn't fit the vocabulary.
-    pub fn from_pieces_with(pieces: Pieces, known: Option<Vec<Merge>>) -> Result<Self, Error> {
+    /// If the pieces, scores, kinds and `known` don't fit together, or there is neither an unknown piece nor byte fallback.
+    pub fn from_pieces(pieces: Pieces, known: Option<Vec<Merge>>) -> Result<Self, Error> {
         let mut alphabet = Alphabet::for_pieces(&pieces)?;
         let mut sorted = pieces.scores.clone();
         sorted.sort_unstable_by(|a, b| b.total_cmp(a));

@@ -10,16 +10,6 @@ pub enum Error {
         /// The id at fault.
         id: u64,
     },
-    /// Two tokens have one id.
-    #[error("the id {id} is given to two tokens, {first:?} and {second:?}")]
-    DuplicateId {
-        /// The id at fault.
-        id: u32,
-        /// One token.
-        first: String,
-        /// The other.
-        second: String,
-    },
     /// The parts of a model don't fit together, or exceed a limit.
     #[error("{0}")]
     Invalid(String),

@@ -38,14 +38,6 @@ impl Unigram {
         Self::new_with(vocab, scores, unknown, byte_fallback, None)
     }
 
-    /// As in SentencePiece.
-    ///
-    /// # Errors
-    /// If the pieces, scores and kinds don't fit together, or there is neither an unknown piece nor byte fallback.
-    pub fn from_pieces(pieces: Pieces) -> Result<Self, Error> {
-        Self::from_pieces_with(pieces, None)
-    }
-
     /// [`new`](Self::new), most of whose time goes on building the trie. `known` is what [`trie`](Self::trie) gave for
     /// the same vocabulary, and skips that.
     ///
@@ -80,11 +72,12 @@ impl Unigram {
         Ok(Self { vocab, trie, flavor, junctions })
     }
 
-    /// [`from_pieces`](Self::from_pieces), with `known` as for [`new_with`](Self::new_with).
+    /// As in SentencePiece, with `known` as for [`new_with`](Self::new_with).
     ///
     /// # Errors
-    /// As for `from_pieces`, and if `known` is no trie.
-    pub fn from_pieces_with(pieces: Pieces, known: Option<Vec<u8>>) -> Result<Self, Error> {
+    /// If the pieces, scores and kinds don't fit together, there is neither an unknown piece nor byte fallback, or `known`
+    /// is no trie.
+    pub fn from_pieces(pieces: Pieces, known: Option<Vec<u8>>) -> Result<Self, Error> {
         let unmatched = pieces.check()?;
         let matching = pieces.vocab.iter().filter(|&(id, _)| can_match(pieces.kinds[id as usize]));
         let trie = known.map_or_else(|| Trie::new(matching), Trie::from_bytes)?;

@@ -40,7 +40,7 @@ impl Vocab {
     /// The largest id allowed, about eight times that of the largest vocabularies in use.
     pub const MAX_ID: u32 = crate::token::MAX_ID;
     /// The most bytes in one token.
-    pub const MAX_TOKEN_LEN: usize = 8192;
+    pub(crate) const MAX_TOKEN_LEN: usize = 8192;
 
     /// From `(token, id)` pairs in any order.
     ///
@@ -54,7 +54,10 @@ impl Vocab {
         }
         if let Some([first, second]) = entries.windows(2).find(|pair| pair[0].1 == pair[1].1) {
             let text = |token: &T| String::from_utf8_lossy(token.as_ref()).into_owned();
-            return Err(Error::DuplicateId { id: first.1, first: text(&first.0), second: text(&second.0) });
+            let (id, first, second) = (first.1, text(&first.0), text(&second.0));
+            return Err(Error::Invalid(format!(
+                "the id {id} is given to two tokens, {first:?} and {second:?}"
+            )));
         }
         let len = entries.last().map_or(0, |entry| entry.1 + 1);
         let mut entries = entries.into_iter().peekable();

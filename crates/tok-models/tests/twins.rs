@@ -149,7 +149,7 @@ proptest! {
         }
         let (vocab, mut options) = (Vocab::from_tokens(tokens).unwrap(), BpeOptions::default());
         options.bytes = true;
-        for bpe in [Bpe::from_merges(vocab.clone(), &merges, &options).unwrap(), Bpe::from_ranks(vocab).unwrap()] {
+        for bpe in [Bpe::from_merges(vocab.clone(), &merges, &options).unwrap(), Bpe::from_ranks(vocab, None).unwrap()] {
             for text in &texts {
                 let (mut lists, mut plain) = (TokenLists::default(), Vec::new());
                 bpe.tokenize_all(text, std::slice::from_ref(&(0..text.len())), &mut Scratch::default(), &mut lists);
@@ -192,7 +192,7 @@ proptest! {
             check_bpe(Bpe::from_merges(Vocab::from_tokens(tokens).unwrap(), &merges, &options).unwrap(), &piece);
         } else {
             let id = |at: usize| if at < 256 { at } else { at + filler - 256 } as u32;
-            check_bpe(Bpe::from_ranks(Vocab::new(tokens.iter().zip((0..).map(id))).unwrap()).unwrap(), &piece);
+            check_bpe(Bpe::from_ranks(Vocab::new(tokens.iter().zip((0..).map(id))).unwrap(), None).unwrap(), &piece);
         }
     }
 
@@ -204,14 +204,14 @@ proptest! {
             tokens.reverse();
         }
         let vocab = Vocab::from_tokens(tokens).unwrap();
-        let bpe = Bpe::from_ranks(vocab.clone()).unwrap();
-        check(&Bpe::from_ranks_with(vocab, Some(bpe.merges().to_vec())).unwrap(), &piece);
+        let bpe = Bpe::from_ranks(vocab.clone(), None).unwrap();
+        check(&Bpe::from_ranks(vocab, Some(bpe.merges().to_vec())).unwrap(), &piece);
         check_bpe(bpe, &piece);
     }
 
     #[test]
     fn bpe_from_pieces(joins in joins(), piece in piece(), draws in prop::collection::vec(any::<u8>(), 70)) {
-        check_bpe(Bpe::from_pieces(pieces(&joins, &draws)).unwrap(), &piece);
+        check_bpe(Bpe::from_pieces(pieces(&joins, &draws), None).unwrap(), &piece);
     }
 
     #[test]
@@ -229,7 +229,7 @@ proptest! {
         prop_assert_eq!(part_starts(&stored, &piece), part_starts(&json, &piece));
         check_parts(&stored, &piece);
         prop_assert_eq!(&json.nbest(&piece, 3).unwrap()[0].0, &tokens(&json, &piece));
-        check(&Unigram::from_pieces(pieces).unwrap(), &piece);
+        check(&Unigram::from_pieces(pieces, None).unwrap(), &piece);
     }
 
     /// Many characters, and nodes with few and with many children, crowd the trie's array.

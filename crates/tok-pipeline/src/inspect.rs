@@ -9,7 +9,8 @@ impl Tokenizer {
     ///
     /// # Errors
     /// If a pattern that has no automaton reaches the backtracking engine's limits, or a user's own stage fails.
-    pub fn for_each_piece(&self, text: &str, mut each: impl FnMut(&str)) -> Result<(), Error> {
+    #[cfg(feature = "train")]
+    pub(crate) fn for_each_piece(&self, text: &str, mut each: impl FnMut(&str)) -> Result<(), Error> {
         let mut visitor = |piece: &str, _| {
             each(piece);
             Ok(())

@@ -73,7 +73,9 @@ fn cutting_a_long_text_changes_no_count() {
     let text = corpus(50_000);
     let trained = run(Config::new(Kind::ByteBpe), &text);
     let mut words = tok_models::train::WordCounts::new();
-    trained.tokenizer.for_each_piece(&text, |word| words.add(word, 1)).unwrap();
+    let stages = trained.tokenizer.stages(&text, &Default::default()).unwrap();
+    let (_, pieces) = &stages[stages.len() - 2];
+    pieces.iter().for_each(|word| words.add(word, 1));
     let mut options = Config::new(Kind::ByteBpe).options;
     options.initial_alphabet = tok_pipeline::byte_level::encode(&Vec::from_iter(0..=255)).chars().collect();
     let (vocab, _) = tok_models::train::bpe(&words, &Default::default(), &options, &mut unwatched).unwrap();

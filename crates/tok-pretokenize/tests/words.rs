@@ -1,17 +1,30 @@
 //! The word tokenizers. Expected tokens are NLTK 3.10.4's, spaCy 3.8.21's, or those of UAX #29.
 
 use proptest::prelude::*;
-use tok_pretokenize::words::{
-    Brackets, Choices, Expressions, Punkt, Spacy, TweetOptions, WordTokenizer, detokenize,
-};
+use tok_pretokenize::Error;
+use tok_pretokenize::words::{Choices, Expressions, Punkt, Spacy, WordTokenizer, detokenize};
 
 const A: &str = "A nice day, Let's do tokenization at U.K.!";
 const B: &str = "A nice day, Let's do tokenization at the U.K.! :-D";
 
-fn tweet(change: impl FnOnce(&mut TweetOptions)) -> WordTokenizer {
-    let mut options = TweetOptions::default();
-    change(&mut options);
-    WordTokenizer::tweet(options)
+/// The rules of that name, with the options that `change` sets.
+fn chosen(rules: &str, change: impl FnOnce(&mut Choices)) -> Result<WordTokenizer, Error> {
+    let mut choices = Choices::default();
+    choices.rules = Some(rules.into());
+    change(&mut choices);
+    choices.tokenizer()
+}
+
+fn named(rules: &str) -> WordTokenizer {
+    chosen(rules, |_| ()).unwrap()
+}
+
+fn regex(pattern: &str, gaps: bool) -> Result<WordTokenizer, Error> {
+    chosen("regex", |it| (it.pattern, it.gaps) = (Some(pattern.into()), gaps))
+}
+
+fn tweet(change: impl FnOnce(&mut Choices)) -> WordTokenizer {
+    chosen("tweet", change).unwrap()
 }
 
 fn spacy() -> WordTokenizer {
@@ -30,9 +43,9 @@ fn check(tokenizer: &WordTokenizer, text: &str, expected: &str) {
 
 #[test]
 fn one_sentence_by_each_set_of_rules() {
-    let regex = WordTokenizer::regex(r"\w+|\$[\d\.]+|\S+").unwrap();
-    check(&regex, A, "A|nice|day|,|Let|'s|do|tokenization|at|U|.K.!");
-    check(&WordTokenizer::whitespace(), A, "A|nice|day,|Let's|do|tokenization|at|U.K.!");
+    let matches = regex(r"\w+|\$[\d\.]+|\S+", false).unwrap();
+    check(&matches, A, "A|nice|day|,|Let|'s|do|tokenization|at|U|.K.!");
+    check(&named("whitespace"), A, "A|nice|day,|Let's|do|tokenization|at|U.K.!");
     check(&WordTokenizer::blankline(), A, A);
     check(&WordTokenizer::wordpunct(), A, "A|nice|day|,|Let|'|s|do|tokenization|at|U|.|K|.!");
     check(&spacy(), A, "A|nice|day|,|Let|'s|do|tokenization|at|U.K.|!");
@@ -46,46 +59,44 @@ fn one_sentence_by_each_set_of_rules() {
 
 #[test]
 fn unicode_segments_and_gaps() {
-    check(&WordTokenizer::chars(), "e\u{301} x", "e|\u{301}| |x");
-    check(&WordTokenizer::graphemes(), "e\u{301}🇫🇷\r\n", "e\u{301}|🇫🇷|\r\n");
+    check(&named("chars"), "e\u{301} x", "e|\u{301}| |x");
+    check(&named("graphemes"), "e\u{301}🇫🇷\r\n", "e\u{301}|🇫🇷|\r\n");
     check(&WordTokenizer::sentences(), " Is it 3.5? Yes.\n\n好。好", "Is it 3.5?|Yes.|好。|好");
     check(&WordTokenizer::blankline(), "a\nb \r\n\r\n c\n", "a\nb|c\n");
-    check(&WordTokenizer::regex_gaps(r",\s*").unwrap(), ",a b, c,,", "a b|c");
-    check(&WordTokenizer::regex(r"[[&~]{,2}\<|x{|.\Z").unwrap(), "[&< x{ z", "[&<|x{|z");
+    check(&regex(r",\s*", true).unwrap(), ",a b, c,,", "a b|c");
+    check(&regex(r"[[&~]{,2}\<|x{|.\Z", false).unwrap(), "[&< x{ z", "[&<|x{|z");
 }
 
 #[test]
 fn rewritten_tokens_keep_their_ranges() {
-    let treebank = WordTokenizer::treebank_with(Brackets::Named);
+    let treebank = chosen("treebank", |it| it.convert_parentheses = true).unwrap();
     check(&treebank, "\"I cannot (é).\"", "``{\"}|I|can|not|-LRB-{(}|é|-RRB-{)}|.|''{\"}");
     check(&treebank, "a ''b''", "a|``{''}|b|''");
     check(&tweet(|_| ()), "caf&eacute; &no;a&no; &lt;3 !!!!!", "café{caf&eacute;}|a|<3{&lt;3}|!|!|!{!!!}");
-    let tidy = tweet(|options| {
-        (options.preserve_case, options.reduce_len, options.strip_handles) = (false, true, true)
-    });
+    let tidy =
+        tweet(|options| (options.lowercase, options.reduce_len, options.strip_handles) = (true, true, true));
     check(&tidy, "  @sam WAAAAAY :D", "waaay{WAAAAAY}|:D");
 }
 
 #[test]
 fn phone_numbers_are_optional() {
     check(&tweet(|_| ()), "(202) 555-0100", "(202) 555-0100");
-    check(&tweet(|options| options.match_phone_numbers = false), "(202) 555-0100", "(|202|)|555-0100");
+    check(&tweet(|options| options.phone_numbers = Some(false)), "(202) 555-0100", "(|202|)|555-0100");
 }
 
 #[test]
 fn the_longest_expression_wins() {
-    let expressions = Expressions::new(["a b", "a b c d", "b c"].map(str::split_whitespace)).separator("+");
-    check(
-        &WordTokenizer::whitespace().merging(expressions),
-        "a b c a  b c d",
-        "a+b{a b}|c|a+b+c+d{a  b c d}",
-    );
+    let mut choices = Choices::default();
+    choices.rules = Some("whitespace".into());
+    choices.mwe = ["a b", "a b c d", "b c"].map(|it| it.split(' ').map(String::from).collect()).into();
+    choices.mwe_separator = Some("+".into());
+    check(&choices.tokenizer().unwrap(), "a b c a  b c d", "a+b{a b}|c|a+b+c+d{a  b c d}");
 }
 
 #[test]
 fn detokenizing_closes_the_gaps() {
     let tokens = "`` I can not pay $ 3.88 -LRB- yet -RRB- , is n't it ? ''".split(' ');
-    assert_eq!(detokenize(tokens, Brackets::Named), "\"I cannot pay $3.88 (yet), isn't it?\"");
+    assert_eq!(detokenize(tokens, true), "\"I cannot pay $3.88 (yet), isn't it?\"");
 }
 
 #[test]
@@ -120,7 +131,7 @@ fn errors_point_at_the_fault() {
         ("a\\", "backslash, at character 2"),
         (r"\p{Nope}", "property not found"),
     ] {
-        let message = WordTokenizer::regex(pattern).unwrap_err().to_string();
+        let message = regex(pattern, false).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
     for (json, expected) in [
@@ -184,7 +195,7 @@ proptest! {
     fn no_pattern_panics(pattern in r"([\[\]()\\{}^$|?*+<=!,:-]|[a1xupé]){0,8}") {
         let file = serde_json::json!({"prefixes": [pattern], "suffixes": [pattern], "infixes": [pattern]});
         let spacy = Spacy::from_json(&file.to_string()).map(WordTokenizer::spacy);
-        for tokenizer in [WordTokenizer::regex(&pattern), WordTokenizer::regex_gaps(&pattern), spacy].iter().flatten() {
+        for tokenizer in [regex(&pattern, false), regex(&pattern, true), spacy].iter().flatten() {
             prop_assert!(tokenizer.tokenize("aé1 x-u(p)").unwrap_or_default().iter().all(|word| !word.text.is_empty()));
         }
     }
@@ -195,12 +206,11 @@ proptest! {
     fn a_text_can_be_divided_at_any_of_its_cuts(
         text in r#"((a|b|e|g|I|can|not|wanna|t|km|é|好|。|1|555|0100|@a|&lt;|&amp|http://a.b|<a|D|[-.,:'"`()!>]|\u{301}|\u{1C}){1,3}( | | |  |\n|\r\n|\n\n|\t|)){0,30}"#,
     ) {
-        let mut with_spaces = Spacy::english();
-        with_spaces.add_exception(&["a", " ", "b"]).unwrap();
-        let tidy = tweet(|it| (it.preserve_case, it.reduce_len, it.strip_handles) = (false, true, true));
+        let with_spaces = chosen("spacy", |it| it.exceptions = vec![["a", " ", "b"].map(String::from).into()]).unwrap();
+        let tidy = tweet(|it| (it.lowercase, it.reduce_len, it.strip_handles) = (true, true, true));
         let expressions = || Expressions::new(["a b", "i can not", "b . e"].map(str::split_whitespace));
-        let simple = [WordTokenizer::whitespace, WordTokenizer::wordpunct, WordTokenizer::blankline, WordTokenizer::graphemes, WordTokenizer::sentences, WordTokenizer::treebank, WordTokenizer::nltk, spacy];
-        for rules in simple.map(|make| make()).into_iter().chain([tweet(|_| ()), tidy, WordTokenizer::spacy(with_spaces)]) {
+        let simple = ["whitespace", "wordpunct", "blankline", "graphemes", "sentences", "treebank", "nltk", "spacy"];
+        for rules in simple.map(named).into_iter().chain([tweet(|_| ()), tidy, with_spaces]) {
             for tokenizer in [rules.clone(), rules.merging(expressions())] {
                 let tokens = |range: std::ops::Range<usize>| {
                     let words = tokenizer.tokenize(&text[range.clone()]).unwrap().into_iter();
@@ -223,11 +233,7 @@ fn punkt_knows_abbreviations_initials_and_closing_quotes() {
         "Dr. J. Li came on\nJan. 5. He said \"Go!\" We went.",
         "Dr. J. Li came on\nJan. 5.|He said \"Go!\"|We went.",
     );
-    check(
-        &WordTokenizer::word_tokenize(Punkt::english()),
-        "I like tea. You like coffee.",
-        "I|like|tea|.|You|like|coffee|.",
-    );
+    check(&named("word_tokenize"), "I like tea. You like coffee.", "I|like|tea|.|You|like|coffee|.");
 }
 
 #[test]

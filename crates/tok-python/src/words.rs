@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use tok::pretokenize::words::{self, Brackets, Choices, Spacy};
+use tok::pretokenize::words::{self, Choices, Spacy};
 
 use crate::convert::{Text, Texts};
 use crate::error::{invalid, of_corpus};
@@ -140,9 +140,7 @@ impl WordTokenizer {
         let spacy = self.keywords.choices()?.spacy().map_err(invalid)?;
         work::run(py, None, text.len(), text, move |text, _| {
             let tokens = spacy.explain(text).map_err(invalid)?.into_iter();
-            Ok(tokens
-                .map(|it| (it.word.text.into_owned(), it.step.to_string(), it.rule.to_owned()))
-                .collect())
+            Ok(tokens.map(|it| (it.word.text.into_owned(), it.step, it.rule.to_owned())).collect())
         })
     }
 
@@ -155,6 +153,7 @@ impl WordTokenizer {
 #[pyfunction]
 #[pyo3(signature = (tokens, *, convert_parentheses=false))]
 pub fn detokenize(py: Python<'_>, tokens: Texts, convert_parentheses: bool) -> PyResult<String> {
-    let brackets = Brackets::converted(convert_parentheses);
-    work::run(py, None, tokens.size, tokens, move |tokens, _| Ok(words::detokenize(&tokens.texts, brackets)))
+    work::run(py, None, tokens.size, tokens, move |tokens, _| {
+        Ok(words::detokenize(&tokens.texts, convert_parentheses))
+    })
 }

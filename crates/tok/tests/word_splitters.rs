@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use tok::pretokenize::words::{Expressions, Spacy, TweetOptions, WordTokenizer};
+use tok::pretokenize::Error;
+use tok::pretokenize::words::{Choices, Expressions, Spacy, TweetOptions, WordTokenizer};
 use tok::spec::{self, BpeOptions, Custom, Merge, Model, Spec, Vocab};
 use tok::{EncodeOptions, Tokenizer};
 
@@ -12,19 +13,19 @@ const TEXT: &str = "Don't \"go\" :-)";
 fn cases() -> Vec<(WordTokenizer, Vec<&'static str>)> {
     let each_char = "D|o|n|'|t| |\"|g|o|\"| |:|-|)";
     let cases = [
-        (WordTokenizer::whitespace(), "Don't|\"go\"|:-)"),
+        (named("whitespace"), "Don't|\"go\"|:-)"),
         (WordTokenizer::blankline(), TEXT),
         (WordTokenizer::sentences(), TEXT),
         (WordTokenizer::wordpunct(), "Don|'|t|\"|go|\"|:-)"),
-        (WordTokenizer::regex(r"\w+").unwrap(), "Don|t|go"),
-        (WordTokenizer::regex_gaps("\"").unwrap(), "Don't |go| :-)"),
-        (WordTokenizer::chars(), each_char),
-        (WordTokenizer::graphemes(), each_char),
+        (regex(r"\w+", false).unwrap(), "Don|t|go"),
+        (regex("\"", true).unwrap(), "Don't |go| :-)"),
+        (named("chars"), each_char),
+        (named("graphemes"), each_char),
         (WordTokenizer::treebank(), "Do|n't|\"|go|\"|:|-|)"),
         (WordTokenizer::nltk(), "Do|n't|\"|go|\"|:|-|)"),
         (WordTokenizer::tweet(TweetOptions::default()), "Don't|\"|go|\"|:-)"),
         (WordTokenizer::spacy(Spacy::english()), "Do|n't|\"|go|\"|:-)"),
-        (WordTokenizer::whitespace().merging(Expressions::new([["Don't", "\"go\""]])), "Don't \"go\"|:-)"),
+        (named("whitespace").merging(Expressions::new([["Don't", "\"go\""]])), "Don't \"go\"|:-)"),
     ];
     cases.into_iter().map(|(tokenizer, pieces)| (tokenizer, pieces.split('|').collect())).collect()
 }
@@ -37,6 +38,22 @@ fn encode<'a>(splitter: WordTokenizer, model: Model, vocab: &[&'a str]) -> Vec<&
     let tokens: Vec<&str> = encoding.ids().iter().map(|&id| vocab[id as usize]).collect();
     assert_eq!(tokens, encoding.offsets().iter().map(|range| &TEXT[range.clone()]).collect::<Vec<_>>());
     tokens
+}
+
+/// The rules of that name, with the options that `change` sets.
+fn chosen(rules: &str, change: impl FnOnce(&mut Choices)) -> Result<WordTokenizer, Error> {
+    let mut choices = Choices::default();
+    choices.rules = Some(rules.into());
+    change(&mut choices);
+    choices.tokenizer()
+}
+
+fn named(rules: &str) -> WordTokenizer {
+    chosen(rules, |_| ()).unwrap()
+}
+
+fn regex(pattern: &str, gaps: bool) -> Result<WordTokenizer, Error> {
+    chosen("regex", |it| (it.pattern, it.gaps) = (Some(pattern.into()), gaps))
 }
 
 #[test]

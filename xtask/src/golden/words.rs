@@ -7,9 +7,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
-use tok::pretokenize::words::{
-    Brackets, Choices, Expressions, Punkt, Spacy, TweetOptions, WordTokenizer, detokenize,
-};
+use tok::pretokenize::words::{Choices, Expressions, Punkt, Spacy, WordTokenizer, detokenize};
 
 use super::Run;
 use crate::fetch::Source;
@@ -141,11 +139,7 @@ fn ours<'a>(rules: &str, texts: &[&'a str]) -> Result<Tokens<'a>> {
         let words = tokenizer.tokenize(text)?;
         ensure!(words == plain.tokenize(text)?, "the shortcuts change the tokens of {text:?}");
         let tokens = words.into_iter().map(|word| word.text);
-        Ok(if rules == "detokenize" {
-            vec![detokenize(tokens, Brackets::Named).into()]
-        } else {
-            tokens.collect()
-        })
+        Ok(if rules == "detokenize" { vec![detokenize(tokens, true).into()] } else { tokens.collect() })
     };
     texts.iter().map(tokens).collect()
 }
@@ -162,38 +156,30 @@ pub fn reference() -> Result<Command> {
 }
 
 pub fn tokenizer(rules: &str) -> Result<WordTokenizer> {
-    Ok(match rules {
-        "whitespace" => WordTokenizer::whitespace(),
-        "blankline" => WordTokenizer::blankline(),
-        "wordpunct" => WordTokenizer::wordpunct(),
-        "regex" => WordTokenizer::regex(r"\w+|\$[\d\.]+|\S+")?,
-        "gaps" => WordTokenizer::regex_gaps(r"[,.]\s*|\s+")?,
-        "expressions" => WordTokenizer::wordpunct()
-            .merging(Expressions::new(["of the", "of the same", "a ."].map(str::split_whitespace))),
-        "treebank" => WordTokenizer::treebank(),
-        "nltk" => WordTokenizer::nltk(),
-        "nltk-brackets" | "detokenize" => WordTokenizer::nltk_with(Brackets::Named),
-        "tweet" => WordTokenizer::tweet(TweetOptions::default()),
-        "tweet-options" => {
-            let mut options = TweetOptions::default();
-            (options.preserve_case, options.match_phone_numbers) = (false, false);
-            (options.reduce_len, options.strip_handles) = (true, true);
-            WordTokenizer::tweet(options)
+    let mut choices = Choices::default();
+    match (rules, rules.split_once('-')) {
+        ("regex", _) => choices.pattern = Some(r"\w+|\$[\d\.]+|\S+".into()),
+        ("gaps", _) => (choices.pattern, choices.gaps) = (Some(r"[,.]\s*|\s+".into()), true),
+        ("expressions", _) => {
+            let expressions = Expressions::new(["of the", "of the same", "a ."].map(str::split_whitespace));
+            return Ok(WordTokenizer::wordpunct().merging(expressions));
         }
-        "spacy" => WordTokenizer::spacy(Spacy::english()),
-        _ if rules.starts_with("punkt") || rules.starts_with("word_tokenize") => {
-            let (mut choices, (name, language)) =
-                (Choices::default(), rules.split_once('-').context("no language")?);
+        ("nltk-brackets" | "detokenize", _) => choices.convert_parentheses = true,
+        ("tweet-options", _) => {
+            (choices.lowercase, choices.reduce_len, choices.strip_handles) = (true, true, true);
+            choices.phone_numbers = Some(false);
+        }
+        (_, Some(("spacy", language))) => {
+            let exported = process::output(WORD_REFERENCES.script("spacy_rules.py")?.arg(language))?;
+            choices.rule_file = Some(Spacy::from_json(&exported)?);
+        }
+        (_, Some((name, language))) => {
             (choices.rules, choices.language) = (Some(name.into()), Some(language.into()));
             choices.punkt_model = Some(nltk_data()?);
-            choices.tokenizer()?
         }
-        _ => {
-            let language = rules.strip_prefix("spacy-").context("no such rules")?;
-            let exported = process::output(WORD_REFERENCES.script("spacy_rules.py")?.arg(language))?;
-            WordTokenizer::spacy(Spacy::from_json(&exported)?)
-        }
-    })
+        (_, None) => choices.rules = Some(rules.into()),
+    }
+    Ok(choices.tokenizer()?)
 }
 
 fn theirs(rules: &str, texts: &[&str]) -> Result<Tokens<'static>> {

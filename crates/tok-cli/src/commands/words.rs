@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use tok::pretokenize::words::{Brackets, Choices, Spacy, detokenize};
+use tok::pretokenize::words::{Choices, Spacy, detokenize};
 
 use self::print::Printer;
 use crate::exit::{Usage, warn};
@@ -105,9 +105,8 @@ pub fn run(args: Args) -> Result<()> {
     ensure!(!args.explain || rules == "spacy", misfit("--explain", "spacy"));
     if args.detokenize {
         ensure!(matches!(rules, "nltk" | "treebank"), misfit("--detokenize", "nltk or treebank"));
-        let brackets = Brackets::converted(args.convert_parentheses);
         return args.input.print_documents(args.output.open()?, move |tokens, _, out| {
-            let text = &detokenize(tokens.split_whitespace(), brackets);
+            let text = &detokenize(tokens.split_whitespace(), args.convert_parentheses);
             if format == Format::Jsonl {
                 json_line(out, &TextLine { text })
             } else {

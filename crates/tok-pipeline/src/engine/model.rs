@@ -71,15 +71,13 @@ impl Kind {
         Ok(match spec {
             spec::Model::Bpe { merges, options, .. } if fold => bpe(over_bytes(&vocab, merges, options)?),
             spec::Model::Bpe { merges, options, .. } => bpe(Bpe::from_merges(vocab, merges, options)?),
-            spec::Model::Ranks(_) => bpe(Bpe::from_ranks_with(vocab, tables.merges)?),
-            spec::Model::SentencePieceBpe(pieces) => {
-                bpe(Bpe::from_pieces_with(pieces.clone(), tables.merges)?)
-            }
+            spec::Model::Ranks(_) => bpe(Bpe::from_ranks(vocab, tables.merges)?),
+            spec::Model::SentencePieceBpe(pieces) => bpe(Bpe::from_pieces(pieces.clone(), tables.merges)?),
             spec::Model::Unigram { scores, unknown, byte_fallback, .. } => {
                 unigram(Unigram::new_with(vocab, scores.clone(), *unknown, *byte_fallback, tables.trie)?)
             }
             spec::Model::SentencePieceUnigram(pieces) => {
-                unigram(Unigram::from_pieces_with(pieces.clone(), tables.trie)?)
+                unigram(Unigram::from_pieces(pieces.clone(), tables.trie)?)
             }
             spec::Model::WordPiece { prefix, unknown, max_chars, .. } => {
                 Self::Other(Arc::new(WordPiece::new(vocab, prefix, *unknown, *max_chars)?))

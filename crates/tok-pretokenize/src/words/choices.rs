@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::punkt::files;
-use super::{Brackets, Expressions, Punkt, Spacy, TweetOptions, WordTokenizer};
+use super::{Expressions, Punkt, Spacy, TweetOptions, WordTokenizer};
 use crate::{ChoiceError, Error};
 
 type Build = fn(&Choices) -> Result<WordTokenizer, Error>;
@@ -13,8 +13,8 @@ const RULES: [(&str, Build); 13] = [
     ("blankline", |_| Ok(WordTokenizer::blankline())),
     ("wordpunct", |_| Ok(WordTokenizer::wordpunct())),
     ("regex", Choices::regex),
-    ("treebank", |it| Ok(WordTokenizer::treebank_with(Brackets::converted(it.convert_parentheses)))),
-    ("nltk", |it| Ok(WordTokenizer::nltk_with(Brackets::converted(it.convert_parentheses)))),
+    ("treebank", |it| Ok(WordTokenizer::treebank_with(it.convert_parentheses))),
+    ("nltk", |it| Ok(WordTokenizer::nltk_with(it.convert_parentheses))),
     ("tweet", |it| Ok(WordTokenizer::tweet(it.tweet()))),
     ("spacy", |it| it.spacy().map(WordTokenizer::spacy)),
     ("chars", |_| Ok(WordTokenizer::chars())),
@@ -36,14 +36,15 @@ const RULES: [(&str, Build); 13] = [
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Choices {
-    /// The name of one of [`WordTokenizer`]'s constructors, such as `treebank`. By default it is the one that the
-    /// other options are for, or else `nltk`.
+    /// One of `whitespace`, `blankline`, `wordpunct`, `regex`, `treebank`, `nltk`, `tweet`, `spacy`, `chars`,
+    /// `graphemes`, `sentences`, `punkt` and `word_tokenize`. By default it is the one that the other options are for,
+    /// or else `nltk`.
     pub rules: Option<String>,
-    /// For `regex`: the pattern.
+    /// For `regex`: the pattern, in Python's syntax. `.` matches a newline, and `^` and `$` match at each line.
     pub pattern: Option<String>,
     /// For `regex`: the pattern matches what lies between tokens.
     pub gaps: bool,
-    /// For `nltk` and `treebank`: write brackets by [their names](Brackets::Named).
+    /// For `nltk` and `treebank`: write brackets by the Treebank's names, such as `-LRB-` for `(`.
     pub convert_parentheses: bool,
     /// For `tweet`: lowercase all but emoticons.
     pub lowercase: bool,
@@ -55,7 +56,7 @@ pub struct Choices {
     pub phone_numbers: Option<bool>,
     /// For `spacy`: the rules [from a file](Spacy::from_json), in place of English.
     pub rule_file: Option<Spacy>,
-    /// For `spacy`: the tokens of each further [exception](Spacy::add_exception).
+    /// For `spacy`: the tokens of each further exception, which is cut into just those whatever the other rules say.
     pub exceptions: Vec<Vec<String>>,
     /// For `punkt` and `word_tokenize`: NLTK's data. It is a language's folder, or `punkt_tab` or `nltk_data` above it.
     /// By default NLTK's usual folders are searched, and English falls back on [`Punkt::english`].
@@ -127,7 +128,7 @@ impl Choices {
     ///
     /// # Errors
     ///
-    /// As for [`Spacy::add_exception`].
+    /// [`Error::Rule`] if an exception has no token, or an empty one.
     pub fn spacy(&self) -> Result<Spacy, Error> {
         let mut spacy = self.rule_file.clone().unwrap_or_else(Spacy::english);
         self.exceptions.iter().try_for_each(|tokens| spacy.add_exception(tokens))?;

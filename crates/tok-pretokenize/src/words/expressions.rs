@@ -8,7 +8,7 @@ use super::trie::Trie;
 /// ```
 /// use tok_pretokenize::words::{Expressions, WordTokenizer};
 ///
-/// let tokenizer = WordTokenizer::whitespace().merging(Expressions::new([["New", "York"]]));
+/// let tokenizer = WordTokenizer::wordpunct().merging(Expressions::new([["New", "York"]]));
 /// let word = &tokenizer.tokenize("in New York")?[1];
 /// assert_eq!((&*word.text, &word.range), ("New_York", &(3..11)));
 /// # Ok::<(), tok_pretokenize::Error>(())
@@ -28,13 +28,8 @@ impl Expressions {
     }
 
     /// Joins with `separator` instead.
-    pub fn separator(self, separator: &str) -> Self {
+    pub(super) fn separator(self, separator: &str) -> Self {
         Self { separator: separator.to_owned(), ..self }
-    }
-
-    /// Joins the expressions in any tokenizer's output. A joined token's range covers all its parts.
-    pub fn merge(&self, words: &mut Vec<Word<'_>>) {
-        self.merge_from(words, 0);
     }
 
     /// Whether an expression might have this token.

@@ -12,7 +12,7 @@ mod url;
 
 use std::sync::LazyLock;
 
-pub use self::explanation::{Explanation, Step};
+pub use self::explanation::Explanation;
 pub use self::rules::Spacy;
 use super::Word;
 use crate::Error;
@@ -48,7 +48,7 @@ impl Spacy {
     /// # Errors
     ///
     /// [`Error::Rule`] if there is no token or one is empty, and [`Error::Match`] as for [`explain`](Self::explain).
-    pub fn add_exception(&mut self, tokens: &[impl AsRef<str>]) -> Result<(), Error> {
+    pub(super) fn add_exception(&mut self, tokens: &[impl AsRef<str>]) -> Result<(), Error> {
         let text: String = tokens.iter().map(AsRef::as_ref).collect();
         let lengths: Box<[usize]> = tokens.iter().map(|token| token.as_ref().len()).collect();
         if text.is_empty() || lengths.contains(&0) {

@@ -9,10 +9,12 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::python::{Module, Regex};
 use super::treebank::Treebank;
-use super::{Brackets, Expressions, Punkt, Spacy, TweetOptions, Word, chars, sentences, simple, tweet};
+use super::{Expressions, Punkt, Spacy, TweetOptions, Word, chars, sentences, simple, tweet};
 use crate::{Error, Split};
 
 /// Cuts text into [`Word`]s that are in order, not empty, and don't overlap.
+///
+/// The commonest rules have a constructor here. [`Choices`](super::Choices) gives all of them, with their options.
 ///
 /// As a [`Split`] it gives their ranges, so the model behind it sees the original text of each.
 #[derive(Clone, Debug)]
@@ -45,7 +47,7 @@ impl WordTokenizer {
     }
 
     /// What lies between whitespace.
-    pub fn whitespace() -> Self {
+    pub(super) fn whitespace() -> Self {
         Self::new(Kind::Whitespace)
     }
 
@@ -64,7 +66,7 @@ impl WordTokenizer {
     /// # Errors
     ///
     /// [`Error::Pattern`] if it isn't valid.
-    pub fn regex(pattern: &str) -> Result<Self, Error> {
+    pub(super) fn regex(pattern: &str) -> Result<Self, Error> {
         Ok(Self::new(Kind::Matches(Arc::new(Regex::new(pattern, Module::Regex, "(?ms)", "")?))))
     }
 
@@ -73,17 +75,17 @@ impl WordTokenizer {
     /// # Errors
     ///
     /// [`Error::Pattern`] if it isn't valid.
-    pub fn regex_gaps(pattern: &str) -> Result<Self, Error> {
+    pub(super) fn regex_gaps(pattern: &str) -> Result<Self, Error> {
         Ok(Self::new(Kind::Gaps(Arc::new(Regex::new(pattern, Module::Regex, "(?ms)", "")?))))
     }
 
     /// Each code point.
-    pub fn chars() -> Self {
+    pub(super) fn chars() -> Self {
         Self::new(Kind::Chars)
     }
 
     /// Each extended grapheme cluster of UAX #29.
-    pub fn graphemes() -> Self {
+    pub(super) fn graphemes() -> Self {
         Self::new(Kind::Graphemes)
     }
 
@@ -98,28 +100,28 @@ impl WordTokenizer {
     }
 
     /// NLTK's `word_tokenize`: the [`nltk`](Self::nltk) rules on each sentence of [`punkt`](Self::punkt).
-    pub fn word_tokenize(model: Punkt) -> Self {
-        Self::new(Kind::Punkt(Arc::new(model), Some(Treebank { improved: true, brackets: Brackets::Kept })))
+    pub(super) fn word_tokenize(model: Punkt) -> Self {
+        Self::new(Kind::Punkt(Arc::new(model), Some(Treebank { improved: true, names_brackets: false })))
     }
 
     /// The Penn Treebank's rules, as in NLTK's `TreebankWordTokenizer`. They take the text for one sentence.
     pub fn treebank() -> Self {
-        Self::treebank_with(Brackets::Kept)
+        Self::treebank_with(false)
     }
 
-    /// [`treebank`](Self::treebank), with a choice of how to write brackets.
-    pub fn treebank_with(brackets: Brackets) -> Self {
-        Self::new(Kind::Treebank(Treebank { improved: false, brackets }))
+    /// [`treebank`](Self::treebank), which may write `(` as `-LRB-`, and so on.
+    pub(super) fn treebank_with(names_brackets: bool) -> Self {
+        Self::new(Kind::Treebank(Treebank { improved: false, names_brackets }))
     }
 
     /// NLTK's improved Treebank rules, as in `NLTKWordTokenizer`. They take the text for one sentence.
     pub fn nltk() -> Self {
-        Self::nltk_with(Brackets::Kept)
+        Self::nltk_with(false)
     }
 
-    /// [`nltk`](Self::nltk), with a choice of how to write brackets.
-    pub fn nltk_with(brackets: Brackets) -> Self {
-        Self::new(Kind::Treebank(Treebank { improved: true, brackets }))
+    /// [`nltk`](Self::nltk), which may write `(` as `-LRB-`, and so on.
+    pub(super) fn nltk_with(names_brackets: bool) -> Self {
+        Self::new(Kind::Treebank(Treebank { improved: true, names_brackets }))
     }
 
     /// NLTK's `TweetTokenizer`, which keeps emoticons, handles, hashtags and URLs whole.

@@ -11,7 +11,6 @@ use std::ops::Range;
 
 pub use self::detokenize::detokenize;
 use self::passes::Passes;
-pub use self::spelling::Brackets;
 use self::spelling::{BRACKET_NAMES, CONTRACTIONS, is_closer, periods};
 use super::Word;
 use super::chars::{is_digit, is_re_space};
@@ -20,7 +19,7 @@ use super::chars::{is_digit, is_re_space};
 pub(super) struct Treebank {
     /// Whether NLTK's additions apply.
     pub(super) improved: bool,
-    pub(super) brackets: Brackets,
+    pub(super) names_brackets: bool,
 }
 
 impl Treebank {
@@ -44,7 +43,7 @@ impl Treebank {
         if tail < text.len() {
             passes.run(text, tail..text.len(), out);
         }
-        if self.brackets == Brackets::Named {
+        if self.names_brackets {
             for word in &mut out[first..] {
                 if let Some(&(_, name)) = BRACKET_NAMES.iter().find(|(bracket, _)| word.text == *bracket) {
                     word.text = name.into();

@@ -12,18 +12,17 @@ use self::tidy::Tidied;
 use super::Word;
 use super::chars::is_letter_or_number;
 
-/// The options of NLTK's `TweetTokenizer`, with its defaults.
+/// The options of NLTK's `TweetTokenizer`, with its defaults. [`Choices`](super::Choices) sets others.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct TweetOptions {
     /// With `false`, tokens are lowercased, except those that hold an emoticon.
-    pub preserve_case: bool,
+    pub(super) preserve_case: bool,
     /// Cuts each run of one character down to three: `waaaaay` becomes `waaay`.
-    pub reduce_len: bool,
+    pub(super) reduce_len: bool,
     /// Drops `@handles`.
-    pub strip_handles: bool,
+    pub(super) strip_handles: bool,
     /// Keeps a phone number whole, spaces and all.
-    pub match_phone_numbers: bool,
+    pub(super) match_phone_numbers: bool,
 }
 
 impl Default for TweetOptions {

@@ -152,7 +152,7 @@ impl Printer {
                 spacy
                     .explain(text)?
                     .iter()
-                    .try_for_each(|it| add(&it.word, Some((it.step.to_string(), it.rule))))?;
+                    .try_for_each(|it| add(&it.word, Some((it.step.clone(), it.rule))))?;
             }
         }
         Ok(lists)

@@ -53,7 +53,7 @@ impl Punkt {
     /// # Errors
     ///
     /// [`Error::Rule`] if one of its four files is missing or malformed.
-    pub fn from_folder(folder: impl AsRef<Path>) -> Result<Self, Error> {
+    pub(crate) fn from_folder(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let (folder, word) = (folder.as_ref(), |line: &str| Some(line.to_owned()));
         let abbreviations = read(folder, ABBREVIATIONS, word)?;
         let pairs: Vec<(String, String)> = read(folder, "collocations.tab", |line| {

@@ -4,8 +4,9 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use super::explanation::{Explanation, Step};
 use super::rules::Urls;
-use super::{Explanation, Spacy, Step, url};
+use super::{Spacy, url};
 use crate::Error;
 use crate::words::Word;
 use crate::words::chars::{ascii_letters, is_re_space};
@@ -28,7 +29,7 @@ impl<'text> Token<'text, '_> for Word<'text> {
 
 impl<'a> Token<'a, 'a> for Explanation<'a> {
     fn new(word: Word<'a>, step: Step, rule: &'a str) -> Self {
-        Self { word, step, rule }
+        Self { word, step: step.to_string(), rule }
     }
 
     fn word(&self) -> &Word<'a> {

@@ -6,8 +6,7 @@ use crate::words::Word;
 
 /// The step of the algorithm that made a token. It prints as spaCy's label.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Step {
+pub(super) enum Step {
     /// Taken off the front.
     Prefix,
     /// Taken off the end.
@@ -44,8 +43,8 @@ impl fmt::Display for Step {
 pub struct Explanation<'a> {
     /// The token.
     pub word: Word<'a>,
-    /// The step that made it.
-    pub step: Step,
+    /// spaCy's label for the step that made it, such as `PREFIX` or `SPECIAL-1`.
+    pub step: String,
     /// The exception's text, or the affix rule: a built-in one's name or a file's pattern. Otherwise empty.
     pub rule: &'a str,
 }

@@ -10,12 +10,9 @@ use crate::words::trie::Trie;
 /// One language's rules for spaCy's algorithm. [`WordTokenizer::spacy`](crate::words::WordTokenizer::spacy) runs them.
 ///
 /// ```
-/// use tok_pretokenize::words::{Spacy, Step};
-///
-/// let mut rules = Spacy::english();
-/// rules.add_exception(&["gim", "me"])?;
-/// let steps: Vec<Step> = rules.explain("(gimme)")?.iter().map(|token| token.step).collect();
-/// assert_eq!(steps, [Step::Prefix, Step::Exception(1), Step::Exception(2), Step::Suffix]);
+/// let rules = tok_pretokenize::words::Spacy::english();
+/// let steps = Vec::from_iter(rules.explain("(don't)")?.into_iter().map(|token| token.step));
+/// assert_eq!(steps, ["PREFIX", "SPECIAL-1", "SPECIAL-2", "SUFFIX"]);
 /// # Ok::<(), tok_pretokenize::Error>(())
 /// ```
 #[derive(Clone, Debug)]

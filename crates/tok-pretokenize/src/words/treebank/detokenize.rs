@@ -1,19 +1,21 @@
 //! From Treebank tokens back to text: join them with spaces, then take spaces out, rule by rule.
 
 use self::Part::{Ahead, Behind, Caseless, Closers, Gap, Gaps, NoneOf, OneOf, Space, Text};
-use super::spelling::{BRACKET_NAMES, Brackets, CONTRACTIONS, is_closer};
+use super::spelling::{BRACKET_NAMES, CONTRACTIONS, is_closer};
 use crate::words::chars::{fold, is_re_space, is_word, strip_folded};
 
 /// Joins Treebank tokens into a sentence, as NLTK's `TreebankWordDetokenizer` does.
 ///
+/// With `convert_parentheses`, `-LRB-` becomes `(`, and so on.
+///
 /// It guesses at the spacing. Where you have the original text, the tokens' ranges are exact.
 ///
 /// ```
-/// use tok_pretokenize::words::{Brackets, detokenize};
+/// use tok_pretokenize::words::detokenize;
 ///
-/// assert_eq!(detokenize(["``", "Do", "n't", "!", "''"], Brackets::Kept), "\"Don't!\"");
+/// assert_eq!(detokenize(["``", "Do", "n't", "!", "''"], false), "\"Don't!\"");
 /// ```
-pub fn detokenize(tokens: impl IntoIterator<Item = impl AsRef<str>>, brackets: Brackets) -> String {
+pub fn detokenize(tokens: impl IntoIterator<Item = impl AsRef<str>>, convert_parentheses: bool) -> String {
     let mut text = String::from(" ");
     tokens.into_iter().for_each(|token| text.extend([token.as_ref(), " "]));
 
@@ -36,7 +38,7 @@ pub fn detokenize(tokens: impl IntoIterator<Item = impl AsRef<str>>, brackets: B
         text = text.replace(&format!("{mark}\"'"), &format!("{mark}'\""));
     }
     text = text.trim_matches(is_re_space).replace(" -- ", "--");
-    if brackets == Brackets::Named {
+    if convert_parentheses {
         text = BRACKET_NAMES.iter().fold(text, |text, (bracket, name)| text.replace(name, bracket));
     }
     apply_all(text, PUNCTUATION).replace("``", "\"").trim_matches(is_re_space).to_owned()

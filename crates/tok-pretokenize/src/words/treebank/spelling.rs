@@ -1,22 +1,5 @@
 //! What the tokenizer, its plain twin and the detokenizer must all spell alike.
 
-/// How Treebank tokens spell brackets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Brackets {
-    /// As in the text.
-    Kept,
-    /// By the Treebank's names, such as `-LRB-` for `(`.
-    Named,
-}
-
-impl Brackets {
-    /// The choice that NLTK's `convert_parentheses` stands for.
-    pub fn converted(convert_parentheses: bool) -> Self {
-        if convert_parentheses { Self::Named } else { Self::Kept }
-    }
-}
-
 pub(super) const BRACKET_NAMES: [(&str, &str); 6] =
     [("(", "-LRB-"), (")", "-RRB-"), ("[", "-LSB-"), ("]", "-RSB-"), ("{", "-LCB-"), ("}", "-RCB-")];
 
