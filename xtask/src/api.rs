@@ -6,7 +6,7 @@ mod command;
 mod rust;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -32,7 +32,7 @@ pub fn run(args: &[String]) -> Result<()> {
     breaks.extend(command::breaks(&tok)?);
     for page in manual::pages(&release)? {
         let outcome = manual::check(&tok, &fs::read_to_string(&page)?);
-        breaks.extend(outcome.err().map(|error| format!("{}: {error:#}", name_in(&release, &page))));
+        breaks.extend(outcome.err().map(|error| format!("{}: {error:#}", rust::name_in(&release, &page))));
     }
     // The docs send readers to the stubs for every signature.
     let mut python = GRIFFE.script("python_api.py")?;
@@ -51,10 +51,6 @@ pub fn run(args: &[String]) -> Result<()> {
     );
     println!("what the docs of {RELEASE} show still works");
     Ok(())
-}
-
-fn name_in(tree: &Path, file: &Path) -> String {
-    file.strip_prefix(tree).unwrap_or(file).display().to_string()
 }
 
 /// The released commit's files.

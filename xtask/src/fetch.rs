@@ -1,28 +1,13 @@
 //! Third-party files: fetched once through each registry's own client, and pinned by checksum.
 
-use std::fmt;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+pub use crate::unavailable::{Unavailable, or_unavailable};
 use crate::{cache, process, python};
-
-/// A file that couldn't be fetched. The golden tests report that as a skip, except under CI.
-#[derive(Debug)]
-pub struct Unavailable(String);
-
-impl fmt::Display for Unavailable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "couldn't fetch {}", self.0)
-    }
-}
-
-/// Marks a failure to fetch `what`.
-pub fn or_unavailable<T>(what: &str, result: Result<T>) -> Result<T> {
-    result.context(Unavailable(what.to_owned()))
-}
 
 /// Where a file comes from.
 #[derive(Clone, Copy, Debug)]

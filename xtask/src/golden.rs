@@ -13,6 +13,7 @@ mod gguf;
 pub mod manual;
 mod mutators;
 mod normalization;
+mod outcomes;
 mod pack;
 mod patterns;
 mod recipes;
@@ -23,14 +24,12 @@ mod vocab;
 pub mod words;
 mod written;
 
-use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
+pub use self::outcomes::Run;
 pub use self::tokenizers::compare_files;
-use crate::cache;
-use crate::fetch::Unavailable;
 
 type Suite = fn(&mut Run) -> Result<()>;
 
@@ -58,68 +57,6 @@ const SUITES: &[(&str, Suite)] = &[
     ("manual", manual::run),
 ];
 
-/// What a suite is asked to do, and how its checks went.
-#[derive(Default)]
-pub struct Run {
-    /// Whether to ask the reference libraries and write their results, instead of checking ours.
-    pub record: bool,
-    /// Whether to leave out the few checks that take minutes each.
-    pub is_quick: bool,
-    filter: String,
-    passed: usize,
-    skipped: usize,
-    failed: usize,
-}
-
-impl Run {
-    /// Runs one check, if the filter allows, and reports it. On success `check` says what it covered.
-    pub fn check(&mut self, name: &str, check: impl FnOnce() -> Result<String>) {
-        if name.contains(&self.filter) {
-            self.tally(name, check());
-        }
-    }
-
-    /// Like [`check`](Self::check), but a success prints nothing.
-    fn check_quietly(&mut self, name: &str, check: impl FnOnce() -> Result<String>) {
-        match name.contains(&self.filter).then(check) {
-            Some(Ok(_)) => self.passed += 1,
-            Some(failure) => self.tally(name, failure),
-            None => {}
-        }
-    }
-
-    /// The path of a committed file of expected values.
-    pub fn expected(&self, name: &str) -> PathBuf {
-        cache::workspace().join("xtask/golden").join(name)
-    }
-
-    fn tally(&mut self, name: &str, outcome: Result<String>) {
-        match outcome {
-            Ok(summary) => {
-                self.passed += 1;
-                println!("ok       {name}: {summary}");
-            }
-            Err(error) if error.is::<Unavailable>() && std::env::var_os("CI").is_none() => {
-                self.skipped += 1;
-                println!("skipped  {name}: {error:#}");
-            }
-            Err(error) => {
-                self.failed += 1;
-                println!("FAILED   {name}: {error:#}");
-            }
-        }
-    }
-
-    fn finish(self) -> Result<()> {
-        let Self { passed, skipped, failed, .. } = self;
-        println!("\n{passed} passed, {skipped} skipped, {failed} failed");
-        ensure!(passed + skipped + failed > 0, "no check has such a name");
-        ensure!(failed == 0, "some checks failed");
-        ensure!(passed > 0, "every check was skipped");
-        Ok(())
-    }
-}
-
 pub fn run(args: &[String]) -> Result<()> {
     let flags = ["--record", "--quick"];
     let [record, is_quick] = flags.map(|flag| args.iter().any(|arg| arg == flag));
@@ -140,15 +77,4 @@ pub fn run(args: &[String]) -> Result<()> {
         println!("in {} s", start.elapsed().as_secs());
     }
     run.finish()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Run;
-
-    #[test]
-    fn a_run_must_pass_something() {
-        assert!(Run { skipped: 3, ..Run::default() }.finish().is_err());
-        assert!(Run { skipped: 3, passed: 1, ..Run::default() }.finish().is_ok());
-    }
 }

@@ -20,6 +20,7 @@ mod process;
 mod python;
 mod toolchain;
 mod torch;
+mod unavailable;
 mod unicode;
 
 use std::process::ExitCode;

@@ -4,7 +4,8 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{cache, fetch, process};
+use crate::unavailable::or_unavailable;
+use crate::{cache, process};
 
 const INTERPRETER: &str = if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" };
 
@@ -57,7 +58,7 @@ impl Environment {
             if !self.packages.is_empty() {
                 let mut pip = Command::new(folder.join(INTERPRETER));
                 pip.args(["-m", "pip", "install", "--quiet", "--no-compile"]).args(self.packages);
-                fetch::or_unavailable(&self.packages.join(" "), process::output(&mut pip))?;
+                or_unavailable(&self.packages.join(" "), process::output(&mut pip))?;
             }
             Ok(())
         })?;

@@ -5,8 +5,9 @@ use std::ffi::c_char;
 use tok::chat::{self, ChatOptions, Dialogue};
 
 use crate::TOK_GENERATION_PROMPT;
-use crate::outcome::{Outcome, Status, call, refused};
+use crate::outcome::{Outcome, call};
 use crate::pointers::{create, free, only, shared, string, text};
+use crate::status::{Status, refused};
 use crate::tokenizer::Tokenizer;
 
 /// A tokenizer with a chat template. It never changes.

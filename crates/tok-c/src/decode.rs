@@ -3,8 +3,9 @@
 use tok::{DecodeOptions, DecodeStream};
 
 use crate::TOK_SKIP_SPECIAL;
-use crate::outcome::{Fault, Outcome, Status, call, refused};
+use crate::outcome::{Outcome, call};
 use crate::pointers::{create, free, only, own, shared, slice};
+use crate::status::{Fault, Status, refused};
 use crate::tokenizer::Tokenizer;
 
 /// Decodes ids one at a time.

@@ -4,8 +4,9 @@ use std::ffi::c_char;
 
 use tok::EncodeOptions;
 
-use crate::outcome::{Fault, Outcome, Status, call, refused};
+use crate::outcome::{Outcome, call};
 use crate::pointers::{self, only, put, shared, slice};
+use crate::status::{Fault, Status, refused};
 use crate::tokenizer::Tokenizer;
 use crate::{TOK_NO_TEMPLATE, TOK_OFFSETS, TOK_SPLIT_SPECIAL};
 

@@ -8,6 +8,7 @@ mod decode;
 mod encode;
 mod outcome;
 mod pointers;
+mod status;
 mod tokenizer;
 
 /// Encoding: leaves out the tokens that the template puts around a text.

@@ -2,7 +2,7 @@
 
 use std::ffi::{CStr, c_char};
 
-use crate::outcome::{Fault, Status};
+use crate::status::{Fault, Status};
 
 pub fn bad(message: impl ToString) -> Fault {
     (Status::TokBadArgument, message.to_string())

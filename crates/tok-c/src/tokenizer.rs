@@ -4,8 +4,9 @@ use std::ffi::c_char;
 
 use tok::formats::{self, LoadOptions, Loaded};
 
-use crate::outcome::{Fault, Outcome, Status, call};
+use crate::outcome::{Outcome, call};
 use crate::pointers::{bad, create, free, lend, slice, string};
+use crate::status::{Fault, Status};
 
 /// Turns text into ids and back. It never changes.
 pub struct Tokenizer(pub tok::Tokenizer);

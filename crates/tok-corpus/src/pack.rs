@@ -46,6 +46,7 @@ mod settings;
 mod shard;
 mod shards;
 mod shuffle;
+mod start;
 mod writer;
 
 use self::format::Dtype;

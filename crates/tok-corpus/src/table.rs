@@ -1,6 +1,7 @@
 //! Reads one column of strings from a Parquet or Arrow file.
 
 mod arrow;
+mod column;
 mod pages;
 mod panics;
 mod parquet;
@@ -8,27 +9,10 @@ mod parquet;
 use std::fs::File;
 
 use self::arrow::ArrowColumn;
+use self::column::{Cell, Column, Failure};
 use self::parquet::ParquetColumn;
 use crate::block::{BLOCK_BYTES, Row};
 use crate::{Block, Error, Fault, Layout, Options};
-
-/// Why the rest of a file can't be read.
-type Failure = Box<dyn std::error::Error + Send + Sync>;
-
-/// What a column has in one row.
-enum Cell<'a> {
-    Text(&'a [u8]),
-    Null,
-}
-
-/// A column in one of the two formats.
-trait Column: Send {
-    /// The next row's cell, or `None` at the file's end.
-    fn next(&mut self) -> Result<Option<Cell<'_>>, Failure>;
-
-    /// How far into the file the rows so far reach, in bytes.
-    fn position(&self) -> u64;
-}
 
 pub(crate) struct Table {
     column: Box<dyn Column>,
@@ -87,12 +71,4 @@ fn guarded<T>(name: &str, layout: Layout, read: impl FnOnce() -> Result<T, Failu
         }),
         Err(message) => Err(Error::unreadable(name, format!("damaged {layout:?}: {message}"))),
     }
-}
-
-fn no_column(name: &str, names: &[String]) -> Failure {
-    format!("no column {name:?}; choose the field from {names:?}").into()
-}
-
-fn not_strings(name: &str) -> Failure {
-    format!("the column {name:?} doesn't hold one string in each row").into()
 }

@@ -1,5 +1,7 @@
 //! `tok.load` and `tok.Tokenizer`.
 
+mod class;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -9,6 +11,7 @@ use tok::formats::{self, Format, LoadOptions, SaveOptions};
 use tok::spec::AddedToken;
 use tok::{ChunkOptions, DecodeOptions, Segment, Structure};
 
+pub use self::class::Tokenizer;
 use crate::appender::Appender;
 use crate::convert::{Sampling, Text, Texts, Threads, choose, class, each, encode_options};
 use crate::encoding::Fields;
@@ -17,10 +20,6 @@ use crate::ids::{self, Id, Ids};
 use crate::normalizer::Normalizer;
 use crate::stream::DecodeStream;
 use crate::{rows, work};
-
-/// Turns text into ids and back. It never changes, so threads can share it.
-#[pyclass(frozen, module = "tok")]
-pub struct Tokenizer(pub tok::Tokenizer);
 
 fn load_options(pattern: Option<&str>) -> LoadOptions {
     pattern.into_iter().fold(LoadOptions::new(), LoadOptions::pattern)

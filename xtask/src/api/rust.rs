@@ -8,7 +8,6 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::name_in;
 use crate::golden::manual;
 use crate::{cache, process};
 
@@ -156,6 +155,10 @@ fn uses_of(names: &str) -> String {
         }
     }
     source
+}
+
+pub(super) fn name_in(tree: &Path, file: &Path) -> String {
+    file.strip_prefix(tree).unwrap_or(file).display().to_string()
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Dist, VERSION, build_library, copy_into};
+use super::output::{Dist, VERSION, build_library, copy_into};
 use crate::{cache, process};
 
 pub const HEADER: &str = "crates/tok-c/include/tok.h";

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::{Dist, add_licences, build_library, copy_into};
+use super::output::{Dist, add_licences, build_library, copy_into};
 use crate::{cache, node, process, toolchain};
 
 const TARGET: &str = "wasm32-unknown-unknown";

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Result, bail, ensure};
 use serde_json::json;
 
-use super::Outside;
+use super::outside::Outside;
 use crate::dist::{self, Dist};
 use crate::golden::compare::reference::{Input, Outcome};
 use crate::golden::compare::{Comparer, inputs};

@@ -6,7 +6,7 @@ use std::fs;
 
 use anyhow::{Result, ensure};
 
-use super::{Outside, copy_files, expect};
+use super::outside::{Outside, copy_files, expect};
 
 const MAIN: &str = r###"use tok::spec::*;
 

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::{HELLO, Outside, expect};
+use super::outside::{HELLO, Outside, expect};
 use crate::process::output;
 use crate::python::TOOLS;
 

@@ -2,6 +2,7 @@
 
 mod flags;
 mod interactive;
+mod messages;
 mod read;
 mod session;
 
@@ -10,11 +11,10 @@ use std::num::NonZeroUsize;
 use std::sync::mpsc::TryRecvError;
 
 use anyhow::Result;
-use serde_json::{Value, json};
-use tok_chat::Dialogue;
-use tok_generate::{Generator, Prompt};
+use tok_generate::Generator;
 
 use self::flags::Flags;
+use self::messages::message;
 use self::session::Session;
 use crate::exit::Usage;
 use crate::input::InputArgs;
@@ -92,14 +92,4 @@ pub fn run(args: Args) -> Result<()> {
         }
         session.step()?;
     }
-}
-
-fn message(role: &str, content: &str) -> Value {
-    json!({"role": role, "content": content})
-}
-
-/// The prompt for what a user says after `history`. The line break that ends it is no part of the message.
-fn said(history: &[Value], text: &str) -> Result<Prompt> {
-    let messages = [history, &[message("user", text.trim_end_matches(['\r', '\n']))]].concat();
-    Ok(Prompt::Chat(Dialogue::from_json(&Value::from(messages).to_string())?))
 }

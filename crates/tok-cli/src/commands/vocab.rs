@@ -1,22 +1,23 @@
 //! `tok vocab`: lists a vocabulary, adds to it or prunes it.
 
+mod count;
 mod list;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tok::Tokenizer;
 use tok::formats::Format;
 use tok::spec::AddedToken;
-use tok::vocab::Usage;
-use tok_corpus::Block;
 
+use self::count::count;
+pub use self::count::each_batch;
 use crate::exit::warn;
 use crate::files::{self, Use};
 use crate::flags;
 use crate::input::InputArgs;
 use crate::saving::{self, MapArgs};
-use crate::tokenizer::{TokenizerArgs, unbatched};
+use crate::tokenizer::TokenizerArgs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -115,22 +116,4 @@ impl Saved {
         warn(&format!("wrote {}: {} ids, from {}", self.out.display(), new.vocab_size(), old.vocab_size()));
         map.write(&old, &new)
     }
-}
-
-fn count(tokenizer: &Tokenizer, input: &InputArgs) -> Result<Usage> {
-    let mut usage = Usage::new(tokenizer);
-    each_batch(input, |_, texts| usage.add(texts)).map(|()| usage)
-}
-
-/// Gives `take` the documents in order, a few at a time, with the index of their input.
-pub fn each_batch(
-    input: &InputArgs,
-    mut take: impl FnMut(usize, &[String]) -> Result<(), tok::Error>,
-) -> Result<()> {
-    let read = |block: &Block| {
-        let texts: Result<Vec<_>> =
-            block.documents().map(|document| Ok(document?.text.into_owned())).collect();
-        Ok((texts?, block.name().to_owned()))
-    };
-    input.map_blocks(true, read, |file, (texts, name)| take(file, &texts).map_err(unbatched).context(name))
 }

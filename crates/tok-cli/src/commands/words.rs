@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use tok::pretokenize::words::{Choices, Spacy, detokenize};
 
-use self::print::Printer;
+use self::print::{Printer, Unit};
 use crate::exit::{Usage, warn};
 use crate::files::{self, Use};
 use crate::flags;
@@ -90,12 +90,6 @@ enum Rules {
     Punkt,
     #[value(name = "word_tokenize", alias = "word-tokenize")]
     WordTokenize,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Unit {
-    Bytes,
-    Chars,
 }
 
 pub fn run(args: Args) -> Result<()> {

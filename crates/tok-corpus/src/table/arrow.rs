@@ -17,7 +17,7 @@ use arrow_ipc::reader::{read_dictionary, read_footer_length, read_record_batch};
 use arrow_ipc::{root_as_footer, root_as_message};
 use arrow_schema::{DataType, Fields, Schema};
 
-use super::{Cell, Column, Failure, no_column, not_strings};
+use super::column::{Cell, Column, Failure, no_column, not_strings};
 use crate::decode::ARROW_FILE;
 
 pub(super) struct ArrowColumn {

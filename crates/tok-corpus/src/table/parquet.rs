@@ -9,8 +9,8 @@ use parquet::data_type::{ByteArray, ByteArrayType};
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};
 use parquet::file::serialized_reader::SerializedPageReader;
 
+use super::column::{Cell, Column, Failure, no_column, not_strings};
 use super::pages::CheckedPages;
-use super::{Cell, Column, Failure, no_column, not_strings};
 use crate::Options;
 
 /// Rows to ask for at once. Each keeps its page in memory, and a long text may have a page to itself.

@@ -1,6 +1,7 @@
 //! A stock backend's stages and vocabulary on tok. Each call answers `None` where only the stock backend is sure to.
 
-use std::collections::HashSet;
+mod class;
+
 use std::num::NonZeroU16;
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use tok::DecodeOptions;
 use tok::formats::{self, LoadOptions};
 use tok::spec::Model;
 
+pub use self::class::Engine;
 use super::call::{Call, Given, Item};
 use super::layout::Layout;
 use super::row::Row;
@@ -19,15 +21,6 @@ use super::settings::{Padding, Truncation};
 use crate::convert::Threads;
 use crate::error::{invalid, of_formats};
 use crate::work;
-
-#[pyclass(frozen, module = "tok._tok")]
-pub struct Engine {
-    pub(super) tokenizer: tok::Tokenizer,
-    /// By whether there are two sequences, and whether special tokens are added.
-    pub(super) layouts: [[Option<Layout>; 2]; 2],
-    /// The tokens that the stock backend spells as the text that they matched.
-    pub(super) spelled_by_text: HashSet<u32>,
-}
 
 /// So many bytes are encoded before anyone would miss Ctrl-C.
 const UNINTERRUPTED: usize = 2 << 20;

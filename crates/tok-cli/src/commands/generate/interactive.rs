@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::Value;
 use tok_generate::{Finish, Options};
 
+use super::messages::{message, said};
 use super::session::{Session, Submission};
-use super::{message, said};
 use crate::exit::warn;
 
 pub fn run(mut session: Session, mut history: Vec<Value>, options: &Options) -> Result<()> {

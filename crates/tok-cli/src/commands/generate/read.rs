@@ -9,7 +9,7 @@ use serde_json::Value;
 use tok_corpus::Layout;
 use tok_generate::{Options, Prompt};
 
-use super::said;
+use super::messages::said;
 use super::session::Submission;
 use crate::exit::warn;
 use crate::input::{InputArgs, place};

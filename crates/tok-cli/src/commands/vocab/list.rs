@@ -45,7 +45,7 @@ struct Line {
 pub fn run(args: Args) -> Result<()> {
     let (tokenizer, mut output) = (args.tokenizer.load()?, args.output.open()?);
     let has_corpus = !args.input.files.is_empty() || args.input.text.is_some() || args.by_count;
-    let usage = has_corpus.then(|| super::count(&tokenizer, &args.input)).transpose()?;
+    let usage = has_corpus.then(|| super::count::count(&tokenizer, &args.input)).transpose()?;
     let unreachable = tokenizer.unreachable_ids()?;
     let line = |id: u32| {
         Some(Line {

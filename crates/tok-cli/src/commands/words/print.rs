@@ -10,7 +10,6 @@ use tempfile::SpooledTempFile;
 use tok::pretokenize::words::{Spacy, Word, WordTokenizer};
 use tok_corpus::{Block, Layout, Reader};
 
-use super::Unit;
 use crate::input::{self, InputArgs};
 use crate::output::{Format, Output};
 use crate::{parallel, terminal};
@@ -251,4 +250,10 @@ impl<'a> Line<'a> {
         }
         print(b"]}\n")
     }
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Unit {
+    Bytes,
+    Chars,
 }
