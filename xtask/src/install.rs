@@ -106,7 +106,10 @@ fn minimal(outside: &Outside) -> Result<()> {
     let tree = outside.cargo(&project, &["tree", "--prefix", "none", "--format", "{lib}: {f}"])?;
     for ours in tree.lines().filter(|line| line.starts_with("tok")) {
         let has_feature = |name: &&str| ours.split([' ', ',']).any(|feature| feature == *name);
-        ensure!(!["chunk", "save", "train", "words"].iter().any(has_feature), "a feature is on in {ours}");
+        ensure!(
+            !["chunk", "save", "scheduler", "train", "words"].iter().any(has_feature),
+            "a feature is on in {ours}"
+        );
     }
     fs::write(project.join("vocab.txt"), "[UNK]\ntoken\n##ize\n")?;
     expect(&outside.cargo(&project, &["run"])?, "[1, 2] tokenize")

@@ -42,10 +42,12 @@ impl Error {
         Self::TooLarge(format!("{rows} rows of width {width} are more cells than one buffer can hold"))
     }
 
+    #[cfg(feature = "scheduler")]
     pub(crate) fn empty_prompt() -> Self {
         Self::InvalidRequest("the prompt is empty".into())
     }
 
+    #[cfg(feature = "scheduler")]
     pub(crate) fn unknown_token(id: u32, vocab_size: usize) -> Self {
         Self::InvalidRequest(format!(
             "the prompt holds the id {id}, but the model's vocabulary has {vocab_size} tokens"
@@ -68,6 +70,7 @@ pub(crate) fn require(
 }
 
 /// Refuses a shape other than `expected`.
+#[cfg(feature = "scheduler")]
 pub(crate) fn require_shape(what: &'static str, found: &[usize], expected: &[usize]) -> Result<(), Error> {
     if found == expected {
         return Ok(());

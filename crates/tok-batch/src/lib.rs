@@ -4,6 +4,7 @@
 
 mod element;
 mod error;
+#[cfg(feature = "scheduler")]
 pub mod generate;
 mod pack;
 mod pad;

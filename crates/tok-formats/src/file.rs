@@ -79,8 +79,8 @@ fn around_vocab_json(path: &Path) -> Result<Parsed, Error> {
     {
         return vocab_and_merges(path, &merges);
     }
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let pieces = partner(path, "vocab.json", "source.spm").or_else(|| only_file(folder, &["spm"]));
+    let pieces =
+        partner(path, "vocab.json", "source.spm").or_else(|| only_file(tok_files::parent(path), &["spm"]));
     let pieces = pieces
         .ok_or("a vocab.json needs its merges.txt, or Marian's source.spm, in the same folder")
         .in_file(path)?;

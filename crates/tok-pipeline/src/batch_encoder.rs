@@ -6,10 +6,8 @@ mod origins;
 
 use std::ops::Range;
 
-pub use tok_batch::{
-    Batch, Element, Overflow, PairStrategy, Plan, Planner, Rows, Side, Template, Truncation, Width,
-};
-use tok_batch::{Padding, Part, RowSource};
+pub use tok_batch::Batch;
+use tok_batch::{Element, Padding, Part, Planner, RowSource, Rows, Template};
 
 pub use self::choices::{Choices, LongInputs};
 pub use self::options::BatchOptions;

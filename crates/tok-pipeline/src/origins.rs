@@ -13,6 +13,21 @@ pub enum Input<'a> {
 }
 
 impl Input<'_> {
+    /// Appends the ids of this input alone, with no template, and if asked where each came from.
+    ///
+    /// # Errors
+    /// As for [`Tokenizer::encode_into`], and for the origins of a text of 4 GiB or more. Part of a list of
+    /// words may have been appended.
+    pub fn encode_into(
+        self,
+        tokenizer: &Tokenizer,
+        options: &EncodeOptions,
+        ids: &mut Vec<u32>,
+        origins: Option<&mut Vec<Origin>>,
+    ) -> Result<(), Error> {
+        tokenizer.encode_input(self, options, ids, origins, &mut Located::default())
+    }
+
     pub(crate) fn texts(&self) -> &[&str] {
         match self {
             Self::Text(text) => std::slice::from_ref(text),
@@ -73,21 +88,6 @@ impl Located {
 }
 
 impl Tokenizer {
-    /// Appends the ids of an input alone, with no template, and if asked where each came from.
-    ///
-    /// # Errors
-    /// As for [`encode_into`](Self::encode_into), and for the origins of a text of 4 GiB or more. Part of a list of
-    /// words may have been appended.
-    pub fn encode_input_into(
-        &self,
-        input: Input<'_>,
-        options: &EncodeOptions,
-        ids: &mut Vec<u32>,
-        origins: Option<&mut Vec<Origin>>,
-    ) -> Result<(), Error> {
-        self.encode_input(input, options, ids, origins, &mut Located::default())
-    }
-
     pub(crate) fn encode_input(
         &self,
         input: Input<'_>,

@@ -1,8 +1,7 @@
 //! `BatchEncoder`: where its defaults come from, pairs, and work shared among threads.
 
-use tok_pipeline::batch_encoder::{
-    Batch, BatchEncoder, BatchOptions, Overflow, PairStrategy, Side, Template, Truncation, Width,
-};
+use tok_batch::{Overflow, PairStrategy, Side, Template, Truncation, Width};
+use tok_pipeline::batch_encoder::{Batch, BatchEncoder, BatchOptions};
 use tok_pipeline::spec::{self, AddedToken, Model, Spec, Splitter, Vocab};
 use tok_pipeline::{EncodeOptions, Error, Tokenizer};
 

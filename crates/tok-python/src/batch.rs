@@ -5,7 +5,8 @@ use std::ops::Range;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use tok::Input;
-use tok::batch_encoder::{self, BatchOptions, Choices, LongInputs, Planner};
+use tok::batch::Planner;
+use tok::batch_encoder::{self, BatchOptions, Choices, LongInputs};
 
 use crate::convert::{Sampling, Texts, Threads, each, encode_options, pair_strategy, side};
 use crate::error::invalid;

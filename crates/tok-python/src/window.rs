@@ -3,7 +3,8 @@
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use tok::batch_encoder::{Batch, Origins, Rows};
+use tok::batch::Rows;
+use tok::batch_encoder::{Batch, Origins};
 
 use crate::convert::class;
 

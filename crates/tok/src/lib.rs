@@ -25,6 +25,7 @@
 //! |---|---|
 //! | `chunk` (default) | cutting a text into chunks that fit a number of tokens |
 //! | `save` (default) | writing tokenizer files and folders |
+//! | `scheduler` (default) | `batch::generate`: the rolling-batch scheduler |
 //! | `train` (default) | the modules `train` and `vocab`: training, extending and pruning a vocabulary |
 //! | `words` (default) | `pretokenize::words`: the rule-based word tokenizers |
 //! | `builtin` | OpenAI's vocabularies by name, such as `o200k_base`, or by a model's, such as `gpt-4o`, with no network |

@@ -4,7 +4,8 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
-use tok::batch_encoder::{BatchEncoder, BatchOptions, Overflow, PairStrategy, Side, Truncation};
+use tok::batch::{Overflow, PairStrategy, Side, Truncation};
+use tok::batch_encoder::{BatchEncoder, BatchOptions};
 
 use super::Run;
 use crate::{catalog, corpora, process, python};

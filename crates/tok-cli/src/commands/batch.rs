@@ -5,7 +5,8 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 
 use anyhow::{Result, anyhow};
 use serde::Serialize;
-use tok::batch_encoder::{Batch, BatchEncoder, Choices, LongInputs, Side};
+use tok::batch::Side;
+use tok::batch_encoder::{Batch, BatchEncoder, Choices, LongInputs};
 use tok_corpus::Block;
 
 use crate::exit::Usage;

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Dtype, Encoder, Format, PackOptions};
+use super::format::Dtype;
+use super::{Encoder, Format, PackOptions};
 
 /// It goes up when a reader of the old format would misread the new.
 pub(super) const VERSION: u32 = 1;

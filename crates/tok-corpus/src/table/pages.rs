@@ -25,7 +25,7 @@ pub(super) struct ValueTooLong(usize);
 
 impl ValueTooLong {
     /// Finds it again in the error that the parquet crate passes on.
-    pub fn behind(failure: &super::Failure) -> Option<&Self> {
+    pub fn behind(failure: &super::column::Failure) -> Option<&Self> {
         failure.source()?.downcast_ref()
     }
 }

@@ -43,7 +43,7 @@ impl Sequence {
 
     fn encode(&self, engine: &Engine, origins: Option<&mut Vec<Origin>>) -> Result<Vec<u32>, tok::Error> {
         let (mut ids, options) = (Vec::with_capacity(self.size() / 3 + 4), EncodeOptions::new());
-        let encode = |input| engine.tokenizer.encode_input_into(input, &options, &mut ids, origins);
+        let encode = |input: Input<'_>| input.encode_into(&engine.tokenizer, &options, &mut ids, origins);
         let words: Vec<&str>;
         encode(match self {
             Self::Text(text) => Input::Text(text),
