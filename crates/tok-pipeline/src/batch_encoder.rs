@@ -58,7 +58,7 @@ impl BatchEncoder {
             let usual =
                 spec.end_id().map(|id| format!("; the usual one is the end token, {id}")).unwrap_or_default();
             let reason = format!(
-                "is needed, since the tokenizer has no pad token. The mask hides padding, so any id will do{usual}"
+                "is needed, since the tokenizer has no pad token. The mask hides padding, so any pad id will do{usual}"
             );
             return Err(ChoiceError::Invalid("pad_id", reason).into());
         };

@@ -102,4 +102,5 @@ def test_a_chat_pads_on_the_models_side(gpt2, tmp_path):
     chat = tok.Chat(tok.load(tmp_path), template="{{ messages[0].content }}")
     dialogues = [[{"role": "user", "content": text}] for text in ["one", "one two"]]
     assert chat.encode_batch(dialogues, pad_id=0).attention_mask.tolist() == [[0, 1], [1, 1]]
-    assert chat.encode_batch(dialogues, pad_id=0, pad_side="right").attention_mask.tolist() == [[1, 0], [1, 1]]
+    on_the_right = chat.encode_batch(dialogues, pad_id=0, pad_side="right")
+    assert on_the_right.attention_mask.tolist() == [[1, 0], [1, 1]]
