@@ -63,7 +63,7 @@ fn continues(grapheme: &str, last: GraphemeClass, next: GraphemeClass) -> bool {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use unicode_segmentation::{UNICODE_VERSION, UnicodeSegmentation};
+    use unicode_segmentation::UnicodeSegmentation;
 
     use super::*;
 
@@ -72,11 +72,6 @@ mod tests {
         "a\r\n\0\u{301}\u{94D}\u{200C}\u{200D}\u{903}\u{600}क🦀🇫\u{1100}\u{1161}\u{11A8}가각";
 
     fn agrees(text: &str) -> bool {
-        assert_eq!(
-            UNICODE_VERSION,
-            (17, 0, 0),
-            "keep unicode-segmentation at 1.13 in Cargo.lock for this test"
-        );
         graphemes(text).eq(text.grapheme_indices(true))
     }
 

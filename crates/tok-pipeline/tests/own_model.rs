@@ -59,7 +59,8 @@ fn its_whole_tokens_start_the_cache_but_not_reference_modes() {
     for (has_shortcuts, mode, calls) in
         [(true, Mode::Fast, 0), (false, Mode::Fast, 2), (true, Mode::Reference, 2)]
     {
-        let (tokenizer, model) = tokenizer(has_shortcuts, "[ab]+");
+        // A pattern that dropped all whitespace would get a cache of raw words, which starts empty.
+        let (tokenizer, model) = tokenizer(has_shortcuts, r"[ab]+|\t");
         assert_eq!(tokenizer.with_mode(mode).unwrap().encode("ab b").unwrap(), [3, 1]);
         assert_eq!(model.calls.load(Ordering::Relaxed), calls);
     }

@@ -45,7 +45,9 @@ fn loops_on_nothing(expr: &Expr) -> bool {
 
 fn can_be_empty(expr: &Expr) -> bool {
     match expr {
-        Expr::Literal { .. } | Expr::Any { .. } | Expr::Delegate { .. } => false,
+        Expr::Literal { .. } | Expr::Any { .. } | Expr::Delegate { .. } | Expr::GeneralNewline { .. } => {
+            false
+        }
         Expr::Repeat { lo: 0, .. } | Expr::LookAround(..) => true,
         Expr::Alt(choices) => choices.iter().any(can_be_empty),
         _ => expr.children_iter().all(can_be_empty),

@@ -1,4 +1,4 @@
-//! The expressions of a [`Program`](crate::Program).
+//! The expressions of a [`Program`](crate::program::Program).
 
 use minijinja::machinery::ast::{self, BinOpKind, CallArg, CompareOpKind, UnaryOpKind};
 use minijinja::value::ValueKind;
