@@ -19,4 +19,4 @@ pub use error::Error;
 pub use generator::{Generator, Prompt};
 pub use job::{Finish, Update};
 pub use logprobs::Logprob;
-pub use options::Options;
+pub use options::{Options, SearchKind};

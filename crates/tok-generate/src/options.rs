@@ -8,7 +8,8 @@ const MAX_LOGPROBS: usize = 256;
 
 /// How tokens are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SearchKind {
+#[non_exhaustive]
+pub enum SearchKind {
     /// Always the likeliest token.
     Greedy,
     /// The likeliest sequence that several beams can find.
@@ -19,66 +20,60 @@ pub(crate) enum SearchKind {
     Sample,
 }
 
-/// A request's options, read [from JSON](Self::from_json) with the keys of `tok generate`. `None` is the default.
-///
-/// ```
-/// let (options, _) = tok_generate::Options::from_json(r#"{"temperature": 0.7, "max_new_tokens": 20}"#)?;
-/// options.validate()?;
-/// # Ok::<(), tok_generate::Error>(())
-/// ```
+/// A request's options. Each field is also a key of [its JSON](Self::from_json), and `None` is the default.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
     /// By default the search whose options are given, and otherwise greedy.
-    pub(crate) search: Option<SearchKind>,
+    pub search: Option<SearchKind>,
     /// The most tokens to add. Without `max_length` it is 64, or 1,024 for a chat or a constrained answer.
-    pub(crate) max_new_tokens: Option<usize>,
+    pub max_new_tokens: Option<usize>,
     /// The most tokens with the prompt. It is the model's maximum.
-    pub(crate) max_length: Option<usize>,
+    pub max_length: Option<usize>,
     /// No end token comes before this many tokens.
-    pub(crate) min_new_tokens: Option<usize>,
+    pub min_new_tokens: Option<usize>,
     /// The text ends before the first of these.
     pub stop: Option<Vec<String>>,
     /// The tokens that end the request, in place of the model's.
-    pub(crate) eos_id: Option<Vec<u32>>,
+    pub eos_id: Option<Vec<u32>>,
     /// Whether to leave special tokens out of the text, as is done for a chat.
-    pub(crate) skip_special_tokens: Option<bool>,
+    pub skip_special_tokens: Option<bool>,
     /// For beam search: the number of beams, in place of 4.
-    pub(crate) beams: Option<usize>,
+    pub beams: Option<usize>,
     /// For beam search: see [`Beam::length_penalty`].
-    pub(crate) length_penalty: Option<f32>,
+    pub length_penalty: Option<f32>,
     /// For beam search: when to stop.
-    pub(crate) early_stopping: Option<EarlyStopping>,
+    pub early_stopping: Option<EarlyStopping>,
     /// How many of the likeliest tokens contrastive search (4) and sampling (all) consider.
-    pub(crate) top_k: Option<usize>,
+    pub top_k: Option<usize>,
     /// For contrastive search: the weight of its penalty, in place of 0.6.
-    pub(crate) alpha: Option<f32>,
+    pub alpha: Option<f32>,
     /// For contrastive search: the hidden states to compare.
-    pub(crate) hidden_layer: Option<HiddenLayer>,
+    pub hidden_layer: Option<HiddenLayer>,
     /// For sampling: see [`Sampling::temperature`].
-    pub(crate) temperature: Option<f32>,
+    pub temperature: Option<f32>,
     /// For sampling: see [`Sampling::top_p`].
-    pub(crate) top_p: Option<f32>,
+    pub top_p: Option<f32>,
     /// For sampling: see [`Sampling::min_p`].
-    pub(crate) min_p: Option<f32>,
+    pub min_p: Option<f32>,
     /// For sampling: the seed, in place of 0.
-    pub(crate) seed: Option<u64>,
+    pub seed: Option<u64>,
     /// See [`Penalties::repetition`].
-    pub(crate) repetition_penalty: Option<f32>,
+    pub repetition_penalty: Option<f32>,
     /// See [`Penalties::presence`].
-    pub(crate) presence_penalty: Option<f32>,
+    pub presence_penalty: Option<f32>,
     /// See [`Penalties::frequency`].
-    pub(crate) frequency_penalty: Option<f32>,
+    pub frequency_penalty: Option<f32>,
     /// See [`Penalties::bias`].
     pub logit_bias: Option<Vec<(u32, f32)>>,
     /// Asks for each token's [log-probability](crate::Logprob), with this many of the likeliest tokens beside it.
-    pub(crate) logprobs: Option<usize>,
+    pub logprobs: Option<usize>,
     /// A JSON Schema, as JSON, that a text which ends with an end token satisfies.
     pub json_schema: Option<String>,
     /// A regular expression that the whole of such a text matches.
-    pub(crate) regex: Option<String>,
+    pub regex: Option<String>,
     /// Whether the [model's own defaults](crate::Generator::model_defaults) stand in for missing options.
-    pub(crate) model_defaults: Option<bool>,
+    pub model_defaults: Option<bool>,
 }
 
 /// Gives a macro the name of each field that is treated like the others.

@@ -16,7 +16,7 @@ fn print(model: &Model, normalizers: Vec<Normalizer>, text: &str) {
     spec.splitters = vec![Splitter::Whitespace];
     if let Model::Bpe { .. } = model {
         // With nothing behind this splitter, the cache starts with the vocabulary.
-        spec.splitters = vec![Splitter::Tiktoken("[a-z]+".into())];
+        spec.splitters = vec![Splitter::Tiktoken(r"[a-z]+|\t".into())];
     }
     print!("{:?}", tok::Tokenizer::new(spec).unwrap().encode(text).unwrap());
 }
