@@ -26,7 +26,7 @@ fn the_pad_id_comes_from_the_nearest_source() {
     let mut spec = spec();
     spec.metadata.roles.insert("eos_token".into(), "[SEP]".into());
     let message = pad_id(&spec, BatchOptions::new()).unwrap_err().to_string();
-    assert!(message.contains("choose a pad id") && message.ends_with("the end token, 5"), "{message}");
+    assert!(message.starts_with("`pad_id` is needed") && message.ends_with("the end token, 5"), "{message}");
 
     spec.added_tokens.push(AddedToken::special("<pad>", 6));
     assert_eq!(pad_id(&spec, BatchOptions::new()).unwrap(), 6);
