@@ -82,7 +82,7 @@ pub struct RunningSum<'a> {
 }
 
 impl RunningSum<'_> {
-    /// As [`Model::word_ends`], for words that go through [`tokenize_after`](Self::tokenize_after).
+    /// As [`Model::word_ends`](crate::Model::word_ends), for words that go through [`tokenize_after`](Self::tokenize_after).
     pub fn word_ends(self, marker: char) -> Option<WordEnds> {
         sentencepiece_word_ends(&self.unigram.vocab, self.kinds, marker)
     }
@@ -91,7 +91,7 @@ impl RunningSum<'_> {
     /// text so far, and is brought up to date. Returns whether the tokens would be the same after any text.
     ///
     /// # Errors
-    /// As for [`Model::tokenize`].
+    /// As for [`Model::tokenize`](crate::Model::tokenize).
     pub fn tokenize_after(
         self,
         word: &str,
