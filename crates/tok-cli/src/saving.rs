@@ -51,6 +51,8 @@ impl MapArgs {
         usual.push(".map.json");
         let path = self.map.clone().unwrap_or(usual.into());
         files::writes(&path, Use::Plain)?;
+        let reason = "a model's folder has another use for that name";
+        ensure!(!tok::formats::is_reserved(&path), Usage(format!("--map {}: {reason}", path.display())));
         // Saving a new folder makes the folders that lead to it. Any other fault is found before anything is saved.
         let is_made_by_saving = !out.exists() && Format::for_output(out) == Some(Format::Folder);
         let file = match OutputFile::create(&path) {

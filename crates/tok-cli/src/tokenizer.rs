@@ -50,6 +50,14 @@ impl LoadArgs {
             self.pattern.iter().fold(LoadOptions::new(), |options, pattern| options.pattern(pattern));
         let loaded = tok::formats::load_with(source, &options)?;
         files::reads(&loaded.files, usage)?;
+        // A model's vocab.json and its tokenizer.json hold one tokenizer.
+        let folder = tok_files::parent(source).join("");
+        if source.is_file() && folder.join("tokenizer_config.json").exists() {
+            let siblings = tok::formats::files_replaced(&folder);
+            if siblings.iter().any(|sibling| sibling.file_name() == source.file_name()) {
+                files::reads(siblings, usage)?;
+            }
+        }
         Ok(loaded)
     }
 }

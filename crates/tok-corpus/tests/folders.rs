@@ -68,6 +68,15 @@ fn a_data_set_gives_only_its_data() {
 }
 
 #[test]
+fn a_sample_among_documents_makes_no_data_set_and_a_script_beside_a_split_is_no_document() {
+    let text = &b"Text"[..];
+    check(&[("a.md", text), ("b.txt", text), ("sample.jsonl", RECORD)], "a.md b.txt sample.jsonl", 0);
+    check(&[("events.jsonl", b"{\"at\": 1}\n"), ("guide.md", text)], "events.jsonl guide.md", 0);
+    check(&[("README.md", text), ("load.py", text), ("train.csv", TABLE)], "train.csv", 2);
+    check(&[("a.py", text), ("b.py", text), ("train.jsonl", RECORD)], "train.jsonl", 2);
+}
+
+#[test]
 fn data_in_a_second_format_is_read_if_it_has_the_field() {
     let files =
         [("a.jsonl", RECORD), ("b.jsonl", RECORD), ("more.csv", TABLE), ("sizes.csv", b"file,rows\na,1\n")];

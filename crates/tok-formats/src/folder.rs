@@ -29,7 +29,9 @@ pub use self::setting::Setting;
 use self::setting::Settings;
 use self::tokens::Tokens;
 #[cfg(feature = "save")]
-pub(crate) use self::write::{Staged, files_replaced, refuse_hub_cache};
+pub use self::write::is_reserved;
+#[cfg(feature = "save")]
+pub(crate) use self::write::{Staged, files_replaced, is_part_of_model, refuse_hub_cache};
 use crate::error::{Error, InFile};
 use crate::format::Format;
 use crate::parsed::Parsed;

@@ -21,6 +21,8 @@ use serde_json::Value;
 use tok_pipeline::spec::{AddedToken, Side, Spec};
 
 pub(crate) use self::batching::Batching;
+#[cfg(feature = "save")]
+pub(crate) use self::literal::needs_guards;
 pub(crate) use self::model::{MergeResolver, read_vocab, split_merge};
 pub(crate) use self::parse::parse;
 pub(crate) use self::stage::Host;

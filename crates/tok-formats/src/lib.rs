@@ -33,6 +33,8 @@ mod vocab_files;
 pub use bytes::to_bytes;
 pub use error::Error;
 pub use folder::Setting;
+#[cfg(feature = "save")]
+pub use folder::is_reserved;
 pub use format::Format;
 pub use load::{LoadOptions, Loaded, from_bytes, load, load_with};
 pub use native::fingerprint;

@@ -82,6 +82,9 @@ pub fn save_with(
         return Ok(notes);
     }
     folder::refuse_hub_cache(path)?;
+    if folder::is_part_of_model(path) {
+        return Err("the model in that folder has another use for this name; choose another").in_file(path);
+    }
     let bytes = match format {
         Format::Json => {
             // A file that is edited in place keeps what it stored.

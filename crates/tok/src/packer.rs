@@ -4,7 +4,8 @@ use tok_batch::Part;
 use tok_corpus::Error;
 use tok_corpus::pack::{Encoder, PackOptions, Packer};
 
-use crate::{EncodeOptions, Tokenizer};
+use crate::spec::Model;
+use crate::{EncodeOptions, Sampling, Tokenizer};
 
 /// A [`Packer`], which turns files of documents into shards of this tokenizer's ids.
 ///
@@ -60,6 +61,11 @@ impl Encoder for Fingerprinted {
     fn encode(&self, text: &str, split_special_tokens: bool, ids: &mut Vec<u32>) -> Result<(), String> {
         let options =
             EncodeOptions::new().add_special_tokens(false).split_special_tokens(split_special_tokens);
+        // A job must give the same bytes when it is resumed, so a stored dropout draws by the text alone.
+        let options = match self.tokenizer.spec().model {
+            Model::Bpe { dropout, .. } if dropout != 0.0 => options.sampling(Sampling::new(0, dropout)),
+            _ => options,
+        };
         self.tokenizer.encode_parallel_into(text, &options, ids).map_err(|error| error.to_string())
     }
 }

@@ -64,11 +64,12 @@ fn check_edit(Args { input, output, .. }: &Args) -> Result<()> {
         #[serde(rename = "text")]
         _text: serde::de::IgnoredAny,
     }
-    input.paths()?;
+    let inputs = input.paths()?;
     let Some(path) = files::replaced_input() else { return Ok(()) };
     let reader = Reader::open(&path, &input.options())?;
     let refusal =
         |why| Usage(format!("{} is an input, and {why}; choose another file for -o", path.display()));
+    ensure!(inputs.len() <= 1, refusal("the result would hold the other inputs too"));
     match (reader.layout(), output.output) {
         (Layout::Text | Layout::Lines, Format::Text) => Ok(()),
         (Layout::Jsonl, Format::Jsonl) => reader.into_iter().try_for_each(|block| {

@@ -132,6 +132,8 @@ fn a_table_in_doubt_names_the_options_that_settle_it() {
     fails(&["count", &prices], "", 1, &["\"item\", \"price\"", "--field", "--input text"]);
     let quotes = folder.write("quotes.tsv", "id\ttext\n1\t\"Hello\n2\t6 feet 2\"\n");
     fails(&["count", &quotes], "", 1, &["line 2", "--input plain-tsv", "--input csv"]);
+    let doubled = folder.write("doubled.tsv", "id\ttext\n1\t\"Hi\n2\tsay \"\"x\"\"\n3\t6 feet 2\"\n");
+    fails(&["count", &doubled], "", 1, &["line 2", "--input plain-tsv"]);
     assert_eq!(stdout(&["normalize", "--input", "plain-tsv", &quotes], ""), "\"Hello\n6 feet 2\"\n");
     assert_eq!(stdout(&["normalize", "--input", "csv", &quotes], ""), "Hello\n2\t6 feet 2\n");
 }

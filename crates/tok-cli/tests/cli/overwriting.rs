@@ -41,6 +41,7 @@ fn an_input_is_never_the_output() {
         "tok mutate m.txt -m 'substitute(t.csv)' -o t.csv",
         "tok stats --dataset m.txt -o m.txt",
         "tok normalize c.json -o c.json",
+        "tok normalize vocab.txt m.txt -o m.txt",
         "tok normalize c.json --output jsonl -o c.json",
     ] {
         let (code, message) = shell(&folder, line);
@@ -52,6 +53,38 @@ fn an_input_is_never_the_output() {
     let only_text = folder.write("n.jsonl", "{\"text\":\"A\"}\n");
     assert_eq!(shell(&folder, "tok normalize --lowercase n.jsonl --output jsonl -o n.jsonl").0, 0);
     assert_eq!(fs::read_to_string(only_text).unwrap(), "{\"text\":\"a\"}\n");
+}
+
+#[test]
+fn a_models_other_files_are_never_an_output() {
+    let folder = Folder::new();
+    let model = "mkdir m; printf '[UNK]\\na\\nb\\n' > m/vocab.txt; tok convert m/vocab.txt m/; echo {} > m/config.json";
+    assert_eq!(shell(&folder, &format!("{model}; cp -r m copy")).0, 0);
+    for line in [
+        "tok convert m m/tokenizer_config.json",
+        "tok convert m/tokenizer.json m/config.json",
+        "tok vocab add -t m/tokenizer.json -o m/ c --map m/config.json",
+        "tok vocab add -t m -o new/ c --map new/normalizer.json",
+        "tok vocab prune -t m/vocab.txt -o m/tokenizer.json --text a",
+    ] {
+        let (code, message) = shell(&folder, line);
+        assert!(
+            code != 0 && (message.contains("another use") || message.contains("an input")),
+            "{line}: {message}"
+        );
+        assert_eq!(shell(&folder, "diff -r m copy").0, 0, "{line}");
+    }
+}
+
+#[test]
+fn packing_with_a_stored_dropout_repeats() {
+    let folder = Folder::new();
+    folder.write("a.txt", "ab".repeat(200));
+    let model = r#"{"type": "BPE", "dropout": 0.5, "vocab": {"a": 0, "b": 1, "ab": 2}, "merges": ["a b"]}"#;
+    folder.write("t.json", format!(r#"{{"model": {model}}}"#));
+    let line = "for out in x y; do tok pack -t t.json --eos-id 0 a.txt -o $out || exit; done; diff -r x y";
+    let (code, message) = shell(&folder, line);
+    assert_eq!(code, 0, "{message}");
 }
 
 #[test]

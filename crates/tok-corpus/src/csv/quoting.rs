@@ -63,7 +63,9 @@ pub(super) fn judge(rows: &mut Rows, column: usize) -> io::Result<Verdict> {
     if plain.misfits < quoted.misfits {
         return Ok(Verdict::Plain);
     }
-    if quoted.misfits < plain.misfits || quoted.has_doubled_quotes {
+    // Lines that each have all their tabs are no accident, whatever quotes stand in them.
+    let joins_whole_rows = width > 1 && quoted.texts.len() < plain.texts.len();
+    if quoted.misfits < plain.misfits || quoted.has_doubled_quotes && !joins_whole_rows {
         return Ok(Verdict::Quoted);
     }
     let difference = quoted.texts.iter().zip(&plain.texts).find(|(quoted, plain)| quoted != plain);

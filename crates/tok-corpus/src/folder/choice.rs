@@ -30,6 +30,13 @@ const DESCRIPTIONS: [&str; 7] =
 const SETTINGS: [&str; 5] =
     ["config.json", "dataset_info.json", "dataset_infos.json", "dataset_dict.json", "state.json"];
 
+/// The names, up to a dot or a dash, of a data set's files.
+const SPLITS: [&str; 10] =
+    ["train", "test", "valid", "validation", "dev", "eval", "data", "corpus", "part", "shard"];
+const SCRIPTS: [&str; 3] = ["py", "sh", "ipynb"];
+/// More than this make a folder of code.
+const FEW_SCRIPTS: usize = 3;
+
 struct Found {
     path: PathBuf,
     content: Content,
@@ -39,6 +46,7 @@ struct Found {
     is_description: bool,
     /// Whether it or a folder above it starts with `_`, which pyarrow passes over.
     is_underscored: bool,
+    is_named_as_split: bool,
     is_asked_for: bool,
 }
 
@@ -83,6 +91,7 @@ impl Found {
             is_description: SETTINGS.contains(&&*name)
                 || content == Content::Text && DESCRIPTIONS.contains(&stem),
             is_underscored: names.iter().any(|name| name.starts_with('_')),
+            is_named_as_split: SPLITS.contains(&stem),
             is_asked_for: walk.is_asked_for(&path),
             path,
         }
@@ -117,20 +126,23 @@ fn data_format(files: &[Found], options: &Options) -> Option<Format> {
         }
     }
     let (format, count) = formats.into_iter().max_by_key(|&(format, count)| (count, format))?;
+    let data = || files.iter().filter(|file| file.format() == Some(format));
+    let has_field = || data().any(|file| content::has_field(&file.path, options));
+    let is_commonest = endings.values().all(|&documents| documents <= count);
+    // A few scripts beside a train.jsonl only made it or load it.
+    let is_split = data().any(|file| file.is_named_as_split);
+    let scripts: usize = SCRIPTS.iter().filter_map(|ending| endings.get(*ending)).sum();
+    let documents =
+        endings.values().sum::<usize>() - if is_split && scripts <= FEW_SCRIPTS { scripts } else { 0 };
+    let texts = files.iter().filter(|file| file.content == Content::Text && !file.is_of_job).count();
     let is_data_set = match format {
-        Format::Parquet | Format::Arrow => endings.values().all(|&documents| documents <= count),
+        Format::Parquet | Format::Arrow => is_commonest,
         // The user says that these files are texts like any other.
         _ if matches!(options.layout, Some(Layout::Text)) => false,
-        Format::Json => endings.values().all(|&documents| documents <= count),
-        // Tables often lie among documents, so they must outnumber them all. Unless they have the column, that
-        // includes a README.
-        Format::Csv => {
-            let texts = files.iter().filter(|file| file.content == Content::Text && !file.is_of_job).count();
-            let mut tables = files.iter().filter(|file| file.format() == Some(Format::Csv));
-            let outnumbers_documents = endings.values().sum::<usize>() < count;
-            texts < count
-                || outnumbers_documents && tables.any(|file| content::has_field(&file.path, options))
-        }
+        // Records and tables often lie among documents, as samples. Unless they have the field, even a README counts.
+        Format::Json if is_split => is_commonest || documents <= count,
+        Format::Json => endings.is_empty() || documents <= count && has_field(),
+        Format::Csv => texts < count || documents < count && has_field(),
     };
     is_data_set.then_some(format)
 }

@@ -58,6 +58,12 @@ pub(crate) fn is_companion(name: &str) -> bool {
     COMPANIONS.contains(&name) || is_processor && is_plain && name.ends_with(".py")
 }
 
+/// Whether a model keeps something other than a whole tokenizer in a JSON file of this name.
+pub(crate) fn is_reserved(name: &str) -> bool {
+    let is_known = all().any(|known| known == name) || name == "generation_config.json";
+    is_known && name.ends_with(".json") && name != TOKENIZER
+}
+
 /// Those of a model's files that it takes to read its folder.
 #[cfg(feature = "hub")]
 pub(crate) fn wanted(files: &[String]) -> Vec<&str> {

@@ -15,7 +15,7 @@ use super::metadata::{chat_template_files, chat_templates};
 use super::names;
 use crate::error::{Error, InFile, quoted};
 use crate::format::Format;
-use crate::json::{Batching, Host, Stages};
+use crate::json::{self, Batching, Host, Stages};
 
 /// A folder that is ready beside its place, and goes away unless it is [put there](Self::persist).
 pub(crate) struct Staged<'a> {
@@ -24,6 +24,7 @@ pub(crate) struct Staged<'a> {
     contents: Contents,
     /// The files in the target that hold an earlier vocabulary.
     stale: Vec<PathBuf>,
+    note: Option<String>,
 }
 
 fn refusal(reason: String) -> Error {
@@ -66,6 +67,7 @@ impl<'a> Staged<'a> {
             spec.name_roles();
         }
         refuse_lost_template(&spec, target)?;
+        let note = keep_own_stages(&mut spec)?;
 
         let contents = contents::of(&spec, &batching, target)?;
         let has_same_model = earlier.is_some_and(|earlier| same_model(&spec.model, &earlier.spec.model));
@@ -73,7 +75,7 @@ impl<'a> Staged<'a> {
         let stale = others.map(|name| target.join(name)).filter(|path| !has_same_model && is_there(path));
         let stale = stale.collect();
         let temporary = stage(&contents, target).map_err(io_error(target))?;
-        Ok(Self { target, temporary, contents, stale })
+        Ok(Self { target, temporary, contents, stale, note })
     }
 
     /// A folder that loads as the target will.
@@ -82,11 +84,11 @@ impl<'a> Staged<'a> {
     }
 
     /// A new folder appears whole. In one that is there, no file changes until all have been written.
-    /// Returns a note on each file that was removed.
+    /// Returns a note on a change of class, and on each file that was removed.
     pub(crate) fn persist(self) -> Result<Vec<String>, Error> {
         if !self.target.is_dir() {
             fs::rename(self.path(), self.target).map_err(io_error(self.target))?;
-            return Ok(Vec::new());
+            return Ok(Vec::from_iter(self.note));
         }
         for path in &self.stale {
             tok_files::check_writable(path).map_err(io_error(path))?;
@@ -105,7 +107,7 @@ impl<'a> Staged<'a> {
             fs::remove_file(path).map_err(io_error(path))?;
             Ok(format!("removed {}, which held the earlier vocabulary", path.display()))
         };
-        self.stale.iter().map(remove).collect()
+        self.note.iter().cloned().map(Ok).chain(self.stale.iter().map(remove)).collect()
     }
 }
 
@@ -203,6 +205,34 @@ fn refuse_lost_template(spec: &Spec, target: &Path) -> Result<(), Error> {
         ))),
         None => Ok(()),
     }
+}
+
+/// Whether a path names one of a model's own files, such as its config, in a folder that holds a tokenizer.
+pub(crate) fn is_part_of_model(path: &Path) -> bool {
+    let has = |name| is_there(&parent(path).join(name));
+    is_reserved(path) && (has(names::CONFIG) || has(names::MODEL_CONFIG))
+}
+
+/// Whether a model's folder has a use of its own for a file of this name, as it has for config.json.
+pub fn is_reserved(path: &Path) -> bool {
+    path.file_name().and_then(|name| name.to_str()).is_some_and(names::is_reserved)
+}
+
+/// transformers gives a known class that class's usual stages, and so would drop those that keep an added `señor`
+/// from being read as bytes. Only the generic class keeps them. Returns a note if the class had to change.
+fn keep_own_stages(spec: &mut Spec) -> Result<Option<String>, Error> {
+    let is_needed = json::needs_guards(spec);
+    let carried =
+        spec.metadata.carried.as_mut().filter(|carried| is_needed && carried.class != GENERIC_CLASS);
+    let Some(carried) = carried else { return Ok(None) };
+    let reason = format!("{} would read an added token's letters, such as ñ, as bytes", carried.class);
+    if !carried.companions.is_empty() {
+        return Err(refusal(format!(
+            "{reason}, and the model's processor needs that class; write .json or .tok"
+        )));
+    }
+    carried.class = GENERIC_CLASS.to_owned();
+    Ok(Some(format!("the class is now {GENERIC_CLASS}, since {reason}")))
 }
 
 /// A change there would change the published model for every program that loads it by name.

@@ -39,6 +39,12 @@ pub(super) fn guarded(spec: &Spec) -> Option<Vec<Decoder>> {
     Some(vec![Decoder::Replace(before_token, MARK.into()), Decoder::ByteLevel, unmarking()])
 }
 
+/// Whether tokenizers would misread one of the added tokens without the guards.
+#[cfg(feature = "save")]
+pub(crate) fn needs_guards(spec: &Spec) -> bool {
+    guarded(spec) != spec.decoders
+}
+
 /// Undoes [`guarded`].
 pub(super) fn drop_guards(spec: &mut Spec) {
     if let Some([Decoder::Replace(_, mark), Decoder::ByteLevel, last]) = spec.decoders.as_deref()

@@ -79,5 +79,6 @@ pub(super) fn to_value(stage: impl Serialize) -> Result<Value, Fault> {
 }
 
 pub(super) fn no_place_for(stage: &impl std::fmt::Debug) -> Fault {
-    format!("it has no place for the stage {}", format!("{stage:?}").chars().take(60).collect::<String>())
+    let name: String = format!("{stage:?}").chars().take_while(char::is_ascii_alphanumeric).collect();
+    format!("it has no place for the stage {name}")
 }

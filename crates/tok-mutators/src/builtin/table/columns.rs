@@ -52,11 +52,7 @@ fn after_labels(header: &[String], body: &[Row]) -> Option<Vec<usize>> {
 
 /// Fails if a table with no known header seems to have columns that are no words.
 fn check_headless(rows: &[Row]) -> Result<(), String> {
-    // A plain `note` could well be a replacement.
-    let heads_notes = |cell: &&String| {
-        is_one_of(cell, &NOTES) && (cell.starts_with(char::is_uppercase) || cell.ends_with('s'))
-    };
-    if let Some(heading) = rows[0].1.iter().skip(2).find(heads_notes) {
+    if let Some(heading) = rows[0].1.iter().skip(2).find(|cell| is_one_of(cell, &NOTES)) {
         return Err(format!(
             "{heading:?} seems to head a column of notes: call the other columns word and replacement, or, if it is \
              a replacement, put the header word,replacement above it"
