@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::machinery::ast::{self, Stmt};
 
 use crate::error::{Result, fail};
-use crate::parse::{self, GENERATION};
 use crate::program::{Argument, Block, Expr, For, Macro, Operator, Program, Scope, Slot, Statement, Target};
-use crate::stack;
+use crate::respell::GENERATION;
+use crate::{parse, stack};
 
 pub fn compile(source: &str) -> Result<Program> {
     // The parser and the lowering both recurse, and so does dropping the syntax tree.

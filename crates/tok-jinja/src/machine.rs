@@ -239,17 +239,21 @@ impl<'a> Machine<'a> {
         let state =
             Rc::new(Loop { statement: each, items, depth, place: Cell::default(), seen: RefCell::default() });
         self.slots[each.state] = Value::Loop(state.clone());
+        // In jinja2, `else` runs unless some pass has reached the end of the body.
+        let mut has_finished_a_pass = false;
         for (at, item) in state.items.iter().enumerate() {
             if !self.admit(each, item, filtered)? {
                 continue;
             }
             let (count, _, last) = state.place.get();
             state.place.set((count + 1, last, at));
-            if self.in_pass(item, &each.body)? == Flow::Break {
-                break;
+            match self.in_pass(item, &each.body)? {
+                Flow::Next => has_finished_a_pass = true,
+                Flow::Continue => {}
+                Flow::Break => break,
             }
         }
-        if state.place.get().0 == 0 { self.scope(&each.otherwise) } else { Ok(Flow::Next) }
+        if has_finished_a_pass { Ok(Flow::Next) } else { self.scope(&each.otherwise) }
     }
 
     fn in_pass(&mut self, item: &Value<'a>, body: &'a Scope) -> Result<Flow> {

@@ -1,22 +1,16 @@
 //! From a template's source to minijinja's syntax tree, within limits that keep its parser from overflowing the stack.
 
 use minijinja::machinery::ast::Stmt;
-use minijinja::machinery::{self, Token, WhitespaceConfig};
-use minijinja::syntax::SyntaxConfig;
+use minijinja::machinery::{self, Token};
 
 use crate::error::{Error, Result, fail};
+use crate::lex::{WHITESPACE, syntax, tokens};
+use crate::respell::respell;
 
 const MAX_SOURCE_BYTES: usize = 1 << 20;
 // The parser recurses on each of these.
 const MAX_CHAIN: usize = 2000;
 const MAX_ELIFS: usize = 500;
-
-/// The filter that stands for `{% generation %}`.
-pub const GENERATION: &str = "__generation";
-
-/// As transformers has it.
-const WHITESPACE: WhitespaceConfig =
-    WhitespaceConfig { keep_trailing_newline: false, lstrip_blocks: true, trim_blocks: true };
 
 /// The source as the parser must see it.
 pub fn prepare(source: &str) -> Result<String> {
@@ -25,20 +19,9 @@ pub fn prepare(source: &str) -> Result<String> {
     }
     // Jinja reads every line ending of a template as LF.
     let source = source.replace("\r\n", "\n").replace('\r', "\n");
+    let source = respell(&source)?;
     check_depth(&source)?;
-    // minijinja has no custom tags, so this one becomes a filter block with the same whitespace control.
-    let (mut prepared, mut done, mut opens_tag) = (String::new(), 0, false);
-    for (token, span) in tokens(&source) {
-        if let Token::Ident(tag @ ("generation" | "endgeneration")) = token
-            && opens_tag
-        {
-            prepared += &source[done..span.start_offset as usize];
-            prepared.extend(if tag == "generation" { ["filter ", GENERATION] } else { ["endfilter", ""] });
-            done = span.end_offset as usize;
-        }
-        opens_tag = matches!(token, Token::BlockStart);
-    }
-    Ok(prepared + &source[done..])
+    Ok(source)
 }
 
 pub fn parse(source: &str) -> Result<Stmt<'_>> {
@@ -46,15 +29,6 @@ pub fn parse(source: &str) -> Result<Stmt<'_>> {
         let ours = Error::new(format!("{}: {}", error.kind(), error.detail().unwrap_or_default()));
         error.line().into_iter().fold(ours, Error::at)
     })
-}
-
-#[allow(clippy::default_constructed_unit_structs, reason = "a feature of minijinja gives it fields")]
-fn syntax() -> SyntaxConfig {
-    SyntaxConfig::default()
-}
-
-fn tokens(source: &str) -> impl Iterator<Item = (Token<'_>, machinery::Span)> {
-    machinery::tokenize(source, false, syntax(), WHITESPACE).map_while(std::result::Result::ok)
 }
 
 /// An expression is no deeper than its tokens are many, where of the items between commas only the longest counts.
