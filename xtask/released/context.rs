@@ -39,7 +39,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (prompt_ids, generated, pad_id, epoch) = (vec![3_u32, 1, 4], [1, 5], 0, 0);
     let mut episodes = Reader::new("dialogue.txt", "text:Hi\tlabels:Hello\tepisode_done:True\n".as_bytes());
     let episode = episodes.next().ok_or("no episode")??;
-    let teacher = [Ok(episode.clone())].into_iter();
+    let teacher = [Ok::<_, tok::mutators::Error>(episode.clone())].into_iter();
     {
         FRAGMENTS
     }

@@ -19,7 +19,15 @@ use crate::{cache, process};
 const RELEASE: &str = "5390bce613d1e00c73fa54adf48f17bf2a70e8bc";
 
 /// What this check prints for each change that CHANGELOG.md has an upgrade step for. One that isn't printed fails.
-const UPGRADED: &[&str] = &[];
+const UPGRADED: &[&str] = &[
+    "no longer so: `tok pack` has none as the default of --bos-id",
+    "tok._tok.Chat.encode_batch: Parameter default was changed: [keyword-only] pad_side: _Side = 'right'",
+    "tok._tok.Pipeline.apply: Parameter default was changed: [keyword-only] seed: int = 0",
+    "tok._tok.Pipeline.apply: Parameter default was changed: [keyword-only] index: int = 0",
+    // These need no step. It is called as before, on the class or on a packer, and is now a descriptor.
+    "tok._tok.Packer.files: Public object points to a different kind of object: function",
+    "tok.Packer.files is gone",
+];
 
 const GRIFFE: Environment = Environment { name: "griffe", packages: &["griffe==2.4.1"] };
 

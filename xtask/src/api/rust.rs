@@ -123,7 +123,7 @@ impl Compiler {
 
     /// Naming a generic function without calling it leaves types unknown, which is the one error that doesn't count.
     fn missing_names(&self, names: &str) -> Result<Vec<String>> {
-        const TYPE_UNKNOWN: [&str; 3] = ["[E0282]", "[E0283]", "[E0790]"];
+        const TYPE_UNKNOWN: [&str; 4] = ["[E0282]", "[E0283]", "[E0284]", "[E0790]"];
         let output =
             self.rustc(&uses_of(names))?.args(["--emit=metadata", "--error-format=short"]).output()?;
         let messages = String::from_utf8(output.stderr)?;
