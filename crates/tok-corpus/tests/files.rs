@@ -353,7 +353,7 @@ fn tsv_is_read_with_quoting_or_without_as_its_rows_show() {
         ("1\t\"a\"\n2\t6 feet 2\"", "\"a\"|6 feet 2\""),
         // As Python's csv writes it.
         ("1\t\"a\nb\"\n2\t\"c\td\"", "a\nb|c\td"),
-        ("1\t\"6 feet 2\"\"\"\n2\t\"a\n3\tb\"", "6 feet 2\"|a\n3\tb"),
+        ("1\t\"6 feet 2\"\"\"\n2\t\"a\"", "6 feet 2\"|a"),
         // The quotes are in a column that isn't read.
         ("\"1\"\ta\n\"2\"\tb", "a|b"),
     ] {
@@ -365,7 +365,7 @@ fn tsv_is_read_with_quoting_or_without_as_its_rows_show() {
 #[test]
 fn tsv_that_has_two_readings_is_refused_wherever_they_part() {
     for (rows_before, end) in [(0, "\n"), (1, "\r\n"), (262_143, "\n"), (300_000, "\r\n")] {
-        for rows in ["1\t\"Hello\n2\tb\n3\t6 feet 2\"", "1\t\"Hello\""] {
+        for rows in ["1\t\"Hello\n2\tb\n3\t6 feet 2\"", "1\t\"Hello\"", "1\t\"a\n2\t\"\"b\"\"\n3\tc\""] {
             let file = format!("id\ttext\n{}{rows}\n4\td\n", "0\ta\n".repeat(rows_before)).replace('\n', end);
             let message = by_default("a.tsv", &file);
             assert!(
