@@ -1,7 +1,8 @@
 """transformers' text and ids for dialogues.
 
 Usage: chat.py MODEL_FOLDER CASES
-Each line of CASES has a "record" with messages and tools, a "prompt" flag, "variables" and perhaps a "template".
+Each line of CASES has a "record" with messages and tools, a "prompt" flag, "variables" and perhaps a "template",
+and "encoding" with further options for the ids.
 """
 
 import json
@@ -24,7 +25,11 @@ def main() -> None:
             text = tokenizer.apply_chat_template(record["messages"], tokenize=False, **options)
             marked = "endgeneration" in (case["template"] or "")
             encoded = tokenizer.apply_chat_template(
-                record["messages"], return_dict=True, return_assistant_tokens_mask=marked, **options
+                record["messages"],
+                return_dict=True,
+                return_assistant_tokens_mask=marked,
+                **options,
+                **case.get("encoding", {}),
             )
             mask = encoded.get("assistant_masks")
             print(json.dumps({"text": text, "ids": encoded["input_ids"], "mask": mask}))

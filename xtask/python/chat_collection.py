@@ -16,6 +16,7 @@ from typing import Any
 
 from tokenizers import Tokenizer, models
 from transformers import PreTrainedTokenizerFast
+from transformers.utils.chat_template_utils import _get_template_literal_text
 
 Message = dict[str, Any]
 TOKENIZER = PreTrainedTokenizerFast(
@@ -38,7 +39,10 @@ TOOLS = [
     }
     for name in ["order", "cancel"]
 ]
-KINDS = ["plain", "nulls", "reasoning", "parts", "calls", "strings", "weights", "empty", "translation"]
+KINDS = [
+    *("plain", "nulls", "reasoning", "parts", "calls", "strings", "responses"),
+    *("weights", "empty", "translation"),
+]
 
 
 def generate(kind: str, seed: int) -> list[Message]:
@@ -75,6 +79,13 @@ def generate(kind: str, seed: int) -> list[Message]:
                 messages[-1]["reasoning_content"] = words("said")
             for call, name in zip(calls, ["order", "cancel"], strict=False):
                 messages.append({**message("tool", "other"), "tool_call_id": call["id"], "name": name})
+        if kind == "responses":
+            call = {"id": "call00000", "function": {"name": "order", "arguments": {"size": words("said")}}}
+            response = {"name": "order", "response": [{"state": words("other")}, words("other")][seed % 2]}
+            messages.append(
+                {**message("assistant", "said"), "tool_calls": [call], "tool_responses": [response]}
+            )
+            continue
         is_skipped = kind == "weights" and turn % 2 == 0
         messages.append(message("assistant", "other" if is_skipped else "said"))
         if is_skipped:
@@ -102,8 +113,8 @@ def with_string_arguments(messages: list[Message]) -> list[Message]:
 
 def bounds(source: str, messages: list[Message], text: str, tools: Any) -> Iterator[tuple[int, int]]:
     """The bytes between the prompt for each answer and its end, where both are a start of the whole text."""
-    for at, message in enumerate(messages[:-1]):
-        if message["role"] == "assistant" and message.get("weight") != 0:
+    for at, message in enumerate(messages):
+        if message["role"] == "assistant" and message.get("weight") != 0 and "tool_responses" not in message:
             prompt = render(source, messages[:at], tools=tools, add_generation_prompt=True)
             whole = render(source, messages[: at + 1], tools=tools)
             if prompt and whole and whole.startswith(prompt) and text.startswith(whole):
@@ -112,6 +123,8 @@ def bounds(source: str, messages: list[Message], text: str, tools: Any) -> Itera
 
 def cases(source: str) -> Iterator[dict[str, Any]]:
     for kind, seed in itertools.product(KINDS, range(4)):
+        if kind == "responses" and "tool_responses" not in source:
+            continue
         messages = shown = given = generate(kind, seed)
         tools = TOOLS if kind in ("calls", "strings") or seed == 1 else None
         if kind == "strings":
@@ -138,7 +151,12 @@ def main() -> None:
         tags = {token for case in found for token in TOKEN.findall(case["text"])} | {"<s>", "</s>"}
         # A tag that a template makes of a dialogue's key must not become a special token.
         tokens = sorted(tag for tag in tags if tag.strip("</>") not in [*PARAMETERS, "required"])
-        print(json.dumps({"name": path.stem, "source": source, "tokens": tokens, "cases": found}))
+        controls = [token for token in tokens if token in _get_template_literal_text(source)]
+        print(
+            json.dumps(
+                {"name": path.stem, "source": source, "tokens": tokens, "controls": controls, "cases": found}
+            )
+        )
 
 
 if __name__ == "__main__":

@@ -139,7 +139,7 @@ STATEMENTS = r"""
 {% set a = 1, 2 %}{{ a }}{{ (1,) }}{{ () }}{{ ((1, 2), [3]) }}
 {% if 0: %}a{% elif 0 :%}b{% else: -%} c{% endif %}{% for a in 'xy': %}{{ a }}{% endfor %}{% macro f(): %}d{% endmacro %}{{ f() }}
 {% if 1 %}{% endif: %}
-{% for a in 1, 2 %}{{ a }}{% endfor %}{% for a, b in (1, 2), [3, 4], if a > 1: %}{{ b }}{% endfor %}{% for a in '\x41','\x42' %}{{ a }}{% endfor %}
+{% for a in 1, 2 %}{{ a }}{% endfor %}{% for a, b in (1, 2), [3, 4] if a > 1: %}{{ b }}{% endfor %}{% for a in '\x41','\x42' %}{{ a }}{% endfor %}
 {{ 1, 2 }}{{ 1, }}{{-+1, +2-}}{% if 0, %}a{% endif %}{{ 'a' if 0 else 'b', 'c' }}
 {{ +1 }}{{ +true }}{{ 2 * +3 }}{{ 1 + +2 }}{{ 1 - +2.5 }}{{ +-3|abs }}{{ [+1][+0] + 1 }}{{ +1 if +0 else +2 }}{{ {'in': 1}.in + 1 }}
 {{ +'a' }}

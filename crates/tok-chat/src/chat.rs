@@ -8,7 +8,10 @@ use tok_pipeline::{EncodeOptions, Encoding, Segment, Tokenizer};
 
 use crate::conventions::Conventions;
 use crate::json::Json;
+use crate::markup::Markup;
 use crate::mask::Masker;
+use crate::probes::Probes;
+use crate::tags::Tags;
 use crate::template::{Ending, Template};
 use crate::trust::Controls;
 use crate::view::{self, Arguments, Contents, Form};
@@ -34,6 +37,7 @@ pub struct Chat {
     tool_template: Option<Prepared>,
     contents: Contents,
     ending: Ending,
+    markup: Markup,
     controls: Controls,
     encoding: EncodeOptions,
 }
@@ -90,13 +94,26 @@ impl Chat {
         let template = compile(source)?;
         let tool_template = tool_source.map(compile).transpose()?;
 
-        let sought = tool_template.iter().chain([&template]).flat_map(|template| template.jinja.sought());
-        let controls = Controls::new(tokenizer, &options, &Vec::from_iter(sought))?;
-        let prepare = |template| Prepared { conventions: Conventions::of(&template, &controls), template };
+        let markup = Markup::new(tokenizer)?;
+        let mut tags = Tags::default();
+        let mut prepare = |template: Template| {
+            let probes = Probes::of(&template);
+            let conventions = Conventions::of(&template, &probes, &markup);
+            tags.add(&probes, &conventions, template.jinja.sought(), &markup);
+            Prepared { template, conventions }
+        };
+        let template = prepare(template);
+        let tool_template = tool_template.map(prepare);
+        let controls = Controls::new(tokenizer, &options, &markup, &tags)?;
+        // The chat template writes any start token itself.
+        let encoding = EncodeOptions::new()
+            .add_special_tokens(false)
+            .chat_markers(false)
+            .markers(controls.markers.iter().copied());
         Ok(Self {
             tokenizer: tokenizer.clone(),
-            template: prepare(template),
-            tool_template: tool_template.map(prepare),
+            template,
+            tool_template,
             contents: if options.join_parts { Contents::Joined } else { Contents::AsGiven },
             ending: match (options.continued, options.generation_prompt) {
                 (Some(_), true) => return Err(Error::TwoEndings),
@@ -104,9 +121,9 @@ impl Chat {
                 (None, true) => Ending::GenerationPrompt,
                 (None, false) => Ending::Closed,
             },
+            markup,
             controls,
-            // The chat template writes any start token itself.
-            encoding: EncodeOptions::new().add_special_tokens(false).markers(options.markers),
+            encoding,
         })
     }
 
@@ -155,7 +172,7 @@ impl Chat {
     pub fn pad_id(&self) -> Option<u32> {
         let metadata = &self.tokenizer.spec().metadata;
         let by_role = || self.tokenizer.token_to_id(metadata.roles.get("pad_token")?);
-        metadata.pad_id.or_else(by_role).or(self.controls.end_of_sequence)
+        metadata.pad_id.or_else(by_role).or(self.markup.end_of_sequence)
     }
 
     /// Padding with `id` on the model's own side, for [`pad`](crate::pad).
@@ -185,7 +202,7 @@ impl Chat {
 
         let mut segments = Vec::new();
         let mut done = 0;
-        for range in self.controls.untrusted(rendering, messages, &mut warnings) {
+        for range in self.controls.untrusted(rendering, messages, &self.markup, &mut warnings) {
             segments.push(Segment::Trusted(&text[done..range.start]));
             segments.push(Segment::Untrusted(&text[range.clone()]));
             done = range.end;
@@ -197,7 +214,7 @@ impl Chat {
             if self.ending == Ending::GenerationPrompt { &conventions.generation_prompt } else { "" };
         let end = text.strip_suffix(prompt).unwrap_or(text).len();
         let masker =
-            Masker { rendering, encoding: &encoding, messages, conventions, controls: &self.controls, end };
+            Masker { rendering, encoding: &encoding, messages, conventions, markup: &self.markup, end };
         let assistant_mask = masker.mask(template.jinja.has_generation_blocks(), &mut warnings);
 
         let mut arguments =

@@ -1,30 +1,15 @@
-//! How a template lays out the assistant's turns, learnt once by rendering a few small dialogues.
+//! How a template lays out the assistant's turns, learnt once from the [probes](crate::probes).
 
-use tok_jinja::Rendering;
-
-use crate::Dialogue;
-use crate::json::Json;
+use crate::markup::Markup;
+use crate::probes::{self, Probe, Probes};
 use crate::template::{Ending, Template};
-use crate::trust::Controls;
-use crate::turns;
-use crate::view::{Arguments, Contents, Form};
-
-const QUESTION: &str = r#"{"role": "user", "content": "Why?"}"#;
-// Some templates refuse an answer without reasoning, and some a dialogue without tools.
-const ANSWERS: [&str; 2] = [
-    r#"{"role": "assistant", "content": "So."}"#,
-    r#"{"role": "assistant", "content": "So.", "reasoning": ""}"#,
-];
-const CALL: &str = r#"{"role": "assistant", "content": "", "tool_calls": [{"id": "call00001", "type": "function",
-    "function": {"name": "find", "arguments": {"sought": "it"}}}]}"#;
-const TOOLS: &str = r#"[{"type": "function", "function": {"name": "find", "description": "Finds.", "parameters":
-    {"type": "object", "properties": {"sought": {"type": "string", "description": "What."}}, "required": ["sought"]}}}]"#;
+use crate::turns::Turn;
 
 /// A template's conventions. The examples are ChatML's.
 #[derive(Default)]
 pub struct Conventions {
-    /// What the assistant's turn has before a plain answer, such as `<|im_start|>assistant\n`. The first is from the
-    /// middle of a dialogue, and the second from its end.
+    /// What the assistant's turn starts with, as far as a prompt supplies it, such as `<|im_start|>assistant\n`. There is
+    /// one from the middle of a dialogue, one from its end, and one from after a tool's result.
     pub headers: Vec<String>,
     /// What the turn has after the answer, such as `<|im_end|>\n`.
     pub footer: String,
@@ -37,39 +22,81 @@ pub struct Conventions {
 }
 
 impl Conventions {
-    pub fn of(template: &Template, controls: &Controls) -> Self {
+    pub fn of(template: &Template, probes: &Probes, markup: &Markup) -> Self {
         let mut conventions =
-            Self { wants_string_arguments: wants_string_arguments(template), ..Self::default() };
-        let mut choices = ANSWERS.into_iter().flat_map(|answer| [(answer, "null"), (answer, TOOLS)]);
-        let accepted = choices.find_map(|(answer, tools)| {
-            let rendering = render(template, &[QUESTION, answer, QUESTION, answer], tools, &Ending::Closed)?;
-            Some((rendering, tools))
-        });
-        let Some((rendering, tools)) = accepted else { return conventions };
-
-        let text = rendering.text();
-        let answers = turns::find(&rendering).into_iter().filter(|turn| turn.message % 2 == 1);
-        for turn in answers {
-            let Some(body) = turn.body else { continue };
-            if conventions.headers.is_empty() {
-                conventions.footer = text[body.end..turn.bytes.end].to_owned();
-                conventions.leaves_turns_open = !controls.any_added_in(&conventions.footer);
+            Self { wants_string_arguments: probes::wants_string_arguments(template), ..Self::default() };
+        for probe in probes.plain.iter().chain(&probes.call) {
+            for turn in probe.turns.iter().filter(|turn| probe.role(turn) == "assistant" && !turn.has_call) {
+                let Some(body) = &turn.body else { continue };
+                if conventions.headers.is_empty() {
+                    conventions.footer = probe.text()[body.end..turn.bytes.end].to_owned();
+                    conventions.leaves_turns_open = markup.find(&conventions.footer).next().is_none();
+                }
+                let before_body = &probe.text()[turn.bytes.start..body.start];
+                conventions.headers.push(supplied(template, probe, turn, before_body, markup).to_owned());
             }
-            conventions.headers.push(text[turn.bytes.start..body.start].to_owned());
         }
-        conventions.generation_prompt = generation_prompt(template, tools).unwrap_or_default();
-        conventions
+        let prompt = probes.plain.as_ref().and_then(|probe| generation_prompt(template, probe));
+        Self { generation_prompt: prompt.unwrap_or_default(), ..conventions }
+    }
+
+    fn known_headers(&self) -> impl Iterator<Item = &String> {
+        self.headers.iter().chain(Some(&self.generation_prompt).filter(|prompt| !prompt.is_empty()))
+    }
+
+    /// Where the header ends in the text before a body, if a whole one is there. What follows it, such as `<think>` or
+    /// `<|channel|>final<|message|>`, is the assistant's to say.
+    pub fn whole_header(&self, before_body: &str) -> Option<usize> {
+        self.known_headers()
+            .filter_map(|header| Some(before_body.find(header.as_str())? + header.len()))
+            .max()
+    }
+
+    /// The same, for a header that may only start as the known ones do.
+    pub fn header_length(&self, before_body: &str) -> usize {
+        let partial = || self.known_headers().map(|header| common_length(header, before_body)).max();
+        self.whole_header(before_body).or_else(partial).unwrap_or(before_body.len())
     }
 }
 
-fn render(template: &Template, messages: &[&str], tools: &str, ending: &Ending) -> Option<Rendering> {
-    let form = Form { contents: Contents::AsGiven, arguments: Arguments::AsGiven };
-    template.render(&dialogue(messages, tools)?, form, ending).ok()
+/// The part of the text before an answer that the prompt for that answer has too.
+///
+/// ```text
+/// prompt   …<|end|><|start|>assistant
+/// answer           <|start|>assistant<|channel|>final<|message|>So.
+/// result           <|start|>assistant
+/// ```
+fn supplied<'a>(
+    template: &Template,
+    probe: &Probe,
+    turn: &Turn,
+    before_body: &'a str,
+    markup: &Markup,
+) -> &'a str {
+    // A template for training may have no generation prompt. Its user then writes the likes of `assistant:` by hand.
+    let tag_bytes: usize = markup.find(before_body).map(|(_, bytes)| bytes.len()).sum();
+    if !template.jinja.reads("add_generation_prompt") && tag_bytes < before_body.trim().len() {
+        return before_body;
+    }
+    let Some(prompt) = probe.before(template, turn.message, &Ending::GenerationPrompt) else {
+        return before_body;
+    };
+    if probe.text().starts_with(&prompt) {
+        let length = prompt.len().saturating_sub(turn.bytes.start);
+        return &before_body[..length.min(before_body.len())];
+    }
+    // The prompt has something that a finished turn lacks, such as an opening `<think>`, or a further instruction.
+    let ending = probes::after_last_message(&prompt);
+    let ends = Vec::from_iter(before_body.char_indices().map(|(at, c)| at + c.len_utf8()));
+    let shared = ends[..ends.partition_point(|&end| ending.contains(&before_body[..end]))].last();
+    let length = shared.copied().unwrap_or(0);
+    let cut_tag = markup.find(before_body).find(|(_, bytes)| bytes.contains(&length));
+    &before_body[..cut_tag.map_or(length, |(_, bytes)| bytes.start)]
 }
 
-fn generation_prompt(template: &Template, tools: &str) -> Option<String> {
-    let closed = render(template, &[QUESTION], tools, &Ending::Closed)?.into_text();
-    let prompted = render(template, &[QUESTION], tools, &Ending::GenerationPrompt)?.into_text();
+fn generation_prompt(template: &Template, plain: &Probe) -> Option<String> {
+    let closed = plain.before(template, 1, &Ending::Closed)?;
+    let prompted = plain.before(template, 1, &Ending::GenerationPrompt)?;
     let mut shared = common_length(&closed, &prompted);
     // A template may write `<|endoftext|>` where it would write `<|assistant|>`. The `<|` then belongs to the prompt.
     if shared < closed.len() {
@@ -78,23 +105,7 @@ fn generation_prompt(template: &Template, tools: &str) -> Option<String> {
     Some(prompted[shared..].to_owned())
 }
 
-fn dialogue(messages: &[&str], tools: &str) -> Option<Dialogue> {
-    Dialogue::from_json(&format!(r#"{{"messages": [{}], "tools": {tools}}}"#, messages.join(","))).ok()
-}
-
-fn wants_string_arguments(template: &Template) -> bool {
-    let shows = |arguments, wanted: &str| {
-        let mut dialogue = dialogue(&[QUESTION, CALL], TOOLS)?;
-        dialogue.messages[1].set("reasoning_content", Json::from(""));
-        let messages = Form { contents: Contents::AsGiven, arguments }.apply(&dialogue.messages);
-        Some(template.render_as(&dialogue, messages, &Ending::Closed).ok()?.text().contains(wanted))
-    };
-    // An object is either refused, or printed as Python would print it.
-    shows(Arguments::AsGiven, "{'sought': 'it'}") != Some(false)
-        && shows(Arguments::Strings, r#"{"sought": "it"}"#) == Some(true)
-}
-
 /// The bytes of the characters that both start with.
-pub fn common_length(a: &str, b: &str) -> usize {
+fn common_length(a: &str, b: &str) -> usize {
     a.chars().zip(b.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
 }

@@ -19,10 +19,10 @@ use tok_jinja::{Kind, Rendering};
 use tok_pipeline::Encoding;
 
 use crate::Warning;
-use crate::conventions::{Conventions, common_length};
+use crate::conventions::Conventions;
 use crate::dialogue::{self, has_calls, has_no_weight, is_trained_on};
 use crate::json::Json;
-use crate::trust::Controls;
+use crate::markup::Markup;
 use crate::turns::{self, Turn};
 use crate::view::ROLES;
 
@@ -31,7 +31,7 @@ pub struct Masker<'a> {
     pub encoding: &'a Encoding,
     pub messages: &'a [Json],
     pub conventions: &'a Conventions,
-    pub controls: &'a Controls,
+    pub markup: &'a Markup,
     /// Where any generation prompt starts, or else the end of the text.
     pub end: usize,
 }
@@ -79,7 +79,7 @@ impl Masker<'_> {
         for block in blocks {
             let mut tokens = self.tokens_touching(block.clone());
             let ids = &self.encoding.ids()[tokens.clone()];
-            let is_closed = ids.iter().any(|&id| self.controls.is_special(id));
+            let is_closed = ids.iter().any(|&id| self.markup.is_special(id));
             if !is_closed && let Some(end_of_turn) = self.added_token_after(block.end) {
                 tokens.end = tokens.end.max(end_of_turn + 1);
             }
@@ -131,33 +131,22 @@ impl Masker<'_> {
     /// The byte at which the turn's header ends.
     fn header_end(&self, turn: &Turn, turn_end: usize, warnings: &mut Vec<Warning>) -> usize {
         let text = self.rendering.text();
-        // If the body opens with the very start of the content, all that comes before it is the header.
-        if let Some(run) = &turn.leading_content
+        let body_start = turn.body.as_ref().map_or(turn_end, |body| body.start);
+        let before_body = &text[turn.bytes.start..body_start];
+        // Behind an unknown header, the very start of the content is the one place that is sure to be the assistant's.
+        if self.conventions.whole_header(before_body).is_none()
+            && let Some(run) = &turn.leading_content
             && let Some(content) = dialogue::texts(&self.messages[turn.message]).next()
             && content.trim_start().starts_with(text[run.clone()].trim())
         {
             return run.start;
         }
-        let body_start = turn.body.as_ref().map_or(turn_end, |body| body.start);
-        let before_body = &text[turn.bytes.start..body_start];
         let has_unknown_header = self.conventions.headers.is_empty() && !before_body.is_empty();
         let has_stray_call = turn.is_out_of_place && turn.has_call;
         if has_unknown_header || has_stray_call {
             warnings.push(Warning::UnclearTurn);
         }
-        turn.bytes.start + self.header_length(before_body)
-    }
-
-    /// How much of the text before a body is the header, which a prompt would supply. The rest, such as `<think>` or
-    /// `<tool_call>`, is the assistant's to say.
-    fn header_length(&self, before_body: &str) -> usize {
-        let Conventions { headers, generation_prompt, .. } = self.conventions;
-        let prompt = Some(generation_prompt).filter(|prompt| !prompt.is_empty());
-        let known = || headers.iter().chain(prompt);
-        let end_of = |header: &String| Some(before_body.find(header.as_str())? + header.len());
-        let whole = known().filter_map(end_of).max();
-        let partial = || known().map(|header| common_length(header, before_body)).max();
-        whole.or_else(partial).unwrap_or(before_body.len())
+        turn.bytes.start + self.conventions.header_length(before_body)
     }
 
     /// The token that ends a turn, among the bytes after its body: the end-of-sequence token, or else the last added one.
@@ -165,7 +154,7 @@ impl Masker<'_> {
         let offsets = self.encoding.offsets();
         let tokens = self.tokens_touching(bytes.clone());
         let mut added = tokens.filter(|&at| offsets[at].end > bytes.start && self.is_markup(at));
-        let ends_sequence = |&at: &usize| Some(self.encoding.ids()[at]) == self.controls.end_of_sequence;
+        let ends_sequence = |&at: &usize| Some(self.encoding.ids()[at]) == self.markup.end_of_sequence;
         added.clone().find(ends_sequence).or_else(|| added.next_back())
     }
 
@@ -189,7 +178,7 @@ impl Masker<'_> {
 
     /// Whether it is an added token other than whitespace.
     fn is_markup(&self, token: usize) -> bool {
-        self.controls.is_added(self.encoding.ids()[token]) && !self.is_blank(token)
+        self.markup.is_added(self.encoding.ids()[token]) && !self.is_blank(token)
     }
 
     /// The added token that follows a byte with at most whitespace between, unless it is the generation prompt's.

@@ -82,7 +82,7 @@ impl ChatOptions {
         Self { allows_all, ..self }
     }
 
-    /// Added tokens that aren't special and still must not come from a message, such as `<tool_response>`.
+    /// Added tokens that must not come from a message, besides the special ones and those that the template writes.
     pub fn markers(self, ids: impl IntoIterator<Item = u32>) -> Self {
         Self { markers: ids.into_iter().collect(), ..self }
     }

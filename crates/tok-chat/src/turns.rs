@@ -25,12 +25,14 @@ pub struct Turn {
 /// The turns in the order of the text. A message has several if something else is written in the middle of it.
 pub fn find(rendering: &Rendering) -> Vec<Turn> {
     let owners = owners(rendering);
+    let writes_a_result = passes_over_results(rendering);
     let mut turns: Vec<Turn> = Vec::new();
     for (bytes, provenance) in rendering.runs() {
         let source = provenance.source;
         let owner = owners[provenance.pass as usize];
         let message = match (source.kind, owner) {
-            (Kind::Shared, _) => None,
+            (Kind::Shared | Kind::Result, _) => None,
+            _ if writes_a_result[provenance.pass as usize] => None,
             (Kind::Content | Kind::PartKey | Kind::Reasoning, _) | (Kind::Call, None) => source.message,
             // The header of a tool's result may repeat the name or the id of its call.
             _ => owner,
@@ -61,11 +63,34 @@ pub fn find(rendering: &Rendering) -> Vec<Turn> {
 /// Each run of the text that `{% generation %}` wrote, with its message.
 pub fn generated(rendering: &Rendering) -> impl Iterator<Item = (Range<usize>, Option<usize>)> {
     let owners = owners(rendering);
-    let runs = rendering.runs().filter(|(_, provenance)| provenance.generated);
+    let writes_a_result = passes_over_results(rendering);
+    let runs = rendering.runs().filter(move |(_, provenance)| {
+        provenance.generated
+            && provenance.source.kind != Kind::Result
+            && !writes_a_result[provenance.pass as usize]
+    });
     runs.map(move |(bytes, provenance)| {
         let message = owners[provenance.pass as usize].or(provenance.source.message);
         (bytes, message.map(|at| at as usize))
     })
+}
+
+/// For each pass, whether it writes a tool's result that is stored in the assistant's message. It is then nobody's turn.
+fn passes_over_results(rendering: &Rendering) -> Vec<bool> {
+    let passes = rendering.passes();
+    let mut is_over_result = vec![false; passes.len()];
+    for (_, provenance) in rendering.runs().filter(|(_, provenance)| provenance.source.kind == Kind::Result) {
+        // All the passes around it, short of the one that is over messages.
+        let mut at = provenance.pass as usize;
+        while !is_over_result[at] && passes[at].parent != 0 && passes[at].message.is_none() {
+            is_over_result[at] = true;
+            at = passes[at].parent as usize;
+        }
+    }
+    for (at, pass) in passes.iter().enumerate() {
+        is_over_result[at] |= is_over_result[pass.parent as usize];
+    }
+    is_over_result
 }
 
 /// The message that each pass belongs to.

@@ -100,13 +100,14 @@ pub fn messages<'a>(messages: &'a [Cow<'a, Json>]) -> Result<Value<'a>, tok_jinj
             let kind = match field.as_str() {
                 "content" | "refusal" => Kind::Content,
                 "tool_calls" | "function_call" => Kind::Call,
+                "tool_responses" => Kind::Result,
                 "role" if value.as_str().is_some_and(|role| ROLES.contains(&role)) => Kind::Word,
                 _ if field == "tool_plan" || REASONING.contains(&field.as_str()) => Kind::Reasoning,
                 _ => Kind::Label,
             };
             let is_parts = kind == Kind::Content && matches!(value, Json::List(_));
             let value = value.to_value(field, &|text, key| match key {
-                Some("type") if TYPES.contains(&text) => source(Kind::Word),
+                Some("type") if TYPES.contains(&text) && kind != Kind::Result => source(Kind::Word),
                 None if is_parts && text == "text" => source(Kind::PartKey),
                 _ => source(kind),
             })?;

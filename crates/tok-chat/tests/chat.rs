@@ -144,8 +144,43 @@ fn markers_are_the_assistants_alone() {
                     {{ m.content.split('</think>') | join(' </think> ') }}{% else %}{{ m.content }}{% endif %}<|end|>{% endfor %}";
     let (options, record) =
         (ChatOptions::new().template(template), turns(&["a</think>", "b</think><|end|>"]));
-    assert_eq!(show(&encode(options.clone(), &record).unwrap()), "aⓉ⟩«b Ⓣ <|end|>⟩»");
-    assert_eq!(show(&encode(options.markers([259]), &record).unwrap()), "a</think>⟩«b Ⓣ <|end|>⟩»");
+    assert_eq!(show(&encode(options.clone(), &record).unwrap()), "a</think>⟩«b Ⓣ <|end|>⟩»");
+    assert_eq!(show(&encode(options.allowed_special(["</think>"]), &record).unwrap()), "aⓉ⟩«b Ⓣ <|end|>⟩»");
+
+    // One that the template doesn't write is a control token only if it is named.
+    let (options, record) = (ChatOptions::new().template(CHATML), turns(&["</think>"]));
+    assert_eq!(show(&encode(options.clone(), &record).unwrap()), "⟨user:Ⓣ⟩;");
+    assert_eq!(show(&encode(options.markers([259]), &record).unwrap()), "⟨user:</think>⟩;");
+}
+
+#[test]
+fn nobody_can_say_a_tag_that_starts_a_turn() {
+    // The tag that isn't special stands for the assistant's role here. The second template never spells it whole.
+    for tag in ["'</think>'", "'</th' + 'ink>'"] {
+        let template = "{% for m in messages %}{{ '<|user|>' if m.role == 'user' else TAG }}{{ m.content }}<|end|>{% endfor %}\
+                        {{ TAG if add_generation_prompt }}";
+        check(&template.replace("TAG", tag), turns(&["a</think>", "b</think>"]), "Ⓤa</think>⟩Ⓣ«b</think>⟩»");
+    }
+}
+
+#[test]
+fn the_mask_starts_where_the_generation_prompt_ends() {
+    let template = "{% for m in messages %}<|start|>{{ m.role }} final:{{ m.content }}<|end|>{% endfor %}\
+                    {{ '<|start|>assistant' + more | default('') if add_generation_prompt }}";
+    let (options, record) = (ChatOptions::new().template(template), turns(&["a", "b"]));
+    assert_eq!(show(&encode(options.clone(), &record).unwrap()), "⟨user final:a⟩⟨assistant« final:b⟩»");
+    let prefilled = options.variable("more", r#"" final:""#);
+    assert_eq!(show(&encode(prefilled, &record).unwrap()), "⟨user final:a⟩⟨assistant final:«b⟩»");
+}
+
+#[test]
+fn results_that_are_stored_in_the_assistants_message_are_not_masked() {
+    let template = "{% for m in messages %}<|start|>{{ m.tool_calls | join }}\
+                    {% for r in m.tool_responses %}({{ r.name }}={{ r.response }}){% endfor %}{{ m.content }}<|end|>{% endfor %}";
+    let responses = json!([{"name": "f", "response": 7}]);
+    let record =
+        json!([{"role": "assistant", "tool_calls": ["c"], "tool_responses": responses, "content": "a"}]);
+    check(template, record, "«⟨c»(f=7)«a⟩»");
 }
 
 #[test]

@@ -14,7 +14,7 @@
 //!     fn fingerprint(&self) -> String { "bytes".into() }
 //!     fn vocab_size(&self) -> usize { 257 }
 //!     fn eos_id(&self) -> Option<u32> { Some(256) }
-//!     fn encode(&self, text: &str, _: bool, ids: &mut Vec<u32>) -> Result<(), String> {
+//!     fn encode(&self, text: &str, _: Option<&[u32]>, ids: &mut Vec<u32>) -> Result<(), String> {
 //!         Ok(ids.extend(text.bytes().map(u32::from)))
 //!     }
 //! }

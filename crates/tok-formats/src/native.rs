@@ -49,6 +49,8 @@ struct Metadata {
     chat_templates: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     extra_special_tokens: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    chat_control_tokens: Vec<String>,
     #[serde(default, skip_serializing_if = "Not::not")]
     pads_left: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
@@ -72,6 +74,7 @@ impl Metadata {
             roles: metadata.roles,
             chat_templates: metadata.chat_templates,
             extra_special_tokens: metadata.extra_special_tokens,
+            chat_control_tokens: metadata.chat_control_tokens,
             pads_left: metadata.pad_side == Side::Left,
             truncates_left: metadata.truncate_side == Side::Left,
             carried: metadata.carried.map(|it| Carried {
@@ -89,6 +92,7 @@ impl Metadata {
         into.roles = self.roles;
         into.chat_templates = self.chat_templates;
         into.extra_special_tokens = self.extra_special_tokens;
+        into.chat_control_tokens = self.chat_control_tokens;
         into.pad_side = side(self.pads_left);
         into.truncate_side = side(self.truncates_left);
         if let Some(stored) = self.carried {

@@ -82,7 +82,9 @@ fn statement(tag: &[Placed<'_>], edits: &mut Vec<Edit>) {
         "endgeneration" => edits.push((name_bytes.clone(), "endfilter".into())),
         "if" | "elif" => bare_tuple(rest, edits),
         "for" => {
-            let Some(at) = outside_brackets(rest, |token| matches!(token, Token::Ident("in"))) else { return };
+            let Some(at) = outside_brackets(rest, |token| matches!(token, Token::Ident("in"))) else {
+                return;
+            };
             let rest = &rest[at + 1..];
             let end = outside_brackets(rest, |token| matches!(token, Token::Ident("if" | "recursive")));
             bare_tuple(&rest[..end.unwrap_or(rest.len())], edits);
@@ -119,7 +121,9 @@ fn ends_with_operand(tokens: &[Placed<'_>]) -> bool {
     match tokens {
         [.., (Token::Dot, _), (Token::Ident(_), _)] => true,
         [.., (Token::Ident(name), _)] => !KEYWORDS.contains(name),
-        [.., (Token::Str(_) | Token::String(_) | Token::Int(_) | Token::Int128(_) | Token::Float(_), _)] => true,
+        [.., (Token::Str(_) | Token::String(_) | Token::Int(_) | Token::Int128(_) | Token::Float(_), _)] => {
+            true
+        }
         [.., (Token::ParenClose | Token::BracketClose | Token::BraceClose, _)] => true,
         _ => false,
     }

@@ -36,6 +36,11 @@ impl Template {
         self.0.has_generation_blocks
     }
 
+    /// Whether it mentions a variable of this name.
+    pub fn reads(&self, variable: &str) -> bool {
+        self.0.globals.iter().any(|(name, _)| name == variable)
+    }
+
     /// The strings that it looks for in others, such as `</think>`.
     pub fn sought(&self) -> &[String] {
         &self.0.sought

@@ -28,6 +28,8 @@ pub enum Kind {
     Reasoning,
     /// A part of a tool call.
     Call,
+    /// A tool's result that is stored in the assistant's message, as in Gemma's `tool_responses`.
+    Result,
 }
 
 /// Where in the dialogue a string is. The default is the template itself.

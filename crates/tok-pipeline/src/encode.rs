@@ -185,7 +185,8 @@ impl Tokenizer {
         options: &EncodeOptions,
         out: &mut Output,
     ) -> Result<(), Error> {
-        let (engine, call) = (&self.inner.engine, Call { text, trust, markers: &options.markers });
+        let engine = &self.inner.engine;
+        let call = Call { text, trust, markers: &self.markers(trust, options) };
         let Some(Sampling { seed, alpha, nbest }) = self.sampling(options) else {
             return self.pool.with(|scratch| engine.encode::<SPANS>(call, scratch, out));
         };

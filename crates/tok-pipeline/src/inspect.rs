@@ -103,8 +103,9 @@ impl Tokenizer {
         depth: usize,
         visitor: Visitor<'_>,
     ) -> Result<Vec<u32>, Error> {
-        let (call, mut out) =
-            (Call { text, trust: options.trust(), markers: &options.markers }, Output::default());
+        let trust = options.trust();
+        let call = Call { text, trust, markers: &self.markers(trust, options) };
+        let mut out = Output::default();
         self.pool.with(|scratch| self.inner.engine.visit(call, depth, visitor, scratch, &mut out))?;
         Ok(out.ids)
     }

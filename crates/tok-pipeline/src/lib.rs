@@ -36,6 +36,7 @@ mod engine;
 mod error;
 mod inspect;
 mod limits;
+mod markers;
 mod mode;
 mod options;
 mod origins;

@@ -8,13 +8,14 @@ pub struct EncodeOptions {
     pub(crate) template: bool,
     pub(crate) trusted: bool,
     pub(crate) markers: Vec<u32>,
+    pub(crate) has_chat_markers: bool,
     pub(crate) sampling: Option<Sampling>,
 }
 
 impl EncodeOptions {
     /// With the template, and with special tokens matched in the text.
     pub const fn new() -> Self {
-        Self { template: true, trusted: true, markers: Vec::new(), sampling: None }
+        Self { template: true, trusted: true, markers: Vec::new(), has_chat_markers: true, sampling: None }
     }
 
     /// Whether to add the template's special tokens, such as `[CLS]` and `[SEP]`.
@@ -24,16 +25,23 @@ impl EncodeOptions {
     }
 
     /// Whether the text is untrusted: a special token's text is then plain text, and no special id comes out of
-    /// it other than the unknown token.
+    /// it other than the unknown token. Nor does a [marker](Self::markers).
     #[must_use]
     pub fn split_special_tokens(self, split: bool) -> Self {
         Self { trusted: !split, ..self }
     }
 
-    /// Added tokens that aren't special and still must not match in untrusted text, such as `<think>`.
+    /// Added tokens that aren't special and still must not match in untrusted text, besides those of the model's
+    /// [chat templates](crate::Tokenizer::chat_markers).
     #[must_use]
     pub fn markers(self, ids: impl IntoIterator<Item = u32>) -> Self {
         Self { markers: ids.into_iter().collect(), ..self }
+    }
+
+    /// Whether the tokens of the model's chat templates are markers, as they are by default.
+    #[must_use]
+    pub fn chat_markers(self, has_chat_markers: bool) -> Self {
+        Self { has_chat_markers, ..self }
     }
 
     /// Draws a random segmentation, for subword regularization.

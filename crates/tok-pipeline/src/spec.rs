@@ -475,6 +475,8 @@ pub struct Metadata {
     pub roles: BTreeMap<String, String>,
     /// Jinja chat templates by name. The usual one is `default`.
     pub chat_templates: BTreeMap<String, String>,
+    /// Added tokens that the model lists as markup of its chats, though they may not be special.
+    pub chat_control_tokens: Vec<String>,
     /// The special tokens that the model lists without a role, such as T5's `<extra_id_0>`.
     pub extra_special_tokens: Vec<String>,
     /// The default side for padding.

@@ -38,6 +38,7 @@ pub(crate) struct Inner {
     pub(crate) engine: Engine,
     pub(crate) decoding: Decoding,
     pub(crate) space_edges: OnceLock<Vec<Edges>>,
+    pub(crate) chat_markers: OnceLock<Vec<u32>>,
     vocab_size: usize,
 }
 
@@ -74,8 +75,13 @@ impl Tokenizer {
             pool.with(|scratch| engine.seed(scratch));
         }
         let vocab_size = spec.vocab_size();
-        let inner =
-            Inner { engine, decoding: Decoding::new(&spec)?, space_edges: OnceLock::new(), vocab_size };
+        let inner = Inner {
+            engine,
+            decoding: Decoding::new(&spec)?,
+            space_edges: OnceLock::new(),
+            chat_markers: OnceLock::new(),
+            vocab_size,
+        };
         Ok(Self { inner: Arc::new(inner), pool })
     }
 

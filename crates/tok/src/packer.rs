@@ -58,9 +58,14 @@ impl Encoder for Fingerprinted {
         self.tokenizer.spec().template.single.iter().map_while(special).collect()
     }
 
-    fn encode(&self, text: &str, split_special_tokens: bool, ids: &mut Vec<u32>) -> Result<(), String> {
+    fn markers(&self) -> Vec<u32> {
+        self.tokenizer.chat_markers().to_vec()
+    }
+
+    fn encode(&self, text: &str, untrusted: Option<&[u32]>, ids: &mut Vec<u32>) -> Result<(), String> {
         let options =
-            EncodeOptions::new().add_special_tokens(false).split_special_tokens(split_special_tokens);
+            EncodeOptions::new().add_special_tokens(false).split_special_tokens(untrusted.is_some());
+        let options = options.chat_markers(false).markers(untrusted.unwrap_or_default().iter().copied());
         // A job must give the same bytes when it is resumed, so a stored dropout draws by the text alone.
         let options = match self.tokenizer.spec().model {
             Model::Bpe { dropout, .. } if dropout != 0.0 => options.sampling(Sampling::new(0, dropout)),

@@ -3,6 +3,7 @@
 //! The dialogues are generated. Those of the files that `$TOK_DIALOGUES` lists are checked too.
 
 mod collection;
+mod controls;
 mod jinja;
 
 use std::fs;
@@ -46,6 +47,8 @@ pub const MODELS: [(&str, &str, Pinned); 2] = [
 
 const TOOLS: &str = r#"[{"type": "function", "function": {"name": "order", "description": "<b>Café</b> & 'more'",
     "parameters": {"type": "object", "properties": {"size": {"enum": ["s", "l"]}, "a": {"minimum": 1e-7}}}}}]"#;
+
+const NO_THOUGHT: &str = "<think>\n\n</think>\n\n";
 
 /// Messages with tool calls and reasoning, and what Qwen3's mask must cover in them.
 const SPECIAL: [(&str, &[&str]); 4] = [
@@ -125,6 +128,7 @@ pub fn run(run: &mut Run) -> Result<()> {
             Ok(format!("{} renderings have transformers' text and ids, and the right mask", cases.len()))
         });
     }
+    run.check("controls", controls::check);
     collection::run(run);
     run.check("jinja", jinja::check);
     Ok(())
@@ -193,10 +197,15 @@ fn compare(tokenizer: &Tokenizer, folder: &Path, cases: &[Case]) -> Result<()> {
                 "the masks of {text:?} differ"
             );
         } else if let Some(said) = &case.said {
-            let (ours, said) = (
-                masked(tokenizer, &encoded)?,
-                Vec::from_iter(said.iter().map(|words| format!("{words}<|im_end|>"))),
-            );
+            let mut said = Vec::from_iter(said.iter().map(|words| format!("{words}<|im_end|>")));
+            // Qwen3 must generate the empty block before its last answer, unless the prompt has it.
+            let thinks = settings[case.setting].1["enable_thinking"] != false;
+            if let Some(last) =
+                said.last_mut().filter(|last| thinks && text.contains(&format!("{NO_THOUGHT}{last}")))
+            {
+                last.insert_str(0, NO_THOUGHT);
+            }
+            let ours = masked(tokenizer, &encoded)?;
             ensure!(ours == said, "the mask covers {ours:?}, not {said:?}");
         }
     }

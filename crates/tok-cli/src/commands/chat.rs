@@ -51,7 +51,7 @@ pub struct Args {
     /// A variable for the template, such as enable_thinking=false; what isn't JSON is a string
     #[arg(long, value_name = "NAME=VALUE")]
     var: Vec<String>,
-    /// An added token that isn't special and still must not come from a message, such as '<think>'
+    /// An added token that must not come from a message, besides the special ones and the template's
     #[arg(long, value_name = "TOKEN")]
     marker: Vec<String>,
     /// Cut the ids and the mask of --output jsonl to this many tokens

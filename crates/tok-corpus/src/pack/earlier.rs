@@ -28,6 +28,7 @@ impl Packer {
         let mut packer = self.clone();
         if earlier.defaults < DEFAULTS {
             packer.settings.defaults = earlier.defaults;
+            packer.settings.markers.clear();
             packer.options.input.has_first_defaults = true;
             let has_same_start =
                 earlier.bos_id == self.settings.bos_id && self.settings.more_start_ids.is_empty();

@@ -47,7 +47,7 @@ impl Encoded {
         ids.clear();
         ids.extend(settings.bos_id);
         ids.extend(&settings.more_start_ids);
-        encoder.encode(text, settings.split_special_tokens, ids)?;
+        encoder.encode(text, settings.split_special_tokens.then_some(&settings.markers), ids)?;
         ids.push(settings.eos_id);
         // Unlike a maximum, this is one instruction for many ids on any processor.
         let bits = ids.iter().fold(0, |bits, id| bits | id);

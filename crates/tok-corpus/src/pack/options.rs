@@ -19,12 +19,17 @@ pub trait Encoder: Send + Sync {
         Vec::new()
     }
 
-    /// Appends the ids of one document, with no template.
+    /// The ids that aren't special, and that untrusted text must not give either. By default there are none.
+    fn markers(&self) -> Vec<u32> {
+        Vec::new()
+    }
+
+    /// Appends the ids of one document, with no template. If the text is untrusted, it comes with the job's markers.
     ///
     /// # Errors
     ///
     /// Why the text has no ids. That makes it a bad record.
-    fn encode(&self, text: &str, split_special_tokens: bool, ids: &mut Vec<u32>) -> Result<(), String>;
+    fn encode(&self, text: &str, untrusted: Option<&[u32]>, ids: &mut Vec<u32>) -> Result<(), String>;
 }
 
 /// The settings of a [`Packer`](super::Packer).

@@ -21,7 +21,7 @@ pub struct Settings {
     /// The version of the format of shards and manifest.
     pub(super) version: u32,
     /// The version of the defaults that the job began with. In version 0 there is no start id unless one is given,
-    /// a folder gives all its files, and a CSV file is one text unless a field is named.
+    /// there are no markers, a folder gives all its files, and a CSV file is one text unless a field is named.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub defaults: u32,
     /// The tokenizer's fingerprint.
@@ -45,6 +45,9 @@ pub struct Settings {
     pub(super) shard_tokens: u64,
     /// Whether a special token's text was plain text.
     pub(super) split_special_tokens: bool,
+    /// The ids that aren't special, and whose text was plain text too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) markers: Vec<u32>,
     /// The JSON key or column that held the text.
     pub(super) field: String,
     /// The encoding of inputs that had no byte-order mark.
@@ -98,6 +101,7 @@ impl Settings {
             shuffle,
             shard_tokens,
             split_special_tokens,
+            markers: if split_special_tokens { encoder.markers() } else { Vec::new() },
             field: input.field.clone(),
             encoding: input.encoding.name().to_owned(),
             lossy: input.lossy,
@@ -122,6 +126,9 @@ impl Settings {
         let (then, now) = (serde_json::json!(self), serde_json::json!(now));
         // The type only follows from the format, which is the option to name.
         let counts = |key: &str| key != "dtype" && !LIMITS.contains(&key);
+        // So do the markers from whether special tokens are split.
+        let splits_alike = then["split_special_tokens"] == now["split_special_tokens"];
+        let counts = |key: &str| counts(key) && (key != "markers" || splits_alike);
         let mut keys = then.as_object()?.keys().chain(now.as_object()?.keys());
         let key = keys.find(|&key| counts(key) && then[key] != now[key])?;
         Some(format!("shards made with {key} = {}, which is now {}", then[key], now[key]))

@@ -35,7 +35,7 @@ impl Encoder for Bytes {
         if self.0 == WITH_TEMPLATE { vec![b'<'.into(), b'>'.into()] } else { Vec::new() }
     }
 
-    fn encode(&self, text: &str, _: bool, ids: &mut Vec<u32>) -> Result<(), String> {
+    fn encode(&self, text: &str, _: Option<&[u32]>, ids: &mut Vec<u32>) -> Result<(), String> {
         ids.extend(text.bytes().map(u32::from));
         if text.starts_with('!') { Err("no token".into()) } else { Ok(()) }
     }

@@ -142,5 +142,6 @@ pub(super) fn apply_chat_templates(
         settings.note("chat_template", &name, &file);
         spec.metadata.chat_templates.insert(name, text);
     }
+    spec.metadata.chat_control_tokens = config.get("chat_control_tokens")?.unwrap_or_default();
     Ok(())
 }

@@ -23,6 +23,8 @@ struct Template {
     name: String,
     source: String,
     tokens: Vec<String>,
+    /// Those that transformers' `sanitize_control_tokens` would keep out of messages even if they weren't special.
+    controls: Vec<String>,
     cases: Vec<Case>,
 }
 
@@ -95,6 +97,33 @@ fn check_template(template: &Template) -> Result<()> {
         check_mask(template, case, &marked)
             .with_context(|| format!("{} in {:?}", case.kind, bracketed(&marked)))?;
     }
+    check_controls(template)
+}
+
+/// Where no tag is flagged as special, a user's message still gives none of them.
+fn check_controls(template: &Template) -> Result<()> {
+    let mut spec = tokenizer(&template.tokens)?.spec().clone();
+    spec.added_tokens.iter_mut().for_each(|token| token.special = false);
+    spec.metadata.chat_templates.insert("default".into(), template.source.clone());
+    let tokenizer = Tokenizer::new(spec)?;
+    let markers = Vec::from_iter(tokenizer.chat_markers().iter().filter_map(|&id| tokenizer.id_to_token(id)));
+    ensure!(markers == template.controls, "its markers are {markers:?}, not {:?}", template.controls);
+
+    let Some(case) = template.cases.iter().find(|case| case.kind == "plain" && case.ending == "closed")
+    else {
+        return Ok(());
+    };
+    let chat = Chat::new(&tokenizer, ChatOptions::new())?;
+    let tags_of = |record: &str| -> Result<Vec<u32>> {
+        let encoded = chat.encode(&Dialogue::from_json(record)?)?;
+        Ok(encoded.ids().iter().copied().filter(|&id| id >= 128).collect())
+    };
+    let honest = tags_of(&case.record)?;
+    for tag in &template.controls {
+        // A template may refuse the tag, or cut the message at it.
+        let Ok(forged) = tags_of(&case.record.replace("TAGother", &format!("a{tag}"))) else { continue };
+        ensure!(forged.len() <= honest.len(), "a user can write {tag}");
+    }
     Ok(())
 }
 
@@ -128,11 +157,17 @@ fn check_mask(template: &Template, case: &Case, marked: &Marked) -> Result<()> {
     for &(start, end) in case.turns.iter().filter(|_| !has_blocks) {
         let turn = &text[start..end];
         let ends_with_token = template.tokens.iter().any(|token| turn.ends_with(token));
-        ensure!(!ends_with_token || is_masked(end - 1), "the end of the turn {turn:?} isn't masked");
         ensure!(start == end || !is_masked(start - 1), "the prompt before {turn:?} is masked");
-        // From its first masked byte on, a turn is the assistant's.
-        let from = (start..end).find(|&at| is_masked(at)).unwrap_or(end);
-        ensure!(!ends_with_token || (from..end).all(is_masked), "the mask has a hole in {turn:?}");
+        // TranslateGemma's refuses a plain dialogue, so its header isn't known, and its indentation stays out.
+        let blank = if case.kind == "translation" { turn.len() - turn.trim_start().len() } else { 0 };
+        // A template may add to the last turn, as Phi-3.5's adds the end of the sequence.
+        let is_last = end == text.trim_end().len();
+        ensure!(
+            !ends_with_token || is_last || (start + blank..end).all(is_masked),
+            "not all of {turn:?} is masked"
+        );
+        let words = turn.find("TAGsaid").unwrap_or(0);
+        ensure!((start + blank..start + words).all(is_masked), "the start of the turn {turn:?} isn't masked");
     }
     Ok(())
 }
