@@ -7,7 +7,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
-from transformers import AutoTokenizer
+from PIL import Image
+from transformers import AutoTokenizer, CLIPImageProcessorPil, LlavaProcessor, Trainer, TrainingArguments
 
 
 def same(ours: object, theirs: object) -> None:
@@ -79,6 +80,45 @@ def chat_fine_tuning(recipe: SimpleNamespace) -> None:
     ]
     np.testing.assert_allclose(losses[0], losses[1], rtol=1e-4)
     assert losses[1] < recipe.loss.item()
+
+
+def loss_of(trainer: Any) -> float:
+    """The loss on a trainer's first batch, as it would be in training."""
+    batch = next(iter(trainer.get_train_dataloader()))
+    trainer.model.eval()
+    return float(trainer.compute_loss(trainer.model, batch).item())
+
+
+def fine_tuning_with_trl(recipe: SimpleNamespace) -> None:
+    assert len(recipe.packed_rows) == 1 and len(recipe.rows) == 2
+    unpacked = recipe.SFTTrainer(
+        recipe.model, recipe.config, train_dataset=recipe.rows, processing_class=recipe.tokenizer
+    )
+    arguments = TrainingArguments("plain", use_cpu=True)
+    plain = Trainer(recipe.model, arguments, train_dataset=recipe.packed_rows)
+    expected = loss_of(unpacked)
+    np.testing.assert_allclose([loss_of(recipe.trainer), loss_of(plain)], expected, rtol=1e-4)
+
+
+def preference_tuning_with_trl(recipe: SimpleNamespace) -> None:
+    # With a reference that differs from the model, the loss depends on every id.
+    options = {"args": recipe.config, "processing_class": recipe.tokenizer}
+    theirs = recipe.DPOTrainer(
+        recipe.model, recipe.trainer.ref_model, train_dataset=recipe.preferences, **options
+    )
+    for key in ("prompt_ids", "chosen_ids", "rejected_ids"):
+        same(recipe.dataset[0][key], theirs.train_dataset[0][key])
+    np.testing.assert_allclose(loss_of(recipe.trainer), loss_of(theirs), rtol=1e-4)
+
+
+def images_in_a_chat(recipe: SimpleNamespace) -> None:
+    tokenizer = AutoTokenizer.from_pretrained(recipe.name, extra_special_tokens={"image_token": "<image>"})
+    pixels = CLIPImageProcessorPil(size={"shortest_edge": 336}, crop_size=336)
+    processor = LlavaProcessor(pixels, tokenizer, patch_size=14, chat_template=recipe.template)
+    content = [{"type": "image", "image": Image.new("RGB", (40, 30))}, recipe.content[1]]
+    theirs = processor.apply_chat_template([{"role": "user", "content": content}], tokenize=True)[0]
+    same(recipe.encoded.ids, theirs)
+    same(range(recipe.start, recipe.end), np.flatnonzero(np.array(theirs) == tokenizer.image_token_id))
 
 
 def a_smaller_or_a_larger_vocabulary(recipe: SimpleNamespace) -> None:

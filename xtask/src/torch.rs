@@ -16,6 +16,8 @@ const PACKAGES: &[&str] = &[
     "protobuf",
     "pytest==9.2.0",
     "parameterized",
+    "trl==1.21.0",
+    "pillow",
 ];
 
 /// `$TOK_TORCH_PYTHON`, or else one made on first use. The wheel of torch brings gigabytes of GPU libraries, so

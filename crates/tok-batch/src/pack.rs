@@ -56,6 +56,23 @@ pub struct Packed<T = i64> {
     pub placements: Vec<Option<Placement>>,
 }
 
+impl<T> Packed<T> {
+    /// Lays out a value for each token, such as its label, as the ids are. `rows` has a list for each input, which
+    /// must be as long as that input. Padding gets `fill`.
+    pub fn lay_out<V: Clone>(
+        &self,
+        rows: impl IntoIterator<Item: IntoIterator<Item = V>>,
+        fill: V,
+    ) -> Vec<V> {
+        let mut cells = vec![fill; self.input_ids.len()];
+        for (row, place) in rows.into_iter().zip(&self.placements) {
+            let start = place.map_or(cells.len(), |place| place.row * self.width + place.column);
+            cells[start..].iter_mut().zip(row).for_each(|(cell, value)| *cell = value);
+        }
+        cells
+    }
+}
+
 /// Packs whole rows into as few fixed-length rows as it can.
 ///
 /// # Errors

@@ -1,21 +1,25 @@
 //! From a dialogue to its text, ids and assistant mask.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use tok_jinja::Rendering;
+use tok_pipeline::spec::Part;
 use tok_pipeline::{EncodeOptions, Encoding, Segment, Tokenizer};
 
-use crate::conventions::Conventions;
 use crate::json::Json;
+use crate::losses::Finding;
 use crate::markup::Markup;
 use crate::mask::Masker;
-use crate::probes::Probes;
+use crate::renderer::{Rendered, Renderer, Settings};
 use crate::tags::Tags;
 use crate::template::{Ending, Template};
 use crate::trust::Controls;
-use crate::view::{self, Arguments, Contents, Form};
-use crate::{ChatOptions, Dialogue, Encoded, Error, Warning, dialogue};
+use crate::view::{self, Contents};
+use crate::{ChatOptions, Dialogue, Encoded, Error, Warning, media, spellings};
+
+/// The special tokens that templates write by their roles.
+const ENDS: [&str; 2] = ["bos_token", "eos_token"];
 
 /// A tokenizer with its chat template, ready for any number of dialogues on any threads.
 ///
@@ -33,19 +37,15 @@ use crate::{ChatOptions, Dialogue, Encoded, Error, Warning, dialogue};
 /// ```
 pub struct Chat {
     tokenizer: Tokenizer,
-    template: Prepared,
-    tool_template: Option<Prepared>,
-    contents: Contents,
-    ending: Ending,
-    markup: Markup,
+    renderer: Renderer,
+    tool_renderer: Option<Renderer>,
+    settings: Settings,
     controls: Controls,
     encoding: EncodeOptions,
-}
-
-/// A template, with what was learnt of it.
-struct Prepared {
-    template: Template,
-    conventions: Conventions,
+    each_turn: bool,
+    last_turn: bool,
+    /// A role that the template writes, and for which the tokenizer has no token.
+    missing_role: Option<&'static str>,
 }
 
 /// A dialogue's text with the parts that are trained on, for checking a mask by eye.
@@ -70,18 +70,7 @@ impl Chat {
     /// the final message.
     pub fn new(tokenizer: &Tokenizer, options: ChatOptions) -> Result<Self, Error> {
         let metadata = &tokenizer.spec().metadata;
-        let mut variables = BTreeMap::new();
-        for (role, token) in &metadata.roles {
-            variables.insert(role.clone(), token.as_str().into());
-        }
-        for (name, json) in &options.variables {
-            let mut value = Json::parse(name, json)?;
-            if name == "tools" || name == "documents" {
-                value = dialogue::listed(name, value)?;
-            }
-            variables.insert(name.clone(), value);
-        }
-
+        let variables = variables(tokenizer, &options)?;
         let own = &metadata.chat_templates;
         let name = options.name.as_deref().unwrap_or("default");
         let source = options.source.as_ref().or(own.get(name)).ok_or_else(|| match own.len() {
@@ -90,30 +79,21 @@ impl Chat {
         })?;
         let is_chosen = options.source.is_some() || options.name.is_some();
         let tool_source = own.get("tool_use").filter(|_| !is_chosen);
-        let compile = |source: &String| Template::new(source, variables.clone(), options.fuel);
-        let template = compile(source)?;
-        let tool_template = tool_source.map(compile).transpose()?;
 
         let markup = Markup::new(tokenizer)?;
         let mut tags = Tags::default();
-        let mut prepare = |template: Template| {
-            let probes = Probes::of(&template);
-            let conventions = Conventions::of(&template, &probes, &markup);
-            tags.add(&probes, &conventions, template.jinja.sought(), &markup);
-            Prepared { template, conventions }
+        let mut prepare = |source: &String| {
+            let template = Template::new(source, variables.clone(), options.fuel)?;
+            Ok::<_, Error>(Renderer::new(template, &markup, &mut tags))
         };
-        let template = prepare(template);
-        let tool_template = tool_template.map(prepare);
+        let renderer = prepare(source)?;
+        let tool_renderer = tool_source.map(prepare).transpose()?;
         let controls = Controls::new(tokenizer, &options, &markup, &tags)?;
-        // The chat template writes any start token itself.
-        let encoding = EncodeOptions::new()
-            .add_special_tokens(false)
-            .chat_markers(false)
-            .markers(controls.markers.iter().copied());
-        Ok(Self {
-            tokenizer: tokenizer.clone(),
-            template,
-            tool_template,
+
+        let is_missing = |role: &&str| renderer.template.jinja.reads(role) && !variables.contains_key(*role);
+        let media_token = |role| tokenizer.token_to_id(metadata.roles.get(role)?);
+        let settings = Settings {
+            markup,
             contents: if options.join_parts { Contents::Joined } else { Contents::AsGiven },
             ending: match (options.continued, options.generation_prompt) {
                 (Some(_), true) => return Err(Error::TwoEndings),
@@ -121,30 +101,80 @@ impl Chat {
                 (None, true) => Ending::GenerationPrompt,
                 (None, false) => Ending::Closed,
             },
-            markup,
+            repairs: !options.as_given,
+            media_tokens: ["image_token", "audio_token", "video_token"]
+                .into_iter()
+                .filter_map(media_token)
+                .collect(),
+        };
+        // The chat template writes any start token itself.
+        let encoding = EncodeOptions::new().add_special_tokens(false);
+        Ok(Self {
+            tokenizer: tokenizer.clone(),
+            missing_role: ENDS.into_iter().filter(|_| is_lone(tokenizer)).find(is_missing),
+            renderer,
+            tool_renderer,
+            settings,
+            encoding: encoding.chat_markers(false).markers(controls.markers.iter().copied()),
             controls,
-            encoding,
+            each_turn: options.each_turn,
+            last_turn: options.last_turn,
         })
     }
 
-    /// The text that transformers' `apply_chat_template` gives. Encoding it would trust the messages: for ids,
-    /// call [`encode`](Self::encode).
+    /// The dialogues that a record gives a trainer: one for each of its [answers](Dialogue::answers), and with
+    /// [`each_turn`](ChatOptions::each_turn) one for each of their turns.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Dialogue::answers`].
+    pub fn rows(&self, dialogue: Dialogue) -> Result<Vec<Dialogue>, Error> {
+        let answers = dialogue.answers()?;
+        Ok(if self.each_turn { answers.iter().flat_map(Dialogue::turns).collect() } else { answers })
+    }
+
+    /// The text that transformers' `apply_chat_template` gives, after any repairs. Encoding it would trust the
+    /// messages: for ids, call [`encode`](Self::encode).
     ///
     /// # Errors
     ///
     /// [`Error::Template`] if the template refuses the dialogue, fails on it, or goes over a limit.
+    /// [`Error::TwoAnswers`] for a preference row, which has [two rows](Self::rows).
     pub fn render(&self, dialogue: &Dialogue) -> Result<String, Error> {
-        self.run(dialogue).map(Rendering::into_text)
+        Ok(self.render_checked(dialogue)?.0)
     }
 
-    /// The ids of that text, except that no control token comes from the dialogue, and the assistant mask. Look at
-    /// the result's [`warnings`](Encoded::warnings) before training on it.
+    /// The text, and a warning for each kind of thing that it lacks.
     ///
     /// # Errors
     ///
-    /// As for [`render`](Self::render), and [`Error::Encode`] if the tokenizer fails.
+    /// As for [`render`](Self::render).
+    pub fn render_checked(&self, dialogue: &Dialogue) -> Result<(String, Vec<Warning>), Error> {
+        let mut rendered = self.run(dialogue)?;
+        rendered.findings.retain(|(warning, _)| warning.is_a_loss());
+        Ok((rendered.rendering.into_text(), distinct(rendered.findings)))
+    }
+
+    /// The ids of that text, except that no control token comes from the dialogue, and the assistant mask.
+    ///
+    /// # Errors
+    ///
+    /// As for [`render`](Self::render). [`Error::Unsound`] if the template loses some of the dialogue or the mask is
+    /// in doubt, unless the dialogue is to be taken [as given](ChatOptions::as_given). [`Error::Encode`] if the
+    /// tokenizer fails.
     pub fn encode(&self, dialogue: &Dialogue) -> Result<Encoded, Error> {
-        self.tokenize(dialogue, &self.run(dialogue)?).map(|(encoded, _)| encoded)
+        Ok(self.mark_with(dialogue, |_, _| Vec::new())?.encoded)
+    }
+
+    /// A row for each of the assistant's messages, as the model saw it: with the messages before it and none after,
+    /// and with only that one in the mask. That trains on the reasoning that a template drops from earlier turns.
+    ///
+    /// # Errors
+    ///
+    /// As for [`encode`](Self::encode), but a preference row gives the turns of both its answers.
+    pub fn encode_turns(&self, dialogue: &Dialogue) -> Result<Vec<Encoded>, Error> {
+        let answers = dialogue.clone().answers()?;
+        answers.iter().flat_map(Dialogue::turns).map(|turn| self.encode(&turn)).collect()
     }
 
     /// The text and the ids together, and where in the text the mask is set.
@@ -153,26 +183,14 @@ impl Chat {
     ///
     /// As for [`encode`](Self::encode).
     pub fn mark(&self, dialogue: &Dialogue) -> Result<Marked, Error> {
-        let rendering = self.run(dialogue)?;
-        let (encoded, encoding) = self.tokenize(dialogue, &rendering)?;
-        let mut trained: Vec<Range<usize>> = Vec::new();
-        let mut follows_masked = false;
-        for (token, &is_masked) in encoding.offsets().iter().zip(&encoded.assistant_mask) {
-            match trained.last_mut() {
-                _ if !is_masked => {}
-                Some(run) if follows_masked || token.start < run.end => run.end = run.end.max(token.end),
-                _ => trained.push(token.clone()),
-            }
-            follows_masked = is_masked;
-        }
-        Ok(Marked { text: rendering.into_text(), trained, encoded })
+        self.mark_with(dialogue, masked_bytes)
     }
 
     /// The id to pad with: the model's pad token, or else its end token, which does as well since padding has no label.
     pub fn pad_id(&self) -> Option<u32> {
         let metadata = &self.tokenizer.spec().metadata;
         let by_role = || self.tokenizer.token_to_id(metadata.roles.get("pad_token")?);
-        metadata.pad_id.or_else(by_role).or(self.markup.end_of_sequence)
+        metadata.pad_id.or_else(by_role).or(self.settings.markup.end_of_sequence)
     }
 
     /// Padding with `id` on the model's own side, for [`pad`](crate::pad).
@@ -180,50 +198,135 @@ impl Chat {
         tok_batch::Padding::new(id).side(self.tokenizer.spec().metadata.pad_side)
     }
 
-    fn choose(&self, dialogue: &Dialogue) -> &Prepared {
-        match &self.tool_template {
+    fn choose(&self, dialogue: &Dialogue) -> &Renderer {
+        match &self.tool_renderer {
             Some(for_tools) if *for_tools.template.tools(dialogue) != Json::Null => for_tools,
-            _ => &self.template,
+            _ => &self.renderer,
         }
     }
 
-    fn run(&self, dialogue: &Dialogue) -> Result<Rendering, Error> {
-        let Prepared { template, conventions } = self.choose(dialogue);
-        let arguments =
-            if conventions.wants_string_arguments { Arguments::AsGiven } else { Arguments::Objects };
-        template.render(dialogue, Form { contents: self.contents, arguments }, &self.ending)
+    fn run<'a>(&self, dialogue: &'a Dialogue) -> Result<Rendered<'a>, Error> {
+        if dialogue.answers.is_some() {
+            return Err(Error::TwoAnswers);
+        }
+        let mut rendered = self.choose(dialogue).render(dialogue, &self.settings)?;
+        rendered.findings.extend(self.missing_role.map(|role| (Warning::NoToken(role), None)));
+        Ok(rendered)
     }
 
-    fn tokenize(&self, dialogue: &Dialogue, rendering: &Rendering) -> Result<(Encoded, Encoding), Error> {
-        let Prepared { template, conventions } = self.choose(dialogue);
-        let text = rendering.text();
-        let messages = &dialogue.messages;
+    fn mark_with(
+        &self,
+        dialogue: &Dialogue,
+        trained: fn(&Encoding, &[bool]) -> Vec<Range<usize>>,
+    ) -> Result<Marked, Error> {
+        let mut given = Cow::Borrowed(dialogue);
+        if self.last_turn {
+            given.to_mut().train_last_turn();
+        }
+        let mut rendered = self.run(&given)?;
         let mut warnings = Vec::new();
+        let encoding = self.tokenize(&rendered, &mut warnings)?;
+        let mut assistant_mask = self.mask(&rendered, &encoding, &mut warnings);
+        rendered.findings.extend(warnings.into_iter().map(|warning| (warning, None)));
 
+        let Rendered { dialogue, rendering, findings, placeholders, .. } = rendered;
+        // A prompt is not trained on, so its mask doesn't matter.
+        let is_fatal = |warning: &Warning| {
+            warning.is_a_loss() || warning.is_a_doubt() && self.settings.ending == Ending::Closed
+        };
+        if let Some((cause, at)) =
+            findings.iter().find(|(warning, _)| self.settings.repairs && is_fatal(warning))
+        {
+            let message = at.map(|at| dialogue.numbers[at]).filter(|&number| number > 0);
+            return Err(Error::Unsound { cause: cause.clone(), message });
+        }
+        let trained = trained(&encoding, &assistant_mask);
+        let mut ids = encoding.ids().to_vec();
+        let media = media::expand(&dialogue.messages, &placeholders, &mut ids, &mut assistant_mask)?;
+        let encoded = Encoded { ids, assistant_mask, media, warnings: distinct(findings) };
+        Ok(Marked { text: rendering.into_text(), trained, encoded })
+    }
+
+    fn tokenize(&self, rendered: &Rendered<'_>, warnings: &mut Vec<Warning>) -> Result<Encoding, Error> {
+        let Rendered { rendering, dialogue, .. } = rendered;
+        let text = rendering.text();
         let mut segments = Vec::new();
         let mut done = 0;
-        for range in self.controls.untrusted(rendering, messages, &self.markup, &mut warnings) {
+        for range in self.controls.untrusted(rendering, &dialogue.messages, &self.settings.markup, warnings) {
             segments.push(Segment::Trusted(&text[done..range.start]));
             segments.push(Segment::Untrusted(&text[range.clone()]));
             done = range.end;
         }
         segments.push(Segment::Trusted(&text[done..]));
-        let (encoding, _) = self.tokenizer.encode_segments(&segments, &self.encoding)?;
-
-        let prompt =
-            if self.ending == Ending::GenerationPrompt { &conventions.generation_prompt } else { "" };
-        let end = text.strip_suffix(prompt).unwrap_or(text).len();
-        let masker =
-            Masker { rendering, encoding: &encoding, messages, conventions, markup: &self.markup, end };
-        let assistant_mask = masker.mask(template.jinja.has_generation_blocks(), &mut warnings);
 
         let mut arguments =
-            messages.iter().flat_map(view::arguments_of).filter_map(|(_, given)| given.as_str());
+            dialogue.messages.iter().flat_map(view::arguments_of).filter_map(|(_, it)| it.as_str());
         if arguments.any(|text| view::parse_arguments(text).is_none()) {
             warnings.push(Warning::ArgumentsNotJson);
         }
-        warnings.sort_unstable();
-        warnings.dedup();
-        Ok((Encoded { ids: encoding.ids().to_vec(), assistant_mask, warnings }, encoding))
+        Ok(self.tokenizer.encode_segments(&segments, &self.encoding)?.0)
     }
+
+    fn mask(&self, rendered: &Rendered<'_>, encoding: &Encoding, warnings: &mut Vec<Warning>) -> Vec<bool> {
+        let Rendered { rendering, dialogue, conventions, .. } = rendered;
+        let Settings { markup, ending, .. } = &self.settings;
+        let prompt = if *ending == Ending::GenerationPrompt { &conventions.generation_prompt } else { "" };
+        let end = rendering.text().strip_suffix(prompt).unwrap_or(rendering.text()).len();
+        let masker = Masker { rendering, encoding, messages: &dialogue.messages, conventions, markup, end };
+        masker.mask(self.choose(dialogue).template.jinja.has_generation_blocks(), warnings)
+    }
+}
+
+/// Whether the tokenizer came without a config, so that a role which it doesn't name may still have a token.
+fn is_lone(tokenizer: &Tokenizer) -> bool {
+    tokenizer.spec().metadata.carried.as_ref().is_none_or(|carried| carried.config.is_none())
+}
+
+/// The special tokens by their roles, and the caller's variables.
+fn variables(tokenizer: &Tokenizer, options: &ChatOptions) -> Result<BTreeMap<String, Json>, Error> {
+    let spec = tokenizer.spec();
+    let mut variables = BTreeMap::new();
+    if is_lone(tokenizer) && !options.as_given {
+        let first = spec.template.single.first();
+        let start = first.and_then(|part| if let Part::Special { id, .. } = *part { Some(id) } else { None });
+        for (role, id) in ENDS.into_iter().zip([start.or(spec.role_id(ENDS[0])), spec.role_id(ENDS[1])]) {
+            variables
+                .extend(id.and_then(|id| Some((role.to_owned(), Json::Str(tokenizer.id_to_token(id)?)))));
+        }
+    }
+    for (role, token) in &spec.metadata.roles {
+        variables.insert(role.clone(), token.as_str().into());
+    }
+    for (name, json) in &options.variables {
+        let value = Json::parse(name, json)?;
+        let value = match name.as_str() {
+            "tools" => spellings::tools(spellings::listed(name, value)?),
+            "documents" => spellings::listed(name, value)?,
+            _ => value,
+        };
+        variables.insert(name.clone(), value);
+    }
+    Ok(variables)
+}
+
+fn distinct(findings: Vec<Finding>) -> Vec<Warning> {
+    let mut warnings = Vec::from_iter(findings.into_iter().map(|(warning, _)| warning));
+    warnings.sort_unstable();
+    warnings.dedup();
+    warnings
+}
+
+/// The bytes of each run of masked tokens.
+fn masked_bytes(encoding: &Encoding, mask: &[bool]) -> Vec<Range<usize>> {
+    let mut trained: Vec<Range<usize>> = Vec::new();
+    let mut follows_masked = false;
+    for (token, &is_masked) in encoding.offsets().iter().zip(mask) {
+        match trained.last_mut() {
+            _ if !is_masked => {}
+            Some(run) if follows_masked || token.start < run.end => run.end = run.end.max(token.end),
+            _ => trained.push(token.clone()),
+        }
+        follows_masked = is_masked;
+    }
+    trained
 }

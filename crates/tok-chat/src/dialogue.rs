@@ -1,19 +1,24 @@
-//! A conversation, brought from the forms that people have it in to the one that templates expect.
+//! A conversation, and the rows that it gives a trainer.
 
-use tok_mutators::{Example, Format, Reader, Writer, usual_role};
+use tok_mutators::{Example, Format, Reader, Writer};
 
 use crate::Error;
 use crate::json::Json;
+use crate::message::{self, is_trained_on, role};
+use crate::spellings::{self, listed};
 
-/// The names of a message's reasoning. Templates read the first two.
-pub const REASONING: [&str; 3] = ["reasoning_content", "thinking", "reasoning"];
-
-/// Messages in OpenAI's form, with any tools and documents. All of it is untrusted.
+/// Messages in OpenAI's form, with any tools, documents and variables. All of it is untrusted.
 #[derive(Clone, Debug)]
 pub struct Dialogue {
     pub(crate) messages: Vec<Json>,
+    /// For each message, the number of the one that it was given as, from 1.
+    pub(crate) numbers: Vec<usize>,
     pub(crate) tools: Json,
     pub(crate) documents: Json,
+    /// The row's `chat_template_kwargs`.
+    pub(crate) variables: Json,
+    /// A preference row's chosen and rejected answers, each of which follows the messages.
+    pub(crate) answers: Option<[Vec<Json>; 2]>,
 }
 
 impl Dialogue {
@@ -29,11 +34,13 @@ impl Dialogue {
         Self::from_record(parse_record(&String::from_utf8_lossy(&json))?)
     }
 
-    /// A list of messages, or an object with `messages` and perhaps `tools` and `documents`. ShareGPT's
-    /// `conversations`, with `from` and `value`, are read too.
+    /// A list of messages, or an object with `messages` and perhaps `tools`, `documents` and `chat_template_kwargs`.
+    /// Any record that tok-mutators reads will do too: ShareGPT's, Alpaca's, a `prompt` with a `completion`, or one
+    /// with a `chosen` and a `rejected` [answer](Self::answers).
     ///
     /// Keys that are null are dropped, roles such as `human` and `gpt` get their usual names, reasoning is given
-    /// under each name that templates read, and tools and calls that are JSON inside a string are parsed.
+    /// under each name that templates read, Anthropic's blocks become OpenAI's fields, and tools and calls that are
+    /// JSON inside a string are parsed.
     ///
     /// # Errors
     ///
@@ -41,20 +48,12 @@ impl Dialogue {
     pub fn from_json(json: &str) -> Result<Self, Error> {
         let record = parse_record(json)?;
         let messages = record.get("messages").unwrap_or(&record).items();
+        let is_sharegpt = |message: &Json| message.get("from").is_some() && role(message).is_empty();
+        let spells_a_call = |message: &Json| matches!(role(message), "function_call" | "tool_call");
         let json = match &record {
-            Json::Object(_) if record.get("messages").is_none() && record.get("conversations").is_some() => {
-                json
-            }
-            Json::List(_)
-                if messages
-                    .iter()
-                    .any(|message| message.get("from").is_some() && role(message).is_empty()) =>
-            {
-                &format!(r#"{{"conversations": {json}}}"#)
-            }
-            _ if messages.iter().all(|message| role(message) != "function_call") => {
-                return Self::from_record(record);
-            }
+            Json::Object(_) if record.get("messages").is_none() => json,
+            Json::List(_) if messages.iter().any(is_sharegpt) => &format!(r#"{{"conversations": {json}}}"#),
+            _ if !messages.iter().any(spells_a_call) => return Self::from_record(record),
             Json::List(_) => &format!(r#"{{"messages": {json}}}"#),
             _ => json,
         };
@@ -65,17 +64,88 @@ impl Dialogue {
     }
 
     fn from_record(mut record: Json) -> Result<Self, Error> {
-        let (tools, documents) =
-            (listed("tools", record.take("tools"))?, listed("documents", record.take("documents"))?);
+        let mut dialogue = Self {
+            messages: Vec::new(),
+            numbers: Vec::new(),
+            tools: spellings::tools(listed("tools", record.take("tools"))?),
+            documents: listed("documents", record.take("documents"))?,
+            variables: variables(record.take("chat_template_kwargs"))?,
+            answers: None,
+        };
+        let given = [record.take("chosen"), record.take("rejected")];
+        let system = record.take("system");
         let list = if let Json::Object(_) = record { record.take("messages") } else { record };
-        match list {
-            Json::List(mut messages)
-                if messages.iter().all(|message| message.get("role").and_then(Json::as_str).is_some()) =>
-            {
-                messages.iter_mut().try_for_each(normalize)?;
-                Ok(Self { messages, tools, documents })
-            }
-            _ => Err(invalid("expected a list of messages, each with a role".to_owned())),
+        dialogue.extend(messages_of(list)?)?;
+        // Anthropic's requests have the system prompt beside the messages.
+        if !message::is_blank(&system)
+            && dialogue.messages.first().is_none_or(|first| role(first) != "system")
+        {
+            dialogue.messages.insert(0, message::new("system", system));
+            dialogue.numbers.insert(0, 0);
+        }
+        // A dialogue that is complete may have such columns for another use.
+        if dialogue.messages.last().is_none_or(|last| role(last) != "assistant")
+            && !given.contains(&Json::Null)
+        {
+            let [chosen, rejected] = given.map(answer);
+            dialogue.answers = Some([chosen?, rejected?]);
+        }
+        Ok(dialogue)
+    }
+
+    fn extend(&mut self, given: Vec<Json>) -> Result<(), Error> {
+        let first = self.numbers.last().map_or(1, |last| last + 1);
+        for (message, number) in given.into_iter().zip(first..) {
+            spellings::push_message(message, &mut self.messages)?;
+            self.numbers.resize(self.messages.len(), number);
+        }
+        Ok(())
+    }
+
+    /// A preference row gives its chosen and then its rejected answer, each after the messages and with only that
+    /// answer in the mask. Any other dialogue gives itself.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Json`] if an answer's tool calls are a string that isn't JSON.
+    pub fn answers(mut self) -> Result<Vec<Self>, Error> {
+        let Some(answers) = self.answers.take() else { return Ok(vec![self]) };
+        self.train_from(self.messages.len());
+        let with = |answer| {
+            let mut dialogue = self.clone();
+            dialogue.extend(answer).map(|()| dialogue)
+        };
+        answers.into_iter().map(with).collect()
+    }
+
+    /// For each of the assistant's messages, the dialogue as far as that one, with only that one in the mask.
+    pub(crate) fn turns(&self) -> impl Iterator<Item = Self> {
+        let trained = (0..self.messages.len()).filter(|&at| is_trained_on(&self.messages[at]));
+        trained.map(|at| {
+            let mut turn = self.up_to(at + 1);
+            turn.train_from(at);
+            turn
+        })
+    }
+
+    /// The same with only the first `count` messages.
+    pub(crate) fn up_to(&self, count: usize) -> Self {
+        let mut start = self.clone();
+        start.messages.truncate(count);
+        start.numbers.truncate(count);
+        start
+    }
+
+    /// Leaves only the last answer in the mask, with the tool calls that led to it.
+    pub(crate) fn train_last_turn(&mut self) {
+        let last_answer = self.messages.iter().rposition(|message| role(message) == "assistant").unwrap_or(0);
+        let question = self.messages[..last_answer].iter().rposition(|message| role(message) == "user");
+        self.train_from(question.unwrap_or(0));
+    }
+
+    fn train_from(&mut self, first: usize) {
+        for message in self.messages[..first].iter_mut().filter(|message| is_trained_on(message)) {
+            message.set("weight", Json::Int(0));
         }
     }
 }
@@ -90,63 +160,46 @@ fn invalid(reason: String) -> Error {
     Error::Json { what: "the dialogue".to_owned(), reason }
 }
 
-/// A list that may be JSON inside a string, whole or item by item. An empty one inside a string is none at all.
-pub fn listed(what: &str, mut list: Json) -> Result<Json, Error> {
-    let what = format!("the string of {what}");
-    if let Json::Str(text) = &list {
-        list = match Json::parse(&what, if text.trim().is_empty() { "null" } else { text })? {
-            Json::List(items) if items.is_empty() => Json::Null,
-            one @ Json::Object(_) => Json::List(vec![one]),
-            parsed @ (Json::List(_) | Json::Null) => parsed,
-            _ => return Err(Error::Json { what, reason: "expected a list".to_owned() }),
-        };
+fn messages_of(list: Json) -> Result<Vec<Json>, Error> {
+    match list {
+        Json::List(messages) if messages.iter().all(|message| !role(message).is_empty()) => Ok(messages),
+        _ => Err(invalid("expected a list of messages, each with a role".to_owned())),
     }
-    for item in list.items_mut() {
-        if let Some(object @ Json::Object(_)) = item.as_str().and_then(|text| Json::parse(&what, text).ok()) {
-            *item = object;
-        }
+}
+
+/// The messages of an answer, which is a text, a message or a list of them, in OpenAI's form or ShareGPT's.
+fn answer(given: Json) -> Result<Vec<Json>, Error> {
+    let mut messages = match given {
+        Json::Str(_) => vec![message::new("assistant", given)],
+        Json::List(messages) => messages,
+        message => vec![message],
+    };
+    for message in messages.iter_mut().filter(|message| message.get("from").is_some()) {
+        message.rename("from", "role");
+        message.rename("value", "content");
     }
-    Ok(list)
+    messages_of(Json::List(messages))
 }
 
-fn normalize(message: &mut Json) -> Result<(), Error> {
-    if let Some(calls) = message.get_mut("tool_calls") {
-        *calls = listed("tool_calls", std::mem::take(calls))?;
+/// An object, perhaps as JSON inside a string, without the nulls that Arrow fills in.
+fn variables(mut given: Json) -> Result<Json, Error> {
+    const WHAT: &str = "chat_template_kwargs";
+    if let Json::Str(text) = &given {
+        given = Json::parse(WHAT, if text.trim().is_empty() { "null" } else { text })?;
     }
-    if let Some(usual) = usual_role(role(message)).filter(|&usual| usual != role(message)) {
-        message.set("role", usual.into());
+    given.drop_nulls();
+    let refusal = |reason| Err(Error::Json { what: WHAT.to_owned(), reason });
+    let is_reserved = |name: &&String| {
+        name.ends_with("_token")
+            || ["messages", "tools", "documents", "add_generation_prompt"].contains(&&***name)
+    };
+    match &given {
+        Json::Null => Ok(given),
+        Json::Object(fields) => match fields.iter().map(|(name, _)| name).find(is_reserved) {
+            Some(name) => refusal(format!("a dialogue can't set the variable {name:?}")),
+            None if fields.is_empty() => Ok(Json::Null),
+            None => Ok(given),
+        },
+        _ => refusal("expected an object".to_owned()),
     }
-    let reasoning = REASONING.iter().find_map(|key| message.get(key)).cloned();
-    let lacks_thinking = message.get("thinking").is_none();
-    let Json::Object(fields) = message else { return Ok(()) };
-    fields.retain(|(_, value)| *value != Json::Null);
-    if let Some(reasoning) = reasoning {
-        fields.splice(..0, lacks_thinking.then(|| ("thinking".to_owned(), reasoning.clone())));
-        message.set("reasoning_content", reasoning);
-    }
-    Ok(())
-}
-
-pub fn role(message: &Json) -> &str {
-    message.get("role").and_then(Json::as_str).unwrap_or_default()
-}
-
-/// OpenAI's format leaves a message out of training by `"weight": 0`.
-pub fn has_no_weight(message: &Json) -> bool {
-    matches!(message.get("weight"), Some(Json::Int(0) | Json::Float(0.0) | Json::Bool(false)))
-}
-
-pub fn is_trained_on(message: &Json) -> bool {
-    role(message) == "assistant" && !has_no_weight(message)
-}
-
-pub fn has_calls(message: &Json) -> bool {
-    message.get("tool_calls").is_some_and(|calls| !calls.items().is_empty())
-        || message.get("function_call").is_some()
-}
-
-/// The content, or the texts among its parts.
-pub fn texts(message: &Json) -> impl Iterator<Item = &str> {
-    let content = message.get("content").unwrap_or(&Json::Null);
-    content.as_str().into_iter().chain(content.items().iter().filter_map(|part| part.get("text")?.as_str()))
 }

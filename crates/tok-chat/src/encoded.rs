@@ -2,13 +2,14 @@
 
 use tok_batch::{Batch, Padding, Side};
 
-use crate::{Error, Warning};
+use crate::{Error, Media, Warning};
 
 /// One dialogue's tokens. As a slice of ids, it is a row for tok-batch's planner.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Encoded {
     pub(crate) ids: Vec<u32>,
     pub(crate) assistant_mask: Vec<bool>,
+    pub(crate) media: Vec<Media>,
     pub(crate) warnings: Vec<Warning>,
 }
 
@@ -21,6 +22,11 @@ impl Encoded {
     /// For each id, whether it is of the assistant's words or its end-of-turn token.
     pub fn assistant_mask(&self) -> &[bool] {
         &self.assistant_mask
+    }
+
+    /// Where each image, sound or video has its placeholders, in order.
+    pub fn media(&self) -> &[Media] {
+        &self.media
     }
 
     /// Each reason to doubt the ids or the mask, once. There is usually none.
@@ -43,6 +49,9 @@ impl Encoded {
         let start = if side == Side::Left { 0 } else { self.ids.len() - excess };
         self.ids.drain(start..start + excess);
         self.assistant_mask.drain(start..start + excess);
+        let moved =
+            |place: usize| if side == Side::Left { place.saturating_sub(excess) } else { place.min(start) };
+        self.media.iter_mut().for_each(|it| it.tokens = moved(it.tokens.start)..moved(it.tokens.end));
     }
 }
 

@@ -1,5 +1,7 @@
 //! What can go wrong.
 
+use crate::Warning;
+
 /// A failure to set up a chat template or to apply it.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -28,6 +30,17 @@ pub enum Error {
         /// What is wrong with it.
         reason: String,
     },
+    /// The template loses some of the dialogue, or the mask is in doubt.
+    #[error("{}{cause}", message.map(|number| format!("message {number}: ")).unwrap_or_default())]
+    Unsound {
+        /// What is wrong.
+        cause: Warning,
+        /// The number of the message at fault, from 1.
+        message: Option<usize>,
+    },
+    /// A preference row was given where one row is made.
+    #[error("the dialogue has a chosen and a rejected answer, so it needs a call that gives several rows")]
+    TwoAnswers,
     /// A token that messages are allowed to hold isn't one of the tokenizer's added tokens.
     #[error("`allowed_special` names {0:?}, which is not a special token of the tokenizer")]
     UnknownToken(String),

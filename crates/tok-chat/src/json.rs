@@ -63,6 +63,28 @@ impl Json {
         if let Self::Str(text) = self { Some(text) } else { None }
     }
 
+    pub fn object<const N: usize>(fields: [(&str, Self); N]) -> Self {
+        Self::Object(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    /// An object's field, if that is a string.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str()
+    }
+
+    pub fn rename(&mut self, from: &str, to: &str) {
+        if let Self::Object(fields) = self {
+            fields.iter_mut().filter(|(key, _)| key == from).for_each(|(key, _)| to.clone_into(key));
+        }
+    }
+
+    /// Removes an object's own fields that are null.
+    pub fn drop_nulls(&mut self) {
+        if let Self::Object(fields) = self {
+            fields.retain(|(_, value)| *value != Self::Null);
+        }
+    }
+
     /// A list's items. Anything else has none.
     pub fn items(&self) -> &[Self] {
         if let Self::List(items) = self { items } else { &[] }

@@ -20,9 +20,9 @@ use tok_pipeline::Encoding;
 
 use crate::Warning;
 use crate::conventions::Conventions;
-use crate::dialogue::{self, has_calls, has_no_weight, is_trained_on};
 use crate::json::Json;
 use crate::markup::Markup;
+use crate::message::{self, has_no_weight, is_trained_on};
 use crate::turns::{self, Turn};
 use crate::view::ROLES;
 
@@ -36,29 +36,18 @@ pub struct Masker<'a> {
     pub end: usize,
 }
 
-/// What the text shows of one message.
-#[derive(Clone, Copy, Default)]
-struct Shown {
-    body: bool,
-    call: bool,
-}
-
 impl Masker<'_> {
     pub fn mask(&self, has_generation_blocks: bool, warnings: &mut Vec<Warning>) -> Vec<bool> {
         let turns = turns::find(self.rendering);
-        let mut shown = vec![Shown::default(); self.messages.len()];
-        for turn in &turns {
-            shown[turn.message].body |= turn.body.is_some();
-            shown[turn.message].call |= turn.has_call;
-        }
         let mut mask = vec![false; self.encoding.len()];
         if has_generation_blocks {
             self.mask_blocks(&mut mask);
         } else {
-            self.mask_turns(&turns, &shown, &mut mask, warnings);
+            self.mask_turns(&turns, &mut mask, warnings);
         }
-        self.warn_of_omissions(&shown, warnings);
-        self.warn_of_stray_text(&mask, warnings);
+        if self.covers_others(&mask) {
+            warnings.push(Warning::OthersMasked);
+        }
         if !mask.contains(&true) {
             warnings.extend(self.why_empty());
         }
@@ -87,12 +76,14 @@ impl Masker<'_> {
         }
     }
 
-    fn mask_turns(&self, turns: &[Turn], shown: &[Shown], mask: &mut [bool], warnings: &mut Vec<Warning>) {
+    fn mask_turns(&self, turns: &[Turn], mask: &mut [bool], warnings: &mut Vec<Warning>) {
+        let mut has_body = vec![false; self.messages.len()];
+        turns.iter().for_each(|turn| has_body[turn.message] |= turn.body.is_some());
         let mut is_masked = vec![false; self.messages.len()];
         for turn in turns.iter().filter(|turn| is_trained_on(&self.messages[turn.message])) {
             // An empty reply is still a turn that the model must end. Any other stretch without a body only frames
             // a tool's result.
-            let is_empty_reply = !shown[turn.message].body && !is_masked[turn.message];
+            let is_empty_reply = !has_body[turn.message] && !is_masked[turn.message];
             if turn.body.is_some() || is_empty_reply {
                 mask[self.tokens_of(turn, warnings)].fill(true);
                 is_masked[turn.message] = true;
@@ -136,7 +127,7 @@ impl Masker<'_> {
         // Behind an unknown header, the very start of the content is the one place that is sure to be the assistant's.
         if self.conventions.whole_header(before_body).is_none()
             && let Some(run) = &turn.leading_content
-            && let Some(content) = dialogue::texts(&self.messages[turn.message]).next()
+            && let Some(content) = message::texts(&self.messages[turn.message]).next()
             && content.trim_start().starts_with(text[run.clone()].trim())
         {
             return run.start;
@@ -189,33 +180,14 @@ impl Masker<'_> {
         next.filter(|&at| self.is_markup(at) && offsets[at].start < self.end)
     }
 
-    fn warn_of_omissions(&self, shown: &[Shown], warnings: &mut Vec<Warning>) {
-        for (message, shown) in self.messages.iter().zip(shown) {
-            let has_words = dialogue::texts(message).any(|text| !text.trim().is_empty());
-            let must_show = || is_trained_on(message) || dialogue::role(message) == "user";
-            if is_trained_on(message) && has_calls(message) && !shown.call {
-                warnings.push(Warning::CallLeftOut);
-            } else if has_words && !shown.body && must_show() {
-                warnings.push(Warning::ContentLeftOut);
-            }
-        }
-    }
-
-    fn warn_of_stray_text(&self, mask: &[bool], warnings: &mut Vec<Warning>) {
-        for (bytes, provenance) in self.rendering.runs() {
-            let Some(message) = provenance.source.message else { continue };
-            let role = || dialogue::role(&self.messages[message as usize]);
-            match provenance.source.kind {
-                Kind::PartKey if role() != "tool" => warnings.push(Warning::PartsPrinted),
-                Kind::Content if role() != "assistant" => {
-                    let has_words = !self.rendering.text()[bytes.clone()].trim().is_empty();
-                    if has_words && mask[self.tokens_touching(bytes)].contains(&true) {
-                        warnings.push(Warning::OthersMasked);
-                    }
-                }
-                _ => {}
-            }
-        }
+    fn covers_others(&self, mask: &[bool]) -> bool {
+        self.rendering.runs().any(|(bytes, provenance)| {
+            let speaker = provenance.source.message.map(|at| message::role(&self.messages[at as usize]));
+            provenance.source.kind == Kind::Content
+                && speaker != Some("assistant")
+                && !self.rendering.text()[bytes.clone()].trim().is_empty()
+                && mask[self.tokens_touching(bytes)].contains(&true)
+        })
     }
 
     /// The warning for an empty mask, if the dialogue seems meant to have something to train on.
@@ -223,7 +195,7 @@ impl Masker<'_> {
         if self.messages.iter().any(is_trained_on) {
             return Some(Warning::EmptyMask);
         }
-        let mut roles = self.messages.iter().map(dialogue::role);
+        let mut roles = self.messages.iter().map(message::role);
         if roles.clone().any(|role| role == "assistant") {
             return None;
         }

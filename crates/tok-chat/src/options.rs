@@ -9,6 +9,9 @@ pub struct ChatOptions {
     pub(crate) generation_prompt: bool,
     pub(crate) continued: Option<String>,
     pub(crate) join_parts: bool,
+    pub(crate) as_given: bool,
+    pub(crate) each_turn: bool,
+    pub(crate) last_turn: bool,
     pub(crate) allowed: Vec<String>,
     pub(crate) allows_all: bool,
     pub(crate) markers: Vec<u32>,
@@ -31,6 +34,9 @@ impl ChatOptions {
             generation_prompt: false,
             continued: None,
             join_parts: false,
+            as_given: false,
+            each_turn: false,
+            last_turn: false,
             allowed: Vec::new(),
             allows_all: false,
             markers: Vec::new(),
@@ -66,9 +72,25 @@ impl ChatOptions {
     }
 
     /// Whether a content that is a list of texts is always given as one string, with a line break between them.
-    /// Otherwise that is done only if the template fails on the list.
+    /// Otherwise that is done only if the template fails on the list, prints it or passes over it.
     pub fn join_parts(self, join_parts: bool) -> Self {
         Self { join_parts, ..self }
+    }
+
+    /// Whether to repair nothing, and only warn of what the template loses and of a doubtful mask. The text is then
+    /// just what transformers gives.
+    pub fn as_given(self, as_given: bool) -> Self {
+        Self { as_given, ..self }
+    }
+
+    /// Whether [`Chat::rows`](crate::Chat::rows) gives a row for each of the assistant's messages.
+    pub fn each_turn(self, each_turn: bool) -> Self {
+        Self { each_turn, ..self }
+    }
+
+    /// Whether the mask covers only the last answer, with the tool calls that led to it.
+    pub fn last_turn(self, last_turn: bool) -> Self {
+        Self { last_turn, ..self }
     }
 
     /// Special tokens that stay tokens where a dialogue spells them out, such as an `<|order|>` that you added for the

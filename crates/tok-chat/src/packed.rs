@@ -40,13 +40,7 @@ pub fn pack<'a>(
 ) -> Result<PackedWindow, Error> {
     let rows: Vec<&Encoded> = rows.into_iter().collect();
     let packed: Packed<i64> = tok_batch::pack(&rows, packing)?;
-    let mut assistant_mask = vec![0; packed.input_ids.len()];
-    for (row, place) in rows.iter().zip(&packed.placements) {
-        let start = place.map_or(0, |place| place.row * packed.width + place.column);
-        assistant_mask[start..]
-            .iter_mut()
-            .zip(row.assistant_mask())
-            .for_each(|(cell, &on)| *cell = on.into());
-    }
+    let assistant_mask =
+        packed.lay_out(rows.iter().map(|row| row.assistant_mask().iter().map(|&on| on.into())), 0);
     Ok(PackedWindow { packed, assistant_mask })
 }

@@ -1,9 +1,11 @@
 //! A few small dialogues, whose renderings show how a template lays out any other.
 
-use tok_jinja::Rendering;
+use tok_jinja::{Kind, Rendering};
 
 use crate::Dialogue;
-use crate::dialogue::role;
+use crate::json::Json;
+use crate::markup::Markup;
+use crate::message::{self, role};
 use crate::template::{Ending, Template};
 use crate::turns::{self, Turn};
 use crate::view::{Arguments, Contents, Form};
@@ -31,8 +33,8 @@ pub struct Probe {
 }
 
 impl Probe {
-    fn new(template: &Template, messages: &[&str], tools: &str) -> Option<Self> {
-        let dialogue = dialogue(messages, tools)?;
+    fn new(template: &Template, messages: &[&str], tools: &str, variables: &Json) -> Option<Self> {
+        let dialogue = Dialogue { variables: variables.clone(), ..dialogue(messages, tools)? };
         let rendering = render(template, &dialogue, &Ending::Closed)?;
         Some(Self { turns: turns::find(&rendering), dialogue, rendering })
     }
@@ -47,9 +49,7 @@ impl Probe {
 
     /// The text of the messages before this one.
     pub fn before(&self, template: &Template, message: usize, ending: &Ending) -> Option<String> {
-        let mut dialogue = self.dialogue.clone();
-        dialogue.messages.truncate(message);
-        render(template, &dialogue, ending).map(Rendering::into_text)
+        render(template, &self.dialogue.up_to(message), ending).map(Rendering::into_text)
     }
 }
 
@@ -64,10 +64,12 @@ pub struct Probes {
 }
 
 impl Probes {
-    pub fn of(template: &Template) -> Self {
+    /// `variables` are a dialogue's own.
+    pub fn of(template: &Template, variables: &Json) -> Self {
+        let probe = |messages: &[&str], tools| Probe::new(template, messages, tools, variables);
         let mut choices = ANSWERS.into_iter().flat_map(|answer| [(answer, "null"), (answer, TOOLS)]);
         let accepted = choices.find_map(|(answer, tools)| {
-            Some((Probe::new(template, &[QUESTION, answer, QUESTION, answer], tools)?, answer, tools))
+            Some((probe(&[QUESTION, answer, QUESTION, answer], tools)?, answer, tools))
         });
         let Some((plain, answer, tools)) = accepted else {
             return Self { plain: None, call: None, others: Vec::new() };
@@ -75,8 +77,8 @@ impl Probes {
         let others = [[QUESTION, REASONED], [INSTRUCTIONS[0], QUESTION], [INSTRUCTIONS[1], QUESTION]];
         Self {
             plain: Some(plain),
-            call: Probe::new(template, &[QUESTION, CALL, RESULT, answer], TOOLS),
-            others: others.iter().filter_map(|messages| Probe::new(template, messages, tools)).collect(),
+            call: probe(&[QUESTION, CALL, RESULT, answer], TOOLS),
+            others: others.iter().filter_map(|messages| probe(messages, tools)).collect(),
         }
     }
 
@@ -89,6 +91,27 @@ impl Probes {
 pub fn after_last_message(prompt: &str) -> &str {
     let after = |content| prompt.rsplit(content).next().unwrap_or_default();
     std::cmp::min_by_key(after("Why?"), after("Here."), |rest| rest.len())
+}
+
+/// The tags that a part such as an image adds to a question. There is no list if the template passes over the part.
+pub fn tags_for(template: &Template, part: &Json, markup: &Markup) -> Option<Vec<u32>> {
+    let question = Json::object([("type", "text".into()), ("text", "Why?".into())]);
+    let with_parts = |parts: Vec<Json>| {
+        let mut dialogue = dialogue(&[QUESTION], "null")?;
+        dialogue.messages[0] = message::new("user", Json::List(parts));
+        render(template, &dialogue, &Ending::Closed)
+    };
+    let without = with_parts(vec![question.clone()])?;
+    let with = with_parts(vec![part.clone(), question])?;
+    let prints_parts = with.runs().any(|(_, provenance)| provenance.source.kind == Kind::PartKey);
+    let words = |rendering: &Rendering| rendering.text().split_whitespace().map(str::len).sum::<usize>();
+    if prints_parts || words(&with) <= words(&without) {
+        return None;
+    }
+    let mut usual = markup.find(without.text()).map(|(tag, _)| tag.id).peekable();
+    Some(
+        markup.find(with.text()).map(|(tag, _)| tag.id).filter(|id| usual.next_if_eq(id).is_none()).collect(),
+    )
 }
 
 /// Whether the arguments of a call come out as JSON only if they go in as a string.

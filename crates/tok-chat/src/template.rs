@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use tok_jinja::{Kind, Rendering, Source, Value, is_space};
 
-use crate::dialogue::{self, REASONING};
 use crate::json::Json;
+use crate::message::{self, REASONING};
 use crate::view::{self, Arguments, Contents, Form};
 use crate::{Dialogue, Error};
 
@@ -69,14 +69,15 @@ impl Template {
         };
         let variable = |name: &str| match name {
             "messages" => view::messages(&messages).map(Some),
-            "tools" => view::shared(self.tools(dialogue)).map(Some),
-            "documents" => view::shared(self.own_or_given(&dialogue.documents, name)).map(Some),
+            "tools" => view::shared(self.tools(dialogue), 0).map(Some),
+            "documents" => view::shared(self.documents(dialogue), view::FIRST_DOCUMENT).map(Some),
             "add_generation_prompt" => Ok(Some(Value::bool(*ending == Ending::GenerationPrompt))),
-            _ => self
-                .variables
-                .get(name)
-                .map(|value| value.to_value("", &|_, _| Source::default()))
-                .transpose(),
+            _ => {
+                let untrusted = Source { kind: Kind::Label, ..Source::default() };
+                let own = dialogue.variables.get(name).map(|value| (value, untrusted));
+                let given = own.or_else(|| Some((self.variables.get(name)?, Source::default())));
+                given.map(|(value, source)| value.to_value("", &|_, _| source)).transpose()
+            }
         };
         let mut rendering = self.jinja.render(self.fuel, &variable).map_err(explain)?;
         if let Some(said) = open {
@@ -95,6 +96,10 @@ impl Template {
         self.own_or_given(&dialogue.tools, "tools")
     }
 
+    pub fn documents<'a>(&'a self, dialogue: &'a Dialogue) -> &'a Json {
+        self.own_or_given(&dialogue.documents, "documents")
+    }
+
     fn own_or_given<'a>(&'a self, own: &'a Json, name: &str) -> &'a Json {
         self.variables.get(name).filter(|_| *own == Json::Null).unwrap_or(own)
     }
@@ -111,7 +116,7 @@ fn leave_open(messages: &mut [Cow<'_, Json>], field: &str) -> Result<String, Err
     let missing = || cannot_continue(&format!("it has no text under {field:?}"));
     let said = last.get(field).ok_or_else(missing)?.clone();
     let text = match field {
-        "content" => dialogue::texts(last).last(),
+        "content" => message::texts(last).last(),
         _ => said.as_str(),
     };
     let text = text.ok_or_else(missing)?.to_owned();

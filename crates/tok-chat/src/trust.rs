@@ -6,9 +6,9 @@ use std::ops::Range;
 use tok_jinja::{Kind, Rendering};
 use tok_pipeline::Tokenizer;
 
-use crate::dialogue::role;
 use crate::json::Json;
 use crate::markup::Markup;
+use crate::message::role;
 use crate::tags::Tags;
 use crate::{ChatOptions, Error, Warning};
 

@@ -4,12 +4,22 @@ use std::borrow::Cow;
 
 use tok_jinja::{Kind, Source, Value};
 
-use crate::dialogue::{self, REASONING};
 use crate::json::Json;
+use crate::message::{self, REASONING};
 
 /// Templates build tokens out of these, as in `'<|' + role + '|>'`.
 pub const ROLES: [&str; 7] = ["system", "developer", "user", "assistant", "tool", "function", "ipython"];
 const TYPES: [&str; 5] = ["text", "image", "audio", "video", "function"];
+
+/// The [item](Source::item) of a string that needn't be written, such as a call's id.
+pub const UNCOUNTED: u16 = 0x7FFF;
+/// The tools' items start at 0, and the documents' here.
+pub const FIRST_DOCUMENT: u16 = 0x8000;
+
+/// The item for a place in a list. Those at the end of a huge list share one.
+pub fn item(place: usize) -> u16 {
+    place.min(usize::from(UNCOUNTED - 2)) as u16
+}
 
 /// How the contents and the arguments of calls are given.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +59,7 @@ impl Form {
         let is_text = |part: &Json| part.get("text").and_then(Json::as_str).is_some();
         match (self.contents, message.get("content")) {
             (Contents::Joined | Contents::Strings, Some(Json::List(parts))) if parts.iter().all(is_text) => {
-                shown.to_mut().set("content", Json::Str(Vec::from_iter(dialogue::texts(message)).join("\n")));
+                shown.to_mut().set("content", Json::Str(Vec::from_iter(message::texts(message)).join("\n")));
             }
             (Contents::Strings, None) => shown.to_mut().set("content", "".into()),
             (Contents::Parts, None) => shown.to_mut().set("content", Json::List(Vec::new())),
@@ -95,31 +105,54 @@ pub fn parse_arguments(text: &str) -> Option<Json> {
 pub fn messages<'a>(messages: &'a [Cow<'a, Json>]) -> Result<Value<'a>, tok_jinja::Error> {
     Value::list(messages.iter().zip(0..).map(|(message, index)| {
         let Json::Object(fields) = &**message else { return Ok(Value::NONE) };
-        let source = |kind| Source { kind, message: Some(index) };
-        Value::dict(fields.iter().map(|(field, value)| {
-            let kind = match field.as_str() {
-                "content" | "refusal" => Kind::Content,
-                "tool_calls" | "function_call" => Kind::Call,
-                "tool_responses" => Kind::Result,
-                "role" if value.as_str().is_some_and(|role| ROLES.contains(&role)) => Kind::Word,
-                _ if field == "tool_plan" || REASONING.contains(&field.as_str()) => Kind::Reasoning,
-                _ => Kind::Label,
-            };
-            let is_parts = kind == Kind::Content && matches!(value, Json::List(_));
-            let value = value.to_value(field, &|text, key| match key {
-                Some("type") if TYPES.contains(&text) && kind != Kind::Result => source(Kind::Word),
-                None if is_parts && text == "text" => source(Kind::PartKey),
-                _ => source(kind),
-            })?;
-            Ok((Value::string(field, source(Kind::Label)), value))
-        }))
+        let name = Source { kind: Kind::Label, message: Some(index), item: 0 };
+        Value::dict(
+            fields.iter().map(|(key, value)| Ok((Value::string(key, name), field(index, key, value)?))),
+        )
     }))
 }
 
-/// The tools or the documents.
-pub fn shared(list: &Json) -> Result<Value<'_>, tok_jinja::Error> {
-    list.to_value("", &|text, key| {
+/// The value of one field of the message at `index`.
+fn field<'a>(index: u32, name: &str, value: &'a Json) -> Result<Value<'a>, tok_jinja::Error> {
+    let kind = match name {
+        "content" | "refusal" => Kind::Content,
+        "tool_calls" | "function_call" => Kind::Call,
+        "tool_responses" => Kind::Result,
+        "role" if value.as_str().is_some_and(|role| ROLES.contains(&role)) => Kind::Word,
+        _ if name == "tool_plan" || REASONING.contains(&name) => Kind::Reasoning,
+        _ => Kind::Label,
+    };
+    let is_parts = kind == Kind::Content && matches!(value, Json::List(_));
+    let source = |text: &str, key: Option<&str>, place: usize| {
+        let (kind, item) = match key {
+            Some("type") if TYPES.contains(&text) && kind != Kind::Result => (Kind::Word, 0),
+            None if is_parts && (text == "text" || text == "type") => (Kind::PartKey, 0),
+            _ if is_parts && key != Some("text") && key != Some(name) => (kind, UNCOUNTED),
+            Some("id") if kind == Kind::Call => (kind, UNCOUNTED),
+            _ => (kind, item(place)),
+        };
+        Source { kind, message: Some(index), item }
+    };
+    by_item(name, value, source)
+}
+
+/// The tools or the documents, whose items start at `first`.
+pub fn shared(list: &Json, first: u16) -> Result<Value<'_>, tok_jinja::Error> {
+    by_item("", list, |text, key, place| {
         let kind = if key == Some("type") && TYPES.contains(&text) { Kind::Word } else { Kind::Shared };
-        Source { kind, message: None }
+        Source { kind, message: None, item: first + item(place) }
     })
+}
+
+/// As [`Json::to_value`], but `source` is also told which item of a list each string is in.
+fn by_item<'a>(
+    name: &str,
+    value: &'a Json,
+    source: impl Fn(&str, Option<&str>, usize) -> Source,
+) -> Result<Value<'a>, tok_jinja::Error> {
+    let at = |(place, item): (usize, &'a Json)| item.to_value(name, &|text, key| source(text, key, place));
+    match value {
+        Json::List(items) => Value::list(items.iter().enumerate().map(at)),
+        _ => at((0, value)),
+    }
 }

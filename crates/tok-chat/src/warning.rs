@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-/// A reason to look at a dialogue before training on it.
+/// A reason to look at a dialogue before training on it. Where ids are made, a loss or a doubtful mask is an
+/// [error](crate::Error::Unsound) instead, unless the dialogue is taken [as given](crate::ChatOptions::as_given).
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Warning {
@@ -11,10 +12,24 @@ pub enum Warning {
     EmptyMask,
     /// There is no assistant's message, and there is one of this role.
     UnknownRole(String),
-    /// The template writes nothing of a user's or an assistant's message.
+    /// The template leaves out some or all of a message's content.
     ContentLeftOut,
-    /// The template writes nothing of an assistant's tool calls.
+    /// The template leaves out a tool call, or its arguments.
     CallLeftOut,
+    /// The template leaves out a tool's result.
+    ResultLeftOut,
+    /// The template writes no placeholder for an image, a sound or a video, or none that can be repeated.
+    MediaLeftOut,
+    /// The template leaves out the reasoning of the last message.
+    ReasoningLeftOut,
+    /// The template leaves out the reasoning of an earlier message, as most do by design.
+    EarlierReasoningLeftOut,
+    /// The template leaves out a tool, and no system message names it.
+    ToolsLeftOut,
+    /// The template leaves out a document.
+    DocumentsLeftOut,
+    /// The template writes the token of this role, and the tokenizer has none.
+    NoToken(&'static str),
     /// The template prints a list of parts as Python would, brackets and all.
     PartsPrinted,
     /// The arguments of a tool call are a string that isn't JSON.
@@ -28,22 +43,44 @@ pub enum Warning {
 }
 
 impl Warning {
+    /// Whether the text lacks something that it should have.
+    pub(crate) fn is_a_loss(&self) -> bool {
+        let is_harmless = matches!(
+            self,
+            Self::EarlierReasoningLeftOut | Self::ArgumentsNotJson | Self::SpecialTokenSplit(_)
+        );
+        !is_harmless && !self.is_a_doubt()
+    }
+
+    /// Whether the mask may be wrong.
+    pub(crate) fn is_a_doubt(&self) -> bool {
+        matches!(self, Self::EmptyMask | Self::UnknownRole(_) | Self::UnclearTurn | Self::OthersMasked)
+    }
+
     /// The message, with any option that it names as `name` spells it.
-    fn worded(&self, name: impl Fn(&str) -> String) -> String {
+    pub fn worded(&self, name: impl Fn(&str) -> String) -> String {
         match self {
             Self::EmptyMask => "the mask is empty, though there is an assistant's turn".into(),
             Self::UnknownRole(role) => {
                 format!("the mask is empty: there is the role {role:?}, and no assistant")
             }
-            Self::ContentLeftOut => format!(
-                "the template leaves out a message's content; if that is a list of parts, set {}",
-                name("join_parts")
+            Self::ContentLeftOut => "the template leaves out some or all of a message's content".into(),
+            Self::CallLeftOut => "the template leaves out a tool call".into(),
+            Self::ResultLeftOut => "the template leaves out a tool's result".into(),
+            Self::MediaLeftOut => "the template has no token for an image, a sound or a video".into(),
+            Self::ReasoningLeftOut => "the template leaves out the last turn's reasoning".into(),
+            Self::EarlierReasoningLeftOut => format!(
+                "the template leaves out earlier turns' reasoning; {} gives each turn a row, which trains on it",
+                name("each_turn")
             ),
-            Self::CallLeftOut => "the template leaves out the assistant's tool calls".into(),
-            Self::PartsPrinted => format!(
-                "the template prints a list of parts with its brackets and keys; set {}",
-                name("join_parts")
-            ),
+            Self::ToolsLeftOut => "the template leaves out a tool, and no system message names it".into(),
+            Self::DocumentsLeftOut => "the template leaves out a document".into(),
+            Self::NoToken(role) => {
+                format!(
+                    "the template writes {role}, and the tokenizer names none; load its folder, or set that variable"
+                )
+            }
+            Self::PartsPrinted => "the template prints a list of parts with its brackets and keys".into(),
             Self::ArgumentsNotJson => "a tool call's arguments aren't JSON, so they stay a string".into(),
             Self::UnclearTurn => "the mask may be wrong: can't tell where an assistant's turn starts".into(),
             Self::OthersMasked => "the mask may be wrong: it covers words that aren't the assistant's".into(),

@@ -31,7 +31,8 @@ fn turns(contents: &[&str]) -> Value {
 }
 
 fn encode(options: ChatOptions, record: &Value) -> Result<Encoded, Error> {
-    Chat::new(&tokenizer(), options)?.encode(&Dialogue::from_json(&record.to_string())?)
+    // Many of these templates write only some of a dialogue.
+    Chat::new(&tokenizer(), options.as_given(true))?.encode(&Dialogue::from_json(&record.to_string())?)
 }
 
 /// A character for each token, with `«` and `»` around the masked ones.

@@ -6,6 +6,10 @@ use serde_json::json;
 
 /// The exit code, standard output and standard error.
 fn chat(args: &[&str]) -> (i32, String, String) {
+    chat_on("text:hi <end>\tlabels:hi", args)
+}
+
+fn chat_on(input: &str, args: &[&str]) -> (i32, String, String) {
     let folder = tempfile::tempdir().unwrap();
     let end = json!({"id": 4, "content": "<end>", "special": true, "normalized": false,
         "single_word": false, "lstrip": false, "rstrip": false});
@@ -18,7 +22,7 @@ fn chat(args: &[&str]) -> (i32, String, String) {
     std::fs::write(folder.path().join("tokenizer.json"), tokenizer.to_string()).unwrap();
     std::fs::write(folder.path().join("tokenizer_config.json"), config.to_string()).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_tok"));
-    command.args(["chat", "--text", "text:hi <end>\tlabels:hi", "-t"]).arg(folder.path()).args(args);
+    command.args(["chat", "--text", input, "-t"]).arg(folder.path()).args(args);
     let (output, text) = (command.output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
     (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
 }
@@ -77,4 +81,23 @@ fn dialogues_are_packed() {
     assert_eq!(serde_json::from_str::<serde_json::Value>(&out).unwrap(), row);
     let (code, _, message) = chat(&["--pack", "5"]);
     assert!(code == 1 && message.contains("dialogue 1: its 9 tokens don't fit"), "{message}");
+}
+
+#[test]
+fn a_loss_stops_the_ids_unless_it_is_skipped_or_accepted() {
+    let input = concat!(
+        r#"{"messages": [{"role": "assistant", "content": "hi", "reasoning": "lost"}]}"#,
+        "\n",
+        r#"{"prompt": "hi", "chosen": "hi hi", "rejected": "hi"}"#,
+    );
+    let (code, _, message) = chat_on(input, &["--output", "jsonl"]);
+    assert!(code == 1 && message.contains("dialogue 1: message 1: the template leaves out"), "{message}");
+    for (args, lines, said) in [
+        (&["--output", "jsonl", "--skip-bad-lines"][..], 2, "skipped 1 bad line"),
+        (&["--output", "jsonl", "--as-given"], 3, "warning: the template leaves out"),
+        (&[], 3, "warning: the template leaves out"),
+    ] {
+        let (code, out, message) = chat_on(input, args);
+        assert!(code == 0 && out.lines().count() == lines && message.contains(said), "{out}{message}");
+    }
 }

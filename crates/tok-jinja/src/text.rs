@@ -39,6 +39,8 @@ pub struct Source {
     pub kind: Kind,
     /// The index of the message that holds the string.
     pub message: Option<u32>,
+    /// Which of the message's parts or calls holds it, or which of the tools. The caller chooses the numbers.
+    pub item: u16,
 }
 
 /// Where a byte of the output came from, and what wrote it.

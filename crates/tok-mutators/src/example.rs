@@ -120,6 +120,11 @@ impl Example {
         (self.text.is_empty() || self.text == SILENCE) && !self.extras.as_ref().is_some_and(|x| x.spoken)
     }
 
+    /// Whether it has tool calls or their results.
+    pub(crate) fn uses_tools(&self) -> bool {
+        self.extras.as_ref().is_some_and(|extras| !extras.steps.is_empty())
+    }
+
     pub(crate) fn extras_mut(&mut self) -> &mut Extras {
         self.extras.get_or_insert_default()
     }

@@ -9,6 +9,7 @@ mod messages;
 mod objects;
 mod openai;
 mod parlai;
+mod prompts;
 mod reader;
 mod record;
 mod roles;
@@ -31,7 +32,10 @@ impl Format {
                 let key_at = |format: &Self| head.find(&format!("\"{}\":", format.list_key()));
                 Self::ALL[1..].iter().copied().find(|format| key_at(format).is_some())
             }
-            _ => reader.format(),
+            // A record with only a prompt and an answer may well be meant as a document.
+            _ => reader
+                .format()
+                .filter(|&it| it == Self::Parlai || head.contains(&format!("\"{}\"", it.list_key()))),
         }
     }
 }

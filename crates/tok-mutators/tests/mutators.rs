@@ -217,6 +217,21 @@ fn mistakes_are_explained() {
 }
 
 #[test]
+fn tool_calls_are_not_dropped_unasked() {
+    let file = r#"{"messages": [{"role": "user", "content": "a"}, {"role": "assistant", "tool_calls": [1]},
+        {"role": "tool", "content": "r"}, {"role": "assistant", "content": "b"}, {"role": "user", "content": "c"}]}"#;
+    let file = file.replace('\n', "");
+    for name in ["flatten", "swap_speakers"] {
+        let outcome = |list: &str| {
+            let episodes = tok_mutators::Reader::new("f", file.as_bytes());
+            registry().parse(list).unwrap().apply(episodes, Seed::new(0)).collect::<Result<Vec<_>, _>>()
+        };
+        assert!(outcome(name).unwrap_err().to_string().contains("drop_tool_calls=true"));
+        assert!(outcome(&format!("{name}(drop_tool_calls=true)")).is_ok());
+    }
+}
+
+#[test]
 fn episodes_that_come_one_at_a_time_get_their_own_draws() {
     let pipeline = Registry::new().parse("sample(0.5)").unwrap();
     let kept = |seed: &dyn Fn(&[Example]) -> Seed| -> Vec<usize> {

@@ -1,22 +1,21 @@
 //! `tok.Chat`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rayon::prelude::*;
 use tok::batch::{Packing, Side};
-use tok::chat::{self, ChatOptions, Dialogue, Encoded, Tally};
+use tok::chat::{self, ChatOptions, Dialogue, Encoded, Tally, Warning};
 
 use crate::convert::{Text, Threads, class, each, side, to_json};
 use crate::error::{invalid, warn};
 use crate::ids::{self, Id};
+use crate::pack_rows::IGNORED;
 use crate::tokenizer::Tokenizer;
 use crate::window::Window;
 use crate::{example, pack_rows, work};
-
-/// The label that PyTorch's losses ignore.
-const IGNORED: i64 = -100;
 
 /// A tokenizer with its chat template.
 #[pyclass(frozen, module = "tok")]
@@ -33,6 +32,9 @@ struct Keywords {
     continue_final_message: Continued,
     variables: Option<Py<PyDict>>,
     join_parts: bool,
+    as_given: bool,
+    each_turn: bool,
+    last_turn: bool,
     allowed_special: Option<Vec<String>>,
     markers: Option<Vec<u32>>,
     fuel: Option<u64>,
@@ -53,6 +55,9 @@ impl Keywords {
         let mut options = ChatOptions::new()
             .generation_prompt(self.generation_prompt)
             .join_parts(self.join_parts)
+            .as_given(self.as_given)
+            .each_turn(self.each_turn)
+            .last_turn(self.last_turn)
             .allow_all_special(allowed().any(|token| token == "all"))
             .allowed_special(allowed().filter(|token| *token != "all"))
             .markers(self.markers.iter().flatten().copied());
@@ -78,7 +83,7 @@ enum Given {
 impl Given {
     /// Messages, an object that holds them, or an episode.
     fn new(given: &Bound<'_, PyAny>) -> PyResult<Self> {
-        match class(given.py(), "dialogue_json")?.call1((given,))?.extract()? {
+        match helper(given, "dialogue_json")?.extract()? {
             Some(json) => Ok(Self::Json(json)),
             None => example::episode_from(given).map(Self::Episode),
         }
@@ -106,11 +111,11 @@ impl Chat {
         signature = (
             tokenizer, *, template=None, template_name=None, generation_prompt=false,
             continue_final_message=Continued::Content(false), variables=None, join_parts=false, allowed_special=None,
-            markers=None, fuel=None,
+            markers=None, fuel=None, as_given=false, each_turn=false, last_turn=false,
         ),
         text_signature = "(tokenizer, *, template=None, template_name=None, generation_prompt=False, \
             continue_final_message=False, variables=None, join_parts=False, allowed_special=None, markers=None, \
-            fuel=None)",
+            fuel=None, as_given=False, each_turn=False, last_turn=False)",
     )]
     fn new(
         py: Python<'_>,
@@ -124,6 +129,9 @@ impl Chat {
         allowed_special: Option<&Bound<'_, PyAny>>,
         markers: Option<Vec<u32>>,
         fuel: Option<u64>,
+        as_given: bool,
+        each_turn: bool,
+        last_turn: bool,
     ) -> PyResult<Self> {
         let tokens = |given: &Bound<'_, PyAny>| match given.extract() {
             Ok(one) => Ok(vec![one]),
@@ -137,6 +145,9 @@ impl Chat {
             // A copy, so that a pickle has the values that were compiled in.
             variables: variables.map(|variables| variables.copy()).transpose()?.map(Bound::unbind),
             join_parts,
+            as_given,
+            each_turn,
+            last_turn,
             allowed_special: allowed_special.map(tokens).transpose()?,
             markers,
             fuel,
@@ -148,14 +159,47 @@ impl Chat {
 
     /// The dialogue as text. Encoding that would trust the messages: for ids, call `encode`.
     fn render(&self, dialogue: &Bound<'_, PyAny>) -> PyResult<String> {
-        self.one(dialogue, chat::Chat::render)
+        let (text, warnings) = self.one(dialogue, chat::Chat::render_checked)?;
+        warn_of(dialogue.py(), &warnings)?;
+        Ok(text)
     }
 
     /// The dialogue's ids, of which no control token comes from a message, and its assistant mask.
     fn encode<'py>(&self, dialogue: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        let (py, encoded) = (dialogue.py(), self.one(dialogue, chat::Chat::encode)?);
-        encoded.warnings().iter().try_for_each(|warning| warn(py, &warning.to_string()))?;
-        class(py, "Encoded")?.call1((ids::to_list(py, encoded.ids())?, encoded.assistant_mask()))
+        to_python(dialogue.py(), &self.one(dialogue, chat::Chat::encode)?)
+    }
+
+    /// A row for each of the assistant's messages, as the model saw it, with only that one in the mask.
+    fn encode_turns<'py>(&self, dialogue: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.one(dialogue, chat::Chat::encode_turns)?
+            .iter()
+            .map(|row| to_python(dialogue.py(), row))
+            .collect()
+    }
+
+    /// Many dialogues as columns of unpadded lists, which `dataset.map` takes: `input_ids`, `attention_mask` and `labels`.
+    #[pyo3(signature = (dialogues, *, max_length=None, truncate_side="right", threads=None))]
+    fn encode_rows<'py>(
+        &self,
+        dialogues: &Bound<'py, PyAny>,
+        max_length: Option<usize>,
+        truncate_side: &str,
+        threads: Threads,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let py = dialogues.py();
+        let cut = (max_length, side("truncate_side", truncate_side)?);
+        let rows = self.many(dialogues, cut, threads, |rows| Ok(rows.encoded))?;
+        let labels = |row: &Encoded| {
+            let tokens = row.ids().iter().zip(row.assistant_mask());
+            Vec::from_iter(tokens.map(|(&id, &is_trained)| if is_trained { id.into() } else { IGNORED }))
+        };
+        let ids = rows.iter().map(|row| ids::to_list(py, row.ids())).collect::<PyResult<Vec<_>>>()?;
+        let columns = PyDict::new(py);
+        columns.set_item("input_ids", ids)?;
+        columns
+            .set_item("attention_mask", Vec::from_iter(rows.iter().map(|row| vec![1; row.ids().len()])))?;
+        columns.set_item("labels", Vec::from_iter(rows.iter().map(labels)))?;
+        Ok(columns)
     }
 
     /// Many dialogues as one rectangle, with its assistant mask and its labels.
@@ -176,12 +220,13 @@ impl Chat {
             padding = padding.side(side("pad_side", given)?);
         }
         let cut = (max_length, side("truncate_side", truncate_side)?);
-        let window = self.many(dialogues, cut, threads, move |rows, dropped| {
-            let window = chat::pad(rows, &padding)?;
-            let (rows, labels) = ((0..rows.len() as i64).collect(), window.labels(IGNORED));
-            let cells = vec![("assistant_mask", window.assistant_mask), ("labels", labels)];
-            Ok(Window { batch: window.batch, rows, dropped, cells, offsets: None })
-        })?;
+        let window =
+            self.many(dialogues, cut, threads, move |Rows { encoded, dialogues: rows, dropped }| {
+                let window = chat::pad(&encoded, &padding)?;
+                let labels = window.labels(IGNORED);
+                let cells = vec![("assistant_mask", window.assistant_mask), ("labels", labels)];
+                Ok(Window { batch: window.batch, rows, dropped, cells, offsets: None })
+            })?;
         window.into_python(dialogues.py(), true)
     }
 
@@ -198,7 +243,7 @@ impl Chat {
     ) -> PyResult<Bound<'py, PyAny>> {
         let packing = Packing::new(width, self.pad_id(pad_id)?);
         let cut = (max_length, side("truncate_side", truncate_side)?);
-        let window = self.many(dialogues, cut, threads, move |rows, _| chat::pack(rows, &packing))?;
+        let window = self.many(dialogues, cut, threads, move |rows| chat::pack(&rows.encoded, &packing))?;
         let labels = window.labels(IGNORED);
         pack_rows::to_python(dialogues.py(), window.packed, Some(labels))
     }
@@ -221,42 +266,90 @@ impl Chat {
     ) -> PyResult<T> {
         let (chat, given) = (self.chat.clone(), Given::new(dialogue)?);
         work::run(dialogue.py(), None, given.size(), given, move |given, _| {
-            given.dialogue().and_then(|dialogue| call(&chat, &dialogue)).map_err(invalid)
+            given
+                .dialogue()
+                .and_then(|dialogue| call(&chat, &dialogue))
+                .map_err(|error| invalid(explain(&error)))
         })
     }
 
-    /// Encodes and cuts the dialogues, and gives their warnings. `arrange` gets them, and how many tokens each lost.
+    /// Encodes and cuts the dialogues' rows, gives their warnings, and hands them to `arrange`.
     fn many<T: Send + 'static>(
         &self,
         dialogues: &Bound<'_, PyAny>,
         (max_length, end): (Option<usize>, Side),
         threads: Threads,
-        arrange: impl FnOnce(&[Encoded], Vec<i64>) -> Result<T, chat::Error> + Send + 'static,
+        arrange: impl FnOnce(Rows) -> Result<T, chat::Error> + Send + 'static,
     ) -> PyResult<T> {
         let (py, chat, max_length) = (dialogues.py(), self.chat.clone(), max_length.unwrap_or(usize::MAX));
-        let (arranged, warnings) =
-            work::run(py, threads, usize::MAX, each(dialogues, Given::new)?, move |given, stop| {
-                let encode = |(index, given): (usize, &Given)| {
-                    stop.check()?;
-                    let encoded = given.dialogue().and_then(|dialogue| chat.encode(&dialogue));
-                    encoded.map_err(|error| invalid(format!("dialogue {index}: {error}")))
-                };
-                // Collected in two steps, so that the error is always the first dialogue's.
-                let rows: Vec<PyResult<_>> = given.par_iter().enumerate().map(encode).collect();
-                let mut rows = rows.into_iter().collect::<PyResult<Vec<_>>>()?;
-                let (mut tally, mut dropped, mut emptied) = (Tally::default(), Vec::new(), 0);
-                for (index, row) in (0..).zip(&mut rows) {
-                    tally.add(index, row.warnings());
+        let given = each(&helper(dialogues, "dialogues")?, Given::new)?;
+        let (arranged, warnings) = work::run(py, threads, usize::MAX, given, move |given, stop| {
+            let encode = |(index, given): (usize, &Given)| {
+                stop.check()?;
+                let rows = given.dialogue().and_then(|dialogue| chat.rows(dialogue));
+                let encoded = rows.and_then(|rows| rows.iter().map(|row| chat.encode(row)).collect());
+                encoded.map_err(|error| invalid(format!("dialogue {index}: {}", explain(&error))))
+            };
+            // Collected in two steps, so that the error is always the first dialogue's.
+            let all: Vec<PyResult<Vec<Encoded>>> = given.par_iter().enumerate().map(encode).collect();
+            let mut rows = Rows::default();
+            let mut tally = Tally::default();
+            let mut emptied = 0;
+            for (index, own) in (0..).zip(all) {
+                let own = own?;
+                let warnings = BTreeSet::from_iter(own.iter().flat_map(Encoded::warnings).cloned());
+                tally.add(index, &Vec::from_iter(warnings));
+                for mut row in own {
                     emptied += usize::from(row.would_lose_answer(max_length, end));
-                    dropped.push(row.ids().len().saturating_sub(max_length) as i64);
+                    rows.dialogues.push(index as i64);
+                    rows.dropped.push(row.ids().len().saturating_sub(max_length) as i64);
                     row.truncate(max_length, end);
+                    rows.encoded.push(row);
                 }
-                let cut = format!("max_length left no token of the assistant's (dialogues: {emptied})");
-                let warnings: Vec<String> =
-                    tally.lines(|option| format!("`{option}`")).chain((emptied > 0).then_some(cut)).collect();
-                Ok((arrange(&rows, dropped).map_err(invalid)?, warnings))
-            })?;
+            }
+            let cut = format!("max_length left no token of the assistant's (dialogues: {emptied})");
+            let warnings: Vec<String> = tally.lines(spelled).chain((emptied > 0).then_some(cut)).collect();
+            Ok((arrange(rows).map_err(invalid)?, warnings))
+        })?;
         warnings.iter().try_for_each(|warning| warn(py, warning))?;
         Ok(arranged)
+    }
+}
+
+/// The rows of many dialogues.
+#[derive(Default)]
+struct Rows {
+    encoded: Vec<Encoded>,
+    /// For each row, the index of its dialogue.
+    dialogues: Vec<i64>,
+    /// For each row, how many tokens truncation dropped.
+    dropped: Vec<i64>,
+}
+
+/// Calls a function of `tok._dialogues`.
+fn helper<'py>(given: &Bound<'py, PyAny>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+    given.py().import(pyo3::intern!(given.py(), "tok._dialogues"))?.call_method1(name, (given,))
+}
+
+fn to_python<'py>(py: Python<'py>, row: &Encoded) -> PyResult<Bound<'py, PyAny>> {
+    warn_of(py, row.warnings())?;
+    let media = Vec::from_iter(row.media().iter().map(|it| (it.kind, it.tokens.start, it.tokens.end)));
+    class(py, "Encoded")?.call1((ids::to_list(py, row.ids())?, row.assistant_mask(), media))
+}
+
+fn warn_of(py: Python<'_>, warnings: &[Warning]) -> PyResult<()> {
+    warnings.iter().try_for_each(|warning| warn(py, &warning.worded(spelled)))
+}
+
+/// An option, as a warning names it.
+fn spelled(option: &str) -> String {
+    if option == "each_turn" { "`encode_turns` or `each_turn`".to_owned() } else { format!("`{option}`") }
+}
+
+fn explain(error: &chat::Error) -> String {
+    match error {
+        chat::Error::Unsound { .. } => format!("{error}; as_given=True only warns of this"),
+        chat::Error::TwoAnswers => format!("{error}, such as encode_rows"),
+        _ => error.to_string(),
     }
 }

@@ -129,3 +129,51 @@ def test_failures_come_out_as_they_went_in(tmp_path):
     (tmp_path / "bad.jsonl").write_text('{"messages": []}\n{"messages": 5}\n')
     with pytest.raises(tok.Error, match="line 2"):
         list(read(tmp_path / "bad.jsonl"))
+
+
+def test_columns_of_any_type_give_unpadded_rows(gpt2):
+    template = "{{ tools[0].name if tools }}{% for m in messages %}{{ m.content }}<|endoftext|>{% endfor %}"
+    chat = tok.Chat(gpt2, template=template)
+    messages = [{"role": "user", "content": "Hi", "at": object()}, {"role": "assistant", "content": "Hello"}]
+    columns = {
+        "messages": [messages] * 2,
+        "tools": [None, [{"name": "Hello"}]],
+        "output": [b"", b""],
+        "x": [..., ...],
+    }
+    rows = chat.encode_rows(columns)
+    assert rows["input_ids"] == [[17250, 50256, 15496, 50256], [15496, 17250, 50256, 15496, 50256]]
+    assert rows["labels"] == [[-100, -100, 15496, 50256], [-100, -100, -100, 15496, 50256]]
+    assert [row.ids for row in chat.encode_turns(messages * 2)] == [
+        rows["input_ids"][0],
+        rows["input_ids"][0] * 2,
+    ]
+
+    preference = {"prompt": "Hi", "chosen": "Hello", "rejected": "Hi"}
+    assert chat.encode_batch([preference, messages], pad_id=0).rows.tolist() == [0, 0, 1]
+    with pytest.raises(tok.Error, match="encode_rows"):
+        chat.encode(preference)
+    with pytest.raises(TypeError, match="bytes"):
+        chat.encode([{"role": "user", "content": b"Hi"}])
+
+
+def test_a_loss_is_an_error_for_ids_and_a_warning_for_text(gpt2):
+    template = "{{ messages[0].content }}"
+    messages = [{"role": "user", "content": "a"}, {"role": "user", "content": "b"}]
+    with pytest.raises(tok.Error, match=r"message 2: .*as_given"):
+        tok.Chat(gpt2, template=template).encode(messages)
+    with pytest.warns(UserWarning, match="leaves out"):
+        assert tok.Chat(gpt2, template=template).render(messages) == "a"
+    with pytest.warns(UserWarning, match="leaves out"):
+        assert pickle.loads(pickle.dumps(tok.Chat(gpt2, template=template, as_given=True))).encode(
+            messages
+        ).ids == [64]
+
+
+def test_packed_rows_are_safe_as_a_data_set():
+    packed = tok.pack_rows([[1, 2, 3], [4, 5]], 7, pad_id=0, labels=[[1, -100, 3], [4, 5]])
+    assert packed.seq_lengths == [[3, 2]] and packed["seq_lengths"] == [[3, 2, 2]]
+    assert packed["labels"].tolist() == [[-100, -100, 3, -100, 5, -100, -100]]
+    assert tok.pack_rows([[1, 2]], 3, pad_id=0)["labels"].tolist() == [[-100, 2, -100]]
+    with pytest.raises(tok.Error, match="as long as"):
+        tok.pack_rows([[1, 2]], 3, pad_id=0, labels=[[1]])

@@ -171,7 +171,7 @@ fn compare(tokenizer: &Tokenizer, folder: &Path, cases: &[Case]) -> Result<()> {
         let variables = variables.as_object().into_iter().flatten();
         let options =
             variables.fold(options, |options, (name, value)| options.variable(name, value.to_string()));
-        chats.push(Chat::new(tokenizer, options.generation_prompt(*prompt))?);
+        chats.push(Chat::new(tokenizer, options.generation_prompt(*prompt).as_given(true))?);
     }
     let line = |Case { record, setting, .. }: &Case| {
         let (prompt, variables, template) = &settings[*setting];

@@ -3,15 +3,16 @@
 mod packing;
 mod show;
 
+use std::collections::BTreeSet;
 use std::io::{self, IsTerminal, Write};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 use tok::Tokenizer;
-use tok_chat::{Chat, ChatOptions, Dialogue, Encoded, Tally};
+use tok_chat::{Chat, ChatOptions, Dialogue, Encoded, Media, Tally, Warning};
 use tok_mutators::Episode;
 
 use self::packing::Packer;
@@ -42,6 +43,15 @@ pub struct Args {
     /// Give the template each content that is a list of texts as one string
     #[arg(long)]
     join_parts: bool,
+    /// Repair nothing, and only warn of what the template loses: the text is then just what transformers gives
+    #[arg(long)]
+    as_given: bool,
+    /// Give a row for each of the assistant's turns, as the model saw it
+    #[arg(long)]
+    each_turn: bool,
+    /// Train only on each dialogue's last answer
+    #[arg(long, conflicts_with = "each_turn")]
+    last_turn: bool,
     /// A special token that stays a token where a message spells it out, or all; may be repeated
     #[arg(long, value_name = "TOKEN")]
     allowed_special: Vec<String>,
@@ -87,15 +97,25 @@ pub struct Args {
 struct Line<'a> {
     ids: &'a [u32],
     assistant_mask: Vec<u8>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    media: Vec<MediaPlace>,
     #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<String>,
 }
 
-/// What becomes of one dialogue.
+#[derive(Serialize)]
+struct MediaPlace {
+    kind: &'static str,
+    start: usize,
+    end: usize,
+}
+
+/// What becomes of one row.
 #[derive(Default)]
 struct Outcome {
     printed: Vec<u8>,
     encoded: Encoded,
+    warnings: Vec<Warning>,
     lost_its_answer: bool,
 }
 
@@ -126,16 +146,23 @@ pub fn run(args: Args) -> Result<()> {
     let colour = args.show && output.is_terminal() && io::stdout().is_terminal() && !is_plain;
 
     let work = move |number, episode| {
-        (number, args.apply(&chat, number, &episode, colour).with_context(|| format!("dialogue {number}")))
+        (
+            number,
+            args.apply_to_rows(&chat, number, &episode, colour).with_context(|| format!("dialogue {number}")),
+        )
     };
     let outcome = map_episodes(&source, None, work, |results| {
         let mut bytes = Vec::new();
         let outcome = results.into_iter().try_for_each(|(number, result)| {
-            let Outcome { printed, encoded, lost_its_answer } = result?;
-            bytes.extend(printed);
-            tally.add(number, encoded.warnings());
-            emptied += u64::from(lost_its_answer);
-            packer.as_mut().map_or(Ok(()), |packer| packer.add(encoded, &mut bytes))
+            let rows =
+                result.or_else(|error| if source.skips(&error) { Ok(Vec::new()) } else { Err(error) })?;
+            let warnings = BTreeSet::from_iter(rows.iter().flat_map(|row| &row.warnings).cloned());
+            tally.add(number, &Vec::from_iter(warnings));
+            rows.into_iter().try_for_each(|Outcome { printed, encoded, lost_its_answer, .. }| {
+                bytes.extend(printed);
+                emptied += u64::from(lost_its_answer);
+                packer.as_mut().map_or(Ok(()), |packer| packer.add(encoded, &mut bytes))
+            })
         });
         let printed = if colour {
             io::stdout().write_all(&bytes).context("standard output")
@@ -160,6 +187,7 @@ impl Args {
     fn options(&self, tokenizer: &Tokenizer) -> Result<ChatOptions> {
         let mut options = ChatOptions::new().generation_prompt(self.generation_prompt);
         options = options.continue_final_message(self.continue_final_message).join_parts(self.join_parts);
+        options = options.as_given(self.as_given).each_turn(self.each_turn).last_turn(self.last_turn);
         let (all, named): (Vec<_>, Vec<_>) = self.allowed_special.iter().partition(|&token| token == "all");
         options = options.allowed_special(named).allow_all_special(!all.is_empty());
         options = self.template_name.iter().fold(options, ChatOptions::template_name);
@@ -193,22 +221,40 @@ impl Args {
         Ok(options.markers(self.marker.iter().map(marker_id).collect::<Result<Vec<_>, _>>()?))
     }
 
-    fn apply(&self, chat: &Chat, number: u64, episode: &Episode, colour: bool) -> Result<Outcome> {
-        let dialogue = Dialogue::from_episode(episode)?;
+    fn apply_to_rows(
+        &self,
+        chat: &Chat,
+        number: u64,
+        episode: &Episode,
+        colour: bool,
+    ) -> Result<Vec<Outcome>> {
+        let rows = chat.rows(Dialogue::from_episode(episode)?)?;
+        let outcomes = rows.iter().map(|row| self.apply(chat, number, row, colour)).collect::<Result<_>>();
+        outcomes.map_err(|error| match error.downcast_ref() {
+            Some(tok_chat::Error::Unsound { .. }) => {
+                anyhow!("{error}; --skip-bad-lines skips such dialogues, and --as-given only warns of them")
+            }
+            _ => error,
+        })
+    }
+
+    fn apply(&self, chat: &Chat, number: u64, dialogue: &Dialogue, colour: bool) -> Result<Outcome> {
         if self.show {
-            let marked = chat.mark(&dialogue)?;
+            let marked = chat.mark(dialogue)?;
             let printed = show::highlight(number, &marked, colour).into_bytes();
-            return Ok(Outcome { printed, encoded: marked.encoded, lost_its_answer: false });
-        }
-        if self.output.output == Format::Text && self.pack.is_none() {
             return Ok(Outcome {
-                printed: (chat.render(&dialogue)? + "\n").into_bytes(),
+                printed,
+                warnings: marked.encoded.warnings().to_vec(),
                 ..Outcome::default()
             });
         }
+        if self.output.output == Format::Text && self.pack.is_none() {
+            let (text, warnings) = chat.render_checked(dialogue)?;
+            return Ok(Outcome { printed: (text + "\n").into_bytes(), warnings, ..Outcome::default() });
+        }
         let (mut encoded, text) = match self.with_text {
-            true => chat.mark(&dialogue).map(|marked| (marked.encoded, Some(marked.text)))?,
-            false => (chat.encode(&dialogue)?, None),
+            true => chat.mark(dialogue).map(|marked| (marked.encoded, Some(marked.text)))?,
+            false => (chat.encode(dialogue)?, None),
         };
         let side = self.truncate_side.into();
         let max_length = self.max_length.map_or(usize::MAX, NonZeroUsize::get);
@@ -222,9 +268,12 @@ impl Args {
             (Some(_), _) => {}
             (None, _) => {
                 let assistant_mask = encoded.assistant_mask().iter().map(|&on| on.into()).collect();
-                json_line(&mut printed, &Line { ids: encoded.ids(), assistant_mask, text })?;
+                let place =
+                    |it: &Media| MediaPlace { kind: it.kind, start: it.tokens.start, end: it.tokens.end };
+                let media = encoded.media().iter().map(place).collect();
+                json_line(&mut printed, &Line { ids: encoded.ids(), assistant_mask, media, text })?;
             }
         }
-        Ok(Outcome { printed, encoded, lost_its_answer })
+        Ok(Outcome { printed, warnings: encoded.warnings().to_vec(), encoded, lost_its_answer })
     }
 }

@@ -59,6 +59,7 @@ pub(crate) fn is_companion(name: &str) -> bool {
 }
 
 /// Whether a model keeps something other than a whole tokenizer in a JSON file of this name.
+#[cfg(feature = "save")]
 pub(crate) fn is_reserved(name: &str) -> bool {
     let is_known = all().any(|known| known == name) || name == "generation_config.json";
     is_known && name.ends_with(".json") && name != TOKENIZER

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::scope::PRESERVE_CONTEXT;
+use super::scope::{DROP_TOOL_CALLS, PRESERVE_CONTEXT, would_drop_tool_calls};
 use crate::example::{SILENCE, header_of};
 use crate::{Entry, Episode, Error, Example, Mutator, Rng};
 
@@ -32,13 +32,16 @@ pub fn entries() -> Vec<Entry> {
         }),
         Entry::new("swap_speakers", "Makes the labels texts, and the texts labels.", |arguments| {
             let ends = arguments.flag("ends")?;
-            Ok(Mutator::episode(move |episode, _: &mut Rng| Ok::<_, Error>(swap_speakers(episode, ends))))
+            let may_drop_calls = arguments.flag(DROP_TOOL_CALLS)?;
+            Ok(Mutator::episode(move |episode: Episode, _: &mut Rng| {
+                if !may_drop_calls && episode.iter().any(Example::uses_tools) {
+                    return Err(would_drop_tool_calls("swap_speakers"));
+                }
+                Ok::<_, Error>(swap_speakers(episode, ends))
+            }))
         })
-        .parameter(
-            "ends",
-            Some("true"),
-            "keep the unprompted first turn and the unanswered last one",
-        ),
+        .parameter("ends", Some("true"), "keep the unprompted first turn and the unanswered last one")
+        .parameter(DROP_TOOL_CALLS, Some("false"), "leave tool calls out instead of failing"),
     ]
 }
 

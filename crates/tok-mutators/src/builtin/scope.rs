@@ -61,3 +61,12 @@ impl Scope {
         })
     }
 }
+
+/// The parameter of a mutator whose result has no place for tool calls.
+pub const DROP_TOOL_CALLS: &str = "drop_tool_calls";
+
+pub fn would_drop_tool_calls(mutator: &str) -> crate::Error {
+    crate::Error::other(format!(
+        "{mutator} has no place for a dialogue's tool calls; {mutator}({DROP_TOOL_CALLS}=true) leaves them out"
+    ))
+}

@@ -1,6 +1,6 @@
 //! The mutators that change the number of episodes.
 
-use super::scope::PRESERVE_CONTEXT;
+use super::scope::{DROP_TOOL_CALLS, PRESERVE_CONTEXT, would_drop_tool_calls};
 use crate::example::header_of;
 use crate::mutator::flagged;
 use crate::{Entry, Examples, Mutator, Stage, TeacherMutator, episodes};
@@ -10,9 +10,13 @@ pub fn entries() -> Vec<Entry> {
         Entry::new(
             "flatten",
             "Makes each turn an episode whose text is the conversation so far.",
-            |arguments| Ok(Mutator::teacher(Flatten { labels: arguments.flag("labels")? })),
+            |arguments| {
+                let labels = arguments.flag("labels")?;
+                Ok(Mutator::teacher(Flatten { labels, may_drop_calls: arguments.flag(DROP_TOOL_CALLS)? }))
+            },
         )
-        .parameter("labels", Some("true"), "include the earlier labels"),
+        .parameter("labels", Some("true"), "include the earlier labels")
+        .parameter(DROP_TOOL_CALLS, Some("false"), "leave earlier tool calls out instead of failing"),
         Entry::new("last_turn", "Makes each turn an episode with no history.", |arguments| {
             Ok(Mutator::teacher(LastTurn { preserve_context: arguments.flag(PRESERVE_CONTEXT)? }))
         })
@@ -33,13 +37,20 @@ pub fn entries() -> Vec<Entry> {
 
 struct Flatten {
     labels: bool,
+    may_drop_calls: bool,
 }
 
 impl TeacherMutator for Flatten {
     fn mutate<'a>(&'a self, examples: Examples<'a>, stage: Stage) -> Examples<'a> {
         // Each line of the history has its newline after it.
         let (mut history, mut episode, mut rng) = (String::new(), 0, stage.rng(0));
-        Box::new(examples.map(move |(mut example, starts)| {
+        let mut follows_calls = false;
+        Box::new(examples.map_while(move |(mut example, starts)| {
+            if follows_calls && !starts && !self.may_drop_calls {
+                stage.fail(would_drop_tool_calls("flatten"));
+                return None;
+            }
+            follows_calls = example.uses_tools();
             if starts {
                 history.clear();
                 (rng, episode) = (stage.rng(episode), episode + 1);
@@ -55,7 +66,7 @@ impl TeacherMutator for Flatten {
                 history.push_str(label);
                 history.push('\n');
             }
-            (example, true)
+            Some((example, true))
         }))
     }
 }

@@ -6,17 +6,22 @@ use super::objects;
 use crate::example::Message;
 use crate::{Fields, Value};
 
-/// Turns ShareGPT's `function_call` messages into such calls.
-pub fn convert(messages: &mut [Message]) {
-    if messages.iter().all(|message| message.role != "function_call") {
+/// Where a turn's words wait while its content holds its calls.
+const WORDS: &str = "content";
+
+/// Turns ShareGPT's `function_call` messages, and ms-swift's `tool_call` ones, into such calls.
+pub fn convert(messages: &mut Vec<Message>) {
+    if !messages.iter().any(spells_calls) {
         return;
     }
+    // ms-swift has a message for each call of a turn, after one for any words.
+    messages.dedup_by(|later, earlier| later.role == "tool_call" && join(earlier, later));
     let given = messages.iter().flat_map(|message| calls_of(message).unwrap_or_default());
     let taken: BTreeSet<String> = given.filter_map(|call| id_of(&call, "id")).collect();
     // Mistral's templates take only ids of nine letters and digits.
     let mut fresh = (1u64..).map(|number| format!("call{number:05}")).filter(|id| !taken.contains(id));
     let mut unanswered = VecDeque::new();
-    for message in messages {
+    for message in messages.iter_mut() {
         if message.role == "tool" {
             match id_of(&message.fields, "tool_call_id") {
                 Some(answered) => unanswered.retain(|id| *id != answered),
@@ -49,12 +54,37 @@ fn calls_of(message: &Message) -> Option<Vec<Fields>> {
     objects::list(message.fields.get("tool_calls")?).ok()
 }
 
-/// The text of a `function_call` message is one call or a list of them. The message becomes the assistant's.
+fn spells_calls(message: &Message) -> bool {
+    matches!(message.role.as_str(), "function_call" | "tool_call")
+}
+
+/// The content of such a message is one call or a list of them, as JSON or as its text.
+fn spelled_calls(message: &Message) -> Option<Vec<Fields>> {
+    let value = Value::from_json(&message.content.as_ref().filter(|_| spells_calls(message))?.to_string())?;
+    object(&value).map(|call| vec![call]).or_else(|| objects::list(&value).ok())
+}
+
+/// Adds the calls of `later` to the turn that `earlier` is, if that is the assistant's. Returns whether it did.
+fn join(earlier: &mut Message, later: &Message) -> bool {
+    let Some(more) = spelled_calls(later) else { return false };
+    let calls = match spelled_calls(earlier) {
+        Some(calls) => calls,
+        None if earlier.role == "assistant" && !objects::calls_tools(earlier) => {
+            earlier.fields.set(WORDS, earlier.content.take().unwrap_or("".into()));
+            Vec::new()
+        }
+        None => return false,
+    };
+    earlier.role.clone_from(&later.role);
+    earlier.content = Some(Value::array(calls.into_iter().chain(more)));
+    true
+}
+
+/// The message becomes the assistant's.
 fn take_spelled_calls(message: &mut Message) -> Option<Vec<Fields>> {
-    let text = message.content.as_ref()?.as_str().filter(|_| message.role == "function_call")?;
-    let value = Value::from_json(text)?;
-    let calls = object(&value).map(|call| vec![call]).or_else(|| objects::list(&value).ok())?;
-    (message.role, message.content) = ("assistant".to_owned(), Some("".into()));
+    let calls = spelled_calls(message)?;
+    message.role = "assistant".to_owned();
+    message.content = Some(message.fields.remove(WORDS).unwrap_or("".into()));
     Some(calls)
 }
 

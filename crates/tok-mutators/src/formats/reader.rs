@@ -3,7 +3,7 @@
 use std::io::{self, BufRead};
 
 use super::frames::Frames;
-use super::{Format, parlai, record};
+use super::{Format, parlai, prompts, record};
 use crate::{Episode, Error, Fields};
 
 /// The episodes of a stream of UTF-8 text, whose format is told by its content.
@@ -106,16 +106,23 @@ impl<R: BufRead> Reader<R> {
         if self.format == Some(Format::Parlai) {
             return parlai::read(text, &mut self.open, &mut self.done);
         }
-        let fields = Fields::parse(text).map_err(|error| {
+        let mut fields = Fields::parse(text).map_err(|error| {
             self.frames.line += error.line().saturating_sub(1) as u64;
             format!("not valid JSON at column {}: {}", error.column(), record::cause(&error))
         })?;
+        let has_list = |format: &Format| fields.get(format.list_key()).is_some_and(|list| !list.is_null());
+        if !Format::ALL[1..].iter().any(has_list) {
+            prompts::add_messages(&mut fields)?;
+        }
         let others = if self.forced { &[][..] } else { &Format::ALL[1..] };
         let mut formats = self.format.iter().chain(others).copied();
         let Some(format) = formats.find(|format| fields.get(format.list_key()).is_some()) else {
             return Err(match self.format {
                 Some(format) => format!("there is no {:?} key", format.list_key()),
-                None => r#"there is no "messages", "conversations" or "dialog" key"#.to_owned(),
+                None => {
+                    r#"there is no "messages", "conversations" or "dialog" key, and no prompt with an answer"#
+                        .to_owned()
+                }
             });
         };
         self.format.get_or_insert(format);

@@ -7,7 +7,7 @@ pub const NAMES: [(&str, &[&str]); 4] = [
     ("system", &["system"]),
     ("user", &["human", "user"]),
     ("assistant", &["gpt", "assistant", "chatgpt", "bard", "bing", "bot", "model"]),
-    ("tool", &["observation", "tool", "function_response"]),
+    ("tool", &["observation", "tool", "function_response", "tool_response"]),
 ];
 
 /// OpenAI's name for the role that a file calls `name`, such as `user` for `human`, if it is a known one.

@@ -5,8 +5,8 @@ use crate::byte_level;
 
 /// The usual names for each role, the likeliest first.
 const USUAL_NAMES: [(&str, &[&str]); 7] = [
-    ("bos_token", &["<|begin_of_text|>", "<s>", "<bos>"]),
-    ("eos_token", &["<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>"]),
+    ("bos_token", &["<|begin_of_text|>", "<s>", "<bos>", "<｜begin▁of▁sentence｜>"]),
+    ("eos_token", &["<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "<｜end▁of▁sentence｜>"]),
     ("unk_token", &["<unk>", "[UNK]"]),
     ("sep_token", &["[SEP]"]),
     ("pad_token", &["[PAD]", "<pad>"]),

@@ -58,6 +58,7 @@ _Ids: TypeAlias = Sequence[int] | NDArray[np.integer[Any]]
 _Side: TypeAlias = Literal["left", "right"]
 _Messages: TypeAlias = Sequence[Mapping[str, Any]] | Mapping[str, Any]
 _Dialogue: TypeAlias = _Messages | Sequence[Example]
+_Columns: TypeAlias = Mapping[str, Sequence[Any]]
 _DialogueFormat: TypeAlias = Literal["parlai", "conversations", "openai", "sharegpt"]
 _Model: TypeAlias = Literal["bpe", "byte-bpe", "wordpiece", "unigram", "sentencepiece-bpe", "wordlevel"]
 _Rules: TypeAlias = Literal[
@@ -227,7 +228,14 @@ class Normalizer:
     def normalize(self, text: str) -> str: ...
     def normalize_mapped(self, text: str) -> tuple[str, NDArray[np.int64]]: ...
 
-def pack_rows(rows: Iterable[_Ids], width: int, *, pad_id: int, keep_order: bool = False) -> Packed: ...
+def pack_rows(
+    rows: Iterable[_Ids],
+    width: int,
+    *,
+    pad_id: int,
+    keep_order: bool = False,
+    labels: Iterable[Sequence[int]] | None = None,
+) -> Packed: ...
 
 @final
 class BatchEncoder:
@@ -284,12 +292,24 @@ class Chat:
         allowed_special: Iterable[str] | None = None,
         markers: Sequence[int] | None = None,
         fuel: int | None = None,
+        as_given: bool = False,
+        each_turn: bool = False,
+        last_turn: bool = False,
     ) -> Self: ...
     def render(self, dialogue: _Dialogue) -> str: ...
     def encode(self, dialogue: _Dialogue) -> Encoded: ...
+    def encode_turns(self, dialogue: _Dialogue) -> list[Encoded]: ...
+    def encode_rows(
+        self,
+        dialogues: Iterable[_Dialogue] | _Columns,
+        *,
+        max_length: int | None = None,
+        truncate_side: _Side = "right",
+        threads: int | None = None,
+    ) -> dict[str, list[list[int]]]: ...
     def encode_batch(
         self,
-        dialogues: Iterable[_Dialogue],
+        dialogues: Iterable[_Dialogue] | _Columns,
         *,
         pad_id: int | None = None,
         pad_side: _Side | None = None,
@@ -299,7 +319,7 @@ class Chat:
     ) -> Batch: ...
     def pack(
         self,
-        dialogues: Iterable[_Dialogue],
+        dialogues: Iterable[_Dialogue] | _Columns,
         width: int,
         *,
         pad_id: int | None = None,

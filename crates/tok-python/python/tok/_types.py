@@ -105,6 +105,8 @@ class Encoded:
 
     ids: list[int]
     assistant_mask: list[bool]
+    media: list[tuple[str, int, int]] = field(default_factory=list)
+    """For each image, sound or video: `image`, `audio` or `video`, and the start and end of its placeholders."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,7 +226,10 @@ class Batch(ModelInputs):
 
 @dataclass(frozen=True, eq=False)
 class Packed(ModelInputs):
-    """Several inputs side by side in each row. It has no attention mask: models tell them apart by position."""
+    """Several inputs side by side in each row. It has no attention mask: models tell them apart by position.
+
+    As a mapping it is what `Dataset.from_dict` needs, and after `to` what a model does.
+    """
 
     input_ids: NDArray[np.int64]
     position_ids: NDArray[np.int64]
@@ -242,7 +247,21 @@ class Packed(ModelInputs):
         return [np.bincount(row.tolist())[1:].tolist() for row in self.segment_ids]
 
     def _inputs(self) -> dict[str, Any]:
-        return {"input_ids": self.input_ids, "position_ids": self.position_ids, "labels": self.labels}
+        inputs: dict[str, Any] = {
+            "input_ids": self.input_ids,
+            "position_ids": self.position_ids,
+            "labels": self.labels,
+        }
+        return inputs | self._for_trainers if isinstance(self.input_ids, np.ndarray) else inputs
+
+    @property
+    def _for_trainers(self) -> dict[str, Any]:
+        """What a data set needs besides. TRL reads no position ids, and its lengths must add up to the row's."""
+        width = self.input_ids.shape[1]
+        lengths = [[*row, width - sum(row)] if sum(row) < width else row for row in self.seq_lengths]
+        # Without labels, a trainer would learn the padding.
+        labels = np.where(self.position_ids > 0, self.input_ids, -100) if self.labels is None else self.labels
+        return {"labels": labels, "seq_lengths": lengths}
 
 
 @dataclass
@@ -284,12 +303,6 @@ def plain(value: object) -> object:
 
 
 to_json = json.JSONEncoder(ensure_ascii=False, default=plain).encode
-
-
-def dialogue_json(dialogue: object) -> str | None:
-    """A dialogue as JSON, unless it is an episode."""
-    is_episode = isinstance(dialogue, Sequence) and len(dialogue) > 0 and isinstance(dialogue[0], Example)
-    return None if is_episode else to_json(dialogue)
 
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use tok::Tokenizer;
 use tok::spec::{AddedToken, Model, Spec, Vocab};
-use tok_chat::{Chat, ChatOptions, Dialogue, Marked, Warning};
+use tok_chat::{Chat, ChatOptions, Dialogue, Error, Marked, Warning};
 
 use crate::golden::Run;
 use crate::golden::gguf::SOURCE;
@@ -71,6 +71,8 @@ pub fn run(run: &mut Run) {
 
 fn check_template(template: &Template) -> Result<()> {
     let (tokenizer, options) = (tokenizer(&template.tokens)?, ChatOptions::new().template(&template.source));
+    let repairing = Chat::new(&tokenizer, options.clone())?;
+    let options = options.as_given(true);
     let closed = Chat::new(&tokenizer, options.clone())?;
     let prompted = Chat::new(&tokenizer, options.clone().generation_prompt(true))?;
     let continued = Chat::new(&tokenizer, options.continue_final_message(true))?;
@@ -96,8 +98,51 @@ fn check_template(template: &Template) -> Result<()> {
         );
         check_mask(template, case, &marked)
             .with_context(|| format!("{} in {:?}", case.kind, bracketed(&marked)))?;
+        if case.ending == "closed" {
+            check_whole(&repairing, case).with_context(|| format!("{} in {:?}", case.kind, case.text))?;
+        }
     }
     check_controls(template)
+}
+
+/// Whether transformers' text shows a cause for a warning.
+fn is_due(warning: &Warning, case: &Case, text: &str) -> bool {
+    match warning {
+        Warning::PartsPrinted => text.contains("'text': ") || text.contains("\"text\": "),
+        Warning::ToolsLeftOut => !text.contains("cancel") || !text.contains("Does it"),
+        Warning::ContentLeftOut
+        | Warning::CallLeftOut
+        | Warning::ResultLeftOut
+        | Warning::ReasoningLeftOut
+        | Warning::EarlierReasoningLeftOut => tags(&case.record).any(|tag| !text.contains(tag)),
+        Warning::EmptyMask => !text.contains("TAGsaid"),
+        _ => false,
+    }
+}
+
+/// By default a dialogue is either rendered whole, or refused for a cause.
+fn check_whole(chat: &Chat, case: &Case) -> Result<()> {
+    let marked = match chat.mark(&Dialogue::from_json(&case.record)?) {
+        Err(Error::Unsound { cause, .. }) => {
+            ensure!(is_due(&cause, case, &case.text), "there is no cause for the error {cause:?}");
+            return Ok(());
+        }
+        marked => marked?,
+    };
+    let drops_reasoning = marked.encoded.warnings().contains(&Warning::EarlierReasoningLeftOut);
+    let may_lack = |tag: &str| tag == "TAGotherX" || drops_reasoning && tag.starts_with("TAGsaid");
+    let lost = tags(&case.record).find(|tag| !marked.text.contains(tag) && !may_lack(tag));
+    ensure!(lost.is_none(), "{lost:?} is lost without a word, from {:?}", marked.text);
+    let is_masked = |at: usize| marked.trained.iter().any(|run| run.contains(&at));
+    ensure!(
+        marked.text.match_indices("TAGsaid").all(|(at, _)| is_masked(at)),
+        "a repair leaves words unmasked"
+    );
+    ensure!(
+        marked.text.match_indices("TAGother").all(|(at, _)| !is_masked(at)),
+        "a repair masks others' words"
+    );
+    Ok(())
 }
 
 /// Where no tag is flagged as special, a user's message still gives none of them.
@@ -113,7 +158,7 @@ fn check_controls(template: &Template) -> Result<()> {
     else {
         return Ok(());
     };
-    let chat = Chat::new(&tokenizer, ChatOptions::new())?;
+    let chat = Chat::new(&tokenizer, ChatOptions::new().as_given(true))?;
     let tags_of = |record: &str| -> Result<Vec<u32>> {
         let encoded = chat.encode(&Dialogue::from_json(record)?)?;
         Ok(encoded.ids().iter().copied().filter(|&id| id >= 128).collect())
@@ -142,12 +187,7 @@ fn check_mask(template: &Template, case: &Case, marked: &Marked) -> Result<()> {
         "the assistant's words aren't masked"
     );
 
-    let is_due = |warning: &Warning| match warning {
-        Warning::PartsPrinted => text.contains("'text': ") || text.contains("\"text\": "),
-        Warning::ContentLeftOut | Warning::CallLeftOut => tags(&case.record).any(|tag| !text.contains(tag)),
-        Warning::EmptyMask => !text.contains("TAGsaid"),
-        _ => false,
-    };
+    let is_due = |warning| is_due(warning, case, text);
     ensure!(warnings.iter().all(is_due), "there is no cause for {warnings:?}");
     ensure!(
         !marked.trained.is_empty() || !warnings.is_empty() || !case.record.contains("TAGsaid"),

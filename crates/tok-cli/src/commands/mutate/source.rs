@@ -175,15 +175,17 @@ impl Source {
                 item
             }))
         });
-        Box::new(readers.filter(|item| match item {
-            Err(error @ Error::BadLine { .. }) if self.skip_bad_lines => {
-                if self.skipped.fetch_add(1, Ordering::Relaxed) < REPORTED {
-                    warn(&format!("skipped: {error}"));
-                }
-                false
-            }
-            _ => true,
-        }))
+        Box::new(
+            readers.filter(|item| !matches!(item, Err(error @ Error::BadLine { .. }) if self.skips(error))),
+        )
+    }
+
+    /// Counts and reports a bad record, if those are to be skipped. Returns whether they are.
+    pub fn skips(&self, fault: &dyn std::fmt::Display) -> bool {
+        if self.skip_bad_lines && self.skipped.fetch_add(1, Ordering::Relaxed) < REPORTED {
+            warn(&format!("skipped: {fault:#}"));
+        }
+        self.skip_bad_lines
     }
 
     /// The first input's format, and whether it is a JSON array.

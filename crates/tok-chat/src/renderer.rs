@@ -1,0 +1,205 @@
+//! Renders a dialogue through one template, finds what that lost, and repairs what it can.
+
+use std::borrow::Cow;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use tok_jinja::{Kind, Rendering};
+
+use crate::conventions::Conventions;
+use crate::json::Json;
+use crate::losses::{Checker, Finding};
+use crate::markup::Markup;
+use crate::media::{self, Modality};
+use crate::probes::{self, Probes};
+use crate::repairs::{self, REPAIRS};
+use crate::tags::Tags;
+use crate::template::{Ending, Template};
+use crate::view::{Arguments, Contents, Form};
+use crate::{Dialogue, Error, Warning, message};
+
+/// For so many different `chat_template_kwargs`, the conventions are remembered.
+const REMEMBERED: usize = 16;
+
+/// What is the same for all of a chat's templates and dialogues.
+pub struct Settings {
+    pub markup: Markup,
+    pub contents: Contents,
+    pub ending: Ending,
+    pub repairs: bool,
+    /// The ids of the model's `image_token`, `audio_token` and `video_token`.
+    pub media_tokens: Vec<u32>,
+}
+
+/// A template, with what was learnt of it.
+pub struct Renderer {
+    pub template: Template,
+    conventions: Arc<Conventions>,
+    /// A dialogue's variables may change the generation prompt, as `enable_thinking` does.
+    by_variables: Mutex<Vec<(Json, Arc<Conventions>)>>,
+}
+
+pub struct Rendered<'a> {
+    /// As it was rendered, after any repairs.
+    pub dialogue: Cow<'a, Dialogue>,
+    pub rendering: Rendering,
+    pub conventions: Arc<Conventions>,
+    pub findings: Vec<Finding>,
+    pub placeholders: Vec<(Modality, u32)>,
+}
+
+impl Rendered<'_> {
+    fn losses(&self) -> usize {
+        self.findings.iter().filter(|(warning, _)| warning.is_a_loss()).count()
+    }
+}
+
+impl Renderer {
+    /// Also adds the template's tags to `tags`.
+    pub fn new(template: Template, markup: &Markup, tags: &mut Tags) -> Self {
+        let probes = Probes::of(&template, &Json::Null);
+        let conventions = Conventions::of(&template, &probes, markup);
+        tags.add(&probes, &conventions, template.jinja.sought(), markup);
+        Self { template, conventions: Arc::new(conventions), by_variables: Mutex::default() }
+    }
+
+    pub fn render<'a>(&self, dialogue: &'a Dialogue, settings: &Settings) -> Result<Rendered<'a>, Error> {
+        let conventions = self.conventions(&dialogue.variables, &settings.markup);
+        if !settings.repairs {
+            return self.attempt(Cow::Borrowed(dialogue), &conventions, settings);
+        }
+        let dialogue = repairs::without_arrow_nulls(dialogue).map_or(Cow::Borrowed(dialogue), Cow::Owned);
+        let mut best = self.attempt(dialogue.clone(), &conventions, settings);
+        // While the template refuses the dialogue, it isn't known which repairs help, so they add up.
+        let mut refused = dialogue;
+        for repair in REPAIRS {
+            let (start, losses) = match &best {
+                Ok(rendered) if rendered.losses() == 0 => break,
+                Ok(rendered) => (&rendered.dialogue, rendered.losses()),
+                Err(_) => (&refused, usize::MAX),
+            };
+            let mut repaired = Dialogue::clone(start);
+            if !repair(&mut repaired) {
+                continue;
+            }
+            match self.attempt(Cow::Borrowed(&repaired), &conventions, settings) {
+                // A template that refused the dialogue did mean to, if it gets by only by printing the parts.
+                Ok(it) if it.losses() < losses && (best.is_ok() || it.losses() == 0) => {
+                    let Rendered { rendering, conventions, findings, placeholders, .. } = it;
+                    let dialogue = Cow::Owned(repaired);
+                    best = Ok(Rendered { dialogue, rendering, conventions, findings, placeholders });
+                }
+                _ => refused = Cow::Owned(repaired),
+            }
+        }
+        best
+    }
+
+    fn conventions(&self, variables: &Json, markup: &Markup) -> Arc<Conventions> {
+        if *variables == Json::Null {
+            return self.conventions.clone();
+        }
+        let known = || self.by_variables.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, conventions)) = known().iter().find(|(own, _)| own == variables) {
+            return conventions.clone();
+        }
+        let conventions =
+            Arc::new(Conventions::of(&self.template, &Probes::of(&self.template, variables), markup));
+        let mut known = known();
+        known.insert(0, (variables.clone(), conventions.clone()));
+        known.truncate(REMEMBERED);
+        conventions
+    }
+
+    fn attempt<'a>(
+        &self,
+        dialogue: Cow<'a, Dialogue>,
+        conventions: &Arc<Conventions>,
+        settings: &Settings,
+    ) -> Result<Rendered<'a>, Error> {
+        let arguments =
+            if conventions.wants_string_arguments { Arguments::AsGiven } else { Arguments::Objects };
+        let form = Form { contents: settings.contents, arguments };
+        let rendering = self.template.render(&dialogue, form, &settings.ending)?;
+        let mut findings = self.losses(&dialogue, &rendering, form, settings);
+        let placeholders = self.placeholders(&dialogue, &rendering, settings, &mut findings)?;
+        Ok(Rendered { dialogue, rendering, conventions: conventions.clone(), findings, placeholders })
+    }
+
+    fn losses(
+        &self,
+        dialogue: &Dialogue,
+        rendering: &Rendering,
+        form: Form,
+        settings: &Settings,
+    ) -> Vec<Finding> {
+        let checker = |rendering| Checker::new(rendering, &settings.markup, self.template.jinja.sought());
+        let whole = checker(rendering);
+        // A message that is left open has been found in the text, and what comes after that place is cut on purpose.
+        let is_open = matches!(settings.ending, Ending::Continued(_));
+        let mut findings = whole.messages(dialogue, dialogue.messages.len() - usize::from(is_open));
+        findings.extend(whole.shared(
+            dialogue,
+            self.template.tools(dialogue),
+            self.template.documents(dialogue),
+        ));
+
+        // gpt-oss takes the words beside a call for reasoning: they are written until there is a later answer.
+        let is_beside_call = |(warning, at): &Finding| {
+            *warning == Warning::ContentLeftOut
+                && at.is_some_and(|at| !message::calls(&dialogue.messages[at]).is_empty())
+        };
+        if let Some(&(_, Some(at))) = findings.iter().find(|finding| is_beside_call(finding))
+            && let Ok(start) = self.template.render(&dialogue.up_to(at + 1), form, &Ending::Closed)
+            && Checker::new(&start, &settings.markup, &[]).content(at, &dialogue.messages[at], true).is_none()
+        {
+            let beside_calls = findings.iter_mut().filter(|finding| is_beside_call(finding));
+            beside_calls.for_each(|(warning, _)| *warning = Warning::EarlierReasoningLeftOut);
+        }
+        // Reasoning matters only where it would have been trained on.
+        findings.retain(|(warning, at)| {
+            let is_trained = settings.ending == Ending::Closed
+                && at.is_some_and(|at| message::is_trained_on(&dialogue.messages[at]));
+            is_trained || !matches!(warning, Warning::ReasoningLeftOut | Warning::EarlierReasoningLeftOut)
+        });
+        findings
+    }
+
+    /// The token that stands for each modality of the dialogue's parts. Adds a finding for a part that has none.
+    fn placeholders(
+        &self,
+        dialogue: &Dialogue,
+        rendering: &Rendering,
+        settings: &Settings,
+        findings: &mut Vec<Finding>,
+    ) -> Result<Vec<(Modality, u32)>, Error> {
+        let mut placeholders = Vec::new();
+        let mut seen = Vec::new();
+        for first in media::parts(&dialogue.messages) {
+            if seen.contains(&first.modality) {
+                continue;
+            }
+            seen.push(first.modality);
+            let parts =
+                Vec::from_iter(media::parts(&dialogue.messages).filter(|it| it.modality == first.modality));
+            let tags = probes::tags_for(&self.template, first.json, &settings.markup);
+            let named = tags.iter().flatten().find(|id| settings.media_tokens.contains(id));
+            let placeholder = named.or_else(|| tags.as_ref().and_then(|tags| tags.get(tags.len() / 2)));
+            let rendered = match (placeholder, &tags) {
+                (Some(&id), _) => {
+                    placeholders.push((first.modality, id));
+                    let own = rendering
+                        .runs()
+                        .filter(|(_, it)| matches!(it.source.kind, Kind::Template | Kind::Word));
+                    let text: String = own.map(|(bytes, _)| &rendering.text()[bytes]).collect();
+                    settings.markup.find(&text).filter(|(tag, _)| tag.id == id).count()
+                }
+                // A placeholder that is no token can't be repeated.
+                (None, Some(_)) => parts.iter().take_while(|part| part.json.get("tokens").is_none()).count(),
+                (None, None) => 0,
+            };
+            parts.iter().try_for_each(|part| part.tokens().map(drop))?;
+            findings.extend(parts.get(rendered).map(|part| (Warning::MediaLeftOut, Some(part.message))));
+        }
+        Ok(placeholders)
+    }
+}

@@ -1,0 +1,115 @@
+//! Changes to a dialogue that keep its meaning, for a template that would lose some of it otherwise.
+
+use crate::Dialogue;
+use crate::json::Json;
+use crate::media::Modality;
+use crate::message::{self, REASONING, role};
+
+/// Each gives whether it changed anything. They are tried in this order, and one is kept if less is lost with it.
+pub const REPAIRS: [fn(&mut Dialogue) -> bool; 5] =
+    [developer_as_system, plain_media_types, join_parts, one_call_a_message, texts_as_parts];
+
+fn developer_as_system(dialogue: &mut Dialogue) -> bool {
+    let developers = dialogue.messages.iter_mut().filter(|message| role(message) == "developer");
+    developers.map(|message| message.set("role", "system".into())).count() > 0
+}
+
+/// Gives `image` for `image_url`, as transformers' processors do.
+fn plain_media_types(dialogue: &mut Dialogue) -> bool {
+    let mut is_changed = false;
+    for part in dialogue.messages.iter_mut().filter_map(|it| it.get_mut("content")).flat_map(Json::items_mut)
+    {
+        if let Some(Modality(name)) = Modality::of(part).filter(|it| part.text("type") != Some(it.0)) {
+            part.set("type", name.into());
+            is_changed = true;
+        }
+    }
+    is_changed
+}
+
+fn join_parts(dialogue: &mut Dialogue) -> bool {
+    let has_only_texts = |message: &Json| {
+        let parts = message::parts(message);
+        !parts.is_empty() && parts.iter().all(|part| part.text("text").is_some())
+    };
+    let join = |message: &mut Json| {
+        let joined = Vec::from_iter(message::texts(message)).join("\n");
+        message.set("content", Json::Str(joined));
+    };
+    dialogue.messages.iter_mut().filter(|message| has_only_texts(message)).map(join).count() > 0
+}
+
+fn texts_as_parts(dialogue: &mut Dialogue) -> bool {
+    let wrap = |message: &mut Json| {
+        let part = Json::object([("type", "text".into()), ("text", message.take("content"))]);
+        message.set("content", Json::List(vec![part]));
+    };
+    dialogue.messages.iter_mut().filter(|message| message.text("content").is_some()).map(wrap).count() > 0
+}
+
+/// Each call gets a message, and its result comes straight after it.
+///
+/// ```text
+/// calls a and b, result b, result a   becomes   call a, result a, call b, result b
+/// ```
+fn one_call_a_message(dialogue: &mut Dialogue) -> bool {
+    if dialogue.messages.iter().all(|message| message::calls(message).len() < 2) {
+        return false;
+    }
+    let given = std::mem::take(&mut dialogue.messages).into_iter().zip(std::mem::take(&mut dialogue.numbers));
+    let mut given = given.peekable();
+    let mut repaired = Vec::new();
+    while let Some((mut message, number)) = given.next() {
+        if message::calls(&message).len() < 2 {
+            repaired.push((message, number));
+            continue;
+        }
+        let mut calls = message.take("tool_calls");
+        let mut results =
+            Vec::from_iter(std::iter::from_fn(|| given.next_if(|(next, _)| role(next) == "tool")));
+        for call in calls.items_mut() {
+            let answers = |(result, _): &(Json, usize)| {
+                result.get("tool_call_id").is_none_or(|id| call.get("id").is_none_or(|own| own == id))
+            };
+            let result = results.iter().position(answers).map(|at| results.remove(at));
+            let mut own = message.clone();
+            own.set("tool_calls", Json::List(vec![std::mem::take(call)]));
+            repaired.push((own, number));
+            repaired.extend(result);
+            // The words and the reasoning go with the first call.
+            REASONING.iter().for_each(|key| drop(message.take(key)));
+            message.drop_nulls();
+            message.set("content", "".into());
+        }
+        repaired.extend(results);
+    }
+    (dialogue.messages, dialogue.numbers) = repaired.into_iter().unzip();
+    true
+}
+
+/// Arrow gives every tool in a column the parameters of all the others, as nulls, and every call their arguments.
+pub fn without_arrow_nulls(dialogue: &Dialogue) -> Option<Dialogue> {
+    fn has_null_property(schema: &Json) -> bool {
+        let Some(Json::Object(properties)) = schema.get("properties") else { return false };
+        properties.iter().any(|(_, property)| *property == Json::Null || has_null_property(property))
+    }
+    fn drop_all_nulls(value: &mut Json) {
+        value.drop_nulls();
+        match value {
+            Json::Object(fields) => fields.iter_mut().for_each(|(_, value)| drop_all_nulls(value)),
+            _ => value.items_mut().iter_mut().for_each(drop_all_nulls),
+        }
+    }
+    let mut schemas =
+        dialogue.tools.items().iter().filter_map(|tool| message::function(tool).get("parameters"));
+    schemas.any(has_null_property).then(|| {
+        let mut dialogue = dialogue.clone();
+        drop_all_nulls(&mut dialogue.tools);
+        dialogue
+            .messages
+            .iter_mut()
+            .filter_map(|message| message.get_mut("tool_calls"))
+            .for_each(drop_all_nulls);
+        dialogue
+    })
+}
