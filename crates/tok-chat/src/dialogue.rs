@@ -1,10 +1,10 @@
 //! A conversation, and the rows that it gives a trainer.
 
-use tok_mutators::{Example, Format, Reader, Writer};
+use tok_mutators::{Example, Format, Reader, Writer, usual_role};
 
 use crate::Error;
 use crate::json::Json;
-use crate::message::{self, is_trained_on, role};
+use crate::message::{self, has_no_weight, is_trained_on, role};
 use crate::spellings::{self, listed};
 
 /// Messages in OpenAI's form, with any tools, documents and variables. All of it is untrusted.
@@ -19,6 +19,8 @@ pub struct Dialogue {
     pub(crate) variables: Json,
     /// A preference row's chosen and rejected answers, each of which follows the messages.
     pub(crate) answers: Option<[Vec<Json>; 2]>,
+    /// Whether a message had null for its calls, as in a row that went through Arrow.
+    pub(crate) has_null_calls: bool,
 }
 
 impl Dialogue {
@@ -64,31 +66,49 @@ impl Dialogue {
     }
 
     fn from_record(mut record: Json) -> Result<Self, Error> {
+        let mut tools = listed("tools", record.take("tools"))?;
+        if tools == Json::Null {
+            tools = spellings::functions(record.take("functions"));
+        }
+        let documents = listed("documents", record.take("documents"))?;
+        let variables = variables(record.take("chat_template_kwargs"))?;
+        let [system, completion, chosen, rejected] =
+            ["system", "completion", "chosen", "rejected"].map(|key| record.take(key));
+        let given = messages_of(if let Json::Object(_) = record { record.take("messages") } else { record })?;
+
+        // A dialogue that is complete may have such columns for another use.
+        let is_complete = given
+            .last()
+            .is_some_and(|last| usual_role(role(last)) == Some("assistant") && !has_no_weight(last));
+        let completion =
+            (!is_complete && completion != Json::Null).then(|| answer(completion, &given)).transpose()?;
+        let answers = match (is_complete, chosen, rejected) {
+            (true, ..) | (_, Json::Null, Json::Null) => None,
+            (_, Json::Null, _) | (_, _, Json::Null) => {
+                return Err(invalid("it has only one of chosen and rejected".into()));
+            }
+            (_, chosen, rejected) => Some([answer(chosen, &given)?, answer(rejected, &given)?]),
+        };
         let mut dialogue = Self {
             messages: Vec::new(),
             numbers: Vec::new(),
-            tools: spellings::tools(listed("tools", record.take("tools"))?),
-            documents: listed("documents", record.take("documents"))?,
-            variables: variables(record.take("chat_template_kwargs"))?,
-            answers: None,
+            tools: spellings::tools(tools),
+            documents,
+            variables,
+            answers,
+            has_null_calls: given.iter().any(|message| message.has_null("tool_calls")),
         };
-        let given = [record.take("chosen"), record.take("rejected")];
-        let system = record.take("system");
-        let list = if let Json::Object(_) = record { record.take("messages") } else { record };
-        dialogue.extend(messages_of(list)?)?;
         // Anthropic's requests have the system prompt beside the messages.
         if !message::is_blank(&system)
-            && dialogue.messages.first().is_none_or(|first| role(first) != "system")
+            && given.first().is_none_or(|first| first.get("content") != Some(&system))
         {
-            dialogue.messages.insert(0, message::new("system", system));
-            dialogue.numbers.insert(0, 0);
+            spellings::push_message(message::new("system", system), &mut dialogue.messages)?;
+            dialogue.numbers.resize(dialogue.messages.len(), 0);
         }
-        // A dialogue that is complete may have such columns for another use.
-        if dialogue.messages.last().is_none_or(|last| role(last) != "assistant")
-            && !given.contains(&Json::Null)
-        {
-            let [chosen, rejected] = given.map(answer);
-            dialogue.answers = Some([chosen?, rejected?]);
+        dialogue.extend(given)?;
+        if let Some(completion) = completion {
+            dialogue.train_from(dialogue.messages.len());
+            dialogue.extend(completion)?;
         }
         Ok(dialogue)
     }
@@ -168,7 +188,8 @@ fn messages_of(list: Json) -> Result<Vec<Json>, Error> {
 }
 
 /// The messages of an answer, which is a text, a message or a list of them, in OpenAI's form or ShareGPT's.
-fn answer(given: Json) -> Result<Vec<Json>, Error> {
+/// It may repeat the `prompt`.
+fn answer(given: Json, prompt: &[Json]) -> Result<Vec<Json>, Error> {
     let mut messages = match given {
         Json::Str(_) => vec![message::new("assistant", given)],
         Json::List(messages) => messages,
@@ -177,6 +198,15 @@ fn answer(given: Json) -> Result<Vec<Json>, Error> {
     for message in messages.iter_mut().filter(|message| message.get("from").is_some()) {
         message.rename("from", "role");
         message.rename("value", "content");
+    }
+    for message in
+        messages.iter_mut().filter(|message| matches!(role(message), "function_call" | "tool_call"))
+    {
+        let part = Json::object([("type", "tool_call".into()), ("value", message.take("content"))]);
+        *message = message::new("assistant", Json::List(vec![part]));
+    }
+    if messages.len() > prompt.len() && messages.starts_with(prompt) {
+        messages.drain(..prompt.len());
     }
     messages_of(Json::List(messages))
 }

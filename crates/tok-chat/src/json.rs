@@ -78,6 +78,10 @@ impl Json {
         }
     }
 
+    pub fn has_null(&self, key: &str) -> bool {
+        matches!(self, Self::Object(fields) if fields.iter().any(|(known, value)| known == key && *value == Self::Null))
+    }
+
     /// Removes an object's own fields that are null.
     pub fn drop_nulls(&mut self) {
         if let Self::Object(fields) = self {

@@ -8,6 +8,7 @@ use crate::json::Json;
 use crate::markup::Markup;
 use crate::media::Modality;
 use crate::message::{self, REASONING, function, role};
+use crate::spellings::is_attachment;
 use crate::view::{FIRST_DOCUMENT, UNCOUNTED, item};
 use crate::{Dialogue, Warning};
 
@@ -86,9 +87,11 @@ impl<'a> Checker<'a> {
         findings
     }
 
-    pub fn content(&self, at: usize, message: &Json, is_last: bool) -> Option<Warning> {
+    fn content(&self, at: usize, message: &Json, is_last: bool) -> Option<Warning> {
         let is_result = matches!(role(message), "tool" | "function" | "ipython");
-        if !is_result && self.shows_any(at, Kind::PartKey) {
+        // A tool may well return a list of objects, which is no list of parts.
+        let is_part = |part: &Json| part.text("type") == Some("text") || is_attachment(part);
+        if (!is_result || message::parts(message).iter().any(is_part)) && self.shows_any(at, Kind::PartKey) {
             return Some(Warning::PartsPrinted);
         }
         let is_shown = |part: usize, text| self.shows_whole(at, Kind::Content, item(part), text);
@@ -154,7 +157,7 @@ impl<'a> Checker<'a> {
             let instructions =
                 dialogue.messages.iter().filter(|it| matches!(role(it), "system" | "developer"));
             let name = function(tool).text("name");
-            name.is_some_and(|name| instructions.flat_map(message::texts).any(|text| text.contains(name)))
+            name.is_some_and(|name| instructions.flat_map(message::texts).any(|text| has_word(text, name)))
         };
         let lacks_tool =
             tools.items().iter().enumerate().any(|(at, tool)| !is_shown(item(at)) && !is_described(tool));
@@ -165,6 +168,12 @@ impl<'a> Checker<'a> {
         ];
         losses.into_iter().flatten().map(|loss| (loss, None))
     }
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_letter = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    text.match_indices(word)
+        .any(|(at, _)| !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter))
 }
 
 /// Templates drop the reasoning of earlier turns by design.

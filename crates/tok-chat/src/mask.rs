@@ -11,7 +11,8 @@
 //! The body is what came from the message. The mask starts after the header, because a prompt supplies that much and
 //! the model must write the rest. It ends with the end-of-turn token, so that the model learns to stop.
 //!
-//! A template with `{% generation %}` blocks says itself what is masked, and only a missing end-of-turn token is added.
+//! A template with `{% generation %}` blocks says itself what is masked. Only each turn's start is put right, and a
+//! missing end-of-turn token is added.
 
 use std::ops::Range;
 
@@ -42,6 +43,7 @@ impl Masker<'_> {
         let mut mask = vec![false; self.encoding.len()];
         if has_generation_blocks {
             self.mask_blocks(&mut mask);
+            self.start_after_prompts(&turns, &mut mask);
         } else {
             self.mask_turns(&turns, &mut mask, warnings);
         }
@@ -73,6 +75,24 @@ impl Masker<'_> {
                 tokens.end = tokens.end.max(end_of_turn + 1);
             }
             mask[tokens].fill(true);
+        }
+    }
+
+    /// Some blocks take in the header, and some start after tags that the model must generate.
+    fn start_after_prompts(&self, turns: &[Turn], mask: &mut [bool]) {
+        if self.conventions.generation_prompt.is_empty() {
+            return;
+        }
+        for turn in turns.iter().filter(|turn| is_trained_on(&self.messages[turn.message])) {
+            let body_start = turn.body.as_ref().map_or(turn.bytes.end, |body| body.start);
+            let before_body = &self.rendering.text()[turn.bytes.start..body_start];
+            let Some(length) = self.conventions.whole_header(before_body) else { continue };
+            let whole = self.tokens_touching(turn.bytes.clone());
+            let own = self.tokens_touching(turn.bytes.start + length..turn.bytes.end);
+            if let Some(first) = own.clone().find(|&at| mask[at]) {
+                mask[whole.start..own.start].fill(false);
+                mask[own.start..first].fill(true);
+            }
         }
     }
 

@@ -81,9 +81,13 @@ impl Renderer {
             if !repair(&mut repaired) {
                 continue;
             }
+            let has_more_messages = |it: &Rendered<'_>| it.dialogue.messages.len() > start.messages.len();
             match self.attempt(Cow::Borrowed(&repaired), &conventions, settings) {
-                // A template that refused the dialogue did mean to, if it gets by only by printing the parts.
-                Ok(it) if it.losses() < losses && (best.is_ok() || it.losses() == 0) => {
+                // A template that refused the dialogue did mean to, if it gets by only by mishandling the parts.
+                Ok(it)
+                    if it.losses() < losses
+                        && (best.is_ok() || it.losses() == 0 || has_more_messages(&it)) =>
+                {
                     let Rendered { rendering, conventions, findings, placeholders, .. } = it;
                     let dialogue = Cow::Owned(repaired);
                     best = Ok(Rendered { dialogue, rendering, conventions, findings, placeholders });
@@ -132,8 +136,8 @@ impl Renderer {
         form: Form,
         settings: &Settings,
     ) -> Vec<Finding> {
-        let checker = |rendering| Checker::new(rendering, &settings.markup, self.template.jinja.sought());
-        let whole = checker(rendering);
+        let sought = self.template.jinja.sought();
+        let whole = Checker::new(rendering, &settings.markup, sought);
         // A message that is left open has been found in the text, and what comes after that place is cut on purpose.
         let is_open = matches!(settings.ending, Ending::Continued(_));
         let mut findings = whole.messages(dialogue, dialogue.messages.len() - usize::from(is_open));
@@ -143,17 +147,29 @@ impl Renderer {
             self.template.documents(dialogue),
         ));
 
-        // gpt-oss takes the words beside a call for reasoning: they are written until there is a later answer.
+        // What a template drops by design, it does write while that message is the last.
+        let is_whole_as_last = |at: usize| {
+            let start = dialogue.up_to(at + 1);
+            self.template.render(&start, form, &Ending::Closed).is_ok_and(|rendering| {
+                let findings = Checker::new(&rendering, &settings.markup, sought).messages(&start, at + 1);
+                findings.iter().all(|(_, place)| *place != Some(at))
+            })
+        };
+        // gpt-oss takes the words beside a call for reasoning.
         let is_beside_call = |(warning, at): &Finding| {
             *warning == Warning::ContentLeftOut
                 && at.is_some_and(|at| !message::calls(&dialogue.messages[at]).is_empty())
         };
-        if let Some(&(_, Some(at))) = findings.iter().find(|finding| is_beside_call(finding))
-            && let Ok(start) = self.template.render(&dialogue.up_to(at + 1), form, &Ending::Closed)
-            && Checker::new(&start, &settings.markup, &[]).content(at, &dialogue.messages[at], true).is_none()
+        if findings.iter().find(|it| is_beside_call(it)).and_then(|(_, at)| *at).is_some_and(is_whole_as_last)
         {
-            let beside_calls = findings.iter_mut().filter(|finding| is_beside_call(finding));
+            let beside_calls = findings.iter_mut().filter(|it| is_beside_call(it));
             beside_calls.for_each(|(warning, _)| *warning = Warning::EarlierReasoningLeftOut);
+        }
+        let last_answer = dialogue.messages.iter().rposition(|it| message::role(it) == "assistant");
+        for (warning, at) in findings.iter_mut().filter(|(_, at)| *at == last_answer) {
+            if *warning == Warning::EarlierReasoningLeftOut && !at.is_some_and(is_whole_as_last) {
+                *warning = Warning::ReasoningLeftOut;
+            }
         }
         // Reasoning matters only where it would have been trained on.
         findings.retain(|(warning, at)| {

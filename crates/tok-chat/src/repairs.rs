@@ -69,7 +69,9 @@ fn one_call_a_message(dialogue: &mut Dialogue) -> bool {
             Vec::from_iter(std::iter::from_fn(|| given.next_if(|(next, _)| role(next) == "tool")));
         for call in calls.items_mut() {
             let answers = |(result, _): &(Json, usize)| {
-                result.get("tool_call_id").is_none_or(|id| call.get("id").is_none_or(|own| own == id))
+                let ids = result.get("tool_call_id").zip(call.get("id"));
+                let names = result.get("name").zip(message::function(call).get("name"));
+                ids.or(names).is_none_or(|(theirs, own)| theirs == own)
             };
             let result = results.iter().position(answers).map(|at| results.remove(at));
             let mut own = message.clone();
@@ -102,9 +104,13 @@ pub fn without_arrow_nulls(dialogue: &Dialogue) -> Option<Dialogue> {
     }
     let mut schemas =
         dialogue.tools.items().iter().filter_map(|tool| message::function(tool).get("parameters"));
-    schemas.any(has_null_property).then(|| {
+    let are_tools_filled = schemas.any(has_null_property);
+    let has_calls = dialogue.messages.iter().any(|message| !message::calls(message).is_empty());
+    (are_tools_filled || dialogue.has_null_calls && has_calls).then(|| {
         let mut dialogue = dialogue.clone();
-        drop_all_nulls(&mut dialogue.tools);
+        if are_tools_filled {
+            drop_all_nulls(&mut dialogue.tools);
+        }
         dialogue
             .messages
             .iter_mut()

@@ -35,10 +35,25 @@ pub fn tools(mut tools: Json) -> Json {
     tools
 }
 
+/// OpenAI's older `functions` as tools. A column of that name which is no list of them is ignored.
+pub fn functions(functions: Json) -> Json {
+    let as_tool =
+        |function: &Json| Json::object([("type", "function".into()), ("function", function.clone())]);
+    let tools = Vec::from_iter(functions.items().iter().filter(|it| it.text("name").is_some()).map(as_tool));
+    if tools.is_empty() { Json::Null } else { Json::List(tools) }
+}
+
 /// Appends a message in the usual form. Each tool result among its parts becomes a message before it.
 pub fn push_message(mut message: Json, messages: &mut Vec<Json>) -> Result<(), Error> {
     if let Some(calls) = message.get_mut("tool_calls") {
         *calls = listed("tool_calls", std::mem::take(calls))?;
+        if *calls == Json::List(Vec::new()) {
+            *calls = Json::Null;
+        }
+    }
+    if message.text("refusal").is_some() && message.get("content").is_none_or(message::is_blank) {
+        let refusal = message.take("refusal");
+        message.set("content", refusal);
     }
     if let Some(usual) = usual_role(role(&message)).filter(|&usual| usual != role(&message)) {
         message.set("role", usual.into());
@@ -53,7 +68,11 @@ pub fn push_message(mut message: Json, messages: &mut Vec<Json>) -> Result<(), E
         }
         message.set("content", if kept.is_empty() && had_parts { "".into() } else { Json::List(kept) });
     }
-    let reasoning = REASONING.iter().find_map(|key| message.get(key)).cloned();
+    let spelled = || REASONING.iter().filter_map(|key| message.get(key));
+    let reasoning = spelled().find(|it| !message::is_blank(it)).or_else(|| spelled().next()).cloned();
+    if message.get("thinking").is_some_and(message::is_blank) {
+        message.take("thinking");
+    }
     let lacks_thinking = message.get("thinking").is_none();
     message.drop_nulls();
     if let (Some(reasoning), Json::Object(fields)) = (reasoning, &mut message) {
@@ -104,8 +123,12 @@ fn sort_parts(parts: Vec<Json>, message: &mut Json, results: &mut Vec<Json>) -> 
                 push_message(result, results)?;
             }
             _ => {
-                if Modality::of(&part).is_some() {
+                if is_attachment(&part) {
                     drop_data(&mut part);
+                    if part.text("text") == Some("") {
+                        part.take("text");
+                        part.drop_nulls();
+                    }
                 }
                 kept.push(part);
             }
@@ -125,6 +148,11 @@ fn call(id: Json, function: Json) -> Json {
     let mut call = Json::object([("id", id), ("type", "function".into()), ("function", function)]);
     call.drop_nulls();
     call
+}
+
+/// Whether a part is an image, a sound, a video or a file.
+pub fn is_attachment(part: &Json) -> bool {
+    Modality::of(part).is_some() || matches!(part.text("type"), Some("file" | "input_file" | "document"))
 }
 
 /// Empties the pixels or samples in a part, which no template must get to print: a data URL, or base64.

@@ -169,6 +169,49 @@ fn other_forms_give_the_same_rows() {
 }
 
 #[test]
+fn odd_spellings_lose_nothing() {
+    let (question, answer) = (says("user", "q"), says("assistant", "a"));
+    let named = |name: &str| json!({"role": "tool", "name": name, "content": name.to_uppercase()});
+    let calls = ["f", "g"].map(|name| json!({"function": {"name": name, "arguments": {}}}));
+    let filled = json!({"function": {"name": "f", "arguments": {"a": 1, "b": null}}});
+    let spelled = json!({"from": "function_call", "value": r#"{"name": "f", "arguments": {}}"#});
+    for (record, expected) in [
+        (
+            json!([{"role": "assistant", "content": "", "tool_calls": calls}, named("g"), named("f")]),
+            "⟨a:«f{}⟩»t:F⟩a:«g{}⟩»t:G⟩",
+        ),
+        (
+            json!([{"role": "user", "content": "q", "tool_calls": null}, {"role": "assistant", "content": "", "tool_calls": [filled]}]),
+            r#"⟨u:q⟩a:«f{"a": 1}⟩»"#,
+        ),
+        (
+            json!([{"role": "assistant", "content": "a", "reasoning_content": "", "reasoning": "r"}]),
+            "⟨a:«(r)a⟩»",
+        ),
+        (json!([{"role": "assistant", "content": null, "refusal": "no", "tool_calls": []}]), "⟨a:«no⟩»"),
+        (json!([says("tool", json!([{"type": "text", "text": "r"}]))]), "⟨t:r⟩"),
+        (json!({"messages": [question], "completion": "a"}), "⟨u:q⟩a:«a⟩»"),
+        (
+            json!({"messages": [question], "chosen": [question, answer], "rejected": spelled}),
+            "⟨u:q⟩a:«a⟩» ⟨u:q⟩a:«f{}⟩»",
+        ),
+        (json!({"prompt": [answer], "chosen": "g", "rejected": "b"}), "⟨a:a⟩a:«g⟩» ⟨a:a⟩a:«b⟩»"),
+        (json!({"instruction": "i", "context": "c", "response": "o"}), "⟨u:i\nc⟩a:«o⟩»"),
+        (json!({"system": "a", "messages": [says("system", "b")]}), "⟨s:a⟩s:b⟩"),
+        (
+            json!({"messages": [question], "chosen": "a"}),
+            "the dialogue: it has only one of chosen and rejected",
+        ),
+        (
+            json!({"messages": [says("system", "research")], "functions": [{"name": "search"}]}),
+            "the template leaves out a tool, and no system message names it",
+        ),
+    ] {
+        assert_eq!(show(options(), record), expected);
+    }
+}
+
+#[test]
 fn a_rows_variables_are_untrusted() {
     let with = |variables| json!({"messages": [], "chat_template_kwargs": variables});
     let prompt = || options().generation_prompt(true);

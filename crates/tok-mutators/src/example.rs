@@ -7,6 +7,9 @@ use crate::{Fields, Format, Value};
 /// ParlAI's text for a turn in which the first speaker says nothing.
 pub(crate) const SILENCE: &str = "__SILENCE__";
 
+/// The field that keeps a content that isn't a string, such as a list of texts and images.
+pub(crate) const PARTS: &str = "content_parts";
+
 /// One conversation.
 pub type Episode = Vec<Example>;
 
@@ -122,7 +125,11 @@ impl Example {
 
     /// Whether it has tool calls or their results.
     pub(crate) fn uses_tools(&self) -> bool {
-        self.extras.as_ref().is_some_and(|extras| !extras.steps.is_empty())
+        // Anthropic's are among the parts of a content.
+        let is_block = |json: &str| json.contains("\"tool_use\"") || json.contains("\"tool_result\"");
+        let has_block = |fields: &Fields| fields.get(PARTS).and_then(Value::as_json).is_some_and(is_block);
+        has_block(&self.fields)
+            || self.extras.as_ref().is_some_and(|it| !it.steps.is_empty() || has_block(&it.label_fields))
     }
 
     pub(crate) fn extras_mut(&mut self) -> &mut Extras {

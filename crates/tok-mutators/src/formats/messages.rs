@@ -3,11 +3,9 @@
 //! A user's message is a text, and the reply that ends the turn is its label. Whatever comes between is a step.
 
 use super::{Notes, objects};
-use crate::example::{Extras, Message};
+use crate::example::{Extras, Message, PARTS};
 use crate::{Episode, Example, Fields, Value};
 
-/// The field that keeps a content that isn't a string, such as a list of texts and images.
-const PARTS: &str = "content_parts";
 const CANDIDATES: &str = "label_candidates";
 const OTHER_LABELS: &str = "other_labels";
 

@@ -4,7 +4,7 @@
 //! |---|---|
 //! | TRL's | `prompt`, with `completion` or with `chosen` and `rejected`; each a text or a list of messages |
 //! | TRL's with no prompt | `chosen` and `rejected`, each a whole conversation |
-//! | Alpaca | `instruction` and `output`, and perhaps `input`, `system` and `history` |
+//! | Alpaca | `instruction` and `output`, and perhaps `input` (Dolly's `context`), `system` and `history` |
 //!
 //! A record's `chosen` and `rejected` stay its fields, and hold just the answers. Its messages are what leads up to them.
 
@@ -25,6 +25,9 @@ pub fn add_messages(fields: &mut Fields) -> Result<(), String> {
             let mut messages = take_prompt(fields, prompt)?;
             messages.extend(take(fields, answer, "assistant")?);
             messages
+        }
+        _ if has_two_answers => {
+            return Err("chosen and rejected are texts, and need a \"prompt\" beside them".to_owned());
         }
         _ => return Ok(()),
     };
@@ -76,7 +79,7 @@ fn take_prompt(fields: &mut Fields, key: &str) -> Result<Vec<Fields>, String> {
             pairs.iter().flat_map(|[asked, said]| [message("user", asked), message("assistant", said)]),
         );
     }
-    let texts = [key, "input"]
+    let texts = [key, "input", "context"]
         .map(|key| fields.remove(key).filter(|text| !text.is_null()).map(|text| text.to_string()));
     let texts = Vec::from_iter(texts.into_iter().flatten().filter(|text| !text.is_empty()));
     messages.push(message("user", &texts.join("\n")));

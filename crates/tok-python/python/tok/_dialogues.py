@@ -19,11 +19,11 @@ COLUMNS = (
         "documents",
         "chat_template_kwargs",
     ),
-    *("prompt", "completion", "chosen", "rejected", "question", "response"),
+    *("prompt", "completion", "chosen", "rejected", "question", "response", "functions"),
     *("instruction", "input", "output", "history"),
 )
-# Those that a row with messages may well have for another use.
-SPARE = {"context", "question", "response", "instruction", "input", "output", "history"}
+# A row with messages may well have any of the others for another use.
+NEEDED = {"messages", "conversations", "dialog", "tools", "chat_template_kwargs"}
 SPOKEN = {"role", "from", "content", "value", "tool_calls", "tool_responses", "text"}
 
 
@@ -37,8 +37,8 @@ def dialogue_json(dialogue: object) -> str | None:
         return to_json(dialogue)
     except TypeError:
         if isinstance(dialogue, dict):
-            kept = {key: value for key, value in dialogue.items() if key not in SPARE or is_json(value)}
-            return to_json({key: without_objects(value) for key, value in kept.items()})
+            plain = {key: without_objects(value) for key, value in dialogue.items()}
+            return to_json({key: value for key, value in plain.items() if key in NEEDED or is_json(value)})
         return to_json(without_objects(dialogue))
 
 

@@ -180,7 +180,7 @@ fn without_digits(text: &str) -> String {
 fn check_mask(template: &Template, case: &Case, marked: &Marked) -> Result<()> {
     let (text, warnings) = (&marked.text, marked.encoded.warnings());
     let is_masked = |at: usize| marked.trained.iter().any(|run| run.contains(&at));
-    let has_blocks = template.source.contains("endgeneration");
+
     ensure!(text.match_indices("TAGother").all(|(at, _)| !is_masked(at)), "others' words are masked");
     ensure!(
         text.match_indices("TAGsaid").all(|(at, _)| is_masked(at)),
@@ -194,7 +194,7 @@ fn check_mask(template: &Template, case: &Case, marked: &Marked) -> Result<()> {
         "it is silently empty"
     );
 
-    for &(start, end) in case.turns.iter().filter(|_| !has_blocks) {
+    for &(start, end) in &case.turns {
         let turn = &text[start..end];
         let ends_with_token = template.tokens.iter().any(|token| turn.ends_with(token));
         ensure!(start == end || !is_masked(start - 1), "the prompt before {turn:?} is masked");
