@@ -78,8 +78,10 @@ def test_truncation_is_counted_and_can_be_off(reference, texts):
 
 def test_packed_rows():
     packed = tok.pack_rows([[7], np.array([1, 2, 3]), [], [4, 5]], 4, pad_id=0)
-    assert {name: cells.tolist() for name, cells in packed.items()} == {
+    assert {name: np.asarray(cells).tolist() for name, cells in packed.items()} == {
         "input_ids": [[1, 2, 3, 7], [4, 5, 0, 0]],
         "position_ids": [[0, 1, 2, 0], [0, 1, 0, 0]],
+        "labels": [[-100, 2, 3, -100], [-100, 5, -100, -100]],
+        "seq_lengths": [[3, 1], [2, 2]],
     }
     assert packed.placements.tolist() == [[0, 3], [0, 0], [-1, -1], [1, 0]]

@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::{Result, ensure};
+use serde::Deserialize;
 use serde_json::json;
 use tok::EncodeOptions;
 use tok_chat::{Chat, ChatOptions, Dialogue};
@@ -13,6 +14,11 @@ use crate::{catalog, process};
 
 const ASSISTANT: u32 = 128_804;
 const TAGS: [&str; 4] = ["<｜Assistant｜>", "<｜User｜>", "</think>", "<｜end▁of▁sentence｜>"];
+
+#[derive(Deserialize)]
+struct Answer {
+    ids: Vec<u32>,
+}
 
 pub fn check() -> Result<String> {
     let folder = tempfile::tempdir()?;
@@ -33,7 +39,7 @@ pub fn check() -> Result<String> {
     let chat = Chat::new(&tokenizer, ChatOptions::new().generation_prompt(true))?;
     let is_control = |id: &u32| tokenizer.is_special(*id) || tokenizer.chat_markers().contains(id);
     for (record, answer) in records.iter().zip(answers.lines()) {
-        let expected = serde_json::from_str::<super::Expected>(answer)?.ids;
+        let expected = serde_json::from_str::<Answer>(answer)?.ids;
         let encoded = chat.encode(&Dialogue::from_json(&record.to_string())?)?;
         ensure!(
             encoded.ids() == expected,
