@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ from conftest import documents, read_shards, write_jsonl
 
 HEAD, OTHER = "10.213.0.1", "10.213.0.2"
 STORE_BYTES = 100 << 20
+# The exit status for a wrong result. Any other failure may be that of the cluster.
+WRONG = 3
 
 
 def network(process="self"):
@@ -35,7 +38,8 @@ def start_head(outside, folder):
     assert outside.startswith("net:") and network() != outside
     ip("link set lo up", "link add head type veth peer name other")
     ip(f"address add {HEAD}/30 dev head", "link set head up")
-    os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Ray would kill workers when other programs fill the machine's memory.
+    os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_memory_monitor_refresh_ms="0")
     import ray
 
     options = {"_node_ip_address": HEAD, "include_dashboard": False, "_temp_dir": folder}
@@ -119,7 +123,8 @@ def check_pack(node):
             manifest = job.result()
         if killed:
             break
-    assert killed
+    else:
+        raise RuntimeError("the second node was never caught in the middle of a part")
     # The head went on from the dead node's shards.
     first, written = killed
     assert first.stat().st_mtime_ns == written
@@ -150,5 +155,9 @@ if __name__ == "__main__":
         start_head(sys.argv[1], folder) as context,
         second_node(context["gcs_address"]) as node,
     ):
-        check_pack(node)
-        snippets.run("python.md", with_ray=True)
+        try:
+            check_pack(node)
+            snippets.run("python.md", with_ray=True)
+        except (AssertionError, ValueError, pytest.fail.Exception):
+            traceback.print_exc()
+            sys.exit(WRONG)

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from on_ray import WRONG
 
 UNSHARE = ["unshare", "-n"] if os.geteuid() == 0 else ["unshare", "-n", "--map-root-user"]
 
@@ -18,4 +19,13 @@ def test_ray(tmp_path):
             "`unshare` or iproute2's `ip` is missing or refused, so Ray was not started"
         )
     script, network = Path(__file__).with_name("on_ray.py"), os.readlink("/proc/self/ns/net")
-    subprocess.run([*UNSHARE, sys.executable, script, network], cwd=tmp_path, check=True, timeout=900)
+    # On a busy machine one of Ray's own processes may die. Then the cluster starts anew, but not after a wrong result.
+    for attempt in range(3):
+        (folder := tmp_path / str(attempt)).mkdir()
+        command = [*UNSHARE, sys.executable, script, network]
+        with (folder / "log").open("w") as log:
+            status = subprocess.call(command, cwd=folder, timeout=600, stdout=log, stderr=log)
+        if status in (0, WRONG):
+            break
+    if status:
+        pytest.fail((folder / "log").read_text()[-4000:], pytrace=False)
