@@ -6,6 +6,7 @@ mod markdown;
 mod options;
 mod outline;
 mod places;
+mod sentences;
 mod structure;
 
 pub use self::options::{Chunk, ChunkOptions};

@@ -17,6 +17,7 @@ mod choices;
 mod expressions;
 mod punkt;
 mod python;
+pub mod ranges;
 mod sentences;
 mod sieve;
 mod simple;

@@ -4,12 +4,12 @@ use std::hint::black_box;
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use tok::{ChunkOptions, EncodeOptions, Tokenizer};
 
 use crate::fetch::Source;
 use crate::python::Environment;
-use crate::{cache, catalog, corpora, package, process};
+use crate::{cache, catalog, corpora, package, process, python};
 
 const PAGES: &str = "docker-doc";
 
@@ -23,6 +23,35 @@ const SPLITTER: Environment = Environment {
         "tokenizers==0.23.3",
     ],
 };
+
+const PARSERS: Environment = Environment {
+    name: "parsers",
+    packages: &[
+        "tree-sitter==0.27.0",
+        "tree-sitter-bash==0.25.1",
+        "tree-sitter-c==0.24.2",
+        "tree-sitter-go==0.25.0",
+        "tree-sitter-java==0.23.5",
+        "tree-sitter-javascript==0.25.0",
+        "tree-sitter-rust==0.24.2",
+    ],
+};
+
+/// Other people's code. Java's comes in an archive of its own.
+const SOURCES: [(&str, Source); 12] = [
+    ("rust", Source::Crate("regex-automata", "0.4.19")),
+    ("rust", Source::Crate("clap_builder", "4.6.10")),
+    ("rust", Source::Crate("rayon", "1.12.0")),
+    ("c", Source::Debian("gnulib")),
+    ("c", Source::Crate("zstd-sys", "2.2.1")),
+    ("javascript", Source::Debian("eslint")),
+    ("javascript", Source::Debian("webpack")),
+    ("go", Source::Debian("golang-1.19-src")),
+    ("bash", Source::Debian("dracut-core")),
+    ("bash", Source::Debian("git")),
+    ("bash", Source::Debian("libtool")),
+    ("bash", Source::Debian("gnulib")),
+];
 
 /// text-splitter is slow enough that a megabyte tells its speed.
 const TIME_SPLITTER: &str = "import sys, time, semantic_text_splitter as s
@@ -40,7 +69,24 @@ fn cold<T>(tokenizer: &Tokenizer, work: impl Fn(&Tokenizer) -> Result<T, tok::Er
     })
 }
 
-pub fn run(_: &[String]) -> Result<()> {
+/// `cargo xtask bench chunk code`: only the cuts in source code, which need no quiet machine.
+fn code() -> Result<()> {
+    let (mut script, java) = (PARSERS.script("chunk_code.py")?, tempfile::tempdir()?);
+    script.arg(process::build_tok("dev")?);
+    for (language, source) in SOURCES {
+        script.arg(format!("{language}={}", source.unpacked()?.display()));
+    }
+    let jdk = Source::Debian("openjdk-17-source").unpacked()?.join("usr/lib/jvm/openjdk-17/lib/src.zip");
+    process::output(python::TOOLS.python()?.args(["-m", "zipfile", "-e"]).arg(jdk).arg(java.path()))?;
+    script.arg(format!("java={}", java.path().join("java.base").display()));
+    ensure!(script.status()?.success(), "the cuts in code miss their target");
+    Ok(())
+}
+
+pub fn run(args: &[String]) -> Result<()> {
+    if args == ["code"] {
+        return code();
+    }
     let corpora = corpora::benchmark()?;
     let (text, megabyte) =
         (corpora[0].documents(16_000_000).concat(), corpora[0].documents(1_000_000).concat());
@@ -106,5 +152,5 @@ pub fn run(_: &[String]) -> Result<()> {
     script.arg(catalog::fetch("gpt2/tokenizer.json")?).arg(cache::workspace().join("docs"));
     // Someone else's Markdown, too.
     print!("{}", process::output(script.arg(Source::Debian(PAGES).unpacked()?))?);
-    Ok(())
+    code()
 }

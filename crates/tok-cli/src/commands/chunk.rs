@@ -23,6 +23,9 @@ pub struct Args {
     /// Follow the document's structure, and cut no part of it that fits
     #[arg(long, value_name = "KIND")]
     structure: Option<Kind>,
+    /// Start a chunk of a Markdown table's rows with the table's header
+    #[arg(long, requires = "structure")]
+    table_headers: bool,
     #[command(flatten)]
     special: SpecialTokenArgs,
     #[command(flatten)]
@@ -65,7 +68,8 @@ struct Line {
 
 pub fn run(args: Args) -> Result<()> {
     let tokenizer = args.tokenizer.load()?;
-    let options = ChunkOptions::new(args.max_tokens).overlap(args.overlap).encode(args.special.options());
+    let options = ChunkOptions::new(args.max_tokens).overlap(args.overlap).table_headers(args.table_headers);
+    let options = options.encode(args.special.options());
     tokenizer.chunks("", &options).map_err(|error| Usage(error.to_string()))?;
 
     let work = move |block: &Block| {
@@ -73,14 +77,14 @@ pub fn run(args: Args) -> Result<()> {
         let structure = args.structure.map(|kind| kind.structure(block.name()));
         let options = structure.into_iter().fold(options.clone(), ChunkOptions::structure);
         let outcome = input::each_document(block, |text| {
-            let line = |tok::Chunk { range, count, headings, .. }| Line {
+            let line = |chunk: tok::Chunk| Line {
                 document: 0,
-                start: range.start,
-                end: range.end,
-                text: text[range].to_owned(),
-                count,
+                start: chunk.range.start,
+                end: chunk.range.end,
+                text: chunk.text(text).into_owned(),
+                count: chunk.count,
                 source: block.name().to_owned(),
-                headings: structure.map(|_| headings),
+                headings: structure.map(|_| chunk.headings),
             };
             documents.push(tokenizer.chunks(text, &options)?.into_iter().map(line).collect());
             Ok(())

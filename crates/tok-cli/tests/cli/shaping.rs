@@ -122,6 +122,17 @@ fn text_stays_text_in_a_page() {
 }
 
 #[test]
+fn each_part_of_a_table_has_its_header() {
+    let (header, row) = ("| tea | price |\n|---|---|\n", "| green | 12 |\n");
+    let table = format!("{header}{}", row.repeat(20));
+    let options = "chunk --max-tokens 40 --structure markdown --table-headers --output jsonl --text";
+    let chunks = lines(&stdout(&Vec::from_iter(options.split(' ').chain([&*table])), ""));
+    let bodies = chunks.iter().map(|chunk| chunk["text"].as_str().unwrap().strip_prefix(header).unwrap());
+    assert_eq!(String::from_iter(bodies), row.repeat(20));
+    assert!(chunks.len() > 2);
+}
+
+#[test]
 fn chunks_name_their_file_and_their_headings() {
     let folder = Folder::new();
     let files = [folder.write("a.md", "# Tea\n\nGreen."), folder.write("b.py", "# Tea\nx = 1")];

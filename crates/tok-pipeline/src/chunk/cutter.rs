@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::options::{Chunk, ChunkOptions};
+use super::options::{Chunk, ChunkOptions, joined};
 use super::outline::Outline;
 use super::places::{best_end, floor, starts_grapheme};
 use crate::{Encoding, Error, Tokenizer};
@@ -26,6 +26,8 @@ pub(super) struct Cutter<'a> {
     /// Where the next chunk starts, and where its new text does.
     start: usize,
     covered: usize,
+    /// What goes before the next chunk.
+    header: Range<usize>,
     /// The start of a grapheme, not after `start`.
     known: usize,
 }
@@ -46,6 +48,7 @@ impl<'a> Cutter<'a> {
             encoding,
             start: 0,
             covered: 0,
+            header: 0..0,
             known: 0,
         }
     }
@@ -54,19 +57,37 @@ impl<'a> Cutter<'a> {
         let mut chunks = Vec::new();
         while self.covered < self.text.len() {
             let Some(end) = self.end()? else {
-                // The overlap takes the room of something that would fit, so this chunk goes without.
-                self.start = self.covered;
+                // The overlap, or else the header, takes the room of something that would fit. This chunk goes without.
+                let had_overlap = std::mem::replace(&mut self.start, self.covered) < self.covered;
+                self.header = if had_overlap { self.table_header()? } else { 0..0 };
                 continue;
             };
             let first_word = end - self.text[self.covered..end].trim_start().len();
             let headings = self.outline.headings(first_word.min(end - 1));
-            chunks.push(Chunk { range: self.start..end, count: self.encoding.len(), headings });
+            let header = self.header.clone();
+            chunks.push(Chunk { range: self.start..end, count: self.encoding.len(), headings, header });
             (self.start, self.covered) = (self.overlap_start(end), end);
+            self.header = self.table_header()?;
             if self.starts_grapheme(self.start) {
                 self.known = self.start;
             }
         }
         Ok(chunks)
+    }
+
+    /// The header for the next chunk. One that would take over half of each chunk is not repeated.
+    fn table_header(&self) -> Result<Range<usize>, Error> {
+        let header = self.outline.table_header(self.start).filter(|_| self.options.table_headers);
+        let Some(header) = header else { return Ok(0..0) };
+        let most = self.options.max_tokens - self.room / 2;
+        let first =
+            self.tokenizer.encode_first(&self.text[header.clone()], most + 1, &self.options.encode)?;
+        Ok(if first.len() <= most { header } else { 0..0 })
+    }
+
+    /// Whether the next chunk starts with text that an earlier one has.
+    fn repeats(&self) -> bool {
+        self.start < self.covered || !self.header.is_empty()
     }
 
     fn starts_grapheme(&self, at: usize) -> bool {
@@ -75,28 +96,27 @@ impl<'a> Cutter<'a> {
 
     /// Encodes the chunk that would end there, and tells whether it fits.
     fn try_end(&mut self, end: usize) -> Result<bool, Error> {
-        self.tokenizer.encode_full_into(
-            &self.text[self.start..end],
-            &self.options.encode,
-            &mut self.encoding,
-        )?;
+        let text = joined(&self.text[self.header.clone()], &self.text[self.start..end]);
+        self.tokenizer.encode_full_into(&text, &self.options.encode, &mut self.encoding)?;
         Ok(self.encoding.len() <= self.options.max_tokens)
     }
 
-    /// The offsets of the text's own tokens in the last encoding.
+    /// The offsets of the text's own tokens in the last encoding, which count from the start of its header.
     fn own_offsets(&self) -> &[Range<usize>] {
         let own = self.encoding.laid().find(|(_, part)| part.text.is_some());
         own.map_or(&[], |(tokens, _)| &self.encoding.offsets()[tokens])
     }
 
-    /// The end of the next chunk, which is then the last that was encoded. `None` asks for one with no overlap.
+    /// The end of the next chunk, which is then the last that was encoded. `None` asks for one that repeats less.
     fn end(&mut self) -> Result<Option<usize>, Error> {
         let (text, start, covered) = (self.text, self.start, self.covered);
         let (mut limit, seen) = loop {
             let end = floor(text, start.saturating_add(self.window));
             self.try_end(end)?;
             match self.own_offsets().get(self.room) {
-                Some(first_too_many) => break (start + first_too_many.start, end),
+                Some(first_too_many) => {
+                    break (start + first_too_many.start.saturating_sub(self.header.len()), end);
+                }
                 None if end == text.len() => return Ok(Some(end)),
                 None => self.window = self.window.saturating_add(self.window / 2 + 4),
             }
@@ -114,7 +134,7 @@ impl<'a> Cutter<'a> {
             }
             (limit, step) = (floor(text, end.min(limit).saturating_sub(step)), step * 2);
         }
-        if start < covered { Ok(None) } else { self.end_in_grapheme(first_limit, seen).map(Some) }
+        if self.repeats() { Ok(None) } else { self.end_in_grapheme(first_limit, seen).map(Some) }
     }
 
     /// The end of the next grapheme, or else as much of it as fits. It can't fit if it goes on far past `seen`.
@@ -155,7 +175,7 @@ impl<'a> Cutter<'a> {
         Ok((self.fits[index] == Some(true)).then_some(range.start..range.start + block.len()))
     }
 
-    /// Where to cut if the text up to `limit` fits. `None` if the overlap is in the way.
+    /// Where to cut if the text up to `limit` fits. `None` if the overlap or the header is in the way.
     fn place(&mut self, limit: usize) -> Result<Option<usize>, Error> {
         let (start, covered, (divided, edge)) = (self.start, self.covered, self.outline.around(limit));
         for index in divided {
@@ -163,7 +183,7 @@ impl<'a> Cutter<'a> {
             let before = self.outline.untied(block.start);
             if before > covered {
                 return Ok(Some(before));
-            } else if start < covered && block.start >= covered && limit < block.end {
+            } else if self.repeats() && block.start >= covered && limit < block.end {
                 return Ok(None);
             } else if block.start == start
                 || block.start <= covered && limit >= block.end && block.end > covered
@@ -187,11 +207,11 @@ impl<'a> Cutter<'a> {
     /// else at a word, a token or a grapheme.
     fn overlap_start(&self, end: usize) -> usize {
         let (offsets, text) = (self.own_offsets(), &self.text[self.start..end]);
-        let first = offsets.len().saturating_sub(self.options.overlap).max(1);
+        let (first, skipped) = (offsets.len().saturating_sub(self.options.overlap).max(1), self.header.len());
         // A token that shares a character with the one before cannot be started at.
         let mut starts = (first..offsets.len())
-            .filter(|&at| offsets[at].start >= offsets[at - 1].end.max(1))
-            .map(|at| offsets[at].start);
+            .filter(|&at| offsets[at].start >= offsets[at - 1].end.max(skipped + 1))
+            .map(|at| offsets[at].start - skipped);
         let Some(earliest) = starts.clone().next() else { return end };
         let is_whole = |&at: &usize| self.starts_grapheme(self.start + at);
         let block = self.outline.best_start(self.start + earliest..end).map(|at| at - self.start);

@@ -1,13 +1,12 @@
 //! The outline of CommonMark with GitHub's extensions.
 
+mod extensions;
+
 use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-use super::outline::{Builder, Heading};
-
-/// Each chunk has a copy of its titles, so a longer one is cut short.
-const MAX_TITLE: usize = 1000;
+use super::outline::Builder;
 
 /// Blocks inside this many others are left out. Finding a block's end can read a whole line, and one line can open
 /// any number of quotations.
@@ -16,20 +15,27 @@ const MAX_NESTING: usize = 64;
 const OPTIONS: Options = Options::ENABLE_TABLES
     .union(Options::ENABLE_FOOTNOTES)
     .union(Options::ENABLE_STRIKETHROUGH)
-    .union(Options::ENABLE_TASKLISTS)
-    .union(Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
+    .union(Options::ENABLE_TASKLISTS);
 
 fn is_inline(tag: TagEnd) -> bool {
     use TagEnd::{Emphasis, Image, Link, Strikethrough, Strong};
     matches!(tag, Emphasis | Strong | Strikethrough | Link | Image)
 }
 
+struct Section {
+    level: HeadingLevel,
+    start: usize,
+    title: String,
+}
+
 struct Reader<'a, 'b> {
     out: &'b mut Builder<'a>,
     /// Where each line starts.
     lines: Vec<usize>,
-    /// The sections that are open, each with the index of its heading.
-    sections: Vec<(HeadingLevel, usize)>,
+    /// The sections that are open.
+    sections: Vec<Section>,
+    /// A table whose first row after the header is still to come.
+    table: Option<Range<usize>>,
     /// The blocks that are open.
     open: Vec<TagEnd>,
     /// The running text since the last edge of a block.
@@ -43,8 +49,9 @@ impl Reader<'_, '_> {
     }
 
     fn close_sections(&mut self, level: HeadingLevel, end: usize) {
-        while let Some((_, heading)) = self.sections.pop_if(|open| open.0 >= level) {
-            self.out.block(self.out.headings[heading].start..end, false);
+        while let Some(Section { start, title, .. }) = self.sections.pop_if(|open| open.level >= level) {
+            self.out.block(start..end, false);
+            self.out.heading(start..end, &title);
         }
     }
 
@@ -56,15 +63,17 @@ impl Reader<'_, '_> {
         let is_marks = text[last_line..range.end].bytes().all(|byte| b" \t>".contains(&byte));
         let end = if is_marks && last_line > range.start { last_line } else { range.end };
         self.out.block(start..end, is_firm);
-        if let Tag::Heading { level, .. } = *tag {
+        if let Tag::Table(_) = tag {
+            self.table = Some(start..end);
+        } else if let Some(table) = self.table.take_if(|_| *tag == Tag::TableRow) {
+            self.out.table(table.start..start, table.end);
+        } else if let Tag::Heading { level, .. } = *tag {
             let next = text.len() - text[end..].trim_start().len();
             self.out.tie(start..if next < text.len() { self.line_start(next) } else { next });
             // One inside a list or a quotation starts no section.
             if self.open.is_empty() {
                 self.close_sections(level, start);
-                let parent = self.sections.last().map(|open| open.1);
-                self.sections.push((level, self.out.headings.len()));
-                self.out.headings.push(Heading { start, parent, title: String::new() });
+                self.sections.push(Section { level, start, title: String::new() });
             }
         }
     }
@@ -76,14 +85,14 @@ impl Reader<'_, '_> {
     }
 
     fn inline(&mut self, event: &Event<'_>, range: Range<usize>) {
-        match (&self.open[..], self.out.headings.last_mut()) {
-            ([TagEnd::Heading(_)], Some(Heading { title, .. })) => {
+        match (&self.open[..], self.sections.last_mut()) {
+            ([TagEnd::Heading(_)], Some(Section { title, .. })) => {
                 let more = match event {
                     Event::Text(words) | Event::Code(words) => words,
                     Event::SoftBreak | Event::HardBreak => " ",
                     _ => "",
                 };
-                title.push_str(&more[..super::places::floor(more, MAX_TITLE.saturating_sub(title.len()))]);
+                title.push_str(more);
             }
             ([.., TagEnd::Paragraph | TagEnd::Item], _) => {
                 let words = self.words.get_or_insert(range.clone());
@@ -96,11 +105,19 @@ impl Reader<'_, '_> {
 
 pub(super) fn read(out: &mut Builder<'_>) {
     let (text, body) = (out.text, out.text.trim_start_matches('\u{FEFF}'));
+    let matter_end = text.len() - body.len() + extensions::front_matter(body);
+    out.block(0..matter_end, true);
+    let body = &text[matter_end..];
     let later_lines = memchr::memchr2_iter(b'\n', b'\r', text.as_bytes()).map(|at| at + 1);
     let lines = [0].into_iter().chain(later_lines).collect();
-    let mut reader = Reader { out, lines, sections: Vec::new(), open: Vec::new(), words: None };
-    for (event, range) in Parser::new_ext(body, OPTIONS).into_offset_iter() {
-        let range = range.start + text.len() - body.len()..range.end + text.len() - body.len();
+    let mut reader = Reader { out, lines, sections: Vec::new(), table: None, open: Vec::new(), words: None };
+    let formulas = extensions::formulas(body);
+    for formula in &formulas {
+        let start = reader.line_start(matter_end + formula.start);
+        reader.out.block(start..matter_end + formula.end, true);
+    }
+    for (event, range) in Parser::new_ext(&extensions::masked(body, &formulas), OPTIONS).into_offset_iter() {
+        let range = matter_end + range.start..matter_end + range.end;
         match &event {
             Event::Start(tag) if !is_inline(tag.to_end()) => {
                 reader.end_words();

@@ -1,12 +1,16 @@
 //! A document as nested blocks, whatever its kind.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use tok_pretokenize::words::{Punkt, WordTokenizer};
+use tok_pretokenize::words::ranges;
+
+use super::places::floor;
+use super::sentences::sentences;
 
 /// Blocks deeper than this are left out, which bounds the work for each chunk.
 const MAX_DEPTH: usize = 32;
+/// Each chunk has a copy of its titles, so a longer one is cut short.
+const MAX_TITLE: usize = 1000;
 
 /// A part that isn't cut if it fits.
 pub(super) struct Block {
@@ -18,10 +22,18 @@ pub(super) struct Block {
     depth: usize,
 }
 
-pub(super) struct Heading {
-    pub start: usize,
-    pub parent: Option<usize>,
-    pub title: String,
+/// The title of a section or a definition.
+struct Heading {
+    /// All that it is the title of.
+    range: Range<usize>,
+    parent: Option<usize>,
+    title: String,
+}
+
+struct Table {
+    /// The rows that name the columns, which end where the others start.
+    header: Range<usize>,
+    end: usize,
 }
 
 #[derive(Default)]
@@ -30,7 +42,9 @@ pub(super) struct Outline {
     pub blocks: Vec<Block>,
     /// From the start of what introduces something to the start of that thing. They are in order and don't touch.
     ties: Vec<Range<usize>>,
+    /// In the order of the blocks.
     headings: Vec<Heading>,
+    tables: Vec<Table>,
 }
 
 impl Outline {
@@ -61,25 +75,31 @@ impl Outline {
         starts.filter(|&(_, start)| self.untied(start) == start).min().map(|(_, start)| start)
     }
 
-    /// The titles of the sections that a place is in, outermost first.
+    /// The titles of the sections or definitions that a place is in, outermost first.
     pub fn headings(&self, place: usize) -> Vec<String> {
-        let last = self.headings.partition_point(|heading| heading.start <= place).checked_sub(1);
+        let last = self.headings.partition_point(|heading| heading.range.start <= place).checked_sub(1);
         let path = std::iter::successors(last, |&index| self.headings[index].parent);
-        let mut titles: Vec<String> = path.map(|index| self.headings[index].title.clone()).collect();
+        let around = path.map(|index| &self.headings[index]).filter(|heading| place < heading.range.end);
+        let mut titles: Vec<String> = around.map(|heading| heading.title.clone()).collect();
         titles.reverse();
         titles
+    }
+
+    /// The header of the table among whose other rows a place is.
+    pub fn table_header(&self, place: usize) -> Option<Range<usize>> {
+        let table = self.tables[..self.tables.partition_point(|table| table.header.end <= place)].last()?;
+        (place < table.end).then(|| table.header.clone())
     }
 }
 
 pub(super) struct Builder<'a> {
     pub text: &'a str,
-    pub headings: Vec<Heading>,
     outline: Outline,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(text: &'a str) -> Self {
-        Self { text, headings: Vec::new(), outline: Outline::default() }
+        Self { text, outline: Outline::default() }
     }
 
     /// Adds a block, in any order. Whitespace at its end is ignored.
@@ -93,39 +113,48 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Forbids a cut after the start of `range`, up to and at its end. Calls must come in the text's order.
-    pub fn tie(&mut self, range: Range<usize>) {
-        match self.outline.ties.last_mut() {
-            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
-            _ => self.outline.ties.push(range),
+    /// Gives a title to a part of the text, in any order.
+    pub fn heading(&mut self, range: Range<usize>, title: &str) {
+        let title = title[..floor(title, MAX_TITLE)].to_owned();
+        self.outline.headings.push(Heading { range, parent: None, title });
+    }
+
+    /// Adds a table, whose header stays with its first row. Calls must come in the text's order.
+    pub fn table(&mut self, header: Range<usize>, end: usize) {
+        self.tie(header.clone());
+        self.outline.tables.push(Table { header, end });
+    }
+
+    /// Forbids a cut after the start of `range`, up to and at its end. Calls must come in the order of those ends.
+    pub fn tie(&mut self, mut range: Range<usize>) {
+        while let Some(last) = self.outline.ties.pop_if(|last| range.start <= last.end) {
+            range = range.start.min(last.start)..range.end.max(last.end);
         }
+        self.outline.ties.push(range);
     }
 
     /// Adds the sentences in `range`. The first starts at `first`, which may be earlier.
     pub fn sentences(&mut self, first: usize, range: Range<usize>) {
-        static SENTENCES: LazyLock<WordTokenizer> = LazyLock::new(|| WordTokenizer::punkt(Punkt::english()));
-        for (index, sentence) in
-            SENTENCES.tokenize(&self.text[range.clone()]).into_iter().flatten().enumerate()
-        {
-            let start = range.start + sentence.range.start;
+        for (index, sentence) in sentences(&self.text[range.clone()]).into_iter().enumerate() {
+            let start = range.start + sentence.start;
             // With the indentation of its line, or the marks of a quotation.
             let before = self.text[..start].trim_end_matches([' ', '\t', '>']);
             let start = if before.ends_with(['\n', '\r']) { before.len() } else { start };
-            self.block(if index == 0 { first } else { start }..range.start + sentence.range.end, false);
+            self.block(if index == 0 { first } else { start }..range.start + sentence.end, false);
         }
     }
 
     /// Reads the text as prose.
     pub fn paragraphs(&mut self) {
-        for paragraph in WordTokenizer::blankline().tokenize(self.text).into_iter().flatten() {
-            let start = self.text[..paragraph.range.start].trim_end_matches([' ', '\t']).len();
-            self.block(start..paragraph.range.end, false);
-            self.sentences(start, paragraph.range);
+        for paragraph in ranges::paragraphs(self.text) {
+            let start = self.text[..paragraph.start].trim_end_matches([' ', '\t']).len();
+            self.block(start..paragraph.end, false);
+            self.sentences(start, paragraph);
         }
     }
 
     pub fn finish(self) -> Outline {
-        let Self { mut outline, headings, .. } = self;
+        let mut outline = self.outline;
         let mut all = std::mem::take(&mut outline.blocks);
         all.sort_by_key(|block| (block.range.start, std::cmp::Reverse(block.range.end), !block.is_firm));
         all.dedup_by_key(|block| block.range.clone());
@@ -138,6 +167,21 @@ impl<'a> Builder<'a> {
                 outline.blocks.push(block);
             }
         }
-        Outline { headings, ..outline }
+        outline.headings = nested(outline.headings);
+        outline
     }
+}
+
+/// The headings in order, each with its parent.
+fn nested(mut all: Vec<Heading>) -> Vec<Heading> {
+    all.sort_by_key(|heading| (heading.range.start, std::cmp::Reverse(heading.range.end)));
+    let (mut headings, mut open) = (Vec::<Heading>::new(), Vec::<usize>::new());
+    for heading in all {
+        while open.pop_if(|outer| headings[*outer].range.end <= heading.range.start).is_some() {}
+        if open.len() < MAX_DEPTH {
+            headings.push(Heading { parent: open.last().copied(), ..heading });
+            open.push(headings.len() - 1);
+        }
+    }
+    headings
 }

@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
-use tok_pretokenize::words::WordTokenizer;
+use tok_pretokenize::words::ranges;
 use unicode_segmentation::GraphemeCursor;
+
+/// Chinese and Japanese have no spaces, so these are the only sure ends of words inside a sentence.
+const CLAUSE_MARKS: [char; 4] = ['，', '、', '；', '：'];
 
 /// The last boundary between characters up to `at`.
 pub(super) fn floor(text: &str, at: usize) -> usize {
@@ -27,13 +30,13 @@ pub(super) fn best_end(text: &str, within: Range<usize>) -> usize {
 
     // Whether a sentence ends somewhere depends on what follows, so this sees a little past the limit.
     let ahead = &text[within.start..floor(text, within.end + 32)];
-    let sentences = WordTokenizer::sentences().tokenize(ahead).unwrap_or_default();
+    let sentences = ranges::unicode_sentences(ahead);
     let is_first = |at: usize| ahead[..at].trim_start().is_empty();
-    let sentence =
-        sentences.iter().map(|it| it.range.start).rfind(|&at| at <= candidates.len() && !is_first(at));
+    let sentence = sentences.iter().map(|it| it.start).rfind(|&at| at <= candidates.len() && !is_first(at));
+    let ends_word = |c: char| c.is_whitespace() || CLAUSE_MARKS.contains(&c);
     let word = || match text[within.end..].starts_with(char::is_whitespace) {
         true => Some(candidates.len()),
-        false => candidates.rmatch_indices(char::is_whitespace).next().map(|(at, space)| at + space.len()),
+        false => candidates.rmatch_indices(ends_word).next().map(|(at, mark)| at + mark.len()),
     };
     sentence.or_else(word).map_or(within.end, |at| within.start + at)
 }

@@ -7,9 +7,9 @@ use super::{code, markdown};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Structure {
-    /// Sections, lists, items, tables, code blocks, paragraphs and sentences. A heading stays with what follows.
+    /// Sections, lists, items, tables, code blocks, formulas, paragraphs and sentences. A heading stays with what follows.
     Markdown,
-    /// Blocks by their indentation, in any language. Comments and decorators stay with what follows.
+    /// Blocks by their brackets and indentation, in any language. Comments and decorators stay with what follows.
     Code,
     /// Paragraphs and sentences.
     Prose,
