@@ -21,10 +21,10 @@ mod vocabulary;
 #[cfg(feature = "save")]
 mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use self::choice::Choice;
-use self::config::{Config, is_there};
+use self::config::Config;
 pub use self::setting::Setting;
 use self::setting::Settings;
 use self::tokens::Tokens;
@@ -35,8 +35,9 @@ pub(crate) use self::write::{Staged, files_replaced, is_part_of_model, refuse_hu
 use crate::error::{Error, InFile};
 use crate::format::Format;
 use crate::parsed::Parsed;
+use crate::place::Place;
 
-pub(crate) fn read(folder: &Path, pattern: Option<&str>) -> Result<(Parsed, Vec<Setting>), Error> {
+pub(crate) fn read(folder: Place<'_>, pattern: Option<&str>) -> Result<(Parsed, Vec<Setting>), Error> {
     let (config, model) = (Config::read(folder, names::CONFIG)?, Config::read(folder, names::MODEL_CONFIG)?);
     refuse_unsupported(&config)?;
     let choice = Choice::stated(&config, &model)?;
@@ -54,7 +55,7 @@ pub(crate) fn read(folder: &Path, pattern: Option<&str>) -> Result<(Parsed, Vec<
     settings.note("tokenizer_class", &choice.name, &choice.source);
     let mut tokens = Tokens::read(folder, &config)?;
     if format == Format::Tekken {
-        tokens.number_as_in(&folder.join(names::TOKENIZER))?;
+        tokens.number_as_in(folder)?;
     }
     let stated = tokens.stated();
     if format != Format::Native {
@@ -94,8 +95,8 @@ fn refuse_unsupported(config: &Config) -> Result<(), Error> {
 }
 
 /// The tokenizer's files, with those that another one makes needless.
-fn files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
+fn files(folder: Place<'_>) -> Result<Vec<PathBuf>, Error> {
     let templates = metadata::chat_template_files(folder)?.into_values();
     let paths = names::all().map(String::from).chain(templates).map(|name| folder.join(name));
-    Ok(paths.filter(|path| is_there(path)).collect())
+    Ok(paths.filter(|path| folder.has(path)).collect())
 }

@@ -22,6 +22,7 @@ mod known;
 mod load;
 mod native;
 mod parsed;
+mod place;
 mod ranks;
 #[cfg(feature = "save")]
 mod save;
@@ -36,7 +37,7 @@ pub use folder::Setting;
 #[cfg(feature = "save")]
 pub use folder::is_reserved;
 pub use format::Format;
-pub use load::{LoadOptions, Loaded, from_bytes, load, load_with};
+pub use load::{LoadOptions, Loaded, from_bytes, from_files, load, load_with};
 pub use native::fingerprint;
 #[cfg(feature = "save")]
 pub use save::{SaveOptions, files_replaced, save, save_with};

@@ -8,6 +8,7 @@ use crate::error::{Error, InFile};
 use crate::folder::Setting;
 use crate::format::Format;
 use crate::parsed::Parsed;
+use crate::place::{Files, Place};
 use crate::{file, folder, known};
 
 /// What a file leaves unsaid.
@@ -55,9 +56,9 @@ impl Loaded {
         })
     }
 
-    fn from_folder(path: &Path, pattern: Option<&str>) -> Result<Self, Error> {
-        let (parsed, settings) = folder::read(path, pattern)?;
-        Ok(Self { settings, ..Self::build(parsed, path)? })
+    fn from_folder(place: Place<'_>, pattern: Option<&str>) -> Result<Self, Error> {
+        let (parsed, settings) = folder::read(place, pattern)?;
+        Ok(Self { settings, ..Self::build(parsed, place.name())? })
     }
 }
 
@@ -83,11 +84,11 @@ pub fn load(source: impl AsRef<Path>) -> Result<Tokenizer, Error> {
 pub fn load_with(source: impl AsRef<Path>, options: &LoadOptions) -> Result<Loaded, Error> {
     let (path, pattern) = (source.as_ref(), options.pattern.as_deref());
     match std::fs::metadata(path) {
-        Ok(found) if found.is_dir() => Loaded::from_folder(path, pattern),
+        Ok(found) if found.is_dir() => Loaded::from_folder(Place::Disk(path), pattern),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
             by_name(&path.to_string_lossy(), pattern)
         }
-        _ => Loaded::build(file::read(path, pattern)?, path),
+        _ => Loaded::build(file::read(Place::around(path), path, pattern)?, path),
     }
 }
 
@@ -109,6 +110,32 @@ pub fn from_bytes(bytes: &[u8], options: &LoadOptions) -> Result<Loaded, Error> 
     Loaded::build(file::read_bytes(bytes, None, options.pattern.as_deref())?, Path::new(file::BYTES))
 }
 
+/// Loads a model's folder from memory. Each file comes with its path within the folder.
+///
+/// ```
+/// use tok_formats::LoadOptions;
+///
+/// let config = br#"{"tokenizer_class": "BertTokenizer", "do_lower_case": false}"#;
+/// let vocab = b"[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\ntea\nTea\n";
+/// let files = [("vocab.txt", &vocab[..]), ("tokenizer_config.json", &config[..])];
+/// let loaded = tok_formats::from_files(files, &LoadOptions::new())?;
+/// assert_eq!(loaded.tokenizer.encode("Tea")?, [2, 6, 3]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// As [`load_with`] on a folder of those files.
+pub fn from_files<'a>(
+    files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+    options: &LoadOptions,
+) -> Result<Loaded, Error> {
+    let mut by_path = Files::new();
+    by_path.extend(files.into_iter().map(|(name, bytes)| (Path::new(name.trim_start_matches("./")), bytes)));
+    let loaded = Loaded::from_folder(Place::Memory(&by_path), options.pattern.as_deref())?;
+    Ok(Loaded { files: Vec::new(), ..loaded })
+}
+
 #[cfg_attr(not(feature = "hub"), allow(unused_variables))]
 fn by_name(name: &str, pattern: Option<&str>) -> Result<Loaded, Error> {
     let not_found = |reason: &str| Err(Error::NotFound { name: name.to_owned(), reason: reason.to_owned() });
@@ -128,7 +155,7 @@ fn by_name(name: &str, pattern: Option<&str>) -> Result<Loaded, Error> {
     }
     #[cfg(feature = "hub")]
     match crate::hub::fetch_tokenizer(name) {
-        Ok(snapshot) => Loaded::from_folder(&snapshot, pattern),
+        Ok(snapshot) => Loaded::from_folder(Place::Disk(&snapshot), pattern),
         // With no owner, the name is as likely a slip for a file's or a built-in one.
         Err(Error::Hub { reason, .. }) if !name.contains(['/', '@']) => {
             not_found(&format!("{no_file}; and as a hub id, {reason}"))

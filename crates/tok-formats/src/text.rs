@@ -13,19 +13,21 @@ use crate::error::{Error, Fault, InFile};
 pub(crate) const MAX_FILE_BYTES: u64 = 512 << 20;
 
 /// A file's content.
-pub(crate) enum FileBytes {
+pub(crate) enum FileBytes<'a> {
     /// On huge pages, which spares a large file thousands of page faults.
     Sized(MmapMut),
     Streamed(Vec<u8>),
+    Given(&'a [u8]),
 }
 
-impl std::ops::Deref for FileBytes {
+impl std::ops::Deref for FileBytes<'_> {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
         match self {
             Self::Sized(bytes) => bytes,
             Self::Streamed(bytes) => bytes,
+            Self::Given(bytes) => bytes,
         }
     }
 }
@@ -34,11 +36,7 @@ pub(crate) fn open(path: &Path) -> Result<BufReader<File>, Error> {
     File::open(path).map(BufReader::new).map_err(|error| Error::Io { path: path.to_owned(), error })
 }
 
-pub(crate) fn read_file(path: &Path) -> Result<FileBytes, Error> {
-    read_whole(open(path)?, path)
-}
-
-pub(crate) fn read_whole(mut file: BufReader<File>, path: &Path) -> Result<FileBytes, Error> {
+pub(crate) fn read_whole(mut file: BufReader<File>, path: &Path) -> Result<FileBytes<'static>, Error> {
     let io = |error| Error::Io { path: path.to_owned(), error };
     let too_large = || {
         Err(format!("it is over {} MiB, the limit for a tokenizer file", MAX_FILE_BYTES >> 20)).in_file(path)
@@ -70,14 +68,6 @@ pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let ending = if text.contains('\n') { '\n' } else { '\r' };
     (1..).zip(text.split_terminator(ending).map(|line| line.trim_end_matches('\r')))
-}
-
-/// Reads a file that must be text.
-pub(crate) fn read_text(path: &Path) -> Result<String, Error> {
-    let bytes = read_file(path)?;
-    let text = decode(&bytes).in_file(path)?;
-    refuse_stand_ins(&text).in_file(path)?;
-    Ok(text.into_owned())
 }
 
 /// Refuses what a failed download leaves behind.

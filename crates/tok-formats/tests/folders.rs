@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
-use tok_formats::{Error, Format, LoadOptions, from_bytes, load, load_with, save, to_bytes};
+use tok_formats::{Error, Format, LoadOptions, from_bytes, from_files, load, load_with, save, to_bytes};
 use tok_pipeline::spec::AddedToken;
 use tok_pipeline::{Tokenizer, byte_level};
 
@@ -290,4 +290,30 @@ fn a_pattern_is_a_known_name_or_leaves_no_text_out() {
     assert_eq!(with("cl100k_base").unwrap().tokenizer.encode("a b").unwrap(), [97, 32, 98]);
     assert!(refusal(with("cl100k_bass")).contains("no pattern has that name"));
     assert!(refusal(with(r"\w+")).contains("unmatched"));
+}
+
+#[test]
+fn files_in_memory_load_as_a_folder_does() {
+    let vocab = vocab().to_string();
+    let config = r#"{"tokenizer_class": "GPT2Tokenizer", "pad_token": "<end>", "model_max_length": 9}"#;
+    let files = [
+        ("vocab.json", &*vocab),
+        ("./merges.txt", "#version: 0.2\nl o\n"),
+        ("tokenizer_config.json", config),
+        ("chat_template.jinja", "one"),
+        ("additional_chat_templates/tools.jinja", "two"),
+        ("README.md", "# A model"),
+    ];
+    let load = |files: &[(&str, &str)]| {
+        from_files(files.iter().map(|(name, text)| (*name, text.as_bytes())), &LoadOptions::new())
+    };
+    let tokenizer = load(&files).unwrap().tokenizer;
+    assert_eq!(tokenizer.encode("lo<end>").unwrap(), [256, 258]);
+    let metadata = &tokenizer.spec().metadata;
+    assert_eq!((metadata.pad_id, metadata.max_length), (Some(258), Some(9)));
+    assert_eq!([&metadata.chat_templates["default"], &metadata.chat_templates["tools"]], ["one", "two"]);
+
+    assert!(refusal(load(&files[..1])).starts_with("vocab.json: a vocab.json needs its merges.txt"));
+    assert!(refusal(load(&files[2..])).contains("none of tokenizer.json"));
+    assert!(refusal(load(&[files[0], files[1], ("config.json", "{")])).starts_with("config.json: "));
 }

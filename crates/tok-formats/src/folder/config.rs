@@ -1,7 +1,7 @@
 //! One JSON file of settings, as Python writes and reads it.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::de::{Deserialize, DeserializeOwned, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
@@ -9,7 +9,8 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::error::{Error, InFile};
-use crate::{json, text};
+use crate::json;
+use crate::place::Place;
 
 /// A JSON object that keeps the order of its keys, which decides the ids of new tokens.
 #[derive(Default)]
@@ -46,11 +47,11 @@ pub(super) struct Config {
 }
 
 impl Config {
-    pub(super) fn read(folder: &Path, name: &'static str) -> Result<Self, Error> {
-        Self::parse(folder, name, optional(&folder.join(name))?)
+    pub(super) fn read(folder: Place<'_>, name: &'static str) -> Result<Self, Error> {
+        Self::parse(folder, name, folder.optional(&folder.join(name))?)
     }
 
-    pub(super) fn parse(folder: &Path, name: &'static str, text: Option<String>) -> Result<Self, Error> {
+    pub(super) fn parse(folder: Place<'_>, name: &'static str, text: Option<String>) -> Result<Self, Error> {
         let path = folder.join(name);
         let nullified = text.as_deref().and_then(tok_files::nullify_non_finite);
         let fields = nullified.as_deref().or(text.as_deref()).map(json::parse).transpose().in_file(&path)?;
@@ -91,13 +92,4 @@ impl Config {
         });
         entries.collect::<Result<_, _>>().in_file(&self.path)
     }
-}
-
-/// A link to nothing is a file that failed to arrive, and not one that the model lacks.
-pub(super) fn is_there(path: &Path) -> bool {
-    path.is_file() || path.is_symlink()
-}
-
-pub(super) fn optional(path: &Path) -> Result<Option<String>, Error> {
-    is_there(path).then(|| text::read_text(path)).transpose()
 }

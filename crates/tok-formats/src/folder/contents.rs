@@ -9,13 +9,14 @@ use tok_pipeline::spec::{Prepend, Spec, Splitter};
 use super::carried::{GENERIC_CLASS, class_name};
 use super::choice::Choice;
 use super::classes::Stages;
-use super::config::{Config, is_there};
+use super::config::Config;
 use super::metadata::{side_name, stated_templates};
 use super::names;
 use super::tokens::ROLES;
 use crate::error::{Error, quoted};
 use crate::format::Format;
 use crate::json::{self, AddedTokenJson, Batching};
+use crate::place::{Place, is_there};
 
 /// Each file's content, by its path within the folder.
 pub(super) type Contents = BTreeMap<String, Vec<u8>>;
@@ -30,12 +31,12 @@ pub(super) fn of(spec: &Spec, batching: &Batching, target: &Path) -> Result<Cont
 
     // transformers passes over these two beside our config, but other programs read them.
     if is_there(&target.join(names::SPECIAL_TOKENS)) {
-        let mut map = Config::read(target, names::SPECIAL_TOKENS)?.to_map()?;
+        let mut map = Config::read(Place::Disk(target), names::SPECIAL_TOKENS)?.to_map()?;
         set_special_tokens(&mut map, spec);
         contents.insert(names::SPECIAL_TOKENS.into(), pretty(map));
     }
     if is_there(&target.join(names::ADDED_TOKENS)) {
-        let earlier = Config::read(target, names::ADDED_TOKENS)?;
+        let earlier = Config::read(Place::Disk(target), names::ADDED_TOKENS)?;
         let is_listed = |text: &str| earlier.has(text) || spec.model.vocab().id(text).is_none();
         let listed = spec.added_tokens.iter().filter(|token| is_listed(&token.content));
         let ids = listed.map(|token| (token.content.clone(), json!(token.id)));
@@ -68,12 +69,13 @@ fn template_file(name: &str) -> Result<String, String> {
 fn config(spec: &Spec, target: &Path) -> Result<Map<String, Value>, Error> {
     let metadata = &spec.metadata;
     let carried = metadata.carried.as_ref();
-    let earlier = Config::parse(target, names::CONFIG, carried.and_then(|it| it.config.clone()))?;
+    let earlier =
+        Config::parse(Place::Disk(target), names::CONFIG, carried.and_then(|it| it.config.clone()))?;
     let mut config = earlier.to_map()?;
 
     // A model in the folder has a say in the class, and may overrule the name in the config.
     let class = carried.map_or(GENERIC_CLASS, |carried| &carried.class);
-    let implied = Choice::stated(&earlier, &Config::read(target, names::MODEL_CONFIG)?)?;
+    let implied = Choice::stated(&earlier, &Config::read(Place::Disk(target), names::MODEL_CONFIG)?)?;
     if !earlier.has("tokenizer_class") || implied.own_code.is_some() || class_name(&implied) != class {
         config.insert("tokenizer_class".into(), class.into());
         drop_own_tokenizer_code(&mut config);

@@ -1,18 +1,18 @@
 //! What a folder says that doesn't change a text's ids: its length, its sides and its chat templates.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::Deserialize;
 use tok_pipeline::spec::{Side, Spec};
 
 use super::choice::Choice;
 use super::classes::Stages;
-use super::config::{Config, optional};
+use super::config::Config;
 use super::names;
 use super::setting::Settings;
 use crate::error::{Error, InFile, quoted};
 use crate::format::Format;
+use crate::place::Place;
 
 pub(super) fn side_name(side: Side) -> &'static str {
     if side == Side::Left { "left" } else { "right" }
@@ -79,17 +79,13 @@ struct NamedTemplate {
 }
 
 /// The folder's template files, by the template's name and as paths within the folder.
-pub(super) fn chat_template_files(folder: &Path) -> Result<BTreeMap<String, String>, Error> {
-    let has_default = folder.join(names::CHAT_TEMPLATE).symlink_metadata().is_ok();
+pub(super) fn chat_template_files(folder: Place<'_>) -> Result<BTreeMap<String, String>, Error> {
+    let has_default = folder.has(&folder.join(names::CHAT_TEMPLATE));
     let mut files = BTreeMap::from_iter(has_default.then(|| ("default".into(), names::CHAT_TEMPLATE.into())));
-    let more = folder.join(names::MORE_CHAT_TEMPLATES);
-    if more.is_dir() {
-        let io = |error| Error::Io { path: more.clone(), error };
-        for entry in std::fs::read_dir(&more).map_err(io)? {
-            let file = entry.map_err(io)?.file_name().to_string_lossy().into_owned();
-            let path = format!("{}/{file}", names::MORE_CHAT_TEMPLATES);
-            files.extend(file.strip_suffix(".jinja").map(|name| (name.to_owned(), path)));
-        }
+    for path in folder.list(names::MORE_CHAT_TEMPLATES)? {
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        let path = format!("{}/{file}", names::MORE_CHAT_TEMPLATES);
+        files.extend(file.strip_suffix(".jinja").map(|name| (name.to_owned(), path)));
     }
     Ok(files)
 }
@@ -111,10 +107,10 @@ pub(super) struct FoundTemplate {
 }
 
 /// Those in files of their own, or else the tokenizer's config's, or else the processor's.
-pub(super) fn chat_templates(folder: &Path, config: &Config) -> Result<Vec<FoundTemplate>, Error> {
+pub(super) fn chat_templates(folder: Place<'_>, config: &Config) -> Result<Vec<FoundTemplate>, Error> {
     let mut found = Vec::new();
     for (name, file) in chat_template_files(folder)? {
-        let text = optional(&folder.join(&file))?.unwrap_or_default();
+        let text = folder.optional(&folder.join(&file))?.unwrap_or_default();
         found.push(FoundTemplate { name, text: text.replace("\r\n", "\n").replace('\r', "\n"), file });
     }
     let in_config = |config: &Config| -> Result<Vec<FoundTemplate>, Error> {
@@ -134,7 +130,7 @@ pub(super) fn chat_templates(folder: &Path, config: &Config) -> Result<Vec<Found
 
 pub(super) fn apply_chat_templates(
     spec: &mut Spec,
-    folder: &Path,
+    folder: Place<'_>,
     config: &Config,
     settings: &mut Settings,
 ) -> Result<(), Error> {

@@ -155,7 +155,7 @@ pub(super) fn fix_mistral(
 ) -> Result<(), Error> {
     if config.get("fix_mistral_regex")? != Some(true)
         || spec.model.vocab().len() <= 100_000
-        || !model.path.exists()
+        || model.text.is_none()
     {
         return Ok(());
     }

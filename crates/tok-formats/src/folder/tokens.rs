@@ -1,7 +1,6 @@
 //! The special and added tokens that a folder's configs name, and the ids that they get.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use ahash::AHashMap;
 use serde::Deserialize;
@@ -9,12 +8,13 @@ use tok_pipeline::spec::{AddedToken, Model, Spec, Vocab};
 
 use super::choice::{Basis, Choice};
 use super::classes::{Quirk, Stages};
-use super::config::{Config, Object, optional};
+use super::config::{Config, Object};
 use super::names;
 use super::setting::Settings;
 use crate::error::{Error, Fault, InFile};
 use crate::format::Format;
 use crate::json::{self, AddedTokenJson};
+use crate::place::Place;
 
 /// The roles that every class has, in the order in which their tokens get new ids.
 pub(super) const ROLES: [&str; 7] =
@@ -67,7 +67,7 @@ fn specials(tokens: Vec<Token>) -> Vec<AddedToken> {
 
 impl Tokens {
     /// A config with `added_tokens_decoder` is complete. Beside an older one, the two older files count, and win.
-    pub(super) fn read(folder: &Path, config: &Config) -> Result<Self, Error> {
+    pub(super) fn read(folder: Place<'_>, config: &Config) -> Result<Self, Error> {
         let mut tokens = Self::default();
         tokens.read_from(config)?;
         if tokens.extra.as_ref().is_none_or(Vec::is_empty) && tokens.fallback_extra.is_some() {
@@ -96,7 +96,7 @@ impl Tokens {
 
     /// Takes the added tokens of a tokenizer.json whose vocabulary isn't read, unless a config lists them. A fine-tuned
     /// model may have renamed or added some there.
-    pub(super) fn number_as_in(&mut self, path: &Path) -> Result<(), Error> {
+    pub(super) fn number_as_in(&mut self, folder: Place<'_>) -> Result<(), Error> {
         #[derive(Deserialize)]
         struct File {
             #[serde(default)]
@@ -105,7 +105,8 @@ impl Tokens {
         if self.numbered_source == names::CONFIG {
             return Ok(());
         }
-        let Some(text) = optional(path)? else { return Ok(()) };
+        let path = &folder.join(names::TOKENIZER);
+        let Some(text) = folder.optional(path)? else { return Ok(()) };
         let File { added_tokens } = json::parse(&text).in_file(path)?;
         self.numbered.extend(added_tokens.iter().map(|token| (token.id, token.with_id(token.id))));
         self.numbered_source = names::TOKENIZER;

@@ -9,13 +9,14 @@ use tok_files::{Draft, parent};
 use tok_pipeline::spec::{AddedToken, Model, Spec};
 
 use super::carried::GENERIC_CLASS;
-use super::config::{Config, is_there};
+use super::config::Config;
 use super::contents::{self, Contents};
 use super::metadata::{chat_template_files, chat_templates};
 use super::names;
 use crate::error::{Error, InFile, quoted};
 use crate::format::Format;
 use crate::json::{self, Batching, Host, Stages};
+use crate::place::{Place, is_there};
 
 /// A folder that is ready beside its place, and goes away unless it is [put there](Self::persist).
 pub(crate) struct Staged<'a> {
@@ -39,7 +40,7 @@ fn io_error(path: &Path) -> impl Fn(io::Error) -> Error {
 pub(crate) fn files_replaced(target: &Path) -> Vec<PathBuf> {
     let configs = [names::CONFIG, names::SPECIAL_TOKENS, names::ADDED_TOKENS, names::CHAT_TEMPLATE];
     let mut files: Vec<_> = names::vocabularies().chain(configs).map(|name| target.join(name)).collect();
-    let templates = chat_template_files(target).unwrap_or_default().into_values();
+    let templates = chat_template_files(Place::Disk(target)).unwrap_or_default().into_values();
     files.extend(templates.filter(|file| file != names::CHAT_TEMPLATE).map(|file| target.join(file)));
     files
 }
@@ -48,7 +49,7 @@ impl<'a> Staged<'a> {
     /// `spec` must be in tokenizer.json's terms.
     pub(crate) fn new(mut spec: Spec, target: &'a Path) -> Result<Self, Error> {
         // A tokenizer that can't be read is replaced like any other file.
-        let earlier = super::read(target, None).ok().map(|(earlier, _)| earlier);
+        let earlier = super::read(Place::Disk(target), None).ok().map(|(earlier, _)| earlier);
         if earlier.as_ref().is_some_and(|earlier| earlier.format == Format::Tekken) {
             let tekken = target.join(names::TEKKEN);
             return Err(refusal(format!(
@@ -144,7 +145,7 @@ fn is_edit(new: &Spec, old: &Spec, target: &Path) -> bool {
     let has_class = old.metadata.carried.as_ref().is_some_and(|carried| carried.class != GENERIC_CLASS);
     // A folder with nothing else may be an earlier result of the same job, with other tokens added.
     let continues_file = || {
-        let file = crate::file::read(&target.join(names::TOKENIZER), None);
+        let file = crate::file::read(Place::Disk(target), &target.join(names::TOKENIZER), None);
         file.is_ok_and(|file| lacking(new, &file.spec).is_none() && same_stages(new, &file.spec))
     };
     has_class || is_there(&target.join(names::MODEL_CONFIG)) || continues_file()
@@ -196,8 +197,8 @@ fn inherit(spec: &mut Spec, old: &Spec, target: &Path) -> Result<(), Error> {
 
 /// Left in place, such a template would be taken for this tokenizer's. Replaced, it would be lost.
 fn refuse_lost_template(spec: &Spec, target: &Path) -> Result<(), Error> {
-    let config = Config::read(target, names::CONFIG);
-    let found = config.and_then(|config| chat_templates(target, &config)).unwrap_or_default();
+    let config = Config::read(Place::Disk(target), names::CONFIG);
+    let found = config.and_then(|config| chat_templates(Place::Disk(target), &config)).unwrap_or_default();
     match found.iter().find(|template| !spec.metadata.chat_templates.contains_key(&template.name)) {
         Some(lost) => Err(refusal(format!(
             "{} has another tokenizer's chat template; remove it first, or write to a new folder",

@@ -57,7 +57,7 @@ pub(super) fn token() -> Option<String> {
     let clean = |token: &str| Some(token.trim().replace(['\r', '\n'], "")).filter(|token| !token.is_empty());
     variable(&["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"]).and_then(|token| clean(&token)).or_else(|| {
         let file = path(&["HF_TOKEN_PATH"]).or_else(|| Some(home()?.join("token")))?;
-        clean(&crate::text::read_text(&file).ok()?)
+        clean(&crate::place::Place::around(&file).read_text(&file).ok()?)
     })
 }
 

@@ -10,9 +10,6 @@ use serde_json::Value;
 #[cfg(feature = "save")]
 use tok_pipeline::spec::Metadata;
 
-#[cfg(feature = "save")]
-use crate::text;
-
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 pub(crate) struct Batching {
@@ -24,7 +21,7 @@ pub(crate) struct Batching {
 impl Batching {
     /// There is none if `path` is not a tokenizer.json.
     pub(crate) fn of_file(path: &Path) -> Self {
-        let text = path.is_file().then(|| text::read_text(path).ok()).flatten();
+        let text = path.is_file().then(|| crate::place::Place::around(path).read_text(path).ok()).flatten();
         text.and_then(|text| super::parse(&text).ok()).unwrap_or_default()
     }
 
