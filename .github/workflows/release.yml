@@ -15,12 +15,12 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - os: ubuntu-22.04
+          - os: ubuntu-24.04
             parts: command c wheels sdist npm
             targets: aarch64-unknown-linux-gnu wasm32-unknown-unknown
-          - os: ubuntu-22.04-arm
+          - os: ubuntu-24.04-arm
             parts: command c
-          - os: macos-14
+          - os: macos-15
             parts: command c wheels
           - os: windows-2022
             parts: command c wheels
@@ -33,17 +33,17 @@ jobs:
       TARGETS: ${{ matrix.targets }}
       PYTHON: python
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v6
         with:
-          node-version: "20"
+          node-version: "24"
       - if: matrix.targets
         run: xargs rustup target add <<< "$TARGETS"
       - run: xargs cargo xtask dist <<< "$PARTS"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.os }}
           path: target/dist/

@@ -77,6 +77,35 @@ static void decoding(tok_tokenizer *t, tok_result *r) {
     tok_stream_free(stream);
 }
 
+static void stopping(tok_tokenizer *t, tok_result *r) {
+    const char *stops[] = {"never", "o, w"};
+    size_t lens[] = {5, 0}, n;
+    tok_stream *stream;
+    OK(tok_stream_new(t, NULL, 0, 0, &stream, r));
+    FAILS(tok_stream_stop_at(stream, stops, lens, 2, r), TOK_BAD_ARGUMENT, "empty");
+    lens[1] = 4;
+    OK(tok_stream_stop_at(stream, stops, lens, 2, r));
+    OK(tok_stream_push(stream, 15496, r));
+    SAYS("Hell");
+    OK(tok_stream_push(stream, 11, r));
+    CHECK(!tok_stream_stopped_by(stream, &n) && !tok_stream_stopped_by(NULL, NULL));
+    OK(tok_stream_push(stream, 995, r));
+    SAYS("");
+    const char *stop = tok_stream_stopped_by(stream, &n);
+    CHECK(n == 4 && !memcmp(stop, "o, w", 4));
+    tok_stream_free(stream);
+}
+
+static void looking_up(tok_tokenizer *t, tok_tokenizer *small, tok_result *r) {
+    OK(tok_id_to_token(t, 995, r));
+    SAYS("\xC4\xA0world");
+    CHECK(tok_token_to_id(t, "\xC4\xA0world", 7) == 995 && tok_token_to_id(small, "##b", 3) == 2);
+    CHECK(tok_token_to_id(t, " world", 6) == TOK_NO_ID && tok_token_to_id(t, NULL, 1) == TOK_NO_ID);
+    FAILS(tok_id_to_token(t, 99999, r), TOK_BAD_INPUT, "99999");
+    CHECK(tok_is_special(t, 50256) && !tok_is_special(t, 995) && !tok_is_special(NULL, 0));
+    CHECK(tok_unk_id(small) == 0 && tok_unk_id(t) == TOK_NO_ID && tok_pad_id(t) == TOK_NO_ID && tok_eos_id(NULL) == TOK_NO_ID);
+}
+
 int main(int argc, char **argv) {
     tok_result *r = tok_result_new();
     tok_tokenizer *t, *small;
@@ -91,6 +120,8 @@ int main(int argc, char **argv) {
     CHECK(tok_vocab_size(t) == 50257 && !*tok_result_error(r));
     encoding(t, r);
     decoding(t, r);
+    stopping(t, r);
+    looking_up(t, small, r);
 
     tok_chat *chat;
     const char *messages = "[{\"role\": \"user\", \"content\": \"Hello\"}]";

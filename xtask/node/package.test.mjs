@@ -1,13 +1,15 @@
-// The installed package and the playground. cases.json has tokenizer files, texts, and the reference's ids for them.
+// The installed package in Node. cases.json has tokenizer files, texts, and the references' results for them.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
-import { Tokenizer } from "tok-tokenizer";
+import { Chat, Tokenizer } from "tok-tokenizer";
 
-const { texts, files } = JSON.parse(readFileSync("cases.json", "utf8"));
+const { texts, files, models } = JSON.parse(readFileSync("cases.json", "utf8"));
+const contents = (model) => Object.entries(model.files).map(([name, path]) => [name, readFileSync(path)]);
+const bert = Tokenizer.fromFiles(Object.fromEntries(contents(models.bert)));
+const smol = Tokenizer.fromFiles(new Map(contents(models.smol)));
 const gpt2 = new Tokenizer(readFileSync(files[0].path));
 
 test("each file gives the reference's ids", () => {
@@ -39,46 +41,83 @@ test("bad input throws, and the tokenizer goes on", () => {
   assert.equal(gpt2.decode([15496]), "Hello");
 });
 
-test("the playground", async (t) => {
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
-  t.after(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1000, height: 620 } });
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(error)).on("request", (it) => /^(file|blob):/.test(it.url()) || faults.push(it.url()));
-  await page.goto(pathToFileURL("playground.html").href);
-  const [left, right] = [0, 1].map((at) => page.locator("section").nth(at));
-  const shows = (column, selector, text) => column.locator(selector).filter({ hasText: text }).waitFor();
-  const shoot = (name) => process.env.SCREENSHOTS && page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}.png` });
-  await Promise.all([left, right].map((it) => shows(it, "output", "tokens")));
-  await shoot("wide");
+test("an option that isn't one throws, as does one of the wrong type", () => {
+  const wrong = { split_special_tokens: true };
+  const calls = [
+    () => gpt2.encode("a", wrong),
+    () => gpt2.encodeWithOffsets("a", wrong),
+    () => gpt2.count("a", wrong),
+    () => gpt2.chunks("a", 5, wrong),
+    () => bert.encodeBatch(["a"], wrong),
+  ];
+  for (const call of calls) assert.throws(call, /no option split_special_tokens; write splitSpecialTokens/);
+  assert.throws(() => gpt2.decode([1], { skip: true }), /no option skip; choose from skipSpecialTokens/);
+  assert.throws(() => gpt2.decodeStream({ stops: ["a"] }), /no option stops/);
+  assert.throws(() => Tokenizer.fromFiles({}, { regex: "a" }), /no option regex/);
+  assert.throws(() => new Chat(smol, { generation_prompt: true }), /write generationPrompt/);
+  assert.throws(() => gpt2.encode("a", { splitSpecialTokens: "false" }), /must be true or false/);
+  assert.throws(() => bert.encodeBatch(["a"], { padSide: "up" }), /padSide is "up"; choose from left, right/);
+  assert.throws(() => gpt2.encodeBatch(["a"]), /padId is needed/);
+  assert.throws(() => bert.encodeBatch("abc"), /must be a list/);
+  assert.equal(gpt2.count("<|endoftext|>", { splitSpecialTokens: true, addSpecialTokens: undefined }), 7);
+});
 
-  await page.fill("textarea", "Hello, world");
-  await Promise.all([shows(left, "dd", /^13225 11 2375$/), shows(right, "dd", /^15496 11 995$/)]);
-  await right.locator("input").setInputFiles({ name: "<b>.json", mimeType: "text/plain", buffer: Buffer.from("<html>") });
-  await shows(right, "[role=alert]", /^<b>\.json: \w/);
-  await page.setViewportSize({ width: 360, height: 700 });
-  await shoot("narrow");
-  const dataTransfer = await page.evaluateHandle(() => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File(["[UNK]\nhello\n##s\n"], "vocab.txt"));
-    return transfer;
-  });
-  await right.dispatchEvent("drop", { dataTransfer });
-  await shows(right, "dd", /^1 0 0$/);
+test("a model's files bring its special ids and its length", () => {
+  for (const [tokenizer, { ids }] of [[bert, models.bert], [smol, models.smol]]) {
+    for (const [name, id] of Object.entries(ids)) assert.equal(tokenizer[name], id ?? undefined, name);
+  }
+  assert.deepEqual([bert.maxLength, bert.unkId, gpt2.unkId], [512, 100, undefined]);
+  assert.deepEqual(gpt2.specialTokens, { "<|endoftext|>": 50256 });
+  assert.deepEqual([gpt2.tokenToId("Ġworld"), gpt2.tokenToId(" world")], [995, undefined]);
+  assert.equal(Buffer.from(gpt2.tokenBytes(995)).toString(), " world");
 
-  const markup = `<img src=x onerror="alert(1)"></p>${"x".repeat(300)}`;
-  await page.fill("textarea", markup);
-  await shows(left, "p", markup);
-  assert.equal(await page.locator("img, b").count(), 0);
-  assert.ok(await page.evaluate(() => document.querySelector("main").scrollWidth <= innerWidth));
+  const pair = { "vocab.json": JSON.stringify({ a: 0, b: 1, ab: 2, Ġ: 3 }), "merges.txt": "#version: 0.2\na b\n" };
+  assert.deepEqual([...Tokenizer.fromFiles(pair).encode("ab a")], [2, 3, 0]);
+  assert.throws(() => Tokenizer.fromFiles({ "vocab.json": pair["vocab.json"] }), /needs its merges.txt/);
+  assert.throws(() => Tokenizer.fromFiles({ "tokenizer.json": 5 }), /tokenizer.json must be its bytes/);
+});
 
-  await page.locator("textarea").evaluate((it) => {
-    it.value = "Hello, world\n".repeat(80_000);
-    it.dispatchEvent(new Event("input"));
-  });
-  await shows(left, "output", "320,000 tokens");
-  assert.equal(await left.locator("span").count(), 2000);
-  await left.getByText("Show more").click();
-  await left.locator("span").nth(3999).waitFor();
-  assert.deepEqual(faults, []);
+test("padded batches are transformers', and their rows decode", () => {
+  for (const { texts, options, ...wanted } of models.bert.batches) {
+    const batch = bert.encodeBatch(texts, options);
+    const tensor = (rows) => BigInt64Array.from(rows.flat(), BigInt);
+    assert.deepEqual(batch.shape, [wanted.input_ids.length, wanted.input_ids[0].length]);
+    assert.deepEqual(batch.inputIds, tensor(wanted.input_ids));
+    assert.deepEqual(batch.attentionMask, tensor(wanted.attention_mask));
+    assert.deepEqual(batch.typeIds, tensor(wanted.token_type_ids));
+    assert.deepEqual([...batch.inputs], wanted.overflow_to_sample_mapping ?? [0, 1]);
+  }
+  const { inputIds, dropped } = bert.encodeBatch(["green tea is good"], { maxLength: 4 });
+  assert.deepEqual([bert.decode(inputIds, { skipSpecialTokens: true }), ...dropped], ["green tea", 2]);
+  assert.throws(() => bert.decode(BigInt64Array.of(-100n)), /-100/);
+});
+
+test("a stream ends before a stop string", () => {
+  const stream = gpt2.decodeStream({ stop: ["never", "o, w"] });
+  assert.deepEqual([stream.push(15496n), stream.push(11), stream.stoppedBy], ["Hell", "", undefined]);
+  assert.deepEqual([stream.push(995), stream.flush(), stream.stoppedBy], ["", "", "o, w"]);
+  assert.throws(() => gpt2.decodeStream({ stop: "" }), /empty/);
+});
+
+test("a part of a table has its header", () => {
+  const [header, row] = ["|é|b|\n|-|-|\n", "|🦀|1|\n"];
+  const chunks = gpt2.chunks(header + row.repeat(9), 40, { structure: "markdown", tableHeaders: true });
+  assert.ok(chunks.length > 1 && chunks.every((it) => it.text.startsWith(header) && gpt2.count(it.text) === it.count));
+});
+
+test("require() works, also where it can't load an ES module", () => {
+  const script = `const { Chat, Tokenizer } = require("tok-tokenizer");
+    console.log(typeof Chat, ...new Tokenizer(fs.readFileSync(process.argv[1])).encode("Hello"));`;
+  const older = process.features.require_module ? ["--no-experimental-require-module"] : [];
+  for (const flags of [[], older]) {
+    assert.equal(execFileSync(process.execPath, [...flags, "--eval", script, files[0].path]).toString(), "function 15496\n");
+  }
+});
+
+test("a dialogue has transformers' ids, and a mask", () => {
+  const chat = new Chat(smol, { generationPrompt: true });
+  const { ids, assistantMask } = chat.encode(models.smol.messages);
+  assert.deepEqual([chat.render(models.smol.messages), [...ids]], [models.smol.text, models.smol.prompt]);
+  assert.equal(smol.decode(ids.filter((_, at) => assistantMask[at])), "Sencha.<|im_end|>");
+  assert.throws(() => new Chat(gpt2), /template/);
 });

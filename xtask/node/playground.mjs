@@ -7,7 +7,7 @@ import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 
 const [out, style, ...vocabularies] = process.argv.slice(2);
-const options = { bundle: true, minify: true, write: false, loader: { ".wasm": "binary" }, define: { "import.meta.url": '""' } };
+const options = { bundle: true, minify: true, write: false, loader: { ".wasm": "binary" } };
 /** @param {string} file */
 const bundle = (file) => buildSync({ ...options, entryPoints: [file] }).outputFiles[0].text;
 const data = vocabularies.map((file) => {

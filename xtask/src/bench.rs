@@ -1,7 +1,7 @@
 //! `cargo xtask bench`: the list of benchmarks. Each prints a Markdown table.
 
 mod batch;
-mod bindings;
+mod c;
 mod chat;
 mod chunk;
 mod drop_ins;
@@ -13,6 +13,7 @@ mod pack;
 mod python;
 mod scaling;
 mod train;
+mod wasm;
 mod words;
 
 use anyhow::Result;
@@ -33,8 +34,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("large", large::run),
     ("pack", pack::run),
     ("python", python::run),
-    ("c", bindings::c),
-    ("wasm", bindings::wasm),
+    ("c", c::run),
+    ("wasm", wasm::run),
     ("drop-ins", drop_ins::run),
 ];
 

@@ -7,6 +7,7 @@ mod bindings;
 mod fork;
 mod outside;
 mod python;
+mod systems;
 
 use std::fs;
 use std::path::Path;
@@ -19,7 +20,7 @@ use crate::process::{self, output};
 
 type Check = fn(&Outside) -> Result<()>;
 
-const CHECKS: [(&str, Check); 9] = [
+const CHECKS: [(&str, Check); 11] = [
     ("layers", layers),
     ("fork", fork::run),
     ("portable", portable),
@@ -29,6 +30,8 @@ const CHECKS: [(&str, Check); 9] = [
     ("pip", python::pip),
     ("c", bindings::c),
     ("wasm", bindings::wasm),
+    ("browsers", bindings::browsers),
+    ("systems", systems::run),
 ];
 
 /// Each layer, and the example of it that a new project takes as its `main`.

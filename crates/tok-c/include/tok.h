@@ -16,8 +16,12 @@
 #ifndef TOK_H
 #define TOK_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// What a lookup gives in place of an id that there isn't.
+#define TOK_NO_ID 4294967295
 
 // Encoding: leaves out the tokens that the template puts around a text.
 #define TOK_NO_TEMPLATE 1
@@ -93,6 +97,19 @@ enum tok_status tok_stream_new(const struct tok_tokenizer *tokenizer,
                                uint32_t flags,
                                struct tok_stream **out,
                                struct tok_result *result);
+
+// Ends the stream's text before the first of `count` stop strings, which may span tokens. Text that may yet turn out to
+// begin one is held back. Call it before the first id.
+enum tok_status tok_stream_stop_at(struct tok_stream *stream,
+                                   const char *const *texts,
+                                   const size_t *lens,
+                                   size_t count,
+                                   struct tok_result *result);
+
+// The stop string that the text has reached, or else NULL. From then on no id adds anything. It has no NUL after it, and is
+// good until the stream is next changed.
+const char *tok_stream_stopped_by(const struct tok_stream *stream,
+                                  size_t *len);
 
 // Puts the text that one more id settles in the result. It is whole characters, and may be empty.
 enum tok_status tok_stream_push(struct tok_stream *stream, uint32_t id, struct tok_result *result);
@@ -171,6 +188,29 @@ size_t tok_vocab_size(const struct tok_tokenizer *tokenizer);
 const uint8_t *tok_token_bytes(const struct tok_tokenizer *tokenizer,
                                uint32_t id,
                                size_t *len);
+
+// Puts a token in the result's text as the vocabulary spells it, such as "##ize".
+enum tok_status tok_id_to_token(const struct tok_tokenizer *tokenizer,
+                                uint32_t id,
+                                struct tok_result *result);
+
+// The id of the token with that spelling, or else TOK_NO_ID.
+uint32_t tok_token_to_id(const struct tok_tokenizer *tokenizer, const char *token, size_t len);
+
+// Whether an id is that of a special token.
+bool tok_is_special(const struct tok_tokenizer *tokenizer, uint32_t id);
+
+// The id of the token that starts a text, or else TOK_NO_ID.
+uint32_t tok_bos_id(const struct tok_tokenizer *tokenizer);
+
+// The id of the token that ends a text, or else TOK_NO_ID.
+uint32_t tok_eos_id(const struct tok_tokenizer *tokenizer);
+
+// The id of the token that pads a row, or else TOK_NO_ID.
+uint32_t tok_pad_id(const struct tok_tokenizer *tokenizer);
+
+// The id of the token that stands for what the vocabulary lacks, or else TOK_NO_ID.
+uint32_t tok_unk_id(const struct tok_tokenizer *tokenizer);
 
 #ifdef __cplusplus
 }  // extern "C"

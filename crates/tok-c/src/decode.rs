@@ -1,10 +1,12 @@
 //! From ids to text, at once or as they come.
 
+use std::ffi::c_char;
+
 use tok::{DecodeOptions, DecodeStream};
 
 use crate::TOK_SKIP_SPECIAL;
 use crate::outcome::{Outcome, call};
-use crate::pointers::{create, free, only, own, shared, slice};
+use crate::pointers::{self, bad, create, free, lend, only, own, shared, slice};
 use crate::status::{Fault, Status, refused};
 use crate::tokenizer::Tokenizer;
 
@@ -54,6 +56,34 @@ pub unsafe extern "C" fn tok_stream_new(
         };
         call(result, |_| create(out, make))
     }
+}
+
+/// Ends the stream's text before the first of `count` stop strings, which may span tokens. Text that may yet turn out to
+/// begin one is held back. Call it before the first id.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tok_stream_stop_at(
+    stream: *mut Stream,
+    texts: *const *const c_char,
+    lens: *const usize,
+    count: usize,
+    result: *mut Outcome,
+) -> Status {
+    // SAFETY: each pointer is null or as the header says, and both arrays have `count` values.
+    unsafe {
+        call(result, |_| {
+            let Stream(stream) = own(stream, "stream")?;
+            *stream = stream.clone().stop_at(pointers::texts(texts, lens, count)?).map_err(bad)?;
+            Ok(())
+        })
+    }
+}
+
+/// The stop string that the text has reached, or else NULL. From then on no id adds anything. It has no NUL after it, and is
+/// good until the stream is next changed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tok_stream_stopped_by(stream: *const Stream, len: *mut usize) -> *const c_char {
+    // SAFETY: both are null or live.
+    unsafe { lend(stream.as_ref().and_then(|it| it.0.stopped_by()).map(str::as_bytes), len).cast() }
 }
 
 /// Puts the text that one more id settles in the result. It is whole characters, and may be empty.

@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use tok::EncodeOptions;
 
 use crate::outcome::{Outcome, call};
-use crate::pointers::{self, only, put, shared, slice};
+use crate::pointers::{self, only, put, shared};
 use crate::status::{Fault, Status, refused};
 use crate::tokenizer::Tokenizer;
 use crate::{TOK_NO_TEMPLATE, TOK_OFFSETS, TOK_SPLIT_SPECIAL};
@@ -36,7 +36,7 @@ pub unsafe extern "C" fn tok_encode(
             }
             tokenizer.encode_full_into(text, &options, &mut out.scratch).map_err(refused)?;
             out.ids.extend_from_slice(out.scratch.ids());
-            out.offsets.extend(out.scratch.offsets().iter().flat_map(|range| [range.start, range.end]));
+            out.offsets.extend(out.scratch.offsets().iter().map(|range| [range.start, range.end]));
             Ok(())
         })
     }
@@ -56,12 +56,8 @@ pub unsafe extern "C" fn tok_encode_batch(
     // SAFETY: each pointer is null or as the header says, and both arrays have `count` values.
     unsafe {
         call(result, |out| {
-            let given = slice(texts, count, "texts")?.iter().zip(slice(lens, count, "lens")?).enumerate();
-            let text = |(at, (&text, &len))| {
-                pointers::text(text, len, "it").map_err(|(status, why)| (status, format!("text {at}: {why}")))
-            };
             let (tokenizer, texts) =
-                (&shared(tokenizer, "tokenizer")?.0, given.map(text).collect::<Result<Vec<_>, _>>()?);
+                (&shared(tokenizer, "tokenizer")?.0, pointers::texts(texts, lens, count)?);
             tokenizer
                 .encode_batch_into(&texts, &options(flags)?, &mut out.ids, &mut out.ends)
                 .map_err(refused)

@@ -10,6 +10,10 @@ mod outcome;
 mod pointers;
 mod status;
 mod tokenizer;
+mod vocabulary;
+
+/// What a lookup gives in place of an id that there isn't.
+pub const TOK_NO_ID: u32 = 0xFFFF_FFFF;
 
 /// Encoding: leaves out the tokens that the template puts around a text.
 pub const TOK_NO_TEMPLATE: u32 = 1;

@@ -1,5 +1,6 @@
 //! `tok_result`.
 
+use std::any::Any;
 use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -10,12 +11,13 @@ use crate::status::{Fault, Status};
 #[derive(Default)]
 pub struct Outcome {
     pub ids: Vec<u32>,
-    pub offsets: Vec<usize>,
+    pub offsets: Vec<[usize; 2]>,
     pub ends: Vec<usize>,
     /// After a call it ends with a NUL, as does `error`.
     pub text: String,
     error: String,
-    spare: (Vec<u32>, String),
+    spare_ids: Vec<u32>,
+    spare_text: String,
     pub scratch: tok::Encoding,
 }
 
@@ -27,31 +29,39 @@ impl Outcome {
         self.text.clear();
         self.error.clear();
     }
+
+    #[cold]
+    fn fail(&mut self, (status, message): Fault) -> Status {
+        self.clear();
+        self.text.push('\0');
+        self.error = message.replace('\0', "\\0") + "\0";
+        status
+    }
 }
 
-/// Runs the body of a function that can fail.
+#[cold]
+fn bug(panic: Box<dyn Any + Send>) -> Fault {
+    let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+    (Status::TokInternalError, format!("a bug in tok: {}", message.unwrap_or("it panicked")))
+}
+
+/// Runs the body of a function that can fail. A stream calls this for each id, so success does no more than it must.
+#[inline]
 pub unsafe fn call(result: *mut Outcome, body: impl FnOnce(&mut Outcome) -> Result<(), Fault>) -> Status {
     // SAFETY: unless it is null, it came from `tok_result_new`, and no other thread is using it.
     let Some(result) = (unsafe { result.as_mut() }) else { return Status::TokBadArgument };
     // An argument may point into what the last call gave, so that is set aside, and this one takes the spare buffers.
-    std::mem::swap(&mut result.ids, &mut result.spare.0);
-    std::mem::swap(&mut result.text, &mut result.spare.1);
+    std::mem::swap(&mut result.ids, &mut result.spare_ids);
+    std::mem::swap(&mut result.text, &mut result.spare_text);
     result.clear();
-    let outcome = catch_unwind(AssertUnwindSafe(|| body(result)));
-    let (status, message) = match outcome {
-        Ok(outcome) => outcome.err().unwrap_or((Status::TokOk, String::new())),
-        Err(panic) => {
-            let message =
-                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            (Status::TokInternalError, format!("a bug in tok: {}", message.unwrap_or("it panicked")))
+    match catch_unwind(AssertUnwindSafe(|| body(result))) {
+        Ok(Ok(())) => {
+            result.text.push('\0');
+            Status::TokOk
         }
-    };
-    if !matches!(status, Status::TokOk) {
-        result.clear();
-        result.error = message.replace('\0', "\\0") + "\0";
+        Ok(Err(fault)) => result.fail(fault),
+        Err(panic) => result.fail(bug(panic)),
     }
-    result.text.push('\0');
-    status
 }
 
 /// An empty result.
@@ -85,7 +95,7 @@ pub unsafe extern "C" fn tok_result_ids(result: *const Outcome, len: *mut usize)
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tok_result_offsets(result: *const Outcome, len: *mut usize) -> *const usize {
     // SAFETY: both are null or live.
-    unsafe { lend(result.as_ref().map(|it| &it.offsets[..]), len) }
+    unsafe { lend(result.as_ref().map(|it| it.offsets.as_flattened()), len) }
 }
 
 /// After tok_encode_batch, where each text's ids end.

@@ -42,6 +42,24 @@ pub unsafe fn text<'a>(start: *const c_char, len: usize, name: &str) -> Result<&
         .map_err(|error| bad(format!("{name} is not UTF-8 at byte {}", error.valid_up_to())))
 }
 
+/// `count` texts, each with its length.
+pub unsafe fn texts<'a>(
+    starts: *const *const c_char,
+    lens: *const usize,
+    count: usize,
+) -> Result<Vec<&'a str>, Fault> {
+    // SAFETY: as for `slice`, of both arrays and of each text.
+    unsafe {
+        let (starts, lens) = (slice(starts, count, "texts")?, slice(lens, count, "lens")?);
+        let mut texts = Vec::with_capacity(count);
+        for (at, (&start, &len)) in starts.iter().zip(lens).enumerate() {
+            texts
+                .push(text(start, len, "it").map_err(|(status, why)| (status, format!("text {at}: {why}")))?);
+        }
+        Ok(texts)
+    }
+}
+
 /// A string that ends with NUL, or none for a null pointer.
 pub unsafe fn string<'a>(start: *const c_char, name: &str) -> Result<Option<&'a str>, Fault> {
     // SAFETY: the caller's string has its NUL, and the text before that.
@@ -66,8 +84,10 @@ pub unsafe fn free<T>(pointer: *mut T) {
 
 /// Gives the caller an array: its start, and its length unless `len` is null.
 pub unsafe fn lend<T>(values: Option<&[T]>, len: *mut usize) -> *const T {
-    // SAFETY: as for `put`.
-    let _ = unsafe { put(len, "len", values.map_or(0, <[T]>::len)) };
+    if !len.is_null() {
+        // SAFETY: as for `put`.
+        unsafe { len.write(values.map_or(0, <[T]>::len)) };
+    }
     values.map_or(std::ptr::null(), <[T]>::as_ptr)
 }
 

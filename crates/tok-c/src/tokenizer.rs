@@ -1,11 +1,11 @@
-//! Loading a tokenizer, and asking it.
+//! Loading a tokenizer.
 
 use std::ffi::c_char;
 
 use tok::formats::{self, LoadOptions, Loaded};
 
 use crate::outcome::{Outcome, call};
-use crate::pointers::{bad, create, free, lend, slice, string};
+use crate::pointers::{bad, create, free, slice, string};
 use crate::status::{Fault, Status};
 
 /// Turns text into ids and back. It never changes.
@@ -65,24 +65,4 @@ pub unsafe extern "C" fn tok_load_bytes(
 pub unsafe extern "C" fn tok_free(tokenizer: *mut Tokenizer) {
     // SAFETY: the caller gives it up.
     unsafe { free(tokenizer) }
-}
-
-/// One more than the largest id, or 0 for NULL.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tok_vocab_size(tokenizer: *const Tokenizer) -> usize {
-    // SAFETY: it is null or live.
-    unsafe { tokenizer.as_ref() }.map_or(0, |it| it.0.vocab_size())
-}
-
-/// The bytes that a token stands for in the middle of a text, or NULL if there is no such token. They need not be whole
-/// characters, have no NUL after them, and live as long as the tokenizer.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn tok_token_bytes(tokenizer: *const Tokenizer, id: u32, len: *mut usize) -> *const u8 {
-    // SAFETY: both are null or live.
-    unsafe {
-        let find = |it: &'static Tokenizer| {
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| it.0.token_bytes(id))).ok()?
-        };
-        lend(tokenizer.as_ref().and_then(find), len)
-    }
 }

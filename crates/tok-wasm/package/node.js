@@ -1,5 +1,9 @@
-import { readFileSync } from "node:fs";
-import { init } from "./core.js";
+// In Node every entry is the whole package. It awaits nothing, so that `require` can load it.
 
-await init(readFileSync(new URL("tok_bg.wasm", import.meta.url)));
-export * from "./core.js";
+import { readFileSync } from "node:fs";
+import { offer } from "./modules.js";
+import * as module from "./tok_chat.js";
+
+module.initSync({ module: readFileSync(new URL("tok_chat_bg.wasm", import.meta.url)) });
+offer(module);
+export * from "./chat-core.js";

@@ -1,91 +1,74 @@
-// Two columns, each with a worker. Whatever comes from the user or a file is only ever set as text.
+// The page: one text, two columns, and files that are dropped anywhere.
 
-/** How many more tokens to draw at a time. Counts are always for the whole text. */
-const PAGE = 2000;
+import { Column } from "./column.js";
+import { find } from "./dom.js";
 
-/** @param {ParentNode} parent @param {string} selector @returns {any} */
-const find = (parent, selector) => parent.querySelector(selector);
+const SAMPLE_CHAT = `[
+  {"role": "user", "content": "What is the capital of France?"},
+  {"role": "assistant", "content": "Paris."}
+]`;
+
 const input = find(document, "textarea");
-const vocabularies = [...document.querySelectorAll("script[data-vocabulary]")];
-const code = URL.createObjectURL(new Blob([find(document, "#worker").textContent], { type: "text/javascript" }));
+const kinds = find(document, "fieldset");
+const isChat = () => find(kinds, ":checked").value === "chat";
+/** What the box holds for the kind that isn't chosen. */
+let otherText = SAMPLE_CHAT;
 
-/** Shows control characters, and those that would reorder the page. @param {string} text */
-function visible(text) {
-  return text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, (it) => `\\u{${it.charCodeAt(0).toString(16)}}`);
+/** @type {[string, {base64: string}][]} */
+const builtIn = Array.from(document.querySelectorAll("script[data-vocabulary]"), (it) => [
+  it.getAttribute("data-vocabulary") ?? "",
+  { base64: it.textContent ?? "" },
+]);
+const page = {
+  question: () => ({ text: input.value, isChat: isChat() }),
+  onLoad() {
+    kinds.hidden = !isChat() && !columns.some((it) => it.hasChatTemplate);
+  },
+};
+const columns = [0, builtIn.length - 1].map((first) => new Column(builtIn, first, page));
+find(document, "header").append(...columns.map((it) => it.heading));
+find(document, "main").append(...columns.map((it) => it.section));
+
+input.oninput = () => columns.forEach((it) => it.update());
+kinds.onchange = () => {
+  [input.value, otherText] = [otherText, input.value];
+  input.oninput();
+};
+
+/** The column under the pointer, or else the one on its side of the window. @param {DragEvent} event */
+function columnAt({ target, clientX }) {
+  const under = columns.find((it) => it.section.contains(target));
+  return under ?? columns[clientX < innerWidth / 2 ? 0 : 1];
 }
 
-/** @param {{text: string, about: string[], isAdded?: boolean}} stretch */
-function draw({ text, about, isAdded }) {
-  const shown = visible(text.length > PAGE ? `${text.slice(0, PAGE)}…` : text);
-  if (about.length === 0) return shown;
-  const span = Object.assign(document.createElement("span"), { className: isAdded ? "added" : "" });
-  span.textContent = shown.replaceAll("\n", "↵\n");
-  span.dataset.about = visible(about.join("\n"));
-  if (about.length > 1) span.append(Object.assign(document.createElement("sup"), { textContent: `×${about.length}` }));
-  return span;
+/** @param {Column} [target] */
+function outline(target) {
+  for (const column of columns) column.section.classList.toggle("dropping", column === target);
 }
 
-/** @param {number} first The index of the vocabulary to start with. */
-function addColumn(first) {
-  const section = find(find(document, "template").content, "section").cloneNode(true);
-  const [select, picker, alert, more] = ["select", "input", "[role=alert]", "button"].map((it) => find(section, it));
-  const worker = new Worker(code);
-  /** @type {Map<HTMLOptionElement, object>} */
-  const sources = new Map();
-  /** @type {object | undefined} What to send once the worker has answered. Only the latest text matters. */
-  let waiting;
-  let [isBusy, most] = [false, PAGE];
-
-  /** @param {object} [change] */
-  function ask(change) {
-    waiting = { ...waiting, ...change };
-    if (isBusy) return;
-    worker.postMessage({ ...waiting, text: input.value, most });
-    [isBusy, waiting] = [true, undefined];
+/** @param {FileSystemDirectoryEntry} folder @returns {Promise<File[]>} */
+async function filesIn(folder) {
+  const reader = folder.createReader();
+  const entries = [];
+  // A folder's entries come some at a time.
+  for (let more; (more = await new Promise((resolve, reject) => reader.readEntries(resolve, reject))).length > 0; ) {
+    entries.push(...more);
   }
-  function choose() {
-    alert.textContent = "";
-    ask({ file: undefined, base64: undefined, ...sources.get(select.selectedOptions[0]) });
-  }
-  /** @param {string} name @param {object} source */
-  function offer(name, source) {
-    sources.set(select.appendChild(new Option(visible(name))), source);
-  }
-  /** @param {File} [file] */
-  function open(file) {
-    if (!file) return;
-    offer(file.name, { file });
-    select.selectedIndex = select.length - 1;
-    choose();
-  }
-
-  worker.onmessage = ({ data: { error, stretches = [], ids = "", count, bytes } }) => {
-    const hasResult = count !== undefined;
-    if (error || hasResult) alert.textContent = error ? `${select.value}: ${visible(error)}` : "";
-    find(section, "output").textContent = hasResult ? `${count.toLocaleString("en")} tokens` : "";
-    find(section, "small").textContent = count ? `${(bytes / count).toFixed(2)} bytes a token` : "";
-    find(section, "p").replaceChildren(...stretches.map(draw));
-    find(section, "dd").textContent = count > most ? `${ids} …` : ids;
-    [more.hidden, isBusy] = [!(count > most), false];
-    if (waiting) ask();
-  };
-  worker.onerror = () => (alert.textContent = "This browser can't run the tokenizer, which needs WebAssembly SIMD.");
-  select.onchange = choose;
-  picker.onchange = () => open(picker.files[0]);
-  more.onclick = () => ((most += PAGE), ask());
-  input.addEventListener("input", () => ((most = PAGE), ask()));
-  section.ondragover = (/** @type {DragEvent} */ event) => (event.preventDefault(), section.classList.add("dropping"));
-  section.ondragleave = () => section.classList.remove("dropping");
-  section.ondrop = (/** @type {DragEvent} */ event) => {
-    event.preventDefault();
-    section.classList.remove("dropping");
-    open(event.dataTransfer?.files[0]);
-  };
-
-  for (const it of vocabularies) offer(it.getAttribute("data-vocabulary") ?? "", { base64: it.textContent });
-  select.selectedIndex = first;
-  find(document, "main").append(section);
-  choose();
+  return Promise.all(entries.filter((it) => it.isFile).map((it) => new Promise((resolve, reject) => it.file(resolve, reject))));
 }
 
-[0, vocabularies.length - 1].forEach(addColumn);
+document.ondragleave = () => outline();
+document.ondragover = (event) => {
+  if (!event.dataTransfer?.types.includes("Files")) return;
+  event.preventDefault();
+  outline(columnAt(event));
+};
+document.ondrop = async (event) => {
+  if (!event.dataTransfer?.files.length) return;
+  event.preventDefault();
+  outline();
+  const { files, items } = event.dataTransfer;
+  const entry = files.length === 1 ? items[0].webkitGetAsEntry() : null;
+  if (entry?.isDirectory) columnAt(event).open(await filesIn(/** @type {FileSystemDirectoryEntry} */ (entry)), entry.name);
+  else columnAt(event).open([...files]);
+};

@@ -25,7 +25,8 @@ pub fn header() -> Result<Vec<u8>> {
 
 pub fn archive(dist: &Dist) -> Result<PathBuf> {
     let (source, mut cargo) = (cache::workspace().join("crates/tok-c"), process::cargo(cache::workspace()));
-    cargo.args(["rustc", "--package", "tok-c", "--message-format=json", "--profile", dist.profile()]);
+    let profile = if dist.is_release { "c" } else { "dev" };
+    cargo.args(["rustc", "--package", "tok-c", "--message-format=json", "--profile", profile]);
     cargo.args(["--", "--print", "native-static-libs"]);
     if cfg!(target_os = "macos") {
         cargo.arg("-Clink-arg=-Wl,-install_name,@rpath/libtok_c.dylib");

@@ -1,7 +1,7 @@
 //! The C library and the npm package as they are packed, against the reference libraries' ids.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
@@ -9,12 +9,27 @@ use serde_json::json;
 
 use super::outside::Outside;
 use crate::dist::{self, Dist};
+use crate::fetch::{Pinned, Source};
 use crate::golden::compare::reference::{Input, Outcome};
 use crate::golden::compare::{Comparer, inputs};
 use crate::process::output;
-use crate::{cache, catalog, node};
+use crate::{cache, catalog, node, python};
 
 const FILES: [&str; 4] = ["gpt2/tokenizer.json", "bert/tokenizer.json", "t5/tokenizer.json", "mistral-v1"];
+
+/// Each one's name in the catalog and on the hub, and the checksum of its config.
+const MODELS: [(&str, &str, &str); 2] = [
+    (
+        "bert/tokenizer.json",
+        "google-bert/bert-base-uncased",
+        "a025160ef0431f1a392f6f050c1310f4c5d9fb6f275932dbccba73c4d214bf10",
+    ),
+    (
+        "smollm2/tokenizer.json",
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        "4ec77d44f62efeb38d7e044a1db318f6a939438425312dfa333b8382dbad98df",
+    ),
+];
 
 /// The goldens' awkward texts, and each file with its reference's ids for them.
 struct Cases {
@@ -36,6 +51,16 @@ fn cases() -> Result<Cases> {
     };
     let files = FILES.into_iter().map(&mut file).collect::<Result<_>>()?;
     Ok(Cases { texts, files })
+}
+
+/// The files of [`MODELS`], and what transformers makes of some batches and chats with them.
+fn models() -> Result<serde_json::Value> {
+    let mut script = python::TRANSFORMERS.script("binding_cases.py")?;
+    for (name, model, sha256) in MODELS {
+        script.arg(catalog::fetch(name)?);
+        script.arg(Pinned { source: Source::Hub(model), path: "tokenizer_config.json", sha256 }.fetch()?);
+    }
+    Ok(serde_json::from_str(&output(&mut script)?)?)
 }
 
 fn dist(outside: &Outside) -> Dist {
@@ -81,34 +106,56 @@ pub fn c(outside: &Outside) -> Result<()> {
     Ok(())
 }
 
-/// From Node, under the type checker, and as the playground in Chromium.
-pub fn wasm(outside: &Outside) -> Result<()> {
-    let (package, Cases { texts, files }) = (dist::npm::package(&dist(outside))?, cases()?);
-    let project = node::project(&package, &["playwright-core@1.66.1", "typescript@5.9", "oxlint@1.20"])?;
-    dist::copy_into(&dist::npm::playground(&dist(outside), &package)?, project.path())?;
-    let files = Vec::from_iter(files.iter().map(|(path, ids)| json!({"path": path, "ids": ids})));
-    fs::write(project.path().join("cases.json"), json!({"texts": texts, "files": files}).to_string())?;
-    // On a failure these write to standard output.
-    let run = |command: &mut Command| {
-        ensure!(command.status()?.success(), "{command:?} failed");
-        Ok(())
-    };
-    run(node::node(project.path()).args(["--test", "--test-reporter=spec", "package.test.mjs"]))?;
+/// On a failure these write to standard output.
+fn run(command: &mut Command) -> Result<()> {
+    ensure!(command.status()?.success(), "{command:?} failed");
+    Ok(())
+}
 
+/// A project with the package, the playground and the tests, which have passed in Node and in these browsers.
+fn tested_project(dist: &Dist, browsers: &str) -> Result<tempfile::TempDir> {
+    let (package, Cases { texts, files }) = (dist::npm::package(dist)?, cases()?);
+    let tools = ["puppeteer-core@24", "typescript@5.9", "@types/node@20", "oxlint@1.20"];
+    let project = node::project(&package, &tools)?;
+    dist::copy_into(&dist::npm::playground(dist, &package)?, project.path())?;
+    let files = Vec::from_iter(files.iter().map(|(path, ids)| json!({"path": path, "ids": ids})));
+    let cases = json!({"texts": texts, "files": files, "models": models()?});
+    fs::write(project.path().join("cases.json"), cases.to_string())?;
+    let tests = ["--test", "--test-reporter=spec", "package.test.mjs", "browser.test.mjs"];
+    run(node::node(project.path()).env("BROWSERS", browsers).args(tests))?;
+    Ok(project)
+}
+
+/// From Node and Chromium, and under the type checker and the linter.
+pub fn wasm(outside: &Outside) -> Result<()> {
+    let project = tested_project(&dist(outside), "chrome")?;
     let tool = |name: &str| {
         let mut npm = node::npm(project.path());
         npm.args(["exec", "--", name]);
         npm
     };
+    // The type checker passes over the JavaScript in node_modules.
     let installed = project.path().join("node_modules/tok-tokenizer");
-    fs::copy(installed.join("core.js"), project.path().join("wrapper.js"))?;
-    for name in ["tok.d.ts", "core.d.ts"] {
-        dist::copy_into(&installed.join(name), project.path())?;
-    }
-    fs::write(project.path().join("wasm.d.ts"), "declare module 'tok-tokenizer/tok_bg.wasm';")?;
-    let options = "--noEmit --strict --checkJs --target esnext --module preserve wrapper.js page.js worker.js wasm.d.ts";
-    run(tool("tsc").args(options.split(' ')))?;
+    dist::copy_into(&installed, &project.path().join("package"))?;
+    run(tool("tsc").args(["--project", "tsconfig.json"]))?;
     run(tool("oxlint")
         .arg("--deny-warnings")
         .args(["crates/tok-wasm", "xtask/node"].map(|it| cache::workspace().join(it))))
+}
+
+/// The release build, in Firefox too, and the size of the module that only encodes.
+pub fn browsers(outside: &Outside) -> Result<()> {
+    let project = tested_project(&Dist { is_release: true, ..dist(outside) }, "chrome firefox")?;
+    let sizes = dist::npm::MODULES.map(|(name, _)| gzipped_size(project.path(), name));
+    let [smallest, ..] = sizes;
+    ensure!(smallest? < 1_000_000, "the module that only encodes is over 1 MB gzipped");
+    Ok(())
+}
+
+fn gzipped_size(project: &Path, module: &str) -> Result<usize> {
+    let file = project.join(format!("node_modules/tok-tokenizer/{module}_bg.wasm"));
+    let zipped = Command::new("gzip").arg("-9c").arg(file).output()?;
+    ensure!(zipped.status.success(), "gzip failed on {module}");
+    println!("{module}_bg.wasm is {:.3} MB gzipped", zipped.stdout.len() as f64 / 1e6);
+    Ok(zipped.stdout.len())
 }

@@ -1,11 +1,8 @@
-//! The C library beside Rust, and the npm package beside its peers. Each figure is a cold pass on one thread.
+//! The npm package beside its peers. Each figure is a cold pass on one thread.
 
 use std::fs;
-use std::process::Command;
-use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
-use tok::EncodeOptions;
+use anyhow::{Context, Result};
 
 use super::python::figures;
 use crate::dist::{self, Dist};
@@ -13,47 +10,12 @@ use crate::{corpora, node, process};
 
 const PEERS: [&str; 3] = ["tiktoken@1.0.22", "gpt-tokenizer@4.1.2", "@huggingface/tokenizers@0.2.0"];
 
-pub fn c(_: &[String]) -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let (dist, file) =
-        (Dist { folder: folder.path().to_owned(), is_release: true }, folder.path().join("texts"));
-    let program = dist::c::compile(&dist::c::archive(&dist)?, &folder.path().join("prefix"), "speed")?;
-    println!("| o200k, best of 15 | C | Rust | ratio | target |\n|---|--:|--:|--:|--:|");
-    for corpus in corpora::benchmark()? {
-        let texts = Vec::from_iter(corpus.documents(16_000_000).into_iter().filter(|it| !it.contains('\0')));
-        fs::write(&file, texts.join("\0"))?;
-        let mut best = [f64::MAX; 2];
-        for _ in 0..15 {
-            let (seconds, count) =
-                figures(&process::output(Command::new(&program).arg("o200k_base").arg(&file))?)?;
-            let (tokenizer, options, mut ids, mut total) =
-                (tok::load("o200k_base")?, EncodeOptions::new(), Vec::new(), 0);
-            let start = Instant::now();
-            for text in &texts {
-                tokenizer.encode_into(text, &options, &mut ids)?;
-                total += ids.drain(..).len() as u64;
-            }
-            best = [best[0].min(seconds), best[1].min(start.elapsed().as_secs_f64())];
-            ensure!(count == total, "C gives {count} ids, and Rust {total}");
-        }
-        let [c, rust] = best.map(|seconds| texts.concat().len() as f64 / 1e6 / seconds);
-        let missed = if c < 0.95 * rust { " **missed**" } else { "" };
-        println!("| {} | {c:.0} MB/s | {rust:.0} MB/s | {:.2} | 0.95{missed} |", corpus.name, c / rust);
-    }
-    Ok(())
-}
-
-pub fn wasm(_: &[String]) -> Result<()> {
+pub fn run(_: &[String]) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let project = node::project(
         &dist::npm::package(&Dist { folder: folder.path().to_owned(), is_release: true })?,
         &PEERS,
     )?;
-    let zipped = Command::new("gzip")
-        .arg("-9c")
-        .arg(project.path().join("node_modules/tok-tokenizer/tok_bg.wasm"))
-        .output()?;
-    println!("The module is {:.2} MB gzipped; the target is 1.\n", zipped.stdout.len() as f64 / 1e6);
     tok::save(&tok::load("o200k_base")?, project.path().join("tokenizer.json"))?;
     let peers = PEERS.map(|peer| peer.rsplit_once('@').map_or(peer, |(name, _)| name));
     println!(

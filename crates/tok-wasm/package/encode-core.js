@@ -1,0 +1,5 @@
+import { load } from "./modules.js";
+import * as module from "./tok_encode.js";
+
+export { Tokenizer } from "./tokenizer.js";
+export const init = (/** @type {unknown} */ wasm) => load(module, wasm);

@@ -1,0 +1,1 @@
+declare module "tok-tokenizer/tok_chat_bg.wasm";
