@@ -3,25 +3,27 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use tok_pipeline::spec::Part;
-use tok_pipeline::{EncodeOptions, Encoding, Segment, Tokenizer};
+use tok_pipeline::{EncodeOptions, Encoding, Tokenizer};
 
 use crate::json::Json;
 use crate::losses::Finding;
 use crate::markup::Markup;
 use crate::mask::Masker;
+use crate::parsing::{Grammar, Layout};
 use crate::renderer::{Rendered, Renderer, Settings};
 use crate::tags::Tags;
 use crate::template::{Ending, Template};
-use crate::trust::Controls;
+use crate::trust::{self, Controls};
 use crate::view::{self, Contents};
 use crate::{ChatOptions, Dialogue, Encoded, Error, Warning, media, spellings};
 
 /// The special tokens that templates write by their roles.
 const ENDS: [&str; 2] = ["bos_token", "eos_token"];
 
-/// A tokenizer with its chat template, ready for any number of dialogues on any threads.
+/// A tokenizer with its chat template, ready for any number of dialogues on any threads. It is cheap to clone.
 ///
 /// ```
 /// use tok_chat::{Chat, ChatOptions, Dialogue};
@@ -35,17 +37,34 @@ const ENDS: [&str; 2] = ["bos_token", "eos_token"];
 /// assert_eq!(encoded.assistant_mask(), [false, false, true, true]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[derive(Clone)]
 pub struct Chat {
-    tokenizer: Tokenizer,
-    renderer: Renderer,
-    tool_renderer: Option<Renderer>,
-    settings: Settings,
-    controls: Controls,
-    encoding: EncodeOptions,
+    pub(crate) tokenizer: Tokenizer,
+    renderer: Arc<Renderer>,
+    tool_renderer: Option<Arc<Renderer>>,
+    pub(crate) settings: Settings,
+    pub(crate) ending: Ending,
+    controls: Arc<Controls>,
+    pub(crate) encoding: EncodeOptions,
+    pub(crate) replies: Arc<Replies>,
     each_turn: bool,
     last_turn: bool,
     /// A role that the template writes, and for which the tokenizer has no token.
     missing_role: Option<&'static str>,
+}
+
+/// What is known of the model's replies. Each part is worked out when it is first needed.
+#[derive(Default)]
+pub(crate) struct Replies {
+    /// The caller's response template.
+    pub given: Option<String>,
+    /// Whether the chat template is the model's own, so that a response template in its config applies.
+    pub is_models_own: bool,
+    pub layout: OnceLock<Result<Layout, String>>,
+    pub grammar: OnceLock<Result<Arc<Grammar>, String>>,
+    pub exported: OnceLock<Option<String>>,
+    /// Whether what comes between two replies depends on the whole history.
+    pub looks_far_back: OnceLock<bool>,
 }
 
 /// A dialogue's text with the parts that are trained on, for checking a mask by eye.
@@ -84,7 +103,7 @@ impl Chat {
         let mut tags = Tags::default();
         let mut prepare = |source: &String| {
             let template = Template::new(source, variables.clone(), options.fuel)?;
-            Ok::<_, Error>(Renderer::new(template, &markup, &mut tags))
+            Ok::<_, Error>(Arc::new(Renderer::new(template, &markup, &mut tags)))
         };
         let renderer = prepare(source)?;
         let tool_renderer = tool_source.map(prepare).transpose()?;
@@ -92,15 +111,17 @@ impl Chat {
 
         let is_missing = |role: &&str| renderer.template.jinja.reads(role) && !variables.contains_key(*role);
         let media_token = |role| tokenizer.token_to_id(metadata.roles.get(role)?);
+        let ending = match (options.continued, options.generation_prompt) {
+            (Some(_), true) => return Err(Error::TwoEndings),
+            (Some(field), false) => Ending::Continued(field),
+            (None, true) => Ending::GenerationPrompt,
+            (None, false) => Ending::Closed,
+        };
+        let is_models_own = options.source.is_none_or(|source| own.values().any(|it| *it == source));
+        let replies = Replies { given: options.response_template, is_models_own, ..Replies::default() };
         let settings = Settings {
-            markup,
+            markup: Arc::new(markup),
             contents: if options.join_parts { Contents::Joined } else { Contents::AsGiven },
-            ending: match (options.continued, options.generation_prompt) {
-                (Some(_), true) => return Err(Error::TwoEndings),
-                (Some(field), false) => Ending::Continued(field),
-                (None, true) => Ending::GenerationPrompt,
-                (None, false) => Ending::Closed,
-            },
             repairs: !options.as_given,
             media_tokens: ["image_token", "audio_token", "video_token"]
                 .into_iter()
@@ -115,8 +136,10 @@ impl Chat {
             renderer,
             tool_renderer,
             settings,
+            ending,
+            replies: Arc::new(replies),
             encoding: encoding.chat_markers(false).markers(controls.markers.iter().copied()),
-            controls,
+            controls: Arc::new(controls),
             each_turn: options.each_turn,
             last_turn: options.last_turn,
         })
@@ -150,7 +173,7 @@ impl Chat {
     ///
     /// As for [`render`](Self::render).
     pub fn render_checked(&self, dialogue: &Dialogue) -> Result<(String, Vec<Warning>), Error> {
-        let mut rendered = self.run(dialogue)?;
+        let mut rendered = self.run(dialogue, &self.ending)?;
         rendered.findings.retain(|(warning, _)| warning.is_a_loss());
         Ok((rendered.rendering.into_text(), distinct(rendered.findings)))
     }
@@ -198,18 +221,23 @@ impl Chat {
         tok_batch::Padding::new(id).side(self.tokenizer.spec().metadata.pad_side)
     }
 
-    fn choose(&self, dialogue: &Dialogue) -> &Renderer {
+    /// The template that shows most of what a reply can hold.
+    pub(crate) fn richest(&self) -> &Renderer {
+        self.tool_renderer.as_ref().unwrap_or(&self.renderer)
+    }
+
+    pub(crate) fn choose(&self, dialogue: &Dialogue) -> &Renderer {
         match &self.tool_renderer {
             Some(for_tools) if *for_tools.template.tools(dialogue) != Json::Null => for_tools,
             _ => &self.renderer,
         }
     }
 
-    fn run<'a>(&self, dialogue: &'a Dialogue) -> Result<Rendered<'a>, Error> {
+    pub(crate) fn run<'a>(&self, dialogue: &'a Dialogue, ending: &Ending) -> Result<Rendered<'a>, Error> {
         if dialogue.answers.is_some() {
             return Err(Error::TwoAnswers);
         }
-        let mut rendered = self.choose(dialogue).render(dialogue, &self.settings)?;
+        let mut rendered = self.choose(dialogue).render(dialogue, &self.settings, ending)?;
         rendered.findings.extend(self.missing_role.map(|role| (Warning::NoToken(role), None)));
         Ok(rendered)
     }
@@ -223,57 +251,65 @@ impl Chat {
         if self.last_turn {
             given.to_mut().train_last_turn();
         }
-        let mut rendered = self.run(&given)?;
+        let mut rendered = self.run(&given, &self.ending)?;
+        let untrusted = self.untrusted(&mut rendered);
+        let encoding = self.with_offsets(rendered.rendering.text(), &untrusted)?;
         let mut warnings = Vec::new();
-        let encoding = self.tokenize(&rendered, &mut warnings)?;
         let mut assistant_mask = self.mask(&rendered, &encoding, &mut warnings);
         rendered.findings.extend(warnings.into_iter().map(|warning| (warning, None)));
+        let warnings = self.judge(&mut rendered, &self.ending)?;
 
-        let Rendered { dialogue, rendering, findings, placeholders, .. } = rendered;
-        // A prompt is not trained on, so its mask doesn't matter.
-        let is_fatal = |warning: &Warning| {
-            warning.is_a_loss() || warning.is_a_doubt() && self.settings.ending == Ending::Closed
-        };
-        if let Some((cause, at)) =
-            findings.iter().find(|(warning, _)| self.settings.repairs && is_fatal(warning))
-        {
-            let message = at.map(|at| dialogue.numbers[at]).filter(|&number| number > 0);
-            return Err(Error::Unsound { cause: cause.clone(), message });
-        }
+        let Rendered { dialogue, rendering, placeholders, .. } = rendered;
         let trained = trained(&encoding, &assistant_mask);
         let mut ids = encoding.ids().to_vec();
         let media = media::expand(&dialogue.messages, &placeholders, &mut ids, &mut assistant_mask)?;
-        let encoded = Encoded { ids, assistant_mask, media, warnings: distinct(findings) };
+        let encoded = Encoded { ids, assistant_mask, media, warnings };
         Ok(Marked { text: rendering.into_text(), trained, encoded })
     }
 
-    fn tokenize(&self, rendered: &Rendered<'_>, warnings: &mut Vec<Warning>) -> Result<Encoding, Error> {
-        let Rendered { rendering, dialogue, .. } = rendered;
-        let text = rendering.text();
-        let mut segments = Vec::new();
-        let mut done = 0;
-        for range in self.controls.untrusted(rendering, &dialogue.messages, &self.settings.markup, warnings) {
-            segments.push(Segment::Trusted(&text[done..range.start]));
-            segments.push(Segment::Untrusted(&text[range.clone()]));
-            done = range.end;
+    /// Takes the findings, of which each is either the error or a warning.
+    pub(crate) fn judge(&self, rendered: &mut Rendered<'_>, ending: &Ending) -> Result<Vec<Warning>, Error> {
+        // A prompt is not trained on, so its mask doesn't matter.
+        let is_fatal =
+            |warning: &Warning| warning.is_a_loss() || warning.is_a_doubt() && *ending == Ending::Closed;
+        let findings = std::mem::take(&mut rendered.findings);
+        if let Some((cause, at)) =
+            findings.iter().find(|(warning, _)| self.settings.repairs && is_fatal(warning))
+        {
+            let message = at.map(|at| rendered.dialogue.numbers[at]).filter(|&number| number > 0);
+            return Err(Error::Unsound { cause: cause.clone(), message });
         }
-        segments.push(Segment::Trusted(&text[done..]));
+        Ok(distinct(findings))
+    }
 
+    /// The bytes in which no control token may match. It adds findings about what the dialogue has there.
+    pub(crate) fn untrusted(&self, rendered: &mut Rendered<'_>) -> Vec<Range<usize>> {
+        let Rendered { rendering, dialogue, findings, .. } = rendered;
+        let mut warnings = Vec::new();
+        let untrusted =
+            self.controls.untrusted(rendering, &dialogue.messages, &self.settings.markup, &mut warnings);
         let mut arguments =
             dialogue.messages.iter().flat_map(view::arguments_of).filter_map(|(_, it)| it.as_str());
         if arguments.any(|text| view::parse_arguments(text).is_none()) {
             warnings.push(Warning::ArgumentsNotJson);
         }
-        Ok(self.tokenizer.encode_segments(&segments, &self.encoding)?.0)
+        findings.extend(warnings.into_iter().map(|warning| (warning, None)));
+        untrusted
+    }
+
+    pub(crate) fn with_offsets(&self, text: &str, untrusted: &[Range<usize>]) -> Result<Encoding, Error> {
+        Ok(self.tokenizer.encode_segments(&trust::segments(text, untrusted), &self.encoding)?.0)
     }
 
     fn mask(&self, rendered: &Rendered<'_>, encoding: &Encoding, warnings: &mut Vec<Warning>) -> Vec<bool> {
-        let Rendered { rendering, dialogue, conventions, .. } = rendered;
-        let Settings { markup, ending, .. } = &self.settings;
-        let prompt = if *ending == Ending::GenerationPrompt { &conventions.generation_prompt } else { "" };
+        let Rendered { rendering, dialogue, .. } = rendered;
+        let (renderer, markup) = (self.choose(dialogue), &self.settings.markup);
+        let conventions = &renderer.conventions(&dialogue.variables, markup);
+        let prompt =
+            if self.ending == Ending::GenerationPrompt { &conventions.generation_prompt } else { "" };
         let end = rendering.text().strip_suffix(prompt).unwrap_or(rendering.text()).len();
         let masker = Masker { rendering, encoding, messages: &dialogue.messages, conventions, markup, end };
-        masker.mask(self.choose(dialogue).template.jinja.has_generation_blocks(), warnings)
+        masker.mask(renderer.template.jinja.has_generation_blocks(), warnings)
     }
 }
 

@@ -1,5 +1,7 @@
 //! A conversation, and the rows that it gives a trainer.
 
+use serde::{Deserialize, Deserializer};
+use tok_jinja::Time;
 use tok_mutators::{Example, Format, Reader, Writer, usual_role};
 
 use crate::Error;
@@ -21,6 +23,8 @@ pub struct Dialogue {
     pub(crate) answers: Option<[Vec<Json>; 2]>,
     /// Whether a message had null for its calls, as in a row that went through Arrow.
     pub(crate) has_null_calls: bool,
+    /// What a request's clock shows, in place of the present.
+    pub(crate) now: Option<Time>,
 }
 
 impl Dialogue {
@@ -48,24 +52,27 @@ impl Dialogue {
     ///
     /// [`Error::Json`] for anything else.
     pub fn from_json(json: &str) -> Result<Self, Error> {
-        let record = parse_record(json)?;
+        Self::from_any(parse_record(json)?)
+    }
+
+    fn from_any(record: Json) -> Result<Self, Error> {
         let messages = record.get("messages").unwrap_or(&record).items();
         let is_sharegpt = |message: &Json| message.get("from").is_some() && role(message).is_empty();
         let spells_a_call = |message: &Json| matches!(role(message), "function_call" | "tool_call");
-        let json = match &record {
-            Json::Object(_) if record.get("messages").is_none() => json,
-            Json::List(_) if messages.iter().any(is_sharegpt) => &format!(r#"{{"conversations": {json}}}"#),
+        let record = match &record {
+            Json::Object(_) if record.get("messages").is_none() => record,
+            Json::List(_) if messages.iter().any(is_sharegpt) => Json::object([("conversations", record)]),
             _ if !messages.iter().any(spells_a_call) => return Self::from_record(record),
-            Json::List(_) => &format!(r#"{{"messages": {json}}}"#),
-            _ => json,
+            Json::List(_) => Json::object([("messages", record)]),
+            _ => record,
         };
         // The other forms are those of files, whose reader takes a record a line.
-        let line = json.replace(['\n', '\r'], " ");
+        let line = record.to_text();
         let episode = Reader::new("JSON", line.as_bytes()).next().unwrap_or(Ok(Vec::new()));
         Self::from_episode(&episode.map_err(|error| invalid(error.to_string()))?)
     }
 
-    fn from_record(mut record: Json) -> Result<Self, Error> {
+    pub(crate) fn from_record(mut record: Json) -> Result<Self, Error> {
         let mut tools = listed("tools", record.take("tools"))?;
         if tools == Json::Null {
             tools = spellings::functions(record.take("functions"));
@@ -97,6 +104,7 @@ impl Dialogue {
             variables,
             answers,
             has_null_calls: given.iter().any(|message| message.has_null("tool_calls")),
+            now: None,
         };
         // Anthropic's requests have the system prompt beside the messages.
         if !message::is_blank(&system)
@@ -113,7 +121,7 @@ impl Dialogue {
         Ok(dialogue)
     }
 
-    fn extend(&mut self, given: Vec<Json>) -> Result<(), Error> {
+    pub(crate) fn extend(&mut self, given: Vec<Json>) -> Result<(), Error> {
         let first = self.numbers.last().map_or(1, |last| last + 1);
         for (message, number) in given.into_iter().zip(first..) {
             spellings::push_message(message, &mut self.messages)?;
@@ -150,10 +158,36 @@ impl Dialogue {
 
     /// The same with only the first `count` messages.
     pub(crate) fn up_to(&self, count: usize) -> Self {
-        let mut start = self.clone();
-        start.messages.truncate(count);
-        start.numbers.truncate(count);
-        start
+        self.with_only(0..count)
+    }
+
+    /// The same with only the messages at these places.
+    pub(crate) fn with_only(&self, places: impl Iterator<Item = usize>) -> Self {
+        let (messages, numbers) = places.map(|at| (self.messages[at].clone(), self.numbers[at])).unzip();
+        Self {
+            messages,
+            numbers,
+            tools: self.tools.clone(),
+            documents: self.documents.clone(),
+            variables: self.variables.clone(),
+            answers: None,
+            has_null_calls: self.has_null_calls,
+            now: self.now,
+        }
+    }
+
+    /// Sets a variable that the dialogue doesn't have yet.
+    pub(crate) fn offer_variable(&mut self, name: &str, value: Json) {
+        match &self.variables {
+            Json::Null => self.variables = Json::object([(name, value)]),
+            given if given.get(name).is_none() => self.variables.set(name, value),
+            _ => {}
+        }
+    }
+
+    /// How many messages at the start give instructions.
+    pub(crate) fn instructions(&self) -> usize {
+        self.messages.iter().take_while(|message| matches!(role(message), "system" | "developer")).count()
     }
 
     /// Leaves only the last answer in the mask, with the tool calls that led to it.
@@ -170,8 +204,15 @@ impl Dialogue {
     }
 }
 
+/// As [`Dialogue::from_json`], from any format that describes itself.
+impl<'de> Deserialize<'de> for Dialogue {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_any(Json::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
 /// Python's `NaN` counts as null, since pandas writes it for a field that a message lacks.
-fn parse_record(json: &str) -> Result<Json, Error> {
+pub(crate) fn parse_record(json: &str) -> Result<Json, Error> {
     let parse = |json: &str| Json::parse("the dialogue", json);
     parse(json).or_else(|error| parse(&tok_files::nullify_non_finite(json).ok_or(error)?))
 }
@@ -180,7 +221,7 @@ fn invalid(reason: String) -> Error {
     Error::Json { what: "the dialogue".to_owned(), reason }
 }
 
-fn messages_of(list: Json) -> Result<Vec<Json>, Error> {
+pub(crate) fn messages_of(list: Json) -> Result<Vec<Json>, Error> {
     match list {
         Json::List(messages) if messages.iter().all(|message| !role(message).is_empty()) => Ok(messages),
         _ => Err(invalid("expected a list of messages, each with a role".to_owned())),

@@ -47,6 +47,22 @@ pub enum Error {
     /// A dialogue can't both start a new turn and go on with its last one.
     #[error("`generation_prompt` and `continue_final_message` exclude each other")]
     TwoEndings,
+    /// What a prompt must keep is over its budget.
+    #[error(
+        "the system message, the tools and the last turn take {needed} tokens, and the budget is {budget}"
+    )]
+    TooLong {
+        /// The tokens of the shortest prompt.
+        needed: usize,
+        /// The most that it may have.
+        budget: usize,
+    },
+    /// The response template is faulty, or the chat template doesn't show how to read a reply.
+    #[error("can't parse replies: {0}")]
+    NoParser(String),
+    /// A step that a rollout can't take. The rollout is as it was.
+    #[error("rollout: {0}")]
+    Rollout(String),
     /// The text couldn't be encoded.
     #[error(transparent)]
     Encode(#[from] tok_pipeline::Error),

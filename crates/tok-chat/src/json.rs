@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 use tok_jinja::{Source, Value};
 
@@ -57,6 +58,16 @@ impl Json {
             _ => {}
         }
         Ok(())
+    }
+
+    /// As JSON with no optional whitespace.
+    pub fn to_text(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    /// An object's fields. Anything else has none.
+    pub fn fields(&self) -> &[(String, Self)] {
+        if let Self::Object(fields) = self { fields } else { &[] }
     }
 
     pub fn as_str(&self) -> Option<&str> {
@@ -153,6 +164,26 @@ impl From<&str> for Json {
     }
 }
 
+impl From<String> for Json {
+    fn from(text: String) -> Self {
+        Self::Str(text)
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Null => serializer.serialize_unit(),
+            Self::Bool(flag) => flag.serialize(serializer),
+            Self::Int(number) => number.serialize(serializer),
+            Self::Float(number) => number.serialize(serializer),
+            Self::Str(text) => text.serialize(serializer),
+            Self::List(items) => items.serialize(serializer),
+            Self::Object(fields) => serializer.collect_map(fields.iter().map(|(key, value)| (key, value))),
+        }
+    }
+}
+
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(AnyValue)
@@ -182,6 +213,10 @@ impl<'de> Visitor<'de> for AnyValue {
 
     fn visit_u64<E>(self, number: u64) -> Result<Json, E> {
         Ok(Json::Int(number.into()))
+    }
+
+    fn visit_i128<E>(self, number: i128) -> Result<Json, E> {
+        Ok(Json::Int(number))
     }
 
     fn visit_f64<E>(self, number: f64) -> Result<Json, E> {

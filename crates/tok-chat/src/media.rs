@@ -66,7 +66,7 @@ pub fn parts(messages: &[Json]) -> impl Iterator<Item = Part<'_>> {
     })
 }
 
-/// Repeats the placeholders, and takes them out of the mask. `placeholders` has the id of each modality that has one.
+/// Repeats the placeholders, and takes them out of the mask, which may be empty. `placeholders` has the id of each modality that has one.
 pub fn expand(
     messages: &[Json],
     placeholders: &[(Modality, u32)],
@@ -80,7 +80,9 @@ pub fn expand(
     let of = |modality| parts(messages).filter(move |part| part.modality == modality);
     let mut waiting = Vec::from_iter(placeholders.iter().map(|&(modality, id)| (id, of(modality))));
     let mut total = 0;
-    for (id, is_masked) in std::mem::take(ids).into_iter().zip(std::mem::take(mask)) {
+    for (id, is_masked) in
+        std::mem::take(ids).into_iter().zip(std::mem::take(mask).into_iter().chain(std::iter::repeat(false)))
+    {
         let part = waiting
             .iter_mut()
             .filter(|(placeholder, _)| *placeholder == id)
@@ -101,4 +103,11 @@ pub fn expand(
         media.push(Media { kind: part.modality.0, tokens });
     }
     Ok(media)
+}
+
+/// Where a place among the ids has gone, now that the placeholders are repeated.
+pub fn moved(media: &[Media], place: usize) -> usize {
+    media
+        .iter()
+        .fold(place, |place, it| if it.tokens.start < place { place + it.tokens.len() - 1 } else { place })
 }

@@ -6,6 +6,7 @@
 pub struct ChatOptions {
     pub(crate) source: Option<String>,
     pub(crate) name: Option<String>,
+    pub(crate) response_template: Option<String>,
     pub(crate) generation_prompt: bool,
     pub(crate) continued: Option<String>,
     pub(crate) join_parts: bool,
@@ -31,6 +32,7 @@ impl ChatOptions {
         Self {
             source: None,
             name: None,
+            response_template: None,
             generation_prompt: false,
             continued: None,
             join_parts: false,
@@ -54,6 +56,12 @@ impl ChatOptions {
     /// template, or else `default`.
     pub fn template_name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
+    }
+
+    /// A `response_template` in transformers' JSON, by which to [parse replies](crate::Chat::parse). Otherwise it is the one that
+    /// the model publishes for its own chat template, or else one is derived.
+    pub fn response_template(self, json: impl Into<String>) -> Self {
+        Self { response_template: Some(json.into()), ..self }
     }
 
     /// Whether to end with the start of the assistant's turn.

@@ -21,10 +21,10 @@ use crate::{Dialogue, Error, Warning, message};
 const REMEMBERED: usize = 16;
 
 /// What is the same for all of a chat's templates and dialogues.
+#[derive(Clone)]
 pub struct Settings {
-    pub markup: Markup,
+    pub markup: Arc<Markup>,
     pub contents: Contents,
-    pub ending: Ending,
     pub repairs: bool,
     /// The ids of the model's `image_token`, `audio_token` and `video_token`.
     pub media_tokens: Vec<u32>,
@@ -42,7 +42,6 @@ pub struct Rendered<'a> {
     /// As it was rendered, after any repairs.
     pub dialogue: Cow<'a, Dialogue>,
     pub rendering: Rendering,
-    pub conventions: Arc<Conventions>,
     pub findings: Vec<Finding>,
     pub placeholders: Vec<(Modality, u32)>,
 }
@@ -62,13 +61,17 @@ impl Renderer {
         Self { template, conventions: Arc::new(conventions), by_variables: Mutex::default() }
     }
 
-    pub fn render<'a>(&self, dialogue: &'a Dialogue, settings: &Settings) -> Result<Rendered<'a>, Error> {
-        let conventions = self.conventions(&dialogue.variables, &settings.markup);
+    pub fn render<'a>(
+        &self,
+        dialogue: &'a Dialogue,
+        settings: &Settings,
+        ending: &Ending,
+    ) -> Result<Rendered<'a>, Error> {
         if !settings.repairs {
-            return self.attempt(Cow::Borrowed(dialogue), &conventions, settings);
+            return self.attempt(Cow::Borrowed(dialogue), settings, ending);
         }
         let dialogue = repairs::without_arrow_nulls(dialogue).map_or(Cow::Borrowed(dialogue), Cow::Owned);
-        let mut best = self.attempt(dialogue.clone(), &conventions, settings);
+        let mut best = self.attempt(dialogue.clone(), settings, ending);
         // While the template refuses the dialogue, it isn't known which repairs help, so they add up.
         let mut refused = dialogue;
         for repair in REPAIRS {
@@ -82,15 +85,15 @@ impl Renderer {
                 continue;
             }
             let has_more_messages = |it: &Rendered<'_>| it.dialogue.messages.len() > start.messages.len();
-            match self.attempt(Cow::Borrowed(&repaired), &conventions, settings) {
+            match self.attempt(Cow::Borrowed(&repaired), settings, ending) {
                 // A template that refused the dialogue did mean to, if it gets by only by mishandling the parts.
                 Ok(it)
                     if it.losses() < losses
                         && (best.is_ok() || it.losses() == 0 || has_more_messages(&it)) =>
                 {
-                    let Rendered { rendering, conventions, findings, placeholders, .. } = it;
+                    let Rendered { rendering, findings, placeholders, .. } = it;
                     let dialogue = Cow::Owned(repaired);
-                    best = Ok(Rendered { dialogue, rendering, conventions, findings, placeholders });
+                    best = Ok(Rendered { dialogue, rendering, findings, placeholders });
                 }
                 _ => refused = Cow::Owned(repaired),
             }
@@ -98,7 +101,7 @@ impl Renderer {
         best
     }
 
-    fn conventions(&self, variables: &Json, markup: &Markup) -> Arc<Conventions> {
+    pub fn conventions(&self, variables: &Json, markup: &Markup) -> Arc<Conventions> {
         if *variables == Json::Null {
             return self.conventions.clone();
         }
@@ -117,16 +120,16 @@ impl Renderer {
     fn attempt<'a>(
         &self,
         dialogue: Cow<'a, Dialogue>,
-        conventions: &Arc<Conventions>,
         settings: &Settings,
+        ending: &Ending,
     ) -> Result<Rendered<'a>, Error> {
         let arguments =
-            if conventions.wants_string_arguments { Arguments::AsGiven } else { Arguments::Objects };
+            if self.conventions.wants_string_arguments { Arguments::AsGiven } else { Arguments::Objects };
         let form = Form { contents: settings.contents, arguments };
-        let rendering = self.template.render(&dialogue, form, &settings.ending)?;
-        let mut findings = self.losses(&dialogue, &rendering, form, settings);
+        let rendering = self.template.render(&dialogue, form, ending)?;
+        let mut findings = self.losses(&dialogue, &rendering, form, settings, ending);
         let placeholders = self.placeholders(&dialogue, &rendering, settings, &mut findings)?;
-        Ok(Rendered { dialogue, rendering, conventions: conventions.clone(), findings, placeholders })
+        Ok(Rendered { dialogue, rendering, findings, placeholders })
     }
 
     fn losses(
@@ -135,11 +138,12 @@ impl Renderer {
         rendering: &Rendering,
         form: Form,
         settings: &Settings,
+        ending: &Ending,
     ) -> Vec<Finding> {
         let sought = self.template.jinja.sought();
         let whole = Checker::new(rendering, &settings.markup, sought);
         // A message that is left open has been found in the text, and what comes after that place is cut on purpose.
-        let is_open = matches!(settings.ending, Ending::Continued(_));
+        let is_open = matches!(ending, Ending::Continued(_));
         let mut findings = whole.messages(dialogue, dialogue.messages.len() - usize::from(is_open));
         findings.extend(whole.shared(
             dialogue,
@@ -165,18 +169,18 @@ impl Renderer {
             let beside_calls = findings.iter_mut().filter(|it| is_beside_call(it));
             beside_calls.for_each(|(warning, _)| *warning = Warning::EarlierReasoningLeftOut);
         }
+        // Reasoning matters only where it would have been trained on.
+        findings.retain(|(warning, at)| {
+            let is_trained = *ending == Ending::Closed
+                && at.is_some_and(|at| message::is_trained_on(&dialogue.messages[at]));
+            is_trained || !matches!(warning, Warning::ReasoningLeftOut | Warning::EarlierReasoningLeftOut)
+        });
         let last_answer = dialogue.messages.iter().rposition(|it| message::role(it) == "assistant");
         for (warning, at) in findings.iter_mut().filter(|(_, at)| *at == last_answer) {
             if *warning == Warning::EarlierReasoningLeftOut && !at.is_some_and(is_whole_as_last) {
                 *warning = Warning::ReasoningLeftOut;
             }
         }
-        // Reasoning matters only where it would have been trained on.
-        findings.retain(|(warning, at)| {
-            let is_trained = settings.ending == Ending::Closed
-                && at.is_some_and(|at| message::is_trained_on(&dialogue.messages[at]));
-            is_trained || !matches!(warning, Warning::ReasoningLeftOut | Warning::EarlierReasoningLeftOut)
-        });
         findings
     }
 

@@ -6,8 +6,17 @@ use crate::media::Modality;
 use crate::message::{self, REASONING, role};
 
 /// Each gives whether it changed anything. They are tried in this order, and one is kept if less is lost with it.
-pub const REPAIRS: [fn(&mut Dialogue) -> bool; 5] =
-    [developer_as_system, plain_media_types, join_parts, one_call_a_message, texts_as_parts];
+pub const REPAIRS: [fn(&mut Dialogue) -> bool; 9] = [
+    developer_as_system,
+    plain_media_types,
+    join_parts,
+    reasoning_by_its_third_name,
+    blank_reasoning,
+    one_call_a_message,
+    texts_as_parts,
+    null_beside_calls,
+    reasoning_as_a_part,
+];
 
 fn developer_as_system(dialogue: &mut Dialogue) -> bool {
     let developers = dialogue.messages.iter_mut().filter(|message| role(message) == "developer");
@@ -45,6 +54,49 @@ fn texts_as_parts(dialogue: &mut Dialogue) -> bool {
         message.set("content", Json::List(vec![part]));
     };
     dialogue.messages.iter_mut().filter(|message| message.text("content").is_some()).map(wrap).count() > 0
+}
+
+/// Changes each of the assistant's messages, given its reasoning. Returns whether any changed.
+fn change_answers(dialogue: &mut Dialogue, change: fn(&mut Json, Option<Json>) -> Option<()>) -> bool {
+    let answers = dialogue.messages.iter_mut().filter(|message| role(message) == "assistant");
+    answers.filter_map(|answer| change(answer, answer.get(REASONING[0]).cloned())).count() > 0
+}
+
+fn reasoning_by_its_third_name(dialogue: &mut Dialogue) -> bool {
+    change_answers(dialogue, |answer, reasoning| reasoning.map(|text| answer.set(REASONING[2], text)))
+}
+
+/// Some templates refuse an answer that has no such field.
+fn blank_reasoning(dialogue: &mut Dialogue) -> bool {
+    change_answers(dialogue, |answer, reasoning| {
+        reasoning.is_none().then(|| answer.set(REASONING[0], "".into()))
+    })
+}
+
+/// DeepSeek R1's template writes calls only where the content is `None`.
+fn null_beside_calls(dialogue: &mut Dialogue) -> bool {
+    change_answers(dialogue, |answer, _| {
+        let is_bare =
+            !message::calls(answer).is_empty() && answer.get("content").is_none_or(message::is_blank);
+        is_bare.then(|| answer.set("content", Json::Null))
+    })
+}
+
+/// Mistral's templates take it as the content's first part.
+fn reasoning_as_a_part(dialogue: &mut Dialogue) -> bool {
+    change_answers(dialogue, |answer, reasoning| {
+        let thought = reasoning.filter(|text| !message::is_blank(text))?;
+        let mut parts = vec![Json::object([("type", "thinking".into()), ("thinking", thought)])];
+        match answer.take("content") {
+            Json::List(others) => parts.extend(others),
+            Json::Null => {}
+            text => parts.push(Json::object([("type", "text".into()), ("text", text)])),
+        }
+        REASONING.iter().for_each(|key| drop(answer.take(key)));
+        answer.drop_nulls();
+        answer.set("content", Json::List(parts));
+        Some(())
+    })
 }
 
 /// Each call gets a message, and its result comes straight after it.

@@ -79,7 +79,7 @@ impl Template {
                 given.map(|(value, source)| value.to_value("", &|_, _| source)).transpose()
             }
         };
-        let mut rendering = self.jinja.render(self.fuel, &variable).map_err(explain)?;
+        let mut rendering = self.jinja.render_at(dialogue.now, self.fuel, &variable).map_err(explain)?;
         if let Some(said) = open {
             let text = rendering.text();
             let end = text.rfind(OPEN_END.trim_end()).filter(|_| text.contains(said.trim_matches(is_space)));
@@ -94,6 +94,11 @@ impl Template {
 
     pub fn tools<'a>(&'a self, dialogue: &'a Dialogue) -> &'a Json {
         self.own_or_given(&dialogue.tools, "tools")
+    }
+
+    /// The tools for dialogues that have none of their own.
+    pub fn usual_tools(&self) -> &Json {
+        self.own_or_given(&Json::Null, "tools")
     }
 
     pub fn documents<'a>(&'a self, dialogue: &'a Dialogue) -> &'a Json {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use tok_jinja::{Kind, Rendering};
-use tok_pipeline::Tokenizer;
+use tok_pipeline::{Segment, Tokenizer};
 
 use crate::json::Json;
 use crate::markup::Markup;
@@ -103,8 +103,23 @@ impl Controls {
             }
             ranges.push(trimmed(text, start..bytes.end));
         }
+        ranges.retain(|range| !range.is_empty());
         ranges
     }
+}
+
+/// A text as the trusted and the untrusted stretches that make it up.
+pub fn segments<'a>(text: &'a str, untrusted: &[Range<usize>]) -> Vec<Segment<'a>> {
+    let mut segments = Vec::new();
+    let mut done = 0;
+    for range in untrusted {
+        segments
+            .extend([Segment::Trusted(&text[done..range.start]), Segment::Untrusted(&text[range.clone()])]);
+        done = range.end;
+    }
+    segments.push(Segment::Trusted(&text[done..]));
+    segments.retain(|segment| *segment != Segment::Trusted(""));
+    segments
 }
 
 /// A range without the whitespace at its edges. That is left to an added token that takes it, as it would be in any text.

@@ -40,6 +40,8 @@ pub enum Warning {
     OthersMasked,
     /// The dialogue spells out this special token, which was encoded as text.
     SpecialTokenSplit(String),
+    /// A rollout keeps text that the template would now write otherwise.
+    HistoryRewritten,
 }
 
 impl Warning {
@@ -47,7 +49,10 @@ impl Warning {
     pub(crate) fn is_a_loss(&self) -> bool {
         let is_harmless = matches!(
             self,
-            Self::EarlierReasoningLeftOut | Self::ArgumentsNotJson | Self::SpecialTokenSplit(_)
+            Self::EarlierReasoningLeftOut
+                | Self::ArgumentsNotJson
+                | Self::SpecialTokenSplit(_)
+                | Self::HistoryRewritten
         );
         !is_harmless && !self.is_a_doubt()
     }
@@ -84,6 +89,9 @@ impl Warning {
             Self::ArgumentsNotJson => "a tool call's arguments aren't JSON, so they stay a string".into(),
             Self::UnclearTurn => "the mask may be wrong: can't tell where an assistant's turn starts".into(),
             Self::OthersMasked => "the mask may be wrong: it covers words that aren't the assistant's".into(),
+            Self::HistoryRewritten => {
+                "the template rewrites earlier turns; the rollout keeps what the model saw, so it differs from a fresh rendering".into()
+            }
             Self::SpecialTokenSplit(token) => format!(
                 "the special token {token} in a message is encoded as text; to keep it, name it in {}",
                 name("allowed_special")

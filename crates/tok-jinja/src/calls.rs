@@ -10,6 +10,7 @@ use crate::machine::Machine;
 use crate::methods;
 use crate::program::{Macro, Slot};
 use crate::text::Text;
+use crate::time::Time;
 use crate::value::{Shape, Value};
 
 /// As in Jinja's sandbox.
@@ -106,8 +107,7 @@ impl<'a> Machine<'a> {
                 let (format, mut text) = (arguments.one("format")?, String::new());
                 let format = format.text()?;
                 budget::afford(format.len(), 16)?;
-                // The local time zone would take a lock, and make the ids depend on the machine.
-                write!(text, "{}", chrono::Utc::now().format(format))
+                write!(text, "{}", self.now.get_or_insert_with(Time::now).0.and_utc().format(format))
                     .map_err(|_| Error::new(format!("{:?} is no format for a time", &**format)))?;
                 Text::owned(&text).map(Value::Str)
             }

@@ -30,6 +30,7 @@ mod stack;
 mod strings;
 mod template;
 mod text;
+mod time;
 mod value;
 
 pub use error::Error;
@@ -37,3 +38,4 @@ pub use letters::is_space;
 pub use rendering::{Pass, Rendering};
 pub use template::{Template, Value, to_json};
 pub use text::{Kind, Provenance, Source};
+pub use time::Time;

@@ -8,6 +8,7 @@ use crate::error::{Result, fail};
 use crate::program::{Block, Expr, For, Operator, Program, Scope, Slot, Statement, Target};
 use crate::rendering::{Pass, Rendering};
 use crate::text::{Buffer, Text};
+use crate::time::Time;
 use crate::value::{List, Loop, Shape, Value};
 use crate::{markup, operators, stack};
 
@@ -20,15 +21,17 @@ const SHALLOW: usize = 64;
 pub fn render<'a>(
     program: &'a Program,
     fuel: u64,
+    now: Option<Time>,
     variable: impl Fn(&str) -> Result<Option<Value<'a>>> + Sync,
 ) -> Result<Rendering> {
-    let mut machine = Machine::new(program, fuel, SHALLOW, &variable)?;
+    let start = |room| Machine::new(program, fuel, room, &variable).map(|machine| Machine { now, ..machine });
+    let mut machine = start(SHALLOW)?;
     let result = machine.run(program);
     if !machine.is_too_deep {
         return result;
     }
     drop(machine);
-    stack::on_large(|| Machine::new(program, fuel, MAX_DEPTH, &variable)?.run(program))
+    stack::on_large(|| start(MAX_DEPTH)?.run(program))
 }
 
 #[derive(Default)]
@@ -41,6 +44,7 @@ pub struct Machine<'a> {
     out: Buffer,
     /// How many slots the calls that are under way have saved.
     pub saved: usize,
+    pub now: Option<Time>,
     escaping: bool,
     fuel: u64,
     /// How many expressions have been worked out and not yet paid for.

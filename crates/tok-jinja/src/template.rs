@@ -4,6 +4,7 @@ use crate::error::Result;
 use crate::program::Program;
 use crate::rendering::Rendering;
 use crate::text::{Source, Text};
+use crate::time::Time;
 use crate::{budget, lower, machine, print, value};
 
 /// A compiled template. Any number of threads can render it at once.
@@ -28,7 +29,20 @@ impl Template {
         fuel: u64,
         variable: &(dyn Fn(&str) -> Result<Option<Value<'a>>> + Sync),
     ) -> Result<Rendering> {
-        machine::render(&self.0, fuel, |name| Ok(variable(name)?.map(|value| value.0)))
+        self.render_at(None, fuel, variable)
+    }
+
+    /// The same, with a time for `strftime_now` in place of the present.
+    ///
+    /// # Errors
+    /// As for [`render`](Self::render).
+    pub fn render_at<'a>(
+        &'a self,
+        now: Option<Time>,
+        fuel: u64,
+        variable: &(dyn Fn(&str) -> Result<Option<Value<'a>>> + Sync),
+    ) -> Result<Rendering> {
+        machine::render(&self.0, fuel, now, |name| Ok(variable(name)?.map(|value| value.0)))
     }
 
     /// Whether it has a `{% generation %}` block.

@@ -34,6 +34,7 @@ mod encode;
 mod encoding;
 mod engine;
 mod error;
+mod guarded;
 mod inspect;
 mod limits;
 mod markers;

@@ -94,17 +94,24 @@ impl Sampling {
 #[derive(Clone, Debug, Default)]
 pub struct DecodeOptions {
     pub(crate) skip_special: bool,
+    pub(crate) skip_unknown: bool,
 }
 
 impl DecodeOptions {
     /// With special tokens written out.
     pub const fn new() -> Self {
-        Self { skip_special: false }
+        Self { skip_special: false, skip_unknown: false }
     }
 
     /// Whether to leave special tokens out.
     #[must_use]
     pub fn skip_special_tokens(self, skip: bool) -> Self {
-        Self { skip_special: skip }
+        Self { skip_special: skip, ..self }
+    }
+
+    /// Whether to leave out ids that have no token. A model whose logits are padded beyond its vocabulary can sample them.
+    #[must_use]
+    pub fn skip_unknown_ids(self, skip: bool) -> Self {
+        Self { skip_unknown: skip, ..self }
     }
 }

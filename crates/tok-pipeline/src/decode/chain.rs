@@ -64,7 +64,7 @@ impl Chain {
                 .all(|state| state.bytes.is_empty() && state.partial.is_empty() && state.held.is_empty())
     }
 
-    /// Appends what `id` adds to `out`, or returns `false` if it has no token.
+    /// Appends what `id` adds to `out`, or returns `false` if it has no token and isn't to be skipped.
     pub(super) fn push(
         &mut self,
         engine: &Engine,
@@ -73,7 +73,7 @@ impl Chain {
         options: &DecodeOptions,
         out: &mut String,
     ) -> bool {
-        let Some(token) = Source::of(engine, id) else { return false };
+        let Some(token) = Source::of(engine, id) else { return options.skip_unknown };
         // SentencePiece's own decoder writes nothing for a control piece, but ends a run of bytes at it.
         let is_control =
             token.kind == PieceKind::Control && !matches!(steps, [Step::SentencePiece { .. }, ..]);

@@ -77,6 +77,14 @@ impl Table {
         }
     }
 
+    /// The text of an ordinary token that is whole characters, if the table can stand in for the chain.
+    #[inline]
+    pub(super) fn whole_text(&self, id: u32) -> Option<&str> {
+        let entry =
+            self.entries.get(id as usize).filter(|entry| self.is_exact && entry[INLINE] < ELSEWHERE)?;
+        str::from_utf8(&entry[..entry[INLINE].into()]).ok()
+    }
+
     /// Appends the text of `ids`. Where that takes the chain, as for an unknown id or a broken character,
     /// it appends nothing and returns `false`.
     pub(super) fn append(&self, ids: &[u32], options: &DecodeOptions, text: &mut String) -> bool {

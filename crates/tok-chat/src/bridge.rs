@@ -1,0 +1,221 @@
+//! What a chat template puts between one reply and the next.
+//!
+//! The new messages are rendered after a stand-in for the reply, and the text is cut where the real reply left off.
+//!
+//! ```text
+//! rendered  …assistant\nSTAND-IN<|im_end|>\n<|im_start|>user\nAnd?<|im_end|>\n<|im_start|>assistant\n
+//! sampled   …assistant\nHello<|im_end|>
+//! bridge                                  \n<|im_start|>user\nAnd?<|im_end|>\n<|im_start|>assistant\n
+//! ```
+
+use std::ops::Range;
+
+use tok_jinja::Kind;
+
+use crate::json::Json;
+use crate::parsing::samples::{self, CONTENT, VALUES};
+use crate::parsing::{Atom, Glue, Layout, Part};
+use crate::renderer::Rendered;
+use crate::template::Ending;
+use crate::{Chat, Dialogue, Encoded, Error, Problem, Reply, Shape, media, message, turns};
+
+/// A reply as the model wrote it.
+#[derive(Clone)]
+pub struct Said {
+    pub reply: Reply,
+    /// The end of its text.
+    pub ending: String,
+    pub is_reasoning: bool,
+}
+
+/// The numbers that tell the reply and the new messages from the history, whose messages have 0.
+const REPLY: usize = usize::MAX;
+
+/// `history`, the reply and the messages that follow it, which are numbered from 1.
+fn joined(history: &Dialogue, reply: Json, further: &[Json]) -> Result<Dialogue, Error> {
+    let mut dialogue = history.clone();
+    dialogue.numbers.fill(0);
+    dialogue.extend(vec![reply])?;
+    dialogue.numbers.fill(0);
+    dialogue.extend(further.to_vec())?;
+    dialogue.numbers[history.messages.len()] = REPLY;
+    Ok(dialogue)
+}
+
+/// A message that ends as the reply does, and that any template takes.
+fn stand_in(reply: &Reply) -> Json {
+    let mut plain = Reply { calls: reply.calls.clone(), ..Reply::default() };
+    plain.calls.iter_mut().for_each(|call| call.arguments = samples::one_argument().to_text());
+    if plain.calls.is_empty() {
+        CONTENT.clone_into(&mut plain.content);
+    }
+    plain.json(Shape::Message)
+}
+
+impl Chat {
+    /// The tokens from the end of a reply to the start of the next.
+    pub(crate) fn bridge(&self, history: &Dialogue, said: &Said, further: &[Json]) -> Result<Encoded, Error> {
+        let layout = self.layout()?;
+        let dialogue = joined(history, stand_in(&said.reply), further)?;
+        let mut rendered = self.run(&dialogue, &Ending::GenerationPrompt)?;
+        let is_new = |number: usize| number != 0 && number != REPLY;
+        let numbers = rendered.dialogue.numbers.clone();
+        rendered.findings.retain(|(_, at)| at.is_some_and(|at| is_new(numbers[at])));
+        let untrusted = self.untrusted(&mut rendered);
+        let warnings = self.judge(&mut rendered, &Ending::GenerationPrompt)?;
+
+        let text = rendered.rendering.text();
+        let gap = gap(&rendered).ok_or_else(|| {
+            Error::Rollout("the template doesn't write these messages after the reply".into())
+        })?;
+        let next_turn =
+            turns::find(&rendered.rendering).into_iter().find(|turn| is_new(numbers[turn.message]));
+        let own_end = next_turn.map_or(gap.end, |turn| turn.bytes.start.max(gap.start)) - gap.start;
+        let mut start = gap.start
+            + resumption(&Glue::new(&text[gap.clone()], &self.settings.markup), own_end, said, layout);
+        let trailing = &said.ending[said.ending.trim_end().len()..];
+        start +=
+            text[start..].bytes().zip(trailing.bytes()).take_while(|(a, b)| a == b && a.is_ascii()).count();
+
+        // It is encoded after the token before it, which may take whitespace or keep a space from being added.
+        let lead = self
+            .settings
+            .markup
+            .find(&text[gap.start..start])
+            .last()
+            .filter(|(_, bytes)| gap.start + bytes.end == start);
+        let lead = lead.map(|(tag, _)| tag);
+        let closing = layout
+            .between(Part::Reasoning, Part::Content)
+            .next()
+            .filter(|_| said.is_reasoning)
+            .map(Glue::text);
+        let before = lead.map(|tag| tag.text.clone()).unwrap_or_default() + &closing.unwrap_or_default();
+        let moved = |place: usize| place.max(start) - start + before.len();
+        let untrusted = Vec::from_iter(
+            untrusted.iter().filter(|it| it.end > start).map(|it| moved(it.start)..moved(it.end)),
+        );
+        let mut ids =
+            self.tokenizer.encode_guarded(&(before.clone() + &text[start..]), &untrusted, &self.encoding)?;
+        ids.drain(..lead.and_then(|tag| ids.iter().position(|&id| id == tag.id)).map_or(0, |at| at + 1));
+
+        let first_new = numbers.iter().position(|&number| is_new(number)).unwrap_or(numbers.len());
+        let media = media::expand(
+            &rendered.dialogue.messages[first_new..],
+            &rendered.placeholders,
+            &mut ids,
+            &mut Vec::new(),
+        )?;
+        Ok(Encoded { assistant_mask: vec![false; ids.len()], ids, media, warnings })
+    }
+
+    /// Whether rendering all of it afresh would change what the model has seen or said.
+    pub(crate) fn rewrites(&self, history: &Dialogue, reply: &Reply, further: &[Json]) -> bool {
+        let keeps = || {
+            let dialogue = joined(history, reply.json(Shape::Message), further).ok()?;
+            let whole = self.run(&dialogue, &Ending::GenerationPrompt).ok()?.rendering.into_text();
+            let prompt = self.run(history, &Ending::GenerationPrompt).ok()?.rendering;
+            let answered = dialogue.up_to(history.messages.len() + 1);
+            let answered = self.run(&answered, &Ending::Closed).ok()?.rendering;
+            let end = turns::find(&answered).iter().map(|turn| turn.bytes.end).max()?;
+            let has_reasoning = whole.get(prompt.text().len()..)?.contains(reply.reasoning.trim());
+            Some(
+                whole.starts_with(prompt.text())
+                    && whole.starts_with(answered.text()[..end].trim_end())
+                    && has_reasoning,
+            )
+        };
+        keeps() != Some(true)
+    }
+
+    /// Whether the text after a reply can depend on turns before the last, as where a template counts all calls.
+    pub(crate) fn looks_far_back(&self) -> bool {
+        let differs = || {
+            let sampler = self.sampler();
+            let question = || samples::question(samples::QUESTION);
+            let calling = [samples::answer("", "", &[samples::one_argument()]), samples::result(0)];
+            let answering = [samples::answer("", CONTENT, &[]), question()];
+            [&calling, &answering].into_iter().any(|step| {
+                let after = |history: &[Json]| {
+                    let history = sampler.dialogue([&[question()], history].concat()).ok()?;
+                    let dialogue = joined(&history, step[0].clone(), &step[1..]).ok()?;
+                    let rendered = self.run(&dialogue, &Ending::GenerationPrompt).ok()?;
+                    Some(rendered.rendering.text()[gap(&rendered)?.start..].to_owned())
+                };
+                let mut earlier = calling.clone();
+                earlier[0]
+                    .get_mut("tool_calls")
+                    .into_iter()
+                    .flat_map(Json::items_mut)
+                    .for_each(|call| call.set("id", samples::IDS[1].into()));
+                earlier[1].set("tool_call_id", samples::IDS[1].into());
+                let histories = [[&earlier[..], &answering].concat(), answering.to_vec()];
+                histories.iter().any(|history| after(history).is_some_and(|text| Some(text) != after(&[])))
+            })
+        };
+        *self.replies.looks_far_back.get_or_init(differs)
+    }
+}
+
+/// The bytes from the stand-in's last word to the first of a new message. There are none if they come the other way round.
+fn gap(rendered: &Rendered<'_>) -> Option<Range<usize>> {
+    let Rendered { rendering, dialogue, .. } = rendered;
+    let (mut start, mut end) = (None, rendering.text().len());
+    for (bytes, provenance) in rendering.runs() {
+        let Some(at) = provenance.source.message.map(|at| at as usize) else { continue };
+        if dialogue.numbers[at] == REPLY {
+            let word = if message::calls(&dialogue.messages[at]).is_empty() { CONTENT } else { VALUES[0] };
+            start = rendering.text()[bytes.clone()]
+                .rfind(word)
+                .map(|place| bytes.start + place + word.len())
+                .or(start);
+        } else if dialogue.numbers[at] > 0 && provenance.source.kind == Kind::Content {
+            end = end.min(bytes.start);
+        }
+    }
+    start.filter(|&start| start <= end).map(|start| start..end)
+}
+
+/// How many bytes of the gap the reply has written already. Those before `own_end` belong to the reply's turn.
+fn resumption(gap: &Glue, own_end: usize, said: &Said, layout: &Layout) -> usize {
+    let is_end = |atom: &Atom| layout.ends.iter().any(|end| end == atom.text());
+    // The reply can reach as far as the gap's first run of tags that end a turn.
+    let mut closing = gap.through(is_end).0.len();
+    for (at, atom) in gap.0.iter().enumerate().skip(closing) {
+        match atom {
+            Atom::Space(_) => {}
+            _ if is_end(atom) => closing = at + 1,
+            _ => break,
+        }
+    }
+    let has_end = gap.0.iter().any(is_end);
+    let (text, spoken) = (gap.text(), said.ending.trim_end());
+    let (mut end, mut best) = (0, None);
+    for atom in &gap.0[..closing] {
+        end += atom.text().len();
+        let shared = text.as_bytes()[..end]
+            .iter()
+            .rev()
+            .zip(spoken.bytes().rev())
+            .take_while(|(a, b)| **a == *b)
+            .count();
+        let is_written = match atom {
+            Atom::Tag(tag) => shared >= tag.len(),
+            Atom::Word(_) => shared > 0 && !said.reply.calls.is_empty(),
+            _ => false,
+        };
+        if is_written
+            && !said.is_reasoning
+            && (has_end || end <= own_end)
+            && best.is_none_or(|(most, _)| shared > most)
+        {
+            best = Some((shared, end));
+        }
+    }
+    match best {
+        Some((_, end)) => end,
+        // It ended with another tag than the template's, which stands in for that one.
+        None if !said.reply.problems.contains(&Problem::CutOff) => end.min(own_end),
+        None => 0,
+    }
+}
