@@ -34,12 +34,15 @@ impl Tokenizer {
     /// As for [`decode`](Self::decode).
     pub fn decode_into(&self, ids: &[u32], options: &DecodeOptions, text: &mut String) -> Result<(), Error> {
         let (decoding, start) = (&self.inner.decoding, text.len());
-        // A table takes milliseconds to build, which a few ids don't repay.
-        let wants_table =
-            self.inner.engine.mode != Mode::Reference && (ids.len() > 32 || decoding.table.get().is_some());
+        let wants_table = self.inner.engine.mode != Mode::Reference && decoding.wants_table(ids.len());
         let mut table = wants_table
             .then(|| decoding.table(&self.inner.engine, self.vocab_size()))
             .filter(|table| table.is_exact);
+        if decoding.starts_as_it_goes_on()
+            && table.take().is_some_and(|table| table.append(ids, options, text))
+        {
+            return Ok(());
+        }
         let mut chain = Chain::new(&decoding.steps);
         for (position, &id) in ids.iter().enumerate() {
             if text.len() > start

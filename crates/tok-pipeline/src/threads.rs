@@ -111,6 +111,31 @@ impl Tokenizer {
         }
     }
 
+    /// The [`count`](Self::count) of each text, worked out on rayon's current thread pool.
+    ///
+    /// # Errors
+    /// As for [`encode_batch`](Self::encode_batch).
+    pub fn count_batch<S: AsRef<str> + Sync>(
+        &self,
+        texts: &[S],
+        options: &EncodeOptions,
+    ) -> Result<Vec<usize>, Error> {
+        map_texts(texts, |text, ids| self.count_with(text, options, ids))
+    }
+
+    /// What [`truncate`](Self::truncate) keeps of each text, worked out on rayon's current thread pool.
+    ///
+    /// # Errors
+    /// [`Error::InBatch`], for the first text on which `truncate` would fail.
+    pub fn truncate_batch<'a, S: AsRef<str> + Sync>(
+        &self,
+        texts: &'a [S],
+        max: usize,
+        options: &EncodeOptions,
+    ) -> Result<Vec<&'a str>, Error> {
+        map_texts(texts, |text, _| self.truncate(text, max, options))
+    }
+
     /// [`encode_into`](Self::encode_into), which shares a long text among the threads of rayon's current pool.
     ///
     /// # Errors
@@ -167,6 +192,22 @@ pub(crate) fn shares_of(sizes: impl ExactSizeIterator<Item = usize>) -> Vec<Rang
         }
     }
     shares
+}
+
+/// The result of each text, in order. `work` is also lent a buffer for ids.
+fn map_texts<'a, T: Send>(
+    texts: &'a [impl AsRef<str> + Sync],
+    work: impl Fn(&'a str, &mut Vec<u32>) -> Result<T, Error> + Sync,
+) -> Result<Vec<T>, Error> {
+    let of_share = |share: &Range<usize>| {
+        let mut ids = Vec::new();
+        let of_text = |index: usize| {
+            let result = work(texts[index].as_ref(), &mut ids);
+            result.map_err(|error| Error::InBatch { index, error: Box::new(error) })
+        };
+        share.clone().map(of_text).collect::<Result<Vec<T>, _>>()
+    };
+    Ok(map_shares(&shares(texts), of_share)?.into_iter().flatten().collect())
 }
 
 /// The result of each share, in order. One share alone stays on the calling thread.

@@ -382,6 +382,18 @@ proptest! {
     }
 
     #[test]
+    fn a_cut_text_fits_and_is_cut_as_in_reference_mode(text in text(150), max in 2..80usize) {
+        let options = EncodeOptions::new();
+        for Twins { name, fast, reference, .. } in TWINS.iter() {
+            let cut = reference.truncate(&text, max, &options)?;
+            prop_assert_eq!(fast.truncate_batch(&[&text], max, &options)?[0].len(), cut.len(), "{}", name);
+            let counts = fast.count_batch(&[cut, &text], &options)?;
+            prop_assert_eq!(&counts, &[reference.encode(cut)?.len(), reference.encode(&text)?.len()], "{}", name);
+            prop_assert!(counts[0] <= max && (cut == text) == (counts[1] <= max), "{}", name);
+        }
+    }
+
+    #[test]
     fn chunks_fit_and_cover_the_text(text in text(120), max in 12..40usize, overlap in prop_oneof![Just(0), 1..8usize]) {
         for Twins { name, fast, reference, .. } in TWINS.iter() {
             let (mut start, mut covered) = (None, 0);
