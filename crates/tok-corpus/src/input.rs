@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 use std::fs;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::given::Given;
 use crate::reader::Counted;
 use crate::{Error, Layout, Options, Reader, ahead};
 
@@ -24,6 +25,7 @@ pub struct Input {
 enum Source {
     Path(PathBuf),
     Stream(Box<dyn Read + Send>),
+    Given(Box<dyn Given>),
 }
 
 impl Input {
@@ -32,6 +34,16 @@ impl Input {
     pub fn stream(name: &str, stream: impl Read + Send + 'static) -> Self {
         let source = Source::Stream(Box::new(stream));
         Self { name: name.to_owned(), source, is_among_documents: false, layout: None }
+    }
+
+    /// Documents that are made or filtered on the way in. Like a [stream](Self::stream), they can be read only once.
+    /// `None` is a null, which is a bad record, and an error always ends the job.
+    pub fn documents<T: AsRef<str>>(
+        name: &str,
+        documents: impl Iterator<Item = io::Result<Option<T>>> + Send + 'static,
+    ) -> Self {
+        let source = Source::Given(Box::new(documents.fuse()));
+        Self { name: name.to_owned(), source, is_among_documents: false, layout: Some(Layout::Documents) }
     }
 
     /// A file in a folder of documents, as a [`Listing`](crate::Listing) gives it. By default it is one text even if it
@@ -51,7 +63,7 @@ impl Input {
         Options { layout, is_among_documents: self.is_among_documents, ..shared.clone() }
     }
 
-    /// Its path, unless it is a stream.
+    /// Its path, if it is a file.
     pub fn path(&self) -> Option<&Path> {
         if let Source::Path(path) = &self.source { Some(path) } else { None }
     }
@@ -124,6 +136,7 @@ impl InTurn {
         Some(match input.source {
             Source::Path(path) => Reader::open_with_progress(path, &options, advance),
             Source::Stream(stream) => Reader::new(&input.name, Counted(stream, advance), &options),
+            Source::Given(given) => Ok(Reader::of_given(&input.name, given, options, Box::new(advance))),
         })
     }
 }

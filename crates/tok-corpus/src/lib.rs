@@ -26,6 +26,7 @@ mod decode;
 mod encoding;
 mod error;
 mod folder;
+mod given;
 mod gzip;
 mod head;
 mod input;

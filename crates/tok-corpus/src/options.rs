@@ -24,6 +24,8 @@ pub enum Layout {
     PlainTsv,
     /// One column of each row of an Arrow stream or file. All else is as for [`Parquet`](Self::Parquet).
     Arrow,
+    /// Each of the [documents that a program gives](crate::pack::Input::documents). They count as lines.
+    Documents,
 }
 
 impl Layout {

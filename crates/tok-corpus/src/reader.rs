@@ -10,6 +10,7 @@ use std::sync::Arc;
 use crate::block::InputInfo;
 use crate::csv::Csv;
 use crate::decode::{self, Stream};
+use crate::given::Given;
 use crate::table::Table;
 use crate::text_reader::TextReader;
 use crate::{Block, Encoding, Error, Fault, Layout, Options, ahead, head, options};
@@ -21,6 +22,8 @@ pub struct Reader {
     stream: Option<Stream>,
     /// A Parquet or Arrow file, in place of the stream.
     table: Option<Table>,
+    /// Or a program's documents, and who hears of their bytes.
+    given: Option<(Box<dyn Given>, Advance)>,
     /// A CSV file, which takes the stream over on the first read.
     csv: Option<Box<Csv>>,
     is_packed: bool,
@@ -39,6 +42,8 @@ pub struct Reader {
     /// Whether the stream is in the middle of a line that is too long.
     in_long_line: bool,
 }
+
+type Advance = Box<dyn FnMut(u64) + Send>;
 
 /// Where a block may end.
 #[derive(Clone, Copy, PartialEq)]
@@ -115,6 +120,7 @@ impl Reader {
         }
         let reader = Self { is_packed, ..Self::decoded(name, Some(stream), options) };
         match reader.layout() {
+            Layout::Documents => Err(Error::unreadable(name, "the layout `Documents` is not one of a file")),
             layout if layout.is_binary() => {
                 Err(Error::unreadable(name, format!("{layout:?} is read only from a file")))
             }
@@ -125,8 +131,13 @@ impl Reader {
     /// Reads text that is already in memory. It is taken as it is, even a leading U+FEFF.
     pub fn from_text(name: &str, text: String, options: &Options) -> Self {
         let layout = options.layout_of(name);
-        let layout = Some(if layout.is_binary() { Layout::Text } else { layout });
+        let layout =
+            Some(if layout.is_binary() || layout == Layout::Documents { Layout::Text } else { layout });
         Self::decoded(name, Some(Box::new(io::Cursor::new(text))), Options { layout, ..options.clone() })
+    }
+
+    pub(crate) fn of_given(name: &str, given: Box<dyn Given>, options: Options, advance: Advance) -> Self {
+        Self { given: Some((given, advance)), ..Self::decoded(name, None, options) }
     }
 
     /// What one document of this input is.
@@ -140,6 +151,7 @@ impl Reader {
             input: Arc::new(InputInfo { name: name.to_owned(), layout, options }),
             stream,
             table: None,
+            given: None,
             csv: None,
             is_packed: false,
             length: 0,
@@ -263,6 +275,19 @@ impl Reader {
         Ok(Some(block))
     }
 
+    fn read_given(
+        &mut self,
+        mut given: Box<dyn Given>,
+        mut advance: Advance,
+    ) -> Result<Option<Block>, Error> {
+        let mut block = self.block(Vec::new(), self.line);
+        given.fill(&mut block).map_err(|error| Error::io(&self.input.name, error))?;
+        advance(block.bytes.len() as u64);
+        self.line += block.rows.len() as u64;
+        self.given = (!block.rows.is_empty()).then_some((given, advance));
+        Ok(self.given.is_some().then_some(block))
+    }
+
     fn read_csv(&mut self, mut csv: Box<Csv>) -> Result<Option<Block>, Error> {
         let mut block = self.block(Vec::new(), 1);
         csv.fill(&mut block)?;
@@ -293,6 +318,9 @@ impl Iterator for Reader {
     fn next(&mut self) -> Option<Self::Item> {
         if let Some(table) = self.table.take() {
             return self.read_rows(table).transpose();
+        }
+        if let Some((given, advance)) = self.given.take() {
+            return self.read_given(given, advance).transpose();
         }
         if let Some(csv) = self.csv.take() {
             return self.read_csv(csv).transpose();

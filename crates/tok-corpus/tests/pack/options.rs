@@ -1,9 +1,9 @@
 //! Folders, start ids, limits and shuffles.
 
-use std::fs;
 use std::ops::ControlFlow;
+use std::{fs, io};
 
-use tok_corpus::pack::{PackOptions, Packer, Phase, Progress, unwatched};
+use tok_corpus::pack::{Input, PackOptions, Packer, Phase, Progress, unwatched};
 
 use crate::{Bytes, Scratch, WITH_TEMPLATE, contents, fails, on_threads, packer, stop_after, text};
 
@@ -116,4 +116,19 @@ fn a_shuffle_depends_on_its_seed_alone() {
     (0..3).for_each(|part| packer.pack_part(part, &inputs[part], &out, &mut unwatched).unwrap());
     packer.finish_parts(&out).unwrap();
     assert!(contents(&out) == contents(&scratch.path("one")));
+}
+
+#[test]
+fn a_programs_documents_are_packed_unless_they_end_in_an_error() {
+    let scratch = Scratch::new();
+    let pack = |out, skips, last: io::Result<Option<&'static str>>| {
+        let documents = [Ok(Some("a\nb")), Ok(None), Ok(Some("")), last];
+        let input = Input::documents("mine", documents.into_iter());
+        packer(|it| it.skip_bad_lines = skips).pack([input], scratch.path(out), &mut unwatched)
+    };
+    assert_eq!(pack("whole", true, Ok(Some("c"))).unwrap().total.skipped, 1);
+    assert_eq!(text(&scratch.path("whole")), "a\nb||c|");
+    fails(pack("whole", true, Ok(Some("c"))), "can't be resumed");
+    fails(pack("null", false, Ok(Some("c"))), "mine: line 2");
+    fails(pack("broken", true, Err(io::Error::other("no more"))), "no more");
 }
