@@ -37,6 +37,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("c", c::run),
     ("wasm", wasm::run),
     ("drop-ins", drop_ins::run),
+    ("calls", drop_ins::calls),
 ];
 
 /// Runs the benchmark that the first argument names, or else `encode`.

@@ -8,8 +8,9 @@ use tok::Input;
 use tok::batch::Planner;
 use tok::batch_encoder::{self, BatchOptions, Choices, LongInputs};
 
-use crate::convert::{Sampling, Texts, Threads, each, encode_options, pair_strategy, side};
+use crate::convert::{Sampling, Threads, encode_options, pair_strategy, side};
 use crate::error::invalid;
+use crate::texts::Texts;
 use crate::tokenizer::Tokenizer;
 use crate::window::Window;
 use crate::work;
@@ -147,7 +148,7 @@ impl BatchEncoder {
         words: &Bound<'py, PyAny>,
         seconds: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let lists = |given| each(given, |words| words.extract()).map(Inputs::Words);
+        let lists = |given| Texts::lists(given).map(Inputs::Words);
         Ok(self.encode(words.py(), lists(words)?, seconds.map(lists).transpose()?, None)?.remove(0))
     }
 
@@ -184,14 +185,11 @@ impl Inputs {
         }
     }
 
-    /// `lists` is a place for the lists of words to be borrowed from.
-    fn borrow<'a>(&'a self, lists: &'a mut Vec<Vec<&'a str>>) -> Vec<Input<'a>> {
+    /// A rectangle has no way to show a null.
+    fn borrow(&self) -> PyResult<Vec<Input<'_>>> {
         match self {
-            Self::Texts(texts) => texts.texts.iter().map(|text| Input::Text(text)).collect(),
-            Self::Words(given) => {
-                lists.extend(given.iter().map(|words| words.texts.iter().map(|word| &**word).collect()));
-                lists.iter().map(|words| Input::Words(words)).collect()
-            }
+            Self::Texts(texts) => Ok(texts.without_nulls()?.iter().map(|text| Input::Text(text)).collect()),
+            Self::Words(lists) => lists.iter().map(|words| words.without_nulls().map(Input::Words)).collect(),
         }
     }
 }
@@ -209,11 +207,9 @@ impl BatchEncoder {
         let encoder = if seconds.is_some() { &self.pair_encoder } else { &self.encoder }.clone();
         let bytes = firsts.size() + seconds.as_ref().map_or(0, Inputs::size);
         let windows = work::run(py, threads, bytes, (firsts, seconds), move |(firsts, seconds), stop| {
-            let [mut first_lists, mut second_lists] = [Vec::new(), Vec::new()];
-            let seconds = seconds.as_ref().map(|it| it.borrow(&mut second_lists));
-            let (rows, origins) = encoder
-                .encode_inputs(&firsts.borrow(&mut first_lists), seconds.as_deref())
-                .map_err(invalid)?;
+            let seconds = seconds.as_ref().map(Inputs::borrow).transpose()?;
+            let (rows, origins) =
+                encoder.encode_inputs(&firsts.borrow()?, seconds.as_deref()).map_err(invalid)?;
             let pad = |order: &[usize], window: Range<usize>| {
                 stop.check()?;
                 let batch = encoder.pad(&rows, window.start, window.len(), Some(order)).map_err(invalid)?;

@@ -6,6 +6,7 @@ use std::path::Path;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyByteArray, PyBytes, PyIterator, PyList, PyMapping, PyString, PyTuple};
 use tok::EncodeOptions;
 use tok::batch::{PairStrategy, Side};
@@ -109,22 +110,6 @@ pub fn in_item(py: Python<'_>, index: usize, error: PyErr) -> PyErr {
     }
 }
 
-/// Any iterable of `str`.
-pub struct Texts {
-    pub texts: Vec<Text>,
-    /// Their bytes, and one more for each.
-    pub size: usize,
-}
-
-impl FromPyObject<'_, '_> for Texts {
-    type Error = PyErr;
-
-    fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        let texts = each(&object, |item| item.extract::<Text>())?;
-        Ok(Self { size: texts.iter().map(|text| text.len() + 1).sum(), texts })
-    }
-}
-
 /// A `tok.Sampling`.
 #[derive(Clone, Copy, FromPyObject)]
 pub struct Sampling {
@@ -176,7 +161,8 @@ pub fn pair_strategy(given: &str) -> PyResult<PairStrategy> {
 
 /// One of the classes in python/tok/_types.py.
 pub fn class<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-    py.import(pyo3::intern!(py, "tok._types"))?.getattr(name)
+    static TYPES: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    TYPES.get_or_try_init(py, || py.import("tok._types").map(Bound::unbind))?.bind(py).getattr(name)
 }
 
 pub fn to_json(value: &Bound<'_, PyAny>) -> PyResult<Text> {

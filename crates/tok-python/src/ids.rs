@@ -1,14 +1,16 @@
 //! Ids between Python's integers and Rust's.
 
-use std::sync::OnceLock;
+mod lists;
 
-use numpy::{PyArray1, PyArrayMethods};
+use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyList, PyMapping, PySet, PyString};
+use pyo3::types::{PyList, PyMapping, PySet, PyString};
 
-use crate::convert::{class, is_bytes};
+pub use self::lists::to_int;
+use crate::convert::{class, each, is_bytes};
+use crate::error::invalid;
 
 /// How many ids are converted between two looks for Ctrl-C.
 const SLAB: usize = 1 << 20;
@@ -58,12 +60,21 @@ impl FromPyObject<'_, '_> for Ids {
     fn extract(object: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
         let mut ids = Self::default();
         if let Ok(list) = object.cast::<PyList>() {
-            return ids.extend(list.iter().map(Ok)).map(|()| ids);
+            let plain = (list.len() <= SLAB).then(|| lists::read(&list)).flatten();
+            return plain
+                .map_or_else(|| ids.extend(list.iter().map(Ok)).map(|()| ids), |plain| Ok(Self(plain)));
         }
         if let Ok(array) = object.cast::<PyArray1<u32>>()
             && let Ok(all) = array.to_vec()
         {
             return Ok(Self(all));
+        }
+        // An id out of range is left to the general way, which names it.
+        if let Ok(array) = object.cast_exact::<PyArray1<i64>>()
+            && let Ok(array) = array.try_readonly()
+            && array.as_array().fold(0, |bits, id| bits | id) >> u32::BITS == 0
+        {
+            return Ok(Self(array.as_array().iter().map(|&id| id as u32).collect()));
         }
         let is_text = is_bytes(&object) || object.is_instance_of::<PyString>();
         if is_text || object.cast::<PyMapping>().is_ok() || object.is_instance_of::<PySet>() {
@@ -98,19 +109,50 @@ impl Ids {
     }
 }
 
-/// Making an integer costs more than encoding its token, so those of a usual vocabulary are made once.
-#[inline]
-pub fn to_int(py: Python<'_>, id: u32) -> Bound<'_, PyInt> {
-    const PAGE: u32 = 1 << 11;
-    // A page is filled with the GIL held throughout, so no thread ever waits for one.
-    static PAGES: [OnceLock<Vec<Py<PyInt>>>; 160] = [const { OnceLock::new() }; 160];
-    let Some(page) = PAGES.get((id / PAGE) as usize) else { return PyInt::new(py, id) };
-    let fill = || (0..PAGE).map(|at| PyInt::new(py, id / PAGE * PAGE + at).unbind()).collect();
-    page.get_or_init(fill)[(id % PAGE) as usize].bind(py).clone()
+/// An iterable of rows of ids. For `Rows` with nulls, which are empty, it also gives whether each row is valid.
+pub fn rows(rows: &Bound<'_, PyAny>) -> PyResult<(Vec<Ids>, Option<Vec<bool>>)> {
+    if !rows.get_type().is(class(rows.py(), "Rows")?) {
+        return Ok((each(rows, |row| row.extract())?, None));
+    }
+    // A view for each row would cost more than decoding it.
+    let flat: Flat<'_> = rows.extract()?;
+    let lists = flat.rows()?.map(|row| Ids(row.to_vec())).collect();
+    Ok((lists, flat.valid.map(|valid| valid.as_array().to_vec())))
+}
+
+/// The arrays of a `tok.Rows`.
+pub struct Flat<'py> {
+    pub ids: PyReadonlyArray1<'py, u32>,
+    pub boundaries: PyReadonlyArray1<'py, i64>,
+    pub valid: Option<PyReadonlyArray1<'py, bool>>,
+}
+
+impl<'py> FromPyObject<'_, 'py> for Flat<'py> {
+    type Error = PyErr;
+
+    fn extract(rows: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let (ids, boundaries, valid) = rows.call_method0("_arrays")?.extract()?;
+        Ok(Self { ids, boundaries, valid })
+    }
+}
+
+impl Flat<'_> {
+    /// Anyone can make a `Rows` or change its arrays, so this checks that they fit together.
+    pub fn rows(&self) -> PyResult<impl ExactSizeIterator<Item = &[u32]>> {
+        let (ids, boundaries) = (self.ids.as_slice()?, self.boundaries.as_slice()?);
+        let is_inside = |at: Option<&i64>| at.is_some_and(|at| (0..=ids.len() as i64).contains(at));
+        if !(is_inside(boundaries.first()) && is_inside(boundaries.last()) && boundaries.is_sorted()) {
+            return Err(invalid("the rows' `boundaries` must rise, and lie within their `ids`"));
+        }
+        if self.valid.as_ref().is_some_and(|valid| valid.len() + 1 != boundaries.len()) {
+            return Err(invalid("the rows' `valid` must have one value for each row"));
+        }
+        Ok(boundaries.windows(2).map(|row| &ids[row[0] as usize..row[1] as usize]))
+    }
 }
 
 pub fn to_list<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
-    let mut slabs = ids.chunks(SLAB).map(|slab| PyList::new(py, slab.iter().map(|&id| to_int(py, id))));
+    let mut slabs = ids.chunks(SLAB).map(|slab| lists::new(py, slab));
     let list = slabs.next().unwrap_or_else(|| Ok(PyList::empty(py)))?;
     for slab in slabs {
         py.check_signals()?;

@@ -2,11 +2,12 @@
 //!
 //! The signatures are in python/tok/_tok.pyi.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 // Python's keyword arguments are Rust's positional ones.
 #![allow(clippy::too_many_arguments)]
 
 mod appender;
+mod arrow;
 mod batch;
 mod chat;
 mod convert;
@@ -14,6 +15,7 @@ mod drop_in;
 mod encoding;
 mod error;
 mod example;
+mod feed;
 mod fork;
 mod generate;
 mod ids;
@@ -25,6 +27,7 @@ mod pools;
 mod rows;
 mod shards;
 mod stream;
+mod texts;
 mod tokenizer;
 mod train;
 mod vocab;
@@ -42,15 +45,17 @@ mod _tok {
     #[pymodule_export]
     use crate::{
         appender::Appender,
+        arrow::Column,
         batch::BatchEncoder,
         chat::Chat,
-        drop_in::{Engine, Ranks, Row},
+        drop_in::{Call, Engine, Form, Jinja, Ranks, Row, Stream},
         example::{Carried, from_messages, to_messages},
         generate::Steps,
         mutators::{Episodes, Pipeline, mix, read, write},
         normalizer::Normalizer,
         pack::Packer,
         pack_rows::pack_rows,
+        rows::to_lists,
         shards::{Shards, Windows},
         stream::DecodeStream,
         tokenizer::{Tokenizer, load},

@@ -1,15 +1,19 @@
 //! `tok.Packer`.
 
+mod job;
+
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use tok::corpus::pack::{self, Input, Monitor, PackOptions, Phase, Progress};
+use tok::corpus::pack::{self, Input, Monitor, PackOptions};
 use tok::corpus::{Error, Fault, Layout, Listing};
 
+use self::job::Job;
 use crate::convert::{Threads, choose, class, from_json};
 use crate::error::{invalid, of_corpus, warn};
+use crate::feed;
 use crate::tokenizer::Tokenizer;
 use crate::work::{self, Task};
 
@@ -155,7 +159,26 @@ impl Packer {
     ) -> PyResult<Bound<'py, PyAny>> {
         let py = inputs.py();
         let files = list(Some(self), inputs, out.clone(), threads)?;
-        let manifest = self.run(py, threads, progress, |packer, monitor| packer.pack(files, out, monitor))?;
+        let manifest =
+            self.start(threads, progress, |packer, monitor| packer.pack(files, out, monitor))?.finish(py)?;
+        from_json(py, &manifest.to_string())
+    }
+
+    /// Packs an iterable of texts or of batches of them, or one Arrow column or table. It is read once.
+    #[pyo3(signature = (texts, out, *, progress=None, threads=None))]
+    fn pack_texts<'py>(
+        &self,
+        texts: &Bound<'py, PyAny>,
+        out: PathBuf,
+        progress: Option<Bound<'py, PyAny>>,
+        threads: Threads,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, field) = (texts.py(), self.arguments.1.field.as_deref().unwrap_or("text"));
+        let (sender, documents) = feed::channel();
+        let input = Input::documents("texts", documents);
+        let mut job = self.start(threads, progress, |packer, monitor| packer.pack([input], out, monitor))?;
+        let outcome = sender.send_all(texts, field, || job.report());
+        let manifest = outcome.map_err(|error| job.abandon(py, error)).and_then(|()| job.finish(py))?;
         from_json(py, &manifest.to_string())
     }
 
@@ -181,7 +204,8 @@ impl Packer {
         threads: Threads,
     ) -> PyResult<()> {
         let input = to_input(input)?;
-        self.run(py, threads, None, move |packer, monitor| packer.pack_part(part, input, out, monitor))
+        self.start(threads, None, move |packer, monitor| packer.pack_part(part, input, out, monitor))?
+            .finish(py)
     }
 
     /// Writes the manifest that covers all parts, and returns it.
@@ -263,36 +287,13 @@ fn with_advice(error: Error) -> PyErr {
 }
 
 impl Packer {
-    fn run<T: Send + 'static>(
+    fn start<'py, T: Send + 'static>(
         &self,
-        py: Python<'_>,
         threads: Threads,
-        progress: Option<Bound<'_, PyAny>>,
+        progress: Option<Bound<'py, PyAny>>,
         job: impl FnOnce(&pack::Packer, Monitor<'_>) -> Result<T, Error> + Send + 'static,
-    ) -> PyResult<T> {
-        let (pool, packer) = (work::new_pool(threads)?, self.packer.clone());
-        let latest = Arc::new(Mutex::new(None::<Progress>));
-        let told = latest.clone();
-        let mut task = Task::spawn(&pool, move |stop| {
-            let mut monitor = |progress: Progress| {
-                if progress.phase == Phase::Packing {
-                    *told.lock().unwrap_or_else(PoisonError::into_inner) = Some(progress);
-                }
-                stop.flow()
-            };
-            job(&packer, &mut monitor).map_err(with_advice)
-        });
-        let report = || {
-            let news = latest.lock().unwrap_or_else(PoisonError::into_inner).take();
-            progress
-                .iter()
-                .zip(news)
-                .try_for_each(|(call, news)| call.call1((news.done, news.total)).map(drop))
-        };
-        match task.wait(py, &report) {
-            Ok(result) => result.and_then(|value| report().map(|()| value)),
-            // Once the job has stopped its folder is free for the next run. A second Ctrl-C doesn't wait for that.
-            Err(interruption) => task.wait(py, || Ok(())).and(Err(interruption)),
-        }
+    ) -> PyResult<Job<'py, T>> {
+        let packer = self.packer.clone();
+        Job::start(threads, progress, move |monitor| job(&packer, monitor).map_err(with_advice))
     }
 }

@@ -6,7 +6,7 @@ use tok::batch::{self, Packed, Packing};
 
 use crate::convert::{class, each};
 use crate::error::invalid;
-use crate::ids::{Id, Ids};
+use crate::ids::{self, Id};
 use crate::work;
 
 /// The label that PyTorch's losses ignore.
@@ -23,7 +23,7 @@ pub fn pack_rows<'py>(
     labels: Option<&Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = rows.py();
-    let rows = each(rows, |row| row.extract::<Ids>())?;
+    let (rows, _) = ids::rows(rows)?;
     let labels = labels.map(|labels| each(labels, |row| row.extract::<Vec<i64>>())).transpose()?;
     if labels
         .as_ref()

@@ -2,20 +2,20 @@
 
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
-use tok::{EncodeOptions, Error, Tokenizer};
+use pyo3::types::PyList;
+use tok::{EncodeOptions, Tokenizer};
 
-use crate::convert::{Texts, class};
-use crate::error::invalid;
+use crate::convert::class;
+use crate::ids::{self, Flat};
+use crate::texts::Texts;
 use crate::work::Stop;
-
-/// Bytes of text between two looks for Ctrl-C.
-const SLAB: usize = 32 << 20;
 
 pub struct Rows {
     pub ids: Vec<u32>,
     /// 0, and then where each text's ids end.
     pub boundaries: Vec<i64>,
     pub offsets: Option<Vec<[u32; 2]>>,
+    pub valid: Option<Vec<bool>>,
 }
 
 impl Rows {
@@ -28,6 +28,7 @@ impl Rows {
             PyArray1::from_vec(py, self.ids),
             PyArray1::from_vec(py, self.boundaries),
             offsets,
+            self.valid.map(|valid| PyArray1::from_vec(py, valid)),
         ))
     }
 }
@@ -39,25 +40,32 @@ pub fn encode(
     wants_offsets: bool,
     stop: &Stop,
 ) -> PyResult<Rows> {
-    let (mut ids, mut ends, mut rest) = (Vec::with_capacity(texts.size / 3), vec![0], &texts.texts[..]);
+    let (mut ids, mut ends) = (Vec::with_capacity(texts.size / 3), Vec::new());
     let mut offsets = wants_offsets.then(|| Vec::with_capacity(ids.capacity()));
-    while !rest.is_empty() {
-        stop.check()?;
-        let mut sizes =
-            rest.iter().scan(0, |size, text| Some(std::mem::replace(size, *size + text.len() + 1)));
-        let (slab, later) = rest.split_at(sizes.position(|before| before >= SLAB).unwrap_or(rest.len()));
-        let done = ends.len() - 1;
-        let encoded = match &mut offsets {
-            Some(offsets) => tokenizer.encode_batch_offsets_into(slab, options, &mut ids, &mut ends, offsets),
-            None => tokenizer.encode_batch_into(slab, options, &mut ids, &mut ends),
-        };
-        encoded.map_err(|error| match error {
-            Error::InBatch { index, error } => invalid(Error::InBatch { index: done + index, error }),
-            error => invalid(error),
-        })?;
-        rest = later;
-    }
+    texts.each_slab(stop, |slab| match &mut offsets {
+        Some(offsets) => tokenizer.encode_batch_offsets_into(slab, options, &mut ids, &mut ends, offsets),
+        None => tokenizer.encode_batch_into(slab, options, &mut ids, &mut ends),
+    })?;
     ids.shrink_to_fit();
     offsets.iter_mut().for_each(Vec::shrink_to_fit);
-    Ok(Rows { ids, offsets, boundaries: ends.into_iter().map(|end| end as i64).collect() })
+    let mut boundaries = vec![0];
+    // A null ends where the row before it does.
+    boundaries.extend(texts.spread(ends).scan(0, |last, end| {
+        *last = end.unwrap_or(*last);
+        Some(*last as i64)
+    }));
+    Ok(Rows { ids, boundaries, offsets, valid: texts.valid.clone() })
+}
+
+/// `Rows.tolist`.
+#[pyfunction]
+pub fn to_lists<'py>(py: Python<'py>, rows: Flat<'py>) -> PyResult<Bound<'py, PyList>> {
+    let valid = rows.valid.as_ref().map(|valid| valid.as_array());
+    let list = |(at, row)| {
+        if at % 1024 == 1023 {
+            py.check_signals()?;
+        }
+        valid.is_none_or(|valid| valid[at]).then(|| ids::to_list(py, row)).transpose()
+    };
+    PyList::new(py, rows.rows()?.enumerate().map(list).collect::<PyResult<Vec<_>>>()?)
 }

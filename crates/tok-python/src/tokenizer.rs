@@ -5,6 +5,9 @@ mod class;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use arrow_array::LargeStringArray;
+use numpy::PyArray1;
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList, PyTuple, PyType};
 use tok::formats::{self, Format, LoadOptions, SaveOptions};
@@ -13,12 +16,14 @@ use tok::{ChunkOptions, DecodeOptions, Segment, Structure};
 
 pub use self::class::Tokenizer;
 use crate::appender::Appender;
-use crate::convert::{Sampling, Text, Texts, Threads, choose, class, each, encode_options};
+use crate::arrow::Column;
+use crate::convert::{Sampling, Text, Threads, choose, class, each, encode_options};
 use crate::encoding::Fields;
 use crate::error::{invalid, of_formats};
 use crate::ids::{self, Id, Ids};
 use crate::normalizer::Normalizer;
 use crate::stream::DecodeStream;
+use crate::texts::Texts;
 use crate::{rows, work};
 
 fn load_options(pattern: Option<&str>) -> LoadOptions {
@@ -199,7 +204,7 @@ impl Tokenizer {
     /// The ids of a text. With `split_special_tokens`, a special token's text is plain text.
     #[pyo3(signature = (text, *, add_special_tokens=true, split_special_tokens=false, sampling=None))]
     fn encode<'py>(
-        &self,
+        this: Py<Self>,
         py: Python<'py>,
         text: Text,
         add_special_tokens: bool,
@@ -207,10 +212,9 @@ impl Tokenizer {
         sampling: Option<Sampling>,
     ) -> PyResult<Bound<'py, PyList>> {
         let options = Sampling::apply(sampling, encode_options(add_special_tokens, split_special_tokens));
-        let tokenizer = self.0.clone();
-        let ids = work::run(py, None, text.len(), text, move |text, _| {
-            let mut ids = Vec::with_capacity(text.len() / 3 + 8);
-            tokenizer.encode_parallel_into(text, &options, &mut ids).map(|()| ids).map_err(invalid)
+        let ids = work::run(py, None, text.len(), (this, text), move |(this, text), _| {
+            let mut ids = Vec::with_capacity(text.len() / 2 + 8);
+            this.get().0.encode_parallel_into(text, &options, &mut ids).map(|()| ids).map_err(invalid)
         })?;
         ids::to_list(py, &ids)
     }
@@ -306,6 +310,66 @@ impl Tokenizer {
         work::run(py, threads, texts.size, texts, encode)?.into_python(py)
     }
 
+    /// The `count` of each text. If a column has nulls, the array is a masked one.
+    #[pyo3(signature = (texts, *, add_special_tokens=true, split_special_tokens=false, threads=None))]
+    fn count_batch<'py>(
+        &self,
+        py: Python<'py>,
+        texts: Texts,
+        add_special_tokens: bool,
+        split_special_tokens: bool,
+        threads: Threads,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (tokenizer, options) = (self.0.clone(), encode_options(add_special_tokens, split_special_tokens));
+        let (counts, valid) = work::run(py, threads, texts.size, texts, move |texts, stop| {
+            let counts = texts.map(stop, |slab| tokenizer.count_batch(slab, &options))?;
+            Ok((Vec::from_iter(counts.into_iter().map(|it| it.unwrap_or(0) as i64)), texts.valid.clone()))
+        })?;
+        let counts = PyArray1::from_vec(py, counts).into_any();
+        let Some(valid) = valid else { return Ok(counts) };
+        let nulls = PyArray1::from_iter(py, valid.into_iter().map(|is_valid| !is_valid));
+        py.import("numpy.ma")?.call_method1("MaskedArray", (counts, nulls))
+    }
+
+    /// The start of a text that has at most `max_tokens` ids on its own. It ends between two tokens and two characters.
+    #[pyo3(signature = (text, max_tokens, *, add_special_tokens=true, split_special_tokens=false))]
+    fn truncate(
+        &self,
+        py: Python<'_>,
+        text: Text,
+        max_tokens: usize,
+        add_special_tokens: bool,
+        split_special_tokens: bool,
+    ) -> PyResult<String> {
+        let (tokenizer, options) = (self.0.clone(), encode_options(add_special_tokens, split_special_tokens));
+        work::run(py, None, text.len(), text, move |text, _| {
+            tokenizer.truncate(text, max_tokens, &options).map(str::to_owned).map_err(invalid)
+        })
+    }
+
+    /// What `truncate` keeps of each text: a `Column` for a column, and otherwise a list.
+    #[pyo3(signature = (texts, max_tokens, *, add_special_tokens=true, split_special_tokens=false, threads=None))]
+    fn truncate_batch<'py>(
+        &self,
+        py: Python<'py>,
+        texts: Texts,
+        max_tokens: usize,
+        add_special_tokens: bool,
+        split_special_tokens: bool,
+        threads: Threads,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (tokenizer, options) = (self.0.clone(), encode_options(add_special_tokens, split_special_tokens));
+        let is_column = texts.is_column();
+        let kept = work::run(py, threads, texts.size, texts, move |texts, stop| {
+            let kept = texts.map(stop, |slab| tokenizer.truncate_batch(slab, max_tokens, &options))?;
+            Ok(LargeStringArray::from(kept))
+        })?;
+        match is_column {
+            true => Column::new(kept).into_bound_py_any(py),
+            false => PyList::new(py, &kept).map(Bound::into_any),
+        }
+    }
+
     /// The `n` likeliest encodings under a Unigram model, best first, each with its log probability.
     fn nbest(&self, py: Python<'_>, text: Text, n: usize) -> PyResult<Vec<(Vec<u32>, f64)>> {
         let tokenizer = self.0.clone();
@@ -331,14 +395,16 @@ impl Tokenizer {
     /// The number of ids that `encode` would give.
     #[pyo3(signature = (text, *, add_special_tokens=true, split_special_tokens=false))]
     fn count(
-        &self,
+        this: Py<Self>,
         py: Python<'_>,
         text: Text,
         add_special_tokens: bool,
         split_special_tokens: bool,
     ) -> PyResult<usize> {
-        let (tokenizer, options) = (self.0.clone(), encode_options(add_special_tokens, split_special_tokens));
-        work::run(py, None, text.len(), text, move |text, _| tokenizer.count(text, &options).map_err(invalid))
+        let options = encode_options(add_special_tokens, split_special_tokens);
+        work::run(py, None, text.len(), (this, text), move |(this, text), _| {
+            this.get().0.count(text, &options).map_err(invalid)
+        })
     }
 
     /// Cuts a text into slices that each have at most `max_tokens` when encoded on their own. The structure `auto` goes by
@@ -405,20 +471,23 @@ impl Tokenizer {
         })
     }
 
-    /// The text of each row of ids.
+    /// The text of each row of ids, and `None` for a null among `Rows`.
     #[pyo3(signature = (rows, *, skip_special_tokens=false, threads=None))]
     fn decode_batch(
         &self,
         rows: &Bound<'_, PyAny>,
         skip_special_tokens: bool,
         threads: Threads,
-    ) -> PyResult<Vec<String>> {
+    ) -> PyResult<Vec<Option<String>>> {
         let (tokenizer, options) =
             (self.0.clone(), DecodeOptions::new().skip_special_tokens(skip_special_tokens));
-        let lists = each(rows, |row| row.extract::<Ids>())?;
+        let (lists, valid) = ids::rows(rows)?;
         let size = lists.iter().map(|ids| ids.0.len() + 1).sum();
         work::run(rows.py(), threads, size, lists, move |lists, _| {
-            tokenizer.decode_batch(lists, &options).map_err(invalid)
+            let texts = tokenizer.decode_batch(lists, &options).map_err(invalid)?.into_iter().enumerate();
+            Ok(texts
+                .map(|(row, text)| valid.as_ref().is_none_or(|valid| valid[row]).then_some(text))
+                .collect())
         })
     }
 

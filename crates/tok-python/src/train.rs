@@ -1,19 +1,14 @@
 //! `tok.train`.
 
-use std::sync::Arc;
-
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 use tok::models::Error::VocabTooLarge;
 use tok::train::{Choices, Config, Trained, Trainer};
 
-use crate::convert::{Text, Texts, Threads, in_item, iterate};
+use crate::convert::Threads;
 use crate::error::{invalid, warn};
+use crate::feed;
 use crate::tokenizer::Tokenizer;
 use crate::work::{self, Task};
-
-/// About how many bytes are drawn from the iterator at a time.
-const HANDFUL: usize = 4 << 20;
 
 /// Trains a tokenizer on an iterable of documents, or of lists of them. It is read once.
 #[pyfunction]
@@ -85,41 +80,10 @@ pub fn train(
     run(config, texts, threads)
 }
 
-/// Gives `take` the documents, a handful at a time. The iterator runs on the calling thread, and `take` on the pool.
-pub fn feed<T: Send + 'static>(
-    pool: &rayon::ThreadPool,
-    texts: &Bound<'_, PyAny>,
-    mut state: T,
-    take: fn(&mut T, &[Text], &work::Stop) -> Result<(), tok::Error>,
-) -> PyResult<T> {
-    let (py, mut items) = (texts.py(), iterate(texts)?.enumerate());
-    let mut goes_on = true;
-    while goes_on {
-        let (mut handful, mut bytes) = (Vec::<Text>::new(), 0);
-        while goes_on && bytes < HANDFUL {
-            py.check_signals()?;
-            let first = handful.len();
-            match items.next() {
-                Some((index, item)) => {
-                    handful.extend(documents(&item?).map_err(|error| in_item(py, index, error))?)
-                }
-                None => goes_on = false,
-            }
-            bytes += handful[first..].iter().map(|text| size_of::<Text>() + text.len()).sum::<usize>();
-        }
-        let handful = Arc::new(handful);
-        let lent = handful.clone();
-        let mut task =
-            Task::spawn(pool, move |stop| take(&mut state, &lent, stop).map(|()| state).map_err(invalid));
-        state = task.wait(py, || Ok(()))??;
-    }
-    Ok(state)
-}
-
 fn run(config: Config, texts: &Bound<'_, PyAny>, threads: Threads) -> PyResult<Tokenizer> {
     let (py, pool) = (texts.py(), work::new_pool(threads)?);
     let trainer = pool.install(|| Trainer::new(config)).map_err(invalid)?;
-    let trainer = feed(&pool, texts, trainer, |trainer, texts, stop| {
+    let trainer = feed::fold(&pool, texts, trainer, |trainer, texts, stop| {
         texts.iter().try_for_each(|text| trainer.feed(text, &mut |_| stop.flow()))
     })?;
     let explain = |error| match error {
@@ -135,12 +99,4 @@ fn run(config: Config, texts: &Bound<'_, PyAny>, threads: Threads) -> PyResult<T
         py.import("logging")?.call_method1("getLogger", ("tok",))?.call_method1("info", (message,))?;
     }
     Ok(Tokenizer(tokenizer))
-}
-
-/// One document, or a list of them.
-fn documents(item: &Bound<'_, PyAny>) -> PyResult<Vec<Text>> {
-    if item.is_instance_of::<PyString>() || item.try_iter().is_err() {
-        return Ok(vec![item.extract()?]);
-    }
-    Ok(item.extract::<Texts>()?.texts)
 }

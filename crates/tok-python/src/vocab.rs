@@ -7,7 +7,7 @@ use tok::vocab;
 use crate::convert::Threads;
 use crate::error::invalid;
 use crate::tokenizer::Tokenizer;
-use crate::{train, work};
+use crate::{feed, work};
 
 /// How some texts use a tokenizer's tokens, without the template.
 #[pyclass(frozen, module = "tok")]
@@ -40,7 +40,7 @@ impl Usage {
     #[pyo3(signature = (tokenizer, texts, *, threads=None))]
     fn new(tokenizer: &Tokenizer, texts: &Bound<'_, PyAny>, threads: Threads) -> PyResult<Self> {
         let (pool, usage) = (work::new_pool(threads)?, vocab::Usage::new(&tokenizer.0));
-        let usage = train::feed(&pool, texts, usage, |usage, texts, _| usage.add(texts))?;
+        let usage = feed::fold(&pool, texts, usage, |usage, texts, _| usage.add(texts))?;
         let vocab::Totals { bytes, words, tokens, unknown, fallback, used, .. } = usage.totals();
         Ok(Self { usage: usage.into(), bytes, words, tokens, unknown, fallback, used })
     }

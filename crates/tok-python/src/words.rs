@@ -6,8 +6,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use tok::pretokenize::words::{self, Choices, Spacy};
 
-use crate::convert::{Text, Texts};
+use crate::convert::Text;
 use crate::error::{invalid, of_corpus};
+use crate::texts::Texts;
 use crate::work;
 
 /// Splits text into words by rules.
@@ -154,6 +155,6 @@ impl WordTokenizer {
 #[pyo3(signature = (tokens, *, convert_parentheses=false))]
 pub fn detokenize(py: Python<'_>, tokens: Texts, convert_parentheses: bool) -> PyResult<String> {
     work::run(py, None, tokens.size, tokens, move |tokens, _| {
-        Ok(words::detokenize(&tokens.texts, convert_parentheses))
+        Ok(words::detokenize(tokens.without_nulls()?, convert_parentheses))
     })
 }

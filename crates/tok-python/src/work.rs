@@ -17,8 +17,10 @@ pub use crate::pools::new as new_pool;
 
 /// Work on fewer bytes runs on the calling thread. The crates share nothing so small among threads.
 pub const SMALL: usize = 32 << 10;
+/// Work on fewer bytes keeps the GIL. It ends in microseconds, and sooner than another thread would wake.
+const BRIEF: usize = 1 << 10;
 /// How often a waiting caller looks for signals.
-const TICK: Duration = Duration::from_millis(50);
+pub const TICK: Duration = Duration::from_millis(50);
 
 /// Set once the caller has been interrupted.
 #[derive(Default)]
@@ -36,6 +38,7 @@ impl Stop {
 }
 
 /// Applies `work` to an input of about `bytes`. After Ctrl-C it returns at once, and `work` is left to end alone.
+#[inline]
 pub fn run<I: Send + Sync + 'static, T: Send + 'static>(
     py: Python<'_>,
     threads: Threads,
@@ -44,7 +47,7 @@ pub fn run<I: Send + Sync + 'static, T: Send + 'static>(
     work: impl FnOnce(&I, &Stop) -> PyResult<T> + Send + 'static,
 ) -> PyResult<T> {
     if bytes < SMALL {
-        return detached(py, || work(&input, &Stop::default()));
+        return here(py, bytes, || work(&input, &Stop::default()));
     }
     // The last owner is this thread, so that Python's objects are released under the GIL.
     let (pool, input) = (pools::shared(py, threads)?, Arc::new(input));
@@ -55,15 +58,28 @@ pub fn run<I: Send + Sync + 'static, T: Send + 'static>(
     })
 }
 
+/// Runs work on about `bytes` on this thread.
+#[inline]
+pub fn here<T: Send>(py: Python<'_>, bytes: usize, work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
+    // `os.fork` needs the GIL, so it waits for brief work unasked.
+    if bytes < BRIEF { caught(work) } else { detached(py, work) }
+}
+
 /// Runs short work on this thread.
 pub fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
     py.detach(|| guarded(work))
 }
 
-/// Holds `fork` off, and makes an error of a panic. PyO3 would raise something that `except Exception` doesn't catch,
-/// and rayon would end the process.
+/// Holds `fork` off while the work runs.
 fn guarded<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     let _busy = Busy::enter();
+    caught(work)
+}
+
+/// Makes an error of a panic. PyO3 would raise something that `except Exception` doesn't catch, and rayon would end the
+/// process.
+#[inline]
+fn caught<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
         Err(PyRuntimeError::new_err(format!("a bug in tok: {}", message.unwrap_or("it panicked"))))

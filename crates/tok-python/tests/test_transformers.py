@@ -3,64 +3,24 @@
 import copy
 import itertools
 import pickle
-import subprocess
-import sys
+import random
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import documents
-from tokenizers import AddedToken, Encoding, Tokenizer, decoders, models, normalizers, processors, trainers
+from backends import TEXTS, fields, stock_json  # noqa: F401
+from tokenizers import AddedToken, Encoding, Tokenizer, decoders, models, normalizers, processors
 from tokenizers import pre_tokenizers as splitters
 
-from tok import _vllm
-from tok._tok import Row
-from tok.transformers import FallbackWarning, accelerate, is_accelerated
+from tok._tok import Row, Stream
+from tok.transformers import FallbackWarning, _hooks, _mirror, accelerate, is_accelerated
 
 pytestmark = pytest.mark.filterwarnings("error::tok.transformers.FallbackWarning")
 
-FIELDS = ["ids", "type_ids", "tokens", "offsets", "word_ids", "sequence_ids", "special_tokens_mask"]
-FIELDS += ["attention_mask", "n_sequences"]
-TEXTS = ["", "to", "token  <mask> un\n", "ize ≳ ken </s> ra", *(text[:70] for text in documents(5, seed=3))]
-
-
-def trained(kind, texts):
-    special = {"special_tokens": ["<s>", "</s>", "<unk>"], "show_progress": False}
-    if kind == "unigram":
-        built, trainer = (
-            Tokenizer(models.Unigram()),
-            trainers.UnigramTrainer(vocab_size=80, unk_token="<unk>", **special),
-        )
-        built.pre_tokenizer, built.decoder = splitters.Metaspace(), decoders.Metaspace()
-        pair = "$A:1 </s>:1 $B:0 </s>:0 <s>:2"
-        built.post_processor = processors.TemplateProcessing("$A:1 </s>", pair, [("<s>", 0), ("</s>", 1)])
-    else:
-        alphabet = splitters.ByteLevel.alphabet()
-        built, trainer = (
-            Tokenizer(models.BPE()),
-            trainers.BpeTrainer(vocab_size=320, initial_alphabet=alphabet, **special),
-        )
-        built.pre_tokenizer, built.decoder = splitters.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-        if kind != "bare":
-            roberta = processors.RobertaProcessing(("</s>", 1), ("<s>", 0), add_prefix_space=True)
-            built.post_processor = roberta if kind == "roberta" else processors.ByteLevel(trim_offsets=False)
-    built.train_from_iterator(texts[:200], trainer)
-    built.add_special_tokens([AddedToken("<mask>", lstrip=True)])
-    return built
-
-
-@pytest.fixture(scope="module", params=["bert", "roberta", "gpt2", "unigram", "bare"])
-def stock_json(request, texts, bert_json):
-    return bert_json if request.param == "bert" else trained(request.param, texts).to_str()
-
 
 @pytest.fixture
-def both(stock_json):
+def both(stock_json):  # noqa: F811
     return Tokenizer.from_str(stock_json), accelerate(Tokenizer.from_str(stock_json))
-
-
-def fields(encoding):
-    return [{name: getattr(it, name) for name in FIELDS} for it in [encoding, *encoding.overflowing]]
 
 
 def outcome(call):
@@ -118,10 +78,9 @@ def test_decoding_keeps_the_stock_conventions(both):
         [*(theirs.encode(text).ids for text in TEXTS), [5, 99999, 1, 200]], [True, False]
     ):
         assert ours.decode(ids, skip) == theirs.decode(ids, skip)
-        streams = [decoders.DecodeStream(ids=ids[:2], skip_special_tokens=skip) for _ in both]
-        assert [streams[1].step(ours, id) for id in ids[2:]] == [
-            streams[0].step(theirs, id) for id in ids[2:]
-        ]
+        # A module that imported the class early has the stock one.
+        streams = [_hooks.stock_stream(skip_special_tokens=skip) for _ in both]
+        assert [streams[1].step(ours, id) for id in ids] == [streams[0].step(theirs, id) for id in ids]
     for call, error in [
         (lambda: ours.decode([-1]), OverflowError),
         (lambda: ours.encode_batch([None]), TypeError),
@@ -191,21 +150,78 @@ def test_threads_keep_their_own_truncation(reference, texts):
         assert list(pool.map(lengths, range(10, 14))) == [{10}, {11}, {12}, {13}]
 
 
-def test_importing_tok_or_an_unasked_plug_in_imports_no_other_library():
-    script = "import sys, tok, tok.tiktoken, tok._vllm; tok._vllm.register(); print(*sys.modules)"
-    modules = subprocess.run(
-        [sys.executable, "-c", script], check=True, capture_output=True, text=True
-    ).stdout
-    assert not {"tokenizers", "transformers", "tiktoken", "vllm"} & set(modules.split())
+@pytest.mark.skipif(_hooks.VERSION < (0, 22), reason="its streams stay the stock ones")
+def test_a_stream_gives_the_stock_pieces_at_the_stock_steps(both):
+    theirs, ours = both
+    assert decoders.DecodeStream is Stream
+    rng = random.Random(0)
+    rows = [theirs.encode(text).ids for text in TEXTS]
+    rows += [rng.choices(range(theirs.get_vocab_size() + 2), k=30) for _ in range(40)]
+    for ids, skip, prompt in itertools.product(rows, [True, False], [0, 1, 5]):
+        streams = [make(ids[:prompt], skip) for make in (_hooks.stock_stream, Stream, Stream)]
+        for step in [*ids[prompt:], ids[:3], "x", -1, ids[:1]]:
+            expected, *found = (
+                answer(stream.step, tokenizer, step)
+                for stream, tokenizer in zip(streams, [theirs, ours, theirs], strict=True)
+            )
+            assert found == [expected] * 2
+            if _hooks.VERSION >= (0, 23):
+                streams = list(map(copy.deepcopy, streams))
 
 
-@pytest.mark.parametrize(
-    ("name", "value", "acts"),
-    [("TOK_VLLM", "1", 1), ("VLLM_PLUGINS", "a,tok", 1), ("VLLM_PLUGINS", "token", 0)],
-)
-def test_the_plug_in_acts_on_request(monkeypatch, name, value, acts):
-    calls = []
-    monkeypatch.setattr("tok.transformers.patch", lambda: calls.append(1))
-    monkeypatch.setenv(name, value)
-    _vllm.register()
-    assert len(calls) == acts
+def answer(call, *arguments):
+    try:
+        return call(*arguments)
+    except Exception as error:  # noqa: BLE001 - tokenizers raises nothing narrower
+        return type(error), str(error)
+
+
+@pytest.mark.skipif(_hooks.VERSION < (0, 22), reason="its streams stay the stock ones")
+def test_a_stream_of_faulty_fallback_bytes_fails_as_the_stock_one_does():
+    vocab = {token: id for id, token in enumerate(["a", "<0x41>", "<0xC3>", "<0xA9>", "<0xFF>"])}
+    theirs = Tokenizer(models.BPE(vocab, [], byte_fallback=True))
+    theirs.decoder = decoders.Sequence([decoders.ByteFallback(), decoders.Fuse()])
+    ours, errors = accelerate(copy.deepcopy(theirs)), 0
+    for ids in itertools.product(range(5), repeat=4):
+        assert ours.decode(ids) == theirs.decode(ids)
+        stock, stream = _hooks.stock_stream(), Stream()
+        expected = [answer(stock.step, theirs, id) for id in ids]
+        assert [answer(stream.step, ours, id) for id in ids] == expected
+        errors += any(isinstance(it, tuple) for it in expected)
+    assert errors
+
+
+@pytest.fixture
+def loads(monkeypatch):
+    """Counts how often a whole tokenizer is read."""
+    count, stages = [], _mirror.Stages
+    monkeypatch.setattr(stages, "check", lambda *_, check=stages.check: count.append(check(*_)))
+    return count
+
+
+def test_only_what_changed_is_mirrored_again(reference, loads):
+    ours, nearby = accelerate(copy.deepcopy(reference)), copy.deepcopy(reference)
+    for round in range(6):
+        for it in (ours, reference):
+            it.post_processor = processors.TemplateProcessing("x $A", "x $A $B", [("x", round % 3)])
+            it.normalizer = normalizers.BertNormalizer(lowercase=round % 2 == 0)
+            it.add_special_tokens(["[SEP]"])
+        nearby.normalizer.lowercase = round % 2 == 0
+        nearby.add_tokens([f"new{round}"])
+        assert fields(ours.encode("Der token", "Der")) == fields(reference.encode("Der token", "Der"))
+    assert len(loads) == 2
+
+
+def test_it_follows_parts_and_tokenizers_that_are_held_elsewhere(reference):
+    stock, step = copy.deepcopy(reference), normalizers.BertNormalizer()
+    stock.normalizer = normalizers.Sequence([step])
+    ours = accelerate(stock)
+    changes = [
+        lambda: setattr(step, "lowercase", False),
+        lambda: stock.normalizer.__setitem__(0, normalizers.Lowercase()),
+        lambda: stock.add_tokens(["der tok"]),
+    ]
+    for change in changes:
+        before = ours.encode("Der token").ids
+        change()
+        assert before != ours.encode("Der token").ids == stock.encode("Der token").ids

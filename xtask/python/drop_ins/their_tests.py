@@ -1,6 +1,6 @@
 """Runs a library's own tests on tok, and fails if one that doesn't pass there passes on the library itself.
 
-The arguments are `transformers` or `tiktoken`, and the folder of tests from its source distribution.
+The arguments are `transformers` or `tiktoken`, the folder of tests from its source distribution, and `all` or `some`.
 """
 
 import os
@@ -12,6 +12,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 SAMPLE = "The first line of a sample, with naïve 日本語 in it.\n\nA second one follows, and it's longer.\n"
+SOME = "Bert and not Roberta and (call or encode or decode or pad or trunc or chat or mask or offsets)"
+"""Those of transformers' tests that are about the calls that tok answers, for one family."""
 
 
 def faults(folder: Path, tests: list[str], on_tok: bool) -> dict[str, list[str]]:
@@ -28,7 +30,7 @@ def faults(folder: Path, tests: list[str], on_tok: bool) -> dict[str, list[str]]
     return outcomes
 
 
-def run(library: str, source: Path, folder: Path) -> None:
+def run(library: str, source: Path, folder: Path, extent: str) -> None:
     tests = Path(shutil.copytree(source, folder / "tests"))
     (tests / "__init__.py").touch()
     if library == "tiktoken":
@@ -43,9 +45,10 @@ def run(library: str, source: Path, folder: Path) -> None:
     (tests / "fixtures").mkdir(exist_ok=True)
     (tests / "fixtures/sample_text.txt").write_text(SAMPLE, encoding="utf-8")
     shutil.copy(Path(__file__).with_name("families.py"), tests / "test_families.py")
-    ours = faults(folder, ["tests/test_families.py"], True)
+    ours = faults(folder, ["tests/test_families.py", *(["-k", SOME] if extent == "some" else [])], True)
     others = [name for name, found in ours.items() if found]
-    lost = [name for name, found in faults(folder, others, False).items() if found != ours[name]]
+    theirs = faults(folder, others, False) if others else {}
+    lost = [name for name, found in theirs.items() if found != ours[name]]
     assert not lost, f"these end otherwise on the stock backend: {lost}"
     assert len(others) < len(ours) / 2, "most tests don't pass on either backend"
     print(
@@ -55,4 +58,4 @@ def run(library: str, source: Path, folder: Path) -> None:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        run(sys.argv[1], Path(sys.argv[2]), Path(temporary))
+        run(sys.argv[1], Path(sys.argv[2]), Path(temporary), sys.argv[3])

@@ -8,6 +8,7 @@ from typing import Any
 
 import datasets
 import numpy as np
+import torch
 from sentence_transformers import SentenceTransformer
 from transformers import AutoTokenizer, pipeline
 
@@ -41,6 +42,15 @@ def compare(name: str, texts: list[str]) -> None:
                 method,
             )
         assert both[1].batch_decode(theirs["input_ids"]) == both[0].batch_decode(theirs["input_ids"]), name
+    theirs, ours = (
+        it(texts, padding=True, truncation=True, max_length=32, return_tensors="pt") for it in both
+    )
+    torch.testing.assert_close(ours.to("cpu").data, theirs.data)
+    assert both[1].batch_decode(ours["input_ids"], True) == both[0].batch_decode(ours["input_ids"], True), (
+        name
+    )
+    with torch.device("meta"):
+        assert both[1](texts[0], return_tensors="pt")["input_ids"].is_meta
 
 
 def jobs(texts: list[str], on_tok: bool) -> list[Any]:

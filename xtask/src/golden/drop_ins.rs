@@ -65,12 +65,17 @@ pub fn run(run: &mut Run) -> Result<()> {
         Ok(process::output(&mut python)?.trim_end().to_owned())
     };
     for (name, library, source, environment) in TESTS {
-        if run.is_quick && library == "transformers" {
+        if run.is_quick && name == "transformers-4" {
             println!("left out {name}: --quick");
             continue;
         }
+        let extent = if run.is_quick { "some" } else { "all" };
         run.check(name, || {
-            script(environment, "their_tests.py", &[library.as_ref(), source.unpacked()?.as_ref()])
+            script(
+                environment,
+                "their_tests.py",
+                &[library.as_ref(), source.unpacked()?.as_ref(), extent.as_ref()],
+            )
         });
     }
     run.check("uses", || {

@@ -1,7 +1,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from random import Random
-from typing import Any, ClassVar, Literal, Protocol, SupportsIndex, TypeAlias, final
+from typing import Any, ClassVar, Literal, Protocol, SupportsIndex, TypeAlias, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,10 +24,14 @@ from ._types import (
 __all__ = [
     "Appender",
     "BatchEncoder",
+    "Call",
     "Chat",
+    "Column",
     "DecodeStream",
     "Engine",
     "Episodes",
+    "Form",
+    "Jinja",
     "Normalizer",
     "Origin",
     "Packer",
@@ -36,6 +40,7 @@ __all__ = [
     "Row",
     "Shards",
     "Steps",
+    "Stream",
     "Tokenizer",
     "Usage",
     "Windows",
@@ -47,6 +52,7 @@ __all__ = [
     "mix",
     "pack_rows",
     "read",
+    "to_lists",
     "to_messages",
     "train",
     "write",
@@ -80,6 +86,17 @@ _Rules: TypeAlias = Literal[
 class _AddedToken(Protocol):
     @property
     def content(self) -> str: ...
+
+class _ArrowArray(Protocol):
+    def __arrow_c_array__(self) -> tuple[object, object]: ...
+
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+_Arrow: TypeAlias = _ArrowArray | _ArrowStream
+_Texts: TypeAlias = Iterable[str] | _Arrow
+_Words: TypeAlias = Iterable[Iterable[str]] | _Arrow
+_Documents: TypeAlias = Iterable[str] | Iterable[Iterable[str]] | Iterable[_Arrow] | _Arrow
 
 def load(source: StrPath, *, pattern: str | None = None) -> Tokenizer: ...
 
@@ -157,7 +174,7 @@ class Tokenizer:
     ) -> tuple[Encoding, list[int | None]]: ...
     def encode_batch(
         self,
-        texts: Iterable[str],
+        texts: _Texts,
         *,
         add_special_tokens: bool = True,
         split_special_tokens: bool = False,
@@ -171,6 +188,42 @@ class Tokenizer:
     def count(
         self, text: str, *, add_special_tokens: bool = True, split_special_tokens: bool = False
     ) -> int: ...
+    def count_batch(
+        self,
+        texts: _Texts,
+        *,
+        add_special_tokens: bool = True,
+        split_special_tokens: bool = False,
+        threads: int | None = None,
+    ) -> NDArray[np.int64]: ...
+    def truncate(
+        self,
+        text: str,
+        max_tokens: int,
+        *,
+        add_special_tokens: bool = True,
+        split_special_tokens: bool = False,
+    ) -> str: ...
+    @overload
+    def truncate_batch(
+        self,
+        texts: _Arrow,
+        max_tokens: int,
+        *,
+        add_special_tokens: bool = True,
+        split_special_tokens: bool = False,
+        threads: int | None = None,
+    ) -> Column: ...
+    @overload
+    def truncate_batch(
+        self,
+        texts: Iterable[str],
+        max_tokens: int,
+        *,
+        add_special_tokens: bool = True,
+        split_special_tokens: bool = False,
+        threads: int | None = None,
+    ) -> list[str]: ...
     def chunks(
         self,
         text: str,
@@ -194,6 +247,15 @@ class Tokenizer:
         skip_special_tokens: bool = False,
         stop: str | Iterable[str] | None = None,
     ) -> DecodeStream: ...
+
+@final
+class Column:
+    def __new__(cls, rows: Rows) -> Self: ...
+    def to_arrow(self) -> Any: ...
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]: ...
+    def __len__(self) -> int: ...
+
+def to_lists(rows: Rows) -> list[list[int]]: ...
 
 @final
 class DecodeStream:
@@ -262,14 +324,12 @@ class BatchEncoder:
         sampling: Sampling | None = None,
         threads: int | None = None,
     ) -> Self: ...
-    def encode_batch(self, texts: Iterable[str], seconds: Iterable[str] | None = None) -> Batch: ...
-    def encode_words(
-        self, words: Iterable[Iterable[str]], seconds: Iterable[Iterable[str]] | None = None
-    ) -> Batch: ...
+    def encode_batch(self, texts: _Texts, seconds: _Texts | None = None) -> Batch: ...
+    def encode_words(self, words: _Words, seconds: _Words | None = None) -> Batch: ...
     def batches(
         self,
-        texts: Iterable[str],
-        seconds: Iterable[str] | None = None,
+        texts: _Texts,
+        seconds: _Texts | None = None,
         *,
         batch_size: int | None = None,
         max_tokens: int | None = None,
@@ -334,7 +394,7 @@ class Usage:
     def __new__(
         cls,
         tokenizer: Tokenizer,
-        texts: Iterable[str] | Iterable[Iterable[str]],
+        texts: _Documents,
         *,
         threads: int | None = None,
     ) -> Self: ...
@@ -355,7 +415,7 @@ class Usage:
     def prune(self, vocab_size: int | None = None) -> Tokenizer: ...
 
 def train(
-    texts: Iterable[str] | Iterable[Iterable[str]],
+    texts: _Documents,
     *,
     model: _Model | None = None,
     extend: Tokenizer | None = None,
@@ -410,7 +470,7 @@ class WordTokenizer:
     def explain(self, text: str) -> list[tuple[str, str, str]]: ...
     def __getnewargs_ex__(self) -> _Arguments: ...
 
-def detokenize(tokens: Iterable[str], *, convert_parentheses: bool = False) -> str: ...
+def detokenize(tokens: _Texts, *, convert_parentheses: bool = False) -> str: ...
 
 class _Files(Protocol):
     def __call__(self, inputs: StrPath | Iterable[StrPath], out: StrPath) -> list[Path]: ...
@@ -442,6 +502,14 @@ class Packer:
     def pack(
         self,
         inputs: StrPath | Iterable[StrPath],
+        out: StrPath,
+        *,
+        progress: Callable[[int, int | None], object] | None = None,
+        threads: int | None = None,
+    ) -> dict[str, Any]: ...
+    def pack_texts(
+        self,
+        texts: _Documents,
         out: StrPath,
         *,
         progress: Callable[[int, int | None], object] | None = None,
@@ -535,19 +603,52 @@ class Steps:
 
 @final
 class Engine:
-    def __new__(
-        cls, json: bytes, scores: Sequence[float] | None, layouts: Sequence[Sequence[Any]]
-    ) -> Self: ...
+    def __new__(cls, json: bytes, scores: Sequence[float] | None, stops_early: bool) -> Self: ...
+    def with_layouts(self, layouts: Sequence[Sequence[Any]], odd_ids: Sequence[int]) -> Engine: ...
     def added_tokens(self) -> list[tuple[int, str]]: ...
-    def encode(
-        self,
+    def ids(self, text: str) -> list[int] | None: ...
+    def decode(self, ids: object, skip_special_tokens: bool) -> str | None: ...
+    def decode_batch(self, rows: object, skip_special_tokens: bool, stock: object) -> list[str] | None: ...
+
+@final
+class Call:
+    @staticmethod
+    def encode_batch(
+        engine: Engine,
+        stock: object,
         inputs: object,
+        stored: tuple[Any, Any, bool],
         is_pretokenized: bool,
         add_special_tokens: bool,
-        settings: tuple[Any, Any, bool],
-        spell: Callable[[Any], Any],
     ) -> list[Row] | None: ...
-    def decode(self, ids: object, skip_special_tokens: bool) -> str | None: ...
+    def rows(self) -> list[Row]: ...
+
+@final
+class Form:
+    def __new__(
+        cls,
+        stored: tuple[Any, Any, bool],
+        is_words: bool,
+        add_special_tokens: bool,
+        keys: Sequence[str],
+        new_batch: Callable[[], object] | None,
+        is_arrays: bool,
+        as_tensor: Callable[[Any], object] | None,
+        longest: int,
+    ) -> Self: ...
+    def answer(self, engine: Engine, stock: object, tokenizer: object, text: object, pair: object) -> Any: ...
+
+@final
+class Stream:
+    def __new__(cls, ids: Sequence[int] | None = None, skip_special_tokens: bool | None = False) -> Self: ...
+    def step(self, tokenizer: object, id: int | Sequence[int]) -> str | None: ...
+    def __copy__(self) -> Stream: ...
+    def __deepcopy__(self, memo: object) -> Stream: ...
+
+@final
+class Jinja:
+    def __new__(cls, source: str) -> Self: ...
+    def render(self, variables: dict[str, Any]) -> str | None: ...
 
 @final
 class Row:

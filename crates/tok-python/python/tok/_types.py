@@ -16,6 +16,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from . import _tok
+
 StrPath = str | os.PathLike[str]
 
 
@@ -117,6 +119,8 @@ class Rows(Sequence[NDArray[np.uint32]]):
     boundaries: NDArray[np.int64]
     offsets: NDArray[np.uint32] | None = None
     """If asked for, each id's start and end in the characters of its own text."""
+    valid: NDArray[np.bool_] | None = None
+    """If the texts were a column with nulls, whether each row had a text. A null has no ids, and its item is None."""
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -125,13 +129,26 @@ class Rows(Sequence[NDArray[np.uint32]]):
 
     def tolist(self) -> list[list[int]]:
         """The rows as Python's lists."""
-        return [row.tolist() for row in self]
+        return _tok.to_lists(self)
+
+    def to_arrow(self) -> Any:
+        """The rows as pyarrow's `large_list<uint32>` array, which shares `ids`."""
+        return _tok.Column(self).to_arrow()
+
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]:
+        return _tok.Column(self).__arrow_c_array__()
+
+    def _arrays(self) -> tuple[NDArray[np.uint32], NDArray[np.int64], NDArray[np.bool_] | None]:
+        """The arrays as the compiled module reads them. It copies only those that were made by hand."""
+        ids = np.ascontiguousarray(self.ids, np.uint32)
+        return ids, np.ascontiguousarray(self.boundaries, np.int64), self.valid
 
     def __len__(self) -> int:
         return len(self.boundaries) - 1
 
     def __iter__(self) -> Iterator[NDArray[np.uint32]]:
-        return (self.ids[start:end] for start, end in pairwise(self.boundaries.tolist()))
+        rows = (self.ids[start:end] for start, end in pairwise(self.boundaries.tolist()))
+        return rows if self.valid is None else map(self.__getitem__, range(len(self)))
 
     @overload
     def __getitem__(self, index: int) -> NDArray[np.uint32]: ...
@@ -141,6 +158,8 @@ class Rows(Sequence[NDArray[np.uint32]]):
         if isinstance(index, slice):
             return [self[row] for row in range(len(self))[index]]
         row = range(len(self))[index]
+        if self.valid is not None and not self.valid[row]:
+            return None  # type: ignore[return-value]  # Only a column with nulls gives these.
         return self.ids[self.boundaries[row] : self.boundaries[row + 1]]
 
 

@@ -1,172 +1,213 @@
 //! The inputs and the ids of one call, which its rows share.
 
+use std::num::NonZeroU16;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedStr;
-use pyo3::types::{PyList, PyTuple};
-use tok::batch::Truncation;
-use tok::{EncodeOptions, Input, Origin};
+use tok::batch::Side;
+use tok::{EncodeOptions, Origin};
 
 use super::engine::Engine;
-use super::layout::Slot;
-use super::settings::Padding;
+use super::given::Given;
+use super::layout::{Layout, Slot};
+use super::settings::{Settings, Truncation};
+use crate::convert::Threads;
 use crate::error::invalid;
+use crate::work::{self, Stop};
 
-#[derive(IntoPyObjectRef)]
-pub enum Sequence {
-    Text(PyBackedStr),
-    Words(Vec<PyBackedStr>),
-}
-
-/// The items of a list or a tuple.
-fn items<'py>(given: &Bound<'py, PyAny>) -> Option<Vec<Bound<'py, PyAny>>> {
-    let list = given.cast::<PyList>().map(|list| list.iter().collect());
-    list.or_else(|_| given.cast::<PyTuple>().map(|tuple| tuple.iter().collect())).ok()
-}
-
-impl Sequence {
-    fn new(given: &Bound<'_, PyAny>, is_words: bool) -> Option<Self> {
-        if !is_words {
-            return given.extract().ok().map(Self::Text);
-        }
-        items(given)?.iter().map(|word| word.extract().ok()).collect::<Option<_>>().map(Self::Words)
-    }
-
-    fn size(&self) -> usize {
-        match self {
-            Self::Text(text) => text.len(),
-            Self::Words(words) => words.iter().map(|word| word.len() + 1).sum(),
-        }
-    }
-
-    fn encode(&self, engine: &Engine, origins: Option<&mut Vec<Origin>>) -> Result<Vec<u32>, tok::Error> {
-        let (mut ids, options) = (Vec::with_capacity(self.size() / 3 + 4), EncodeOptions::new());
-        let encode = |input: Input<'_>| input.encode_into(&engine.tokenizer, &options, &mut ids, origins);
-        let words: Vec<&str>;
-        encode(match self {
-            Self::Text(text) => Input::Text(text),
-            Self::Words(given) => {
-                words = given.iter().map(|word| &**word).collect();
-                Input::Words(&words)
-            }
-        })?;
-        Ok(ids)
-    }
-}
-
-/// One input: a sequence, or a pair of them.
-pub struct Given(Sequence, Option<Sequence>);
-
-impl Given {
-    pub fn all(inputs: &Bound<'_, PyAny>, is_words: bool) -> Option<Vec<Self>> {
-        let pair = |input| {
-            let [first, second] = <[_; 2]>::try_from(items(input)?).ok()?;
-            Some(Self(Sequence::new(&first, is_words)?, Some(Sequence::new(&second, is_words)?)))
-        };
-        let inputs = items(inputs)?;
-        let one = |input| Sequence::new(input, is_words).map(|it| Self(it, None)).or_else(|| pair(input));
-        inputs.iter().map(one).collect()
-    }
-
-    pub fn size(&self) -> usize {
-        self.0.size() + self.1.as_ref().map_or(0, Sequence::size) + 1
-    }
-
-    pub fn get(&self, sequence: usize) -> &Sequence {
-        self.1.as_ref().filter(|_| sequence == 1).unwrap_or(&self.0)
-    }
-}
+/// So many bytes are encoded before anyone would miss Ctrl-C.
+const UNINTERRUPTED: usize = 2 << 20;
+/// How many texts the threads take between two looks for Ctrl-C.
+const SLAB: usize = 1 << 13;
 
 /// Which tokens of an input's two sequences a row shows.
 pub type Window = [Range<usize>; 2];
 
-/// An input's two sequences, encoded. A second that it doesn't have is empty.
-pub struct Item {
-    pub ids: [Vec<u32>; 2],
-    /// What truncation keeps.
-    pub kept: Window,
-    truncation: Truncation,
-    /// How much room truncation leaves for special tokens.
-    added: usize,
-    origins: [OnceLock<Vec<Origin>>; 2],
-}
-
-impl Item {
-    pub fn new(
-        engine: &Engine,
-        given: &Given,
-        add_special_tokens: bool,
-        splits_special: bool,
-        truncation: Truncation,
-    ) -> Option<Self> {
-        let layout =
-            engine.layouts[usize::from(given.1.is_some())][usize::from(add_special_tokens)].as_ref()?;
-        let second = given.1.as_ref().map_or(Ok(Vec::new()), |second| second.encode(engine, None));
-        let ids = [given.0.encode(engine, None).ok()?, second.ok()?];
-        // To split special tokens changes nothing unless one matched.
-        if splits_special && ids.iter().flatten().any(|&id| engine.tokenizer.is_special(id)) {
-            return None;
-        }
-        // Where this fails, the stock backend is left to answer.
-        let kept = truncation.windows(ids.each_ref().map(Vec::len), layout.added).ok()?.next()?;
-        Some(Self { ids, kept, truncation, added: layout.added, origins: Default::default() })
-    }
-
-    /// The windows that hold what truncation doesn't keep.
-    pub fn overflowing(&self) -> impl Iterator<Item = Window> {
-        self.truncation.windows(self.ids.each_ref().map(Vec::len), self.added).into_iter().flatten().skip(1)
-    }
-}
-
+#[pyclass(frozen, module = "tok._tok")]
 pub struct Call {
-    pub engine: Py<Engine>,
-    pub given: Arc<Vec<Given>>,
-    pub items: Vec<Item>,
-    add_special_tokens: bool,
-    /// With the width that it pads to.
-    pub padding: Option<(Padding, usize)>,
-    pub spell: Py<PyAny>,
+    pub(super) engine: Py<Engine>,
+    pub(super) settings: Arc<Settings>,
+    /// The `Shared` of python/tok/transformers/_stock.py, for what only the stock backend knows.
+    pub(super) stock: Py<PyAny>,
+    pub(super) given: Arc<Given>,
+    encoded: Encoded,
+    /// What truncation keeps of each input.
+    pub(super) kept: Vec<Window>,
+    /// The length that rows are padded to, or 0.
+    pub(super) width: usize,
+    /// For each input, those of its two sequences.
+    origins: OnceLock<Box<[[OnceLock<Vec<Origin>>; 2]]>>,
+}
+
+struct Encoded {
+    ids: Vec<u32>,
+    /// 0, and then where each text's ids end.
+    ends: Vec<usize>,
+}
+
+/// tokenizers' own switch.
+fn threads() -> Threads {
+    let value = std::env::var("TOKENIZERS_PARALLELISM").ok()?.to_ascii_lowercase();
+    ["", "off", "false", "f", "no", "n", "0"].contains(&&*value).then_some(NonZeroU16::MIN)
+}
+
+impl Encoded {
+    fn of(py: Python<'_>, engine: &Engine, given: &Arc<Given>) -> PyResult<Option<Self>> {
+        let bytes = given.size();
+        let threads = if bytes < work::SMALL { Some(NonZeroU16::MIN) } else { threads() };
+        let options = EncodeOptions::new().add_special_tokens(false);
+        let (mut ids, mut ends) =
+            (Vec::with_capacity(bytes / 3 + 8), Vec::with_capacity(given.texts.len() + 1));
+        ends.push(0);
+        // With one thread, handing a batch over would only move its text and ids from one core's cache to another's.
+        if threads.is_some() && bytes < UNINTERRUPTED {
+            return work::here(py, bytes, || {
+                let encode = |text: &str| {
+                    engine.tokenizer.encode_into(text, &options, &mut ids).map(|()| ends.push(ids.len()))
+                };
+                let outcome = given.texts.iter().map(|text| &**text).try_for_each(encode);
+                Ok(outcome.ok().map(|()| Self { ids, ends }))
+            });
+        }
+        let tokenizer = engine.tokenizer.clone();
+        work::run(py, threads, bytes, given.clone(), move |given, stop: &Stop| {
+            for slab in given.texts.chunks(SLAB) {
+                stop.check()?;
+                if tokenizer.encode_batch_into(slab, &options, &mut ids, &mut ends).is_err() {
+                    return Ok(None);
+                }
+            }
+            Ok(Some(Self { ids, ends }))
+        })
+    }
 }
 
 impl Call {
-    pub fn new(
-        engine: Py<Engine>,
-        given: Arc<Vec<Given>>,
-        items: Vec<Item>,
-        add_special_tokens: bool,
-        padding: Option<Padding>,
-        spell: Py<PyAny>,
-    ) -> Option<Self> {
-        let mut call = Self { engine, given, items, add_special_tokens, padding: None, spell };
-        if let Some(padding) = padding {
-            let longest = call.items.iter().enumerate().map(|(at, item)| call.unpadded(at, &item.kept)).max();
-            let width = padding.width(longest.unwrap_or(0)).filter(|&width| u32::try_from(width).is_ok())?;
-            call.padding = Some((padding, width));
+    /// `None` where the stock backend is left to answer.
+    pub(super) fn new(
+        engine: &Bound<'_, Engine>,
+        settings: Arc<Settings>,
+        stock: Py<PyAny>,
+        given: Given,
+    ) -> PyResult<Option<Self>> {
+        let (py, given) = (engine.py(), Arc::new(given));
+        let Some(encoded) = Encoded::of(py, engine.get(), &given)? else { return Ok(None) };
+        // To split special tokens changes nothing unless one matched.
+        if settings.splits_special && encoded.ids.iter().any(|&id| engine.get().tokenizer.is_special(id)) {
+            return Ok(None);
         }
-        Some(call)
+        let (inputs, engine, origins) = (given.inputs.len(), engine.clone().unbind(), OnceLock::new());
+        let kept = Vec::with_capacity(inputs);
+        let mut call = Self { engine, settings, stock, given, encoded, kept, width: 0, origins };
+        for input in 0..inputs {
+            let Some(kept) = call.first_window(py, input)? else { return Ok(None) };
+            call.kept.push(kept);
+        }
+        if let Some(padding) = &call.settings.padding {
+            let longest =
+                call.kept.iter().enumerate().map(|(input, kept)| length(call.slots(input, kept), kept));
+            let width = padding.width(longest.max().unwrap_or(0));
+            let Some(width) = width.filter(|&width| u32::try_from(width).is_ok()) else { return Ok(None) };
+            call.width = width;
+        }
+        Ok(Some(call))
     }
 
-    pub fn slots(&self, item: usize, window: &Window) -> &[Slot] {
-        let are_later = [0, 1].map(|sequence| window[sequence] != self.items[item].kept[sequence]);
-        let layouts = &self.engine.get().layouts[usize::from(self.given[item].1.is_some())];
-        layouts[usize::from(self.add_special_tokens)].as_ref().map_or(&[], |layout| layout.slots(are_later))
+    /// All the ids of one of an input's sequences.
+    #[inline]
+    pub(super) fn ids(&self, input: usize, sequence: usize) -> &[u32] {
+        let (Encoded { ids, ends }, texts) = (&self.encoded, &self.given.inputs[input].sequences[sequence]);
+        &ids[ends[texts.start]..ends[texts.end]]
     }
 
-    /// The length of a row before padding.
-    pub fn unpadded(&self, item: usize, window: &Window) -> usize {
-        self.slots(item, window).iter().map(|slot| slot.sequence.map_or(1, |at| window[at].len())).sum()
+    #[inline]
+    fn layout(&self, input: usize) -> Option<&Layout> {
+        let layouts = &self.engine.get().layouts[usize::from(self.given.inputs[input].is_pair)];
+        layouts[usize::from(self.settings.add_special_tokens)].as_ref()
+    }
+
+    #[inline]
+    pub(super) fn slots(&self, input: usize, window: &Window) -> &[Slot] {
+        let are_later = [0, 1].map(|sequence| window[sequence] != self.kept[input][sequence]);
+        self.layout(input).map_or(&[], |layout| layout.slots(are_later))
+    }
+
+    fn first_window(&self, py: Python<'_>, input: usize) -> PyResult<Option<Window>> {
+        let mut seen = [0, 1].map(|sequence| 0..self.ids(input, sequence).len());
+        let Some(truncation) = &self.settings.truncation else { return Ok(self.layout(input).map(|_| seen)) };
+        if self.engine.get().stops_early {
+            let is_over = |tokens: usize| tokens > truncation.max_length;
+            let [first, second] = &self.given.inputs[input].sequences;
+            // It does so in each word of a list, and drops tokens from the middle of the sequence.
+            let ends = &self.encoded.ends[first.start..=second.end];
+            if self.settings.is_words && ends.windows(2).any(|word| is_over(word[1] - word[0])) {
+                return Ok(None);
+            }
+            // The first window depends on that only through which of two long texts counts as the longer.
+            if seen.iter().all(|tokens| is_over(tokens.len() + 1)) {
+                seen = [self.seen(py, input, 0)?, self.seen(py, input, 1)?];
+            }
+        }
+        Ok(self.windows(truncation, input, seen).next())
+    }
+
+    /// The windows that hold what truncation doesn't keep.
+    pub(super) fn overflowing(&self, py: Python<'_>, input: usize) -> PyResult<Vec<Window>> {
+        let Some(truncation) = &self.settings.truncation else { return Ok(Vec::new()) };
+        let seen = [self.seen(py, input, 0)?, self.seen(py, input, 1)?];
+        Ok(self.windows(truncation, input, seen).skip(1).collect())
+    }
+
+    /// There are none if the tokens that were `seen` can't be made to fit.
+    fn windows(
+        &self,
+        truncation: &Truncation,
+        input: usize,
+        seen: Window,
+    ) -> impl Iterator<Item = Window> + use<> {
+        let lengths = seen.each_ref().map(Range::len);
+        let windows = self.layout(input).and_then(|it| truncation.convert().windows(lengths, it.added).ok());
+        let shift = move |window: Window| {
+            [0, 1].map(|at| seen[at].start + window[at].start..seen[at].start + window[at].end)
+        };
+        windows.into_iter().flatten().map(shift)
+    }
+
+    /// The tokens of a sequence that the stock backend would make before it truncates. That is all of them, except that
+    /// tokenizers 0.23.1 and 0.23.2 stop after the word that reaches the maximum length.
+    pub(super) fn seen(&self, py: Python<'_>, input: usize, sequence: usize) -> PyResult<Range<usize>> {
+        let all = self.ids(input, sequence).len();
+        let stops = |it: &&Truncation| {
+            self.engine.get().stops_early && !self.settings.is_words && all > it.max_length
+        };
+        let Some(truncation) = self.settings.truncation.as_ref().filter(stops) else { return Ok(0..all) };
+        let (text, is_left) = (&self.given.sequence(input, sequence)[0], truncation.direction == Side::Left);
+        let count = self.stock.call_method1(py, "tokens_made", (text, truncation.max_length, is_left))?;
+        let count = count.extract::<usize>(py)?.clamp(truncation.max_length, all);
+        Ok(if is_left { all - count..all } else { 0..count })
     }
 
     /// Where a sequence's tokens came from. Few callers ask, so this encodes it again.
-    pub fn origins(&self, item: usize, sequence: usize) -> PyResult<&[Origin]> {
-        let cell = &self.items[item].origins[sequence];
+    pub(super) fn origins(&self, input: usize, sequence: usize) -> PyResult<&[Origin]> {
+        let cell = &self.origins.get_or_init(|| self.kept.iter().map(|_| Default::default()).collect())
+            [input][sequence];
         if let Some(origins) = cell.get() {
             return Ok(origins);
         }
-        let mut origins = Vec::new();
-        self.given[item].get(sequence).encode(self.engine.get(), Some(&mut origins)).map_err(invalid)?;
+        let texts = Vec::from_iter(self.given.sequence(input, sequence).iter().map(|text| &**text));
+        let given =
+            if self.settings.is_words { tok::Input::Words(&texts) } else { tok::Input::Text(texts[0]) };
+        let (tokenizer, mut origins) = (&self.engine.get().tokenizer, Vec::new());
+        given
+            .encode_into(tokenizer, &EncodeOptions::new(), &mut Vec::new(), Some(&mut origins))
+            .map_err(invalid)?;
         Ok(cell.get_or_init(|| origins))
     }
+}
+
+/// The length of a row before padding.
+#[inline]
+pub fn length(slots: &[Slot], window: &Window) -> usize {
+    slots.iter().map(|slot| slot.sequence.map_or(1, |at| window[at].len())).sum()
 }

@@ -26,7 +26,8 @@ def accelerate(tokenizer: _T) -> _T:
         fall_back(f"a {type(tokenizer).__name__} has no backend of the library tokenizers")
         return tokenizer
     ours: Any = backend if type(backend) is Backend else Backend(backend)
-    ours._mirror()
+    if type(ours) is Backend:
+        ours._engine()
     if backend is tokenizer:
         return ours  # type: ignore[no-any-return]
     vars(tokenizer)["_tokenizer"] = ours
@@ -36,7 +37,7 @@ def accelerate(tokenizer: _T) -> _T:
 def is_accelerated(tokenizer: object) -> bool:
     """Whether a tokenizer, as it is now, runs on tok."""
     backend = _backend_of(tokenizer)
-    return type(backend) is Backend and backend._mirror() is not None
+    return type(backend) is Backend and backend._engine() is not None
 
 
 def patch() -> None:

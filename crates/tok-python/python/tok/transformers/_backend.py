@@ -6,10 +6,12 @@ import copy
 import functools
 from typing import Any
 
+import tokenizers
 from tokenizers import Tokenizer
 
-from . import _hooks
-from ._mirror import PLAIN, Mirror, fall_back, mirror
+from .._tok import Call, Engine
+from . import _hooks, _methods
+from ._mirror import fall_back
 from ._stock import Shared
 
 SETTERS = {"enable_truncation": 0, "no_truncation": 0, "enable_padding": 1, "no_padding": 1}
@@ -27,32 +29,28 @@ CHANGERS = {
 
 
 class Backend:
-    __slots__ = ("__weakref__", "_built", "_shared", "_stock")
+    __slots__ = ("__weakref__", "_shared", "_stock")
     _stock: Any
     _shared: Shared
-    _built: tuple[int, Mirror | None]
-    """The count of changes at which the stock tokenizer was last looked at, and what came of it."""
 
-    def __init__(self, stock: Any) -> None:
+    def __new__(cls, stock: Any) -> Any:
+        """Under a version of tokenizers that tok doesn't know, this is the stock tokenizer itself."""
+        if not _hooks.IS_SUPPORTED:
+            fall_back(f"tok runs beside tokenizers 0.21 to 0.23, and this is {tokenizers.__version__}")
+            return stock
         _hooks.install()
-        self._stock, self._shared, self._built = stock, Shared(stock), (-1, None)
+        _methods.install(cls)
+        self = object.__new__(cls)
+        self._stock, self._shared = stock, Shared.of(stock)
+        return self
 
-    def _mirror(self) -> Mirror | None:
-        changes, found = self._built
-        if changes == _hooks.changes:
-            return found
-        with self._shared.using(PLAIN) as stock:
-            (before, earlier), changes = self._built, _hooks.changes
-            made = earlier if before == changes else mirror(stock)
-            self._built = changes, made if isinstance(made, Mirror) else None
-        if isinstance(made, str) and (earlier or before < 0):
-            fall_back(made)
-        return self._built[1]
+    def _engine(self) -> Engine | None:
+        return self._shared.engine or self._shared.refresh()
 
     def _rows(self, inputs: Any, is_pretokenized: Any, add_special_tokens: Any, settings: Any) -> Any:
-        if type(is_pretokenized) is type(add_special_tokens) is bool and (ours := self._mirror()):
-            return ours.engine.encode(
-                inputs, is_pretokenized, add_special_tokens, settings, self._shared.spell
+        if type(is_pretokenized) is type(add_special_tokens) is bool and (engine := self._engine()):
+            return Call.encode_batch(
+                engine, self._shared, inputs, settings, is_pretokenized, add_special_tokens
             )
         return None
 
@@ -77,15 +75,14 @@ class Backend:
     encode_batch_fast = encode_batch
 
     def decode(self, ids: Any, skip_special_tokens: bool = True) -> Any:
-        if type(skip_special_tokens) is bool and (ours := self._mirror()):
-            text = ours.engine.decode(ids, skip_special_tokens)
-            if text is not None and (not ours.odd_ids or ours.odd_ids.isdisjoint(map(int, ids))):
-                return text
-        return self._stock.decode(ids, skip_special_tokens)
+        engine = type(skip_special_tokens) is bool and self._engine()
+        text = engine.decode(ids, skip_special_tokens) if engine else None
+        return self._stock.decode(ids, skip_special_tokens) if text is None else text
 
     def decode_batch(self, sequences: Any, skip_special_tokens: bool = True) -> Any:
-        if type(sequences) is list:
-            return [self.decode(ids, skip_special_tokens) for ids in sequences]
+        engine = type(skip_special_tokens) is bool and self._engine()
+        if engine and (texts := engine.decode_batch(sequences, skip_special_tokens, self._stock)):
+            return texts
         with self._shared.lock:
             return self._stock.decode_batch(sequences, skip_special_tokens)
 
@@ -145,7 +142,7 @@ class Backend:
     def __reduce__(self) -> tuple[Any, ...]:
         return Backend, (self._stock,)
 
-    def __deepcopy__(self, memo: object = None) -> Backend:
+    def __deepcopy__(self, memo: object = None) -> Any:
         with self._shared.lock:
             return Backend(copy.copy(self._stock))
 
