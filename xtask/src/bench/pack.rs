@@ -41,10 +41,12 @@ pub fn run(args: &[String]) -> Result<()> {
     let [large, small, out] = ["large.jsonl", "small.jsonl", "out"].map(|name| folder.path().join(name));
     let (many, few) = (write(&large, &documents, 1_000_000_000)?, write(&small, &documents, 100_000_000)?);
 
-    let contestants: [Contestant<'_>; 5] = [
+    let tokens = in_memory(&file, &many, BATCH)?.tokens;
+    let contestants: [Contestant<'_>; 6] = [
         ("tok in memory, 4 MB a call, ids dropped", &many, &|| in_memory(&file, &many, BATCH)),
         ("tok in memory, one call", &many, &|| in_memory(&file, &many, many.len())),
         ("`tok pack`, 1 GB", &many, &|| pack(&tok, &file, &large, &out)),
+        ("the disk alone, writing as many ids", &many, &|| disk_alone(&out, tokens)),
         ("`tok pack`, 100 MB", &few, &|| pack(&tok, &file, &small, &out)),
         ("gigatoken `encode_files`, 1 GB, writing nothing", &many, &|| gigatoken(&file, &large)),
     ];
@@ -115,6 +117,17 @@ fn pack(tok: &Path, file: &Path, corpus: &Path, out: &Path) -> Result<Outcome> {
     let tokens = Manifest::read(out)?.total.tokens;
     fs::remove_dir_all(out)?;
     Ok(Outcome { seconds, tokens, peak_bytes: Some(peak_bytes) })
+}
+
+/// No job can be faster than its disk.
+fn disk_alone(out: &Path, tokens: u64) -> Result<Outcome> {
+    let block = Vec::from_iter((0..=u16::MAX).flat_map(u16::to_le_bytes));
+    let (start, mut file) = (Instant::now(), File::create(out)?);
+    (0..tokens >> u16::BITS).try_for_each(|_| file.write_all(&block))?;
+    file.sync_all()?;
+    let seconds = start.elapsed().as_secs_f64();
+    fs::remove_file(out)?;
+    Ok(Outcome { seconds, tokens, peak_bytes: None })
 }
 
 fn gigatoken(file: &Path, corpus: &Path) -> Result<Outcome> {
