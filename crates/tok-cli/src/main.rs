@@ -4,6 +4,7 @@
 
 mod allocator;
 mod commands;
+mod decimal;
 mod exit;
 mod files;
 mod flags;

@@ -8,8 +8,8 @@ use tok_corpus::{Block, Layout};
 
 use crate::input::{self, InputArgs, Kind};
 use crate::output::{Format, OutputArgs};
-use crate::parallel;
 use crate::tokenizer::TokenizerArgs;
+use crate::{decimal, parallel};
 
 /// A block of more bytes has a long record. It is printed as it is decoded, so that only the record is held.
 const LONG: usize = 4 << 20;
@@ -127,11 +127,12 @@ impl Decoding {
     /// Gives `print` the text in one or more parts, and none of it if an id is bad.
     fn record(&self, record: &str, mut print: impl FnMut(&str) -> Result<()>) -> Result<()> {
         let (Self { tokenizer, options, .. }, mut text) = (self, String::new());
-        let ids = parse_ids(record, &self.field)?;
+        let (list, ids) = parse_ids(record, &self.field)?;
         // A stream can't report that a pattern has failed.
         let may_fail = |decoder: &Decoder| matches!(decoder, Decoder::Replace(Pattern::Regex(_), _));
         if record.len() <= LONG || tokenizer.spec().decoders.iter().flatten().any(may_fail) {
-            tokenizer.decode_into(&ids.collect::<Result<Vec<_>>>()?, options, &mut text)?;
+            let ids = decimal::read(list).map_or_else(|| ids.collect(), Ok)?;
+            tokenizer.decode_into(&ids, options, &mut text)?;
             return print(&text);
         }
         for (position, id) in ids.clone().enumerate() {
@@ -152,11 +153,11 @@ impl Decoding {
     }
 }
 
-/// The ids in a JSON object, or in a list that spaces or commas separate.
+/// The list in a JSON object, or else the whole record, and its ids, which spaces or commas separate.
 fn parse_ids<'a>(
     record: &'a str,
     field: &str,
-) -> Result<impl Iterator<Item = Result<u32>> + Clone + use<'a>> {
+) -> Result<(&'a str, impl Iterator<Item = Result<u32>> + Clone + use<'a>)> {
     let is_object = record.trim_start().starts_with('{');
     let in_field = || tok_corpus::json_field(record, field)?.strip_prefix('[')?.strip_suffix(']');
     let Some(list) = (if is_object { in_field() } else { Some(record) }) else {
@@ -168,5 +169,5 @@ fn parse_ids<'a>(
         list.lines().map(move |line| line.split_once("\t[").filter(|_| !is_object).map_or(line, |it| it.0));
     let separates = move |c: char| c.is_whitespace() || c == ',' || !is_object && matches!(c, '[' | ']');
     let words = lists.flat_map(move |list| list.split(separates)).filter(|word| !word.is_empty());
-    Ok(words.map(|word| word.parse().map_err(|_| anyhow!("`{word}` is not an id"))))
+    Ok((list, words.map(|word| word.parse().map_err(|_| anyhow!("`{word}` is not an id")))))
 }

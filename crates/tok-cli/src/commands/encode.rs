@@ -3,13 +3,12 @@
 use std::io::Write;
 
 use anyhow::Result;
-use serde::Serialize;
 use tok::{EncodeOptions, Tokenizer};
 
 use crate::input::InputArgs;
-use crate::output::{Format, OutputArgs, json_line};
-use crate::terminal;
+use crate::output::{Format, OutputArgs};
 use crate::tokenizer::{self, SpecialTokenArgs, TokenizerArgs};
+use crate::{decimal, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,12 +34,10 @@ enum Unit {
     Chars,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Default)]
 struct Line {
     ids: Vec<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     offsets: Option<Vec<[usize; 2]>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     tokens: Option<Vec<String>>,
 }
 
@@ -55,7 +52,7 @@ pub fn run(args: Args) -> Result<()> {
                 Some(line.ids.iter().map(|&id| tokenizer.id_to_token(id).unwrap_or_default()).collect());
         }
         match format {
-            Format::Jsonl => json_line(out, &line),
+            Format::Jsonl => line.write_json(out),
             Format::Text if as_table => line.write_table(out),
             Format::Text => line.write_columns(out),
         }
@@ -76,14 +73,22 @@ fn encode(tokenizer: &Tokenizer, text: &str, options: &EncodeOptions, unit: Opti
 }
 
 impl Line {
+    fn write_json(&self, out: &mut Vec<u8>) -> Result<()> {
+        out.extend_from_slice(br#"{"ids":["#);
+        decimal::write(&self.ids, b',', out);
+        out.push(b']');
+        if let Some(offsets) = &self.offsets {
+            write!(out, r#","offsets":{}"#, serde_json::to_string(offsets)?)?;
+        }
+        if let Some(tokens) = &self.tokens {
+            write!(out, r#","tokens":{}"#, serde_json::to_string(tokens)?)?;
+        }
+        Ok(writeln!(out, "}}")?)
+    }
+
     /// One line: the ids, and then after a tab each further list as JSON.
     fn write_columns(&self, out: &mut Vec<u8>) -> Result<()> {
-        for (i, &id) in self.ids.iter().enumerate() {
-            if i > 0 {
-                out.push(b' ');
-            }
-            out.extend_from_slice(itoa::Buffer::new().format(id).as_bytes());
-        }
+        decimal::write(&self.ids, b' ', out);
         if let Some(offsets) = &self.offsets {
             write!(out, "\t{}", serde_json::to_string(offsets)?)?;
         }

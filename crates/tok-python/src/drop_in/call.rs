@@ -24,6 +24,9 @@ const SLAB: usize = 1 << 13;
 /// Which tokens of an input's two sequences a row shows.
 pub type Window = [Range<usize>; 2];
 
+/// Those of a sequence's tokens, once they have been asked for.
+type Origins = OnceLock<Vec<Origin>>;
+
 #[pyclass(frozen, module = "tok._tok")]
 pub struct Call {
     pub(super) engine: Py<Engine>,
@@ -37,7 +40,7 @@ pub struct Call {
     /// The length that rows are padded to, or 0.
     pub(super) width: usize,
     /// For each input, those of its two sequences.
-    origins: OnceLock<Box<[[OnceLock<Vec<Origin>>; 2]]>>,
+    origins: OnceLock<Box<[[Origins; 2]]>>,
 }
 
 struct Encoded {

@@ -2,13 +2,17 @@
 
 #![allow(unsafe_code)]
 
-use std::ptr::null_mut;
+use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::Relaxed;
 
+use prefetch_index::prefetch_index;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyInt, PyList};
+
+/// So many integers are asked for from memory before the first is used, so that the waits overlap.
+const RUN: usize = 128;
 
 /// Making an integer costs more than encoding its token, so those of a usual vocabulary are made once and kept for good.
 /// Each is made when it is first needed, which leaves the common ones close together in memory. The GIL guards them.
@@ -20,6 +24,15 @@ pub fn to_int(py: Python<'_>, id: u32) -> Bound<'_, PyAny> {
         // SAFETY: `KEPT` owns a reference to this object, and never gives it up.
         Some(kept) if !kept.is_null() => unsafe { Bound::from_borrowed_ptr(py, kept) },
         _ => new_int(py, id),
+    }
+}
+
+/// Starts loading an id's integer, whose count of references is about to change.
+#[inline]
+fn prefetch(id: u32) {
+    if let Some(kept) = KEPT.get(id as usize).and_then(|kept| NonNull::new(kept.load(Relaxed))) {
+        // SAFETY: an empty slice of bytes needs only an address that isn't null.
+        prefetch_index(unsafe { std::slice::from_raw_parts(kept.cast::<u8>().as_ptr(), 0) }, 0);
     }
 }
 
@@ -37,9 +50,13 @@ pub fn new<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
     let list = unsafe {
         Bound::from_owned_ptr_or_err(py, ffi::PyList_New(ids.len() as isize))?.cast_into_unchecked()
     };
-    for (at, &id) in (0..).zip(ids) {
-        // SAFETY: `at` is within the list, which takes over the reference. No Python code runs while it has empty slots.
-        unsafe { ffi::PyList_SetItem(list.as_ptr(), at, to_int(py, id).into_ptr()) };
+    for (first, run) in (0..).step_by(RUN).zip(ids.chunks(RUN)) {
+        run.iter().copied().for_each(prefetch);
+        for (at, &id) in (first..).zip(run) {
+            // SAFETY: `at` is within the list, which takes over the reference. No Python code runs while it has empty
+            // slots.
+            unsafe { ffi::PyList_SetItem(list.as_ptr(), at, to_int(py, id).into_ptr()) };
+        }
     }
     Ok(list)
 }
