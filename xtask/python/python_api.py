@@ -28,7 +28,7 @@ def types(annotation: Any, module: Any) -> set[str]:
     node = ast.parse(str(annotation), mode="eval").body
     if isinstance(node, ast.BinOp):
         return types(ast.unparse(node.left), module) | types(ast.unparse(node.right), module)
-    if isinstance(node, ast.Name) and node.id.startswith("_"):
+    if isinstance(node, ast.Name) and node.id.startswith("_") and module[node.id].is_attribute:
         return types(module[node.id].value, module)
     if isinstance(node, ast.Subscript) and ast.unparse(node.value) == "Literal":
         return {repr(it.value) for it in ast.walk(node.slice) if isinstance(it, ast.Constant)}

@@ -33,7 +33,6 @@ class Template:
         return getattr(self.stock, name)
 
 
-@functools.lru_cache
 def template_for(stock: Any, source: str) -> Any:
     try:
         return Template(stock, source)
@@ -46,11 +45,12 @@ def install(base: Any, ours: type[Any]) -> None:
     if not hasattr(module, "render_jinja_template"):
         return
     stock_compile, stock_apply = module._compile_jinja_template, base.apply_chat_template
+    cached_template = functools.lru_cache(template_for)
 
     @functools.wraps(stock_compile)
     def compile_template(chat_template: str) -> Any:
         stock = stock_compile(chat_template)
-        return template_for(stock, chat_template) if is_accelerated.get() else stock
+        return cached_template(stock, chat_template) if is_accelerated.get() else stock
 
     @functools.wraps(stock_apply)
     def apply_chat_template(self: Any, *args: Any, **kwargs: Any) -> Any:
