@@ -13,7 +13,8 @@ pub fn run(_: &Outside) -> Result<()> {
         toolchain::select(&mut cargo, target)?;
         cargo.env("CARGO_TARGET_DIR", cache::root()?.join("systems"));
         // A check needs none of the dependencies' C, so its compiler and its archiver do nothing.
-        cargo.envs([(format!("CC_{target}"), "true"), (format!("AR_{target}"), "true")]);
+        cargo.env(format!("CC_{target}"), "true");
+        cargo.env(format!("AR_{target}"), cache::workspace().join("xtask/c/empty-archive.sh"));
         cargo.args(["check", "--workspace", "--target", target]).env("RUSTFLAGS", "-Dwarnings");
         ensure!(cargo.status()?.success(), "the workspace doesn't compile for {target}");
     }
