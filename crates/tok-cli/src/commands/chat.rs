@@ -267,7 +267,7 @@ impl Args {
             }
             (Some(_), _) => {}
             (None, _) => {
-                let assistant_mask = encoded.assistant_mask().iter().map(|&on| on.into()).collect();
+                let assistant_mask = encoded.assistant_mask().iter().map(|&on| u8::from(on)).collect();
                 let place =
                     |it: &Media| MediaPlace { kind: it.kind, start: it.tokens.start, end: it.tokens.end };
                 let media = encoded.media().iter().map(place).collect();
