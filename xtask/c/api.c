@@ -1,5 +1,5 @@
-// Every function of tok.h, and each way of calling one wrongly. The argument is GPT-2's tokenizer.json, and the
-// expected ids are those of tokenizers.
+// Every function of tok.h, and each way of calling one wrongly. The arguments are GPT-2's tokenizer.json, SmolLM2's
+// folder, and a chat template with reasoning and calls. The expected ids are those of tokenizers and transformers.
 
 #include <pthread.h>
 #include <stdio.h>
@@ -17,6 +17,7 @@
         const type *found = get(r, &n); \
         CHECK(n * sizeof(type) == sizeof wanted && !memcmp(found, wanted, sizeof wanted)); \
     } while (0)
+#define MENTIONS(part) CHECK(strstr(tok_result_text(r, NULL), part))
 #define SAYS(text) CHECK(!strcmp(tok_result_text(r, NULL), text))
 
 static void *encode_often(void *tokenizer) {
@@ -106,13 +107,72 @@ static void looking_up(tok_tokenizer *t, tok_tokenizer *small, tok_result *r) {
     CHECK(tok_unk_id(small) == 0 && tok_unk_id(t) == TOK_NO_ID && tok_pad_id(t) == TOK_NO_ID && tok_eos_id(NULL) == TOK_NO_ID);
 }
 
+static void prompting(tok_tokenizer *t, tok_result *r) {
+    const char *request = "{\"temperature\": 0, \"messages\": [{\"role\": \"system\", \"content\": \"A\"},"
+                          "{\"role\": \"user\", \"content\": \"B\"}, {\"role\": \"assistant\", \"content\": \"C\"},"
+                          "{\"role\": \"user\", \"content\": \"D\"}]}";
+    const char *continued = "{\"messages\": [{\"role\": \"user\", \"content\": \"B\"}], \"continue_final_message\": true}";
+    size_t n;
+    tok_chat *chat;
+    OK(tok_chat_new(t, NULL, 0, &chat, r));
+    OK(tok_chat_prompt(chat, request, strlen(request), SIZE_MAX, 0, r));
+    MENTIONS("<|im_start|>assistant\nC<|im_end|>\n");
+    tok_result_ids(r, &n);
+    OK(tok_chat_prompt(chat, request, strlen(request), n - 1, TOK_OFFSETS, r));
+    SAYS("<|im_start|>system\nA<|im_end|>\n<|im_start|>user\nD<|im_end|>\n<|im_start|>assistant\n");
+    HOLDS(tok_result_ids, uint32_t, 1, 9690, 198, 49, 2, 198, 1, 4093, 198, 52, 2, 198, 1, 520, 9531, 198);
+    HOLDS(tok_result_offsets, size_t, 0, 6, 0, 0, 0, 0, 6, 12);
+    CHECK(!*tok_result_warnings(r));
+    OK(tok_chat_prompt(chat, continued, strlen(continued), SIZE_MAX, 0, r));
+    const char *text = tok_result_text(r, &n);
+    CHECK(!strcmp(text + n - 6, "user\nB"));
+    FAILS(tok_chat_prompt(chat, request, strlen(request), 0, 0, r), TOK_BAD_INPUT, "budget");
+    tok_chat_free(chat);
+}
+
+static void parsing(tok_tokenizer *t, const char *source, tok_result *r) {
+    const char *request = "{\"messages\": [{\"role\": \"user\", \"content\": \"Tea?\"}], \"tools\": [{\"name\": \"brew\"}]}";
+    const char *said = "<think>Green.</think>Yes<call>{\"name\": \"brew\", \"arguments\": {\"cups\": 2}}</call><|im_end|>";
+    tok_result *asked = tok_result_new(), *answered = tok_result_new();
+    tok_chat *chat;
+    tok_parser *parser;
+    size_t prompt_len, reply_len, calls = 0, stop_len = 2;
+    OK(tok_chat_new(t, source, 0, &chat, r));
+    OK(tok_chat_prompt(chat, request, strlen(request), SIZE_MAX, 0, asked));
+    OK(tok_encode(t, said, strlen(said), 0, answered));
+    const uint32_t *prompt = tok_result_ids(asked, &prompt_len), *reply = tok_result_ids(answered, &reply_len);
+
+    OK(tok_chat_parse(chat, reply, reply_len, prompt, prompt_len, request, 0, r));
+    MENTIONS("\"Green.\""), MENTIONS("\"Yes\""), MENTIONS("\"cups\"");
+    FAILS(tok_chat_parse(chat, reply, reply_len, NULL, 0, "[", 0, r), TOK_BAD_INPUT, "tools");
+    OK(tok_parser_new(chat, prompt, prompt_len, "[{\"name\": \"brew\"}]", NULL, NULL, 0, TOK_OPENAI, &parser, r));
+    for (size_t at = 0; at <= reply_len; at++) {
+        OK(at < reply_len ? tok_parser_push(parser, reply[at], r) : tok_parser_finish(parser, r));
+        CHECK(*tok_result_text(r, NULL) == '[');
+        calls += strstr(tok_result_text(r, NULL), "\\\"cups\\\"") != NULL;
+    }
+    OK(tok_parser_finish_reason(parser, r));
+    SAYS("tool_calls");
+    CHECK(calls == 1 && !tok_parser_stopped_by(parser, NULL));
+    tok_parser_free(parser);
+
+    OK(tok_parser_new(chat, prompt, prompt_len, NULL, (const char *[]){"es"}, &stop_len, 1, 0, &parser, r));
+    tok_chat_free(chat);
+    for (size_t at = 0; at < reply_len; at++) OK(tok_parser_push(parser, reply[at], r));
+    OK(tok_parser_message(parser, r));
+    MENTIONS("\"Y\"");
+    CHECK(!memcmp(tok_parser_stopped_by(parser, NULL), "es", 2));
+    FAILS(tok_parser_push(NULL, 0, r), TOK_BAD_ARGUMENT, "parser");
+    tok_parser_free(parser), tok_result_free(asked), tok_result_free(answered);
+}
+
 int main(int argc, char **argv) {
     tok_result *r = tok_result_new();
     tok_tokenizer *t, *small;
     SAYS("");
     FAILS(tok_load("./none.json", NULL, &t, r), TOK_CANNOT_LOAD, "none.json");
     FAILS(tok_load_bytes((const uint8_t *)"{", 1, NULL, &small, r), TOK_CANNOT_LOAD, "");
-    CHECK(argc == 2 && !t && !small);
+    CHECK(argc == 4 && !t && !small);
     OK(tok_load_bytes((const uint8_t *)"[UNK]\na\n##b\n", 12, NULL, &small, r));
     OK(tok_encode(small, "ab", 2, TOK_NO_TEMPLATE, r));
     HOLDS(tok_result_ids, uint32_t, 1, 2);
@@ -132,5 +192,9 @@ int main(int argc, char **argv) {
     SAYS("Hello<|endoftext|>");
     HOLDS(tok_result_ids, uint32_t, 15496, 50256);
     FAILS(tok_chat_render(chat, "[", 1, r), TOK_BAD_INPUT, "");
-    tok_chat_free(chat), tok_free(small), tok_free(NULL), tok_result_free(r);
+    OK(tok_load(argv[2], NULL, &t, r));
+    CHECK(tok_bos_id(t) == 1 && tok_eos_id(t) == 2 && tok_pad_id(t) == 2);
+    prompting(t, r);
+    parsing(t, argv[3], r);
+    tok_chat_free(chat), tok_free(t), tok_free(small), tok_free(NULL), tok_result_free(r);
 }

@@ -121,3 +121,54 @@ test("a dialogue has transformers' ids, and a mask", () => {
   assert.equal(smol.decode(ids.filter((_, at) => assistantMask[at])), "Sencha.<|im_end|>");
   assert.throws(() => new Chat(gpt2), /template/);
 });
+
+test("a request is counted, and trimmed by whole turns", () => {
+  const { messages, prompt, lastTurn } = models.smol;
+  const chat = new Chat(smol);
+  const request = { model: "any", temperature: 0, messages };
+  assert.deepEqual([[...chat.prompt(request)], chat.count(request)], [prompt, prompt.length]);
+  const maxTokens = prompt.length - 1;
+  assert.deepEqual([...chat.prompt(request, { maxTokens })], lastTurn);
+  const kept = chat.ranges(request, { maxTokens }).map((it) => it && smol.decode(lastTurn.slice(...it)));
+  assert.deepEqual(kept, ["<|im_start|>system\nBe brief.<|im_end|>\n", null, null, "<|im_start|>user\nAnd black?<|im_end|>\n"]);
+  assert.throws(() => chat.prompt(request, { maxTokens: 5 }), /the budget is 5/);
+  assert.throws(() => chat.prompt(request, { max_tokens: 5 }), /write maxTokens/);
+  assert.throws(() => chat.prompt("Hello"), TypeError);
+});
+
+test("a template has the request's options and a clock, and can't take the module down", () => {
+  const messages = [{ role: "user", content: "Hi" }];
+  const chat = new Chat(smol, { template: "{{ strftime_now('%Y') }} {{ a }}{{ b }} {{ messages[0].content }}", variables: { a: 1 } });
+  const ids = chat.prompt({ messages, chat_template_kwargs: { b: "x" } }, { now: new Date(Date.UTC(2031, 4, 4)) });
+  assert.equal(smol.decode(ids), "2031 1x Hi");
+  assert.match(smol.decode(chat.prompt(messages)), /^2\d{3} 1 Hi$/);
+  const endless = "{% macro f(n) %}{{ [f(n + 1)] | join }}{% endmacro %}{{ f(0) }}";
+  assert.throws(() => new Chat(smol, { template: endless }).prompt(messages), /chat template/);
+
+  const warnings = [];
+  const lossy = new Chat(smol, { template: "{{ messages[0].content }}", asGiven: true, onWarning: (it) => warnings.push(it) });
+  assert.equal(smol.decode(lossy.prompt(models.smol.messages)), "Be brief.");
+  assert.ok(warnings.length > 0);
+});
+
+test("a reply is parsed, whole and streamed", () => {
+  const chat = new Chat(smol, { template: readFileSync("tools.jinja", "utf8") });
+  const tools = [{ type: "function", function: { name: "brew", parameters: { properties: { cups: { type: "integer" } } } } }];
+  const prompt = chat.prompt({ messages: [{ role: "user", content: "Tea?" }], tools });
+  const reply = smol.encode('<think>Green.</think>Yes 🍵<call>{"name": "brew", "arguments": {"cups": 2}}</call><|im_end|>');
+  const message = chat.parse(BigInt64Array.from(reply, BigInt), { prompt, tools });
+  assert.deepEqual([message.reasoning_content, message.content], ["Green.", "Yes 🍵"]);
+  assert.deepEqual(message.tool_calls.map((it) => it.function), [{ name: "brew", arguments: { cups: 2 } }]);
+
+  const parser = chat.parser({ prompt, tools, openai: true });
+  const deltas = [...reply].flatMap(parser.push).concat(parser.finish());
+  assert.equal(deltas.map((it) => it.content ?? "").join(""), "Yes 🍵");
+  const [call] = deltas.flatMap((it) => it.tool_calls ?? []);
+  assert.deepEqual([call.index, JSON.parse(call.function.arguments), parser.finishReason], [0, { cups: 2 }, "tool_calls"]);
+  assert.deepEqual(chat.parse(reply.slice(0, -1), { prompt, tools }).problems, ["cut_off"]);
+
+  const stopping = chat.parser({ prompt, stop: " 🍵" });
+  reply.forEach((id) => stopping.push(id));
+  stopping.finish();
+  assert.deepEqual([stopping.message.content, stopping.stoppedBy], ["Yes", " 🍵"]);
+});

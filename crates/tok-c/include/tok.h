@@ -7,8 +7,8 @@
 // pointers that you get from a result are good until it is next used or freed; its ids or text may be an argument of that
 // next call. Reusing a result saves allocations.
 //
-// Threads. Any number may share a tok_tokenizer or a tok_chat. A tok_result or a tok_stream serves one at a time, but may
-// move between them.
+// Threads. Any number may share a tok_tokenizer or a tok_chat. A tok_result, a tok_stream or a tok_parser serves one at
+// a time, but may move between them.
 //
 // Text is UTF-8, with its length in bytes. NULL is allowed with a length of 0. Any other NULL that a comment doesn't allow
 // is TOK_BAD_ARGUMENT. No panic leaves a function, but running out of memory ends the process.
@@ -29,14 +29,17 @@
 // Encoding: treats the text of special tokens as plain text, for input that isn't trusted.
 #define TOK_SPLIT_SPECIAL 2
 
-// tok_encode: gives offsets too.
+// tok_encode and tok_chat_prompt: gives offsets too.
 #define TOK_OFFSETS 4
 
 // Decoding: leaves special tokens out.
 #define TOK_SKIP_SPECIAL 8
 
-// tok_chat_new: ends each rendering with the start of the assistant's turn.
+// tok_chat_new: ends the result of tok_chat_render with the start of the assistant's turn.
 #define TOK_GENERATION_PROMPT 16
+
+// Parsing: gives messages and deltas as OpenAI's API sends them, with a call's arguments as JSON in a string.
+#define TOK_OPENAI 32
 
 // How a call ended. With any but TOK_OK, the result holds a message and nothing else.
 typedef enum tok_status {
@@ -57,6 +60,9 @@ typedef struct tok_chat tok_chat;
 // What a call gave, or why it failed.
 typedef struct tok_result tok_result;
 
+// Reads one reply, an id at a time.
+typedef struct tok_parser tok_parser;
+
 // Decodes ids one at a time.
 typedef struct tok_stream tok_stream;
 
@@ -73,6 +79,19 @@ enum tok_status tok_chat_new(const struct tok_tokenizer *tokenizer,
                              uint32_t flags,
                              struct tok_chat **out,
                              struct tok_result *result);
+
+// Puts the prompt for a request in the result, as ids and as text. Use those ids: no special token in them comes from the
+// request. It is the JSON of OpenAI's chat API, with its options, such as "tools", "reasoning_effort",
+// "chat_template_kwargs" and "continue_final_message". Keys about sampling are passed over.
+//
+// As few of the oldest turns are dropped as it takes to stay within `max_tokens`, which is SIZE_MAX for no limit. With
+// TOK_OFFSETS the result has two offsets for each message: where its ids start and end, or 0 and 0 if it was dropped.
+enum tok_status tok_chat_prompt(const struct tok_chat *chat,
+                                const char *request,
+                                size_t len,
+                                size_t max_tokens,
+                                uint32_t flags,
+                                struct tok_result *result);
 
 // Renders JSON that is a list of messages, or an object with "messages" and "tools". The result gets the text and its
 // ids. Use those ids: no special token in them comes from a message, which encoding the text again wouldn't ensure.
@@ -151,10 +170,13 @@ void tok_result_free(struct tok_result *result);
 // Why the last call failed, as a C string, or else an empty one.
 const char *tok_result_error(const struct tok_result *result);
 
+// After tok_chat_prompt or tok_chat_render, a C string with a line for each reason to doubt the ids. It is usually empty.
+const char *tok_result_warnings(const struct tok_result *result);
+
 // The ids. Here and in the next three, `len` gets the number of values unless it is NULL.
 const uint32_t *tok_result_ids(const struct tok_result *result, size_t *len);
 
-// With TOK_OFFSETS, two values for each id: its start and its end in the text's bytes. The template's tokens have 0 and 0.
+// After tok_encode with TOK_OFFSETS, two values for each id: its start and its end in the text's bytes. The template's tokens have 0 and 0.
 const size_t *tok_result_offsets(const struct tok_result *result,
                                  size_t *len);
 
@@ -163,6 +185,51 @@ const size_t *tok_result_ends(const struct tok_result *result, size_t *len);
 
 // The text. A NUL follows it, but it may hold one too.
 const char *tok_result_text(const struct tok_result *result, size_t *len);
+
+// Puts the message in the ids that a model generated after `prompt` in the result's text. It is a JSON object with "role",
+// "content", "reasoning_content" and "tool_calls". A reply that was cut off or has a malformed call loses no text, and has
+// "problems" too. `tools` is NULL, or a C string with the JSON of the request or of its tools, which type the arguments.
+enum tok_status tok_chat_parse(const struct tok_chat *chat,
+                               const uint32_t *reply,
+                               size_t reply_len,
+                               const uint32_t *prompt,
+                               size_t prompt_len,
+                               const char *tools,
+                               uint32_t flags,
+                               struct tok_result *result);
+
+// A parser for one reply, with the arguments of tok_chat_parse. The reply ends before the first of `stop_count` stop
+// strings. After an error `*out` is NULL.
+enum tok_status tok_parser_new(const struct tok_chat *chat,
+                               const uint32_t *prompt,
+                               size_t prompt_len,
+                               const char *tools,
+                               const char *const *stops,
+                               const size_t *stop_lens,
+                               size_t stop_count,
+                               uint32_t flags,
+                               struct tok_parser **out,
+                               struct tok_result *result);
+
+// As tok_stream_stopped_by.
+const char *tok_parser_stopped_by(const struct tok_parser *parser, size_t *len);
+
+// Puts what one more id adds in the result's text, as a JSON list of deltas. Each has one of the message's keys, and its
+// text or its list adds to those before. The list is empty while the reply is unclear, as inside a call.
+enum tok_status tok_parser_push(struct tok_parser *parser,
+                                uint32_t id,
+                                struct tok_result *result);
+
+// Ends the reply, and puts the deltas that were still held back in the result's text.
+enum tok_status tok_parser_finish(struct tok_parser *parser, struct tok_result *result);
+
+// Puts the message so far in the result's text.
+enum tok_status tok_parser_message(const struct tok_parser *parser, struct tok_result *result);
+
+// After tok_parser_finish, puts OpenAI's finish_reason in the result's text: stop, tool_calls or length.
+enum tok_status tok_parser_finish_reason(const struct tok_parser *parser, struct tok_result *result);
+
+void tok_parser_free(struct tok_parser *parser);
 
 // Loads a file in any format, a model's folder, or a built-in name such as "o200k_base". `pattern` is NULL, or the split
 // pattern for a rank file that isn't a well-known one. Both are C strings. After an error `*out` is NULL.

@@ -13,9 +13,10 @@ pub struct Outcome {
     pub ids: Vec<u32>,
     pub offsets: Vec<[usize; 2]>,
     pub ends: Vec<usize>,
-    /// After a call it ends with a NUL, as does `error`.
+    /// After a call it ends with a NUL, as do `error` and `warnings` unless they are empty.
     pub text: String,
     error: String,
+    warnings: String,
     spare_ids: Vec<u32>,
     spare_text: String,
     pub scratch: tok::Encoding,
@@ -28,15 +29,30 @@ impl Outcome {
         self.ends.clear();
         self.text.clear();
         self.error.clear();
+        self.warnings.clear();
+    }
+
+    pub fn warn(&mut self, warnings: &[tok::chat::Warning]) {
+        if !warnings.is_empty() {
+            self.warnings = c_string(&Vec::from_iter(warnings.iter().map(ToString::to_string)).join("\n"));
+        }
     }
 
     #[cold]
     fn fail(&mut self, (status, message): Fault) -> Status {
         self.clear();
         self.text.push('\0');
-        self.error = message.replace('\0', "\\0") + "\0";
+        self.error = c_string(&message);
         status
     }
+}
+
+fn c_string(message: &str) -> String {
+    message.replace('\0', "\\0") + "\0"
+}
+
+fn lend_message(message: &str) -> *const c_char {
+    if message.is_empty() { c"".as_ptr() } else { message.as_ptr().cast() }
 }
 
 #[cold]
@@ -80,8 +96,14 @@ pub unsafe extern "C" fn tok_result_free(result: *mut Outcome) {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tok_result_error(result: *const Outcome) -> *const c_char {
     // SAFETY: it is null or live.
-    let message = unsafe { result.as_ref() }.map_or("result is NULL\0", |it| &it.error);
-    if message.is_empty() { c"".as_ptr() } else { message.as_ptr().cast() }
+    lend_message(unsafe { result.as_ref() }.map_or("result is NULL\0", |it| &it.error))
+}
+
+/// After tok_chat_prompt or tok_chat_render, a C string with a line for each reason to doubt the ids. It is usually empty.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tok_result_warnings(result: *const Outcome) -> *const c_char {
+    // SAFETY: it is null or live.
+    lend_message(unsafe { result.as_ref() }.map_or("", |it| &it.warnings))
 }
 
 /// The ids. Here and in the next three, `len` gets the number of values unless it is NULL.
@@ -91,7 +113,7 @@ pub unsafe extern "C" fn tok_result_ids(result: *const Outcome, len: *mut usize)
     unsafe { lend(result.as_ref().map(|it| &it.ids[..]), len) }
 }
 
-/// With TOK_OFFSETS, two values for each id: its start and its end in the text's bytes. The template's tokens have 0 and 0.
+/// After tok_encode with TOK_OFFSETS, two values for each id: its start and its end in the text's bytes. The template's tokens have 0 and 0.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tok_result_offsets(result: *const Outcome, len: *mut usize) -> *const usize {
     // SAFETY: both are null or live.

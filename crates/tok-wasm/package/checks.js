@@ -39,6 +39,17 @@ export function strings(value, name) {
   return Array.from(list(value, name), (it, at) => string(it, `${name}[${at}]`));
 }
 
+/** One string, or any number. @param {unknown} value @param {string} name */
+export function stops(value, name) {
+  return strings(typeof value === "string" ? [value] : value, name);
+}
+
+/** @param {unknown} value @param {string} name */
+export function callback(value, name) {
+  if (typeof value === "function") return value;
+  throw new TypeError(`${name} must be a function, and not ${typeOf(value)}`);
+}
+
 /** `instanceof` would refuse the bytes of another realm, such as those of `readFileSync` under Jest. @param {any} value */
 export function bytes(value, name = "the file") {
   if (ArrayBuffer.isView(value)) return new Uint8Array(value.buffer, value.byteOffset, value.byteLength);

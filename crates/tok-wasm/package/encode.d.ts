@@ -16,43 +16,6 @@ export interface EncodeOptions {
   splitSpecialTokens?: boolean;
 }
 
-/** What is left out is the model's own. */
-export interface BatchOptions extends EncodeOptions {
-  /** Makes each row a pair, such as a query and a passage. */
-  seconds?: Iterable<string>;
-  /** The most tokens in a row, the template's included. */
-  maxLength?: number;
-  /** With `false`, a text that is longer than the model's maximum stays whole. */
-  truncate?: boolean;
-  truncateSide?: "left" | "right";
-  /** Which text of a pair loses tokens. */
-  pairStrategy?: "longest_first" | "only_first" | "only_second";
-  /** Makes more rows of a long text, each of which repeats this many tokens of the one before. */
-  stride?: number;
-  padId?: number;
-  padSide?: "left" | "right";
-  /** Rounds the width up to a multiple of this. */
-  padToMultiple?: number;
-  /** The width, which is otherwise that of the longest row. */
-  padTo?: number;
-  /** By default they are there if the tokenizer's template uses them, as BERT's does. */
-  typeIds?: boolean;
-  positionIds?: boolean;
-}
-
-/** Rectangles with one row after another, as `new ort.Tensor("int64", inputIds, shape)` takes them. */
-export interface Batch {
-  shape: [rows: number, width: number];
-  inputIds: BigInt64Array;
-  attentionMask: BigInt64Array;
-  typeIds?: BigInt64Array;
-  positionIds?: BigInt64Array;
-  /** For each row, the index of its text. Only with a stride is that not the row's own. */
-  inputs: Uint32Array;
-  /** For each row, how many tokens truncation took. */
-  dropped: Uint32Array;
-}
-
 export interface DecodeStream {
   /** The text that one more id settles. It is whole characters, and may be empty. */
   push(id: number | bigint): string;
@@ -89,8 +52,6 @@ export class Tokenizer {
   encode(text: string, options?: EncodeOptions): Uint32Array;
   /** `offsets` has two numbers for each id: its start and its end in UTF-16 units. The template's tokens have 0 and 0. */
   encodeWithOffsets(text: string, options?: EncodeOptions): { ids: Uint32Array; offsets: Uint32Array };
-  /** Texts as padded rows, which are truncated to the model's maximum length. */
-  encodeBatch(texts: Iterable<string>, options?: BatchOptions): Batch;
   count(text: string, options?: EncodeOptions): number;
   /** Bytes that don't make a character become U+FFFD. */
   decode(ids: Ids, options?: { skipSpecialTokens?: boolean }): string;

@@ -1,6 +1,6 @@
 // The public form of src/tokenizer.rs and the files that add to it. encode.d.ts and core.d.ts describe it.
 
-import { bytes, flag, ids, options, string, strings, whole } from "./checks.js";
+import { bytes, flag, ids, options, stops, string, strings, whole } from "./checks.js";
 import { current, lacking } from "./modules.js";
 
 /** @typedef {import("./tok_chat.js").Inner} Inner */
@@ -8,11 +8,7 @@ import { current, lacking } from "./modules.js";
 const LOADING = { pattern: string };
 const ENCODING = { addSpecialTokens: flag, splitSpecialTokens: flag };
 const DECODING = { skipSpecialTokens: flag };
-const STREAMING = {
-  ...DECODING,
-  prompt: ids,
-  stop: (/** @type {unknown} */ stop) => strings(typeof stop === "string" ? [stop] : stop, "stop"),
-};
+const STREAMING = { ...DECODING, prompt: ids, stop: stops };
 const CHUNKING = { ...ENCODING, overlap: whole, structure: string, tableHeaders: flag };
 const BATCHING = {
   ...ENCODING,
@@ -140,6 +136,7 @@ export class Tokenizer {
 
   /** @param {Iterable<string>} texts @param {object} [given] */
   encodeBatch(texts, given) {
+    if (!this.#inner.encode_batch) throw lacking("encodeBatch", "tok-tokenizer");
     const batching = options(given, BATCHING);
     const batch = this.#inner.encode_batch(strings(texts, "texts"), batching.seconds, batching);
     const { width, input_ids, attention_mask, type_ids, position_ids, inputs, dropped } = batch;

@@ -137,7 +137,7 @@ export class Column {
     };
   }
 
-  /** @param {Partial<import("./worker.js").View> & {error?: string, status?: string}} answer */
+  /** @param {Partial<import("./worker.js").View> & {status?: string}} answer */
   #show({ error, status = "", stretches = [], ids = "", count, bytes = 0, unknown, masked }) {
     const name = this.#select.selectedOptions[0].text;
     const details = [

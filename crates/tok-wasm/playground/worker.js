@@ -39,12 +39,13 @@ async function open(source) {
   return Tokenizer.fromFiles(contents, { pattern });
 }
 
-/** @param {string} json @param {number} most */
-function chatTokens(json, most) {
+/** @param {string} json @param {number} most @param {string[]} warnings */
+function chatTokens(json, most, warnings) {
   if (!tokenizer.hasChatTemplate) throw new Error("it has no chat template, which a model's tokenizer_config.json brings");
   const dialogue = JSON.parse(json);
   const messages = dialogue?.messages ?? dialogue;
-  const chat = new Chat(tokenizer, { generationPrompt: messages?.at?.(-1)?.role !== "assistant" });
+  const generationPrompt = messages?.at?.(-1)?.role !== "assistant";
+  const chat = new Chat(tokenizer, { generationPrompt, onWarning: (warning) => warnings.push(warning) });
   try {
     const { ids, assistantMask } = chat.encode(dialogue);
     return { ...decoded(tokenizer, ids.subarray(0, most)), ids, mask: assistantMask };
@@ -55,8 +56,10 @@ function chatTokens(json, most) {
 
 /** @param {Question} question */
 function view({ text, isChat, most }) {
+  /** @type {string[]} */
+  const warnings = [];
   /** @type {import("./stretches.js").Tokens} */
-  const tokens = isChat ? chatTokens(text, most) : { text, ...tokenizer.encodeWithOffsets(text) };
+  const tokens = isChat ? chatTokens(text, most, warnings) : { text, ...tokenizer.encodeWithOffsets(text) };
   const { ids, mask } = tokens;
   const { unkId } = tokenizer;
   return {
@@ -66,6 +69,7 @@ function view({ text, isChat, most }) {
     bytes: new TextEncoder().encode(text).length,
     unknown: ids.filter((id) => id === unkId).length,
     masked: mask?.filter(Boolean).length,
+    error: warnings.join("; "),
   };
 }
 

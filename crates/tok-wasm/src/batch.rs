@@ -5,7 +5,7 @@ use tok::batch::{PairStrategy, Side};
 use tok::batch_encoder::{BatchEncoder, Choices, LongInputs};
 use wasm_bindgen::prelude::*;
 
-use crate::options::{Options, reworded};
+use crate::options::{Options, camel_case};
 use crate::tokenizer::Inner;
 
 const SIDES: [(&str, Side); 2] = [("left", Side::Left), ("right", Side::Right)];
@@ -46,6 +46,13 @@ fn choices(options: &Options) -> Result<Choices, JsError> {
     choices.pad_to_multiple = options.number("padToMultiple");
     choices.pad_to = options.number("padTo");
     Ok(choices)
+}
+
+fn reworded(error: impl Into<tok::Error>) -> JsError {
+    match error.into() {
+        tok::Error::Choice(error) => JsError::new(&error.worded(camel_case)),
+        error => error.into(),
+    }
 }
 
 fn inputs(texts: &[String]) -> Vec<Input<'_>> {

@@ -44,15 +44,9 @@ pub fn encoding(add_special: Option<bool>, split_special: Option<bool>) -> Encod
         .split_special_tokens(split_special.unwrap_or(false))
 }
 
-/// A library's error, with the options that it names spelled as JavaScript has them.
-pub fn reworded(error: impl Into<tok::Error>) -> JsError {
-    let camel_case = |name: &str| {
-        let mut words = name.split('_');
-        let first = words.next().unwrap_or_default().to_owned();
-        words.fold(first, |all, word| all + &word[..1].to_ascii_uppercase() + &word[1..])
-    };
-    match error.into() {
-        tok::Error::Choice(error) => JsError::new(&error.worded(camel_case)),
-        error => error.into(),
-    }
+/// A library's name for an option, as JavaScript spells it.
+pub fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |all, word| all + &word[..1].to_ascii_uppercase() + &word[1..])
 }

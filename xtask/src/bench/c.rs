@@ -10,20 +10,24 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
+use serde_json::json;
 use tok::{DecodeOptions, EncodeOptions, Encoding};
+use tok_chat::{Chat, ChatOptions, PromptOptions, Request, Tools};
 
 use super::python::figures;
 use crate::dist::{self, Dist};
 use crate::{corpora, process};
 
 const VOCABULARY: &str = "o200k_base";
-const CALLS: [&str; 6] = ["encode", "offsets", "count", "batch", "decode", "stream"];
-const ROUNDS: usize = 15;
+const CALLS: [&str; 8] = ["encode", "offsets", "count", "batch", "decode", "stream", "prompt", "parser"];
+const TEMPLATE: &str = "{% for it in messages %}{{ it.role }}\n{{ it.content }}<|endoftext|>{% endfor %}\
+    {% if add_generation_prompt %}assistant\n{% endif %}";
+const ROUNDS: usize = 9;
 const BYTES: usize = 16_000_000;
 
 pub fn run(args: &[String]) -> Result<()> {
-    if let [vocabulary, call, file] = args {
-        return engine(vocabulary, call, file.as_ref());
+    if let [vocabulary, template, call, file] = args {
+        return engine(vocabulary, template, call, file.as_ref());
     }
     let folder = tempfile::tempdir()?;
     let dist = Dist { folder: folder.path().to_owned(), is_release: true };
@@ -39,8 +43,10 @@ pub fn run(args: &[String]) -> Result<()> {
             let mut texts = corpus.stretches(size, BYTES);
             texts.retain(|text| !text.contains('\0'));
             let joined = texts.join("\0");
-            fs::write(&file, &joined)?;
+            let request = |text| json!({"messages": [{"role": "user", "content": text}]}).to_string();
+            let requests = Vec::from_iter(texts.iter().map(request)).join("\0");
             let cell = |call: &&str| {
+                fs::write(&file, if *call == "prompt" { &requests } else { &joined })?;
                 let [c, rust] = race(&program, call, &file)?;
                 Ok(format!("{:.0}, {:.2}", joined.len() as f64 / 1e6 / c, rust / c))
             };
@@ -57,7 +63,7 @@ fn race(program: &Path, call: &str, file: &Path) -> Result<[f64; 2]> {
     let mut sides = [Command::new(program), Command::new(std::env::current_exe()?)];
     sides[1].args(["bench", "c"]);
     for side in &mut sides {
-        side.args([VOCABULARY, call]).arg(file).env("RAYON_NUM_THREADS", "1");
+        side.args([VOCABULARY, TEMPLATE, call]).arg(file).env("RAYON_NUM_THREADS", "1");
     }
     let mut best = [f64::MAX; 2];
     for _ in 0..ROUNDS {
@@ -70,16 +76,18 @@ fn race(program: &Path, call: &str, file: &Path) -> Result<[f64; 2]> {
 }
 
 /// What xtask/c/speed.c does, in Rust.
-fn engine(vocabulary: &str, call: &str, file: &Path) -> Result<()> {
+fn engine(vocabulary: &str, template: &str, call: &str, file: &Path) -> Result<()> {
     let (tokenizer, joined) = (tok::load(vocabulary)?, fs::read_to_string(file)?);
     let texts = Vec::from_iter(joined.split('\0'));
     let (encoding, decoding) = (EncodeOptions::new(), DecodeOptions::new());
     let (mut ids, mut ends, mut full, mut text) =
         (Vec::new(), Vec::new(), Encoding::default(), String::new());
-    if ["decode", "stream"].contains(&call) {
+    if ["decode", "stream", "parser"].contains(&call) {
         tokenizer.encode_batch_into(&texts, &encoding, &mut ids, &mut ends)?;
     }
     let mut stream = tokenizer.decode_stream(&[], &decoding);
+    let chat = Chat::new(&tokenizer, ChatOptions::new().template(template))?;
+    let mut parser = chat.parser(&[], &Tools::default())?;
     let (start, mut total) = (Instant::now(), 0);
     match call {
         "encode" => {
@@ -112,6 +120,12 @@ fn engine(vocabulary: &str, call: &str, file: &Path) -> Result<()> {
             }
         }
         "stream" => total = ids.iter().map(|&id| stream.push(id).len()).sum(),
+        "prompt" => {
+            for json in &texts {
+                total += chat.prompt(&Request::from_json(json)?, &PromptOptions::new())?.ids.len();
+            }
+        }
+        "parser" => total = ids.iter().filter(|&&id| !parser.push(id).is_empty()).count(),
         _ => bail!("the calls are {}", CALLS.join(", ")),
     }
     println!("{} {total}", start.elapsed().as_secs_f64());

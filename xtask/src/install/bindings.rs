@@ -53,12 +53,17 @@ fn cases() -> Result<Cases> {
     Ok(Cases { texts, files })
 }
 
-/// The files of [`MODELS`], and what transformers makes of some batches and chats with them.
+/// The tokenizer.json and the tokenizer_config.json of one of [`MODELS`], which share a folder.
+fn model_files((name, model, sha256): (&str, &'static str, &'static str)) -> Result<[PathBuf; 2]> {
+    let config = Pinned { source: Source::Hub(model), path: "tokenizer_config.json", sha256 };
+    Ok([catalog::fetch(name)?, config.fetch()?])
+}
+
+/// Their paths, and what transformers makes of some batches and chats with them.
 fn models() -> Result<serde_json::Value> {
     let mut script = python::TRANSFORMERS.script("binding_cases.py")?;
-    for (name, model, sha256) in MODELS {
-        script.arg(catalog::fetch(name)?);
-        script.arg(Pinned { source: Source::Hub(model), path: "tokenizer_config.json", sha256 }.fetch()?);
+    for model in MODELS {
+        script.args(model_files(model)?);
     }
     Ok(serde_json::from_str(&output(&mut script)?)?)
 }
@@ -80,7 +85,9 @@ pub fn c(outside: &Outside) -> Result<()> {
         "--leak-check=full",
         "--errors-for-leak-kinds=definite,indirect",
     ]);
-    output(valgrind.arg(program).arg(&files[0].0))?;
+    let [smol, _] = model_files(MODELS[1])?;
+    let template = fs::read_to_string(cache::workspace().join("xtask/node/tools.jinja"))?;
+    output(valgrind.arg(program).arg(&files[0].0).arg(smol.with_file_name("")).arg(template))?;
 
     let (build, input) = (prefix.join("build"), prefix.join("texts"));
     let mut configure = Command::new("cmake");
