@@ -1,7 +1,6 @@
 //! `cargo xtask bench c`: each call of the shared library beside the engine's own, on documents and on short lines.
 //!
-//! Each pass has a process of its own, on both sides. One that has encoded before gets its caches' memory without page
-//! faults, and is faster for that alone.
+//! Each pass has a process of its own, on both sides, and knows the texts' lengths before the clock starts.
 
 use std::fs;
 use std::hint::black_box;

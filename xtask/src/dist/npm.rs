@@ -15,6 +15,7 @@ const VOCABULARIES: [&str; 3] = ["o200k_base", "cl100k_base", "r50k_base"];
 /// Each module's name, and its features in tok-wasm.
 pub const MODULES: [(&str, &str); 3] = [("tok_encode", ""), ("tok", "documents"), ("tok_chat", "chat")];
 const BUNDLER: &str = "esbuild@0.25";
+const BINARYEN: &str = "binaryen@132";
 
 /// Builds a module, with the JavaScript that calls it, into `folder`.
 fn module(dist: &Dist, name: &str, features: &str, folder: &Path) -> Result<()> {
@@ -28,7 +29,16 @@ fn module(dist: &Dist, name: &str, features: &str, folder: &Path) -> Result<()> 
 
     let mut bindings = wasm_bindgen_cli_support::Bindgen::new();
     bindings.input_path(files.first().context("cargo built no module")?).out_name(name).web(true)?;
-    bindings.omit_default_module_path(true).typescript(true).remove_name_section(true).generate(folder)
+    bindings.omit_default_module_path(true).typescript(true).remove_name_section(!dist.is_release);
+    bindings.generate(folder)?;
+    if dist.is_release {
+        // That puts the copies of a generic function side by side, where gzip finds what they share. Binaryen's
+        // optimizations gain next to nothing after LLVM's.
+        let (mut npm, file) = (node::npm(folder), format!("{name}_bg.wasm"));
+        npm.args(["exec", "--yes", "--prefer-offline", "--package", BINARYEN, "--", "wasm-opt", &file]);
+        process::output(npm.args(["--reorder-functions-by-name", "--strip-debug", "--output", &file]))?;
+    }
+    Ok(())
 }
 
 pub fn package(dist: &Dist) -> Result<PathBuf> {
