@@ -146,9 +146,16 @@ fn a_chunk_of_code_names_its_definitions() {
         let text = format!("{head}\n    a();\n}}\n");
         bytes().chunks(&text, &ChunkOptions::new(99).structure(Code)).unwrap().remove(0).headings.concat()
     };
-    for head in
-        ["impl<T> A<T>", "pub(crate) fn f()", "func (a *A) F()", "int *f(void)", "f()", "let f = (a) =>"]
-    {
+    for head in [
+        "impl<T> A<T>",
+        "pub(crate) fn f()",
+        "func (a *A) F()",
+        "int *f(void)",
+        "async #f ()",
+        "[f] (a)",
+        "f()",
+        "let f = (a) =>",
+    ] {
         assert_eq!(title(&format!("{head} {{ // Why.")), head);
     }
     assert_eq!(title("static int\nf(void)\n{"), "f(void)");

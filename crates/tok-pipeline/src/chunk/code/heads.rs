@@ -86,7 +86,7 @@ pub(super) fn starts_signature(line: &str, next: &str) -> bool {
 /// brace opens its body.
 pub(super) fn definition(line: &str, is_braced: bool) -> Option<&str> {
     let line = line.split(['\n', '\r']).next()?;
-    let line = [" //", " /*", " #"].iter().fold(line, |line, it| line.split(it).next().unwrap_or(line));
+    let line = [" //", " /*", " # "].iter().fold(line, |line, it| line.split(it).next().unwrap_or(line));
     let is_defined = !STATEMENTS.contains(&split_word(line).0)
         && (has_definer(line) || is_assigned_function(line) || is_braced && is_signature(line));
     is_defined.then(|| line.trim_end_matches(|c: char| c.is_whitespace() || "{(:,".contains(c)))
@@ -126,7 +126,8 @@ fn is_assigned_function(line: &str) -> bool {
 fn is_signature(line: &str) -> bool {
     let Some((before, _)) = line.split_once('(') else { return false };
     let name = before.trim_end().rsplit([' ', '\t']).next().unwrap_or_default();
-    name.ends_with(is_word)
+    // JavaScript's methods can have computed names.
+    name.ends_with(|c| is_word(c) || c == ']')
         && !name.contains('.')
         && !before.contains(['=', '"', '|', '{'])
         && !before.contains(": ")
