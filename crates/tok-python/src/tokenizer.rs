@@ -410,7 +410,8 @@ impl Tokenizer {
     /// Cuts a text into slices that each have at most `max_tokens` when encoded on their own. The structure `auto` goes by
     /// `source`, the name of the text's file.
     #[pyo3(signature = (
-        text, max_tokens, *, overlap=0, structure=None, source=None, add_special_tokens=true, split_special_tokens=false,
+        text, max_tokens, *, overlap=0, structure=None, source=None, table_headers=false, add_special_tokens=true,
+        split_special_tokens=false,
     ))]
     fn chunks<'py>(
         &self,
@@ -420,12 +421,14 @@ impl Tokenizer {
         overlap: usize,
         structure: Option<&str>,
         source: Option<PathBuf>,
+        table_headers: bool,
         add_special_tokens: bool,
         split_special_tokens: bool,
     ) -> PyResult<Vec<Bound<'py, PyAny>>> {
         let encode = encode_options(add_special_tokens, split_special_tokens);
         let (tokenizer, source) = (self.0.clone(), source.map(|path| path.display().to_string()));
-        let mut options = ChunkOptions::new(max_tokens).overlap(overlap).encode(encode);
+        let mut options =
+            ChunkOptions::new(max_tokens).overlap(overlap).table_headers(table_headers).encode(encode);
         if let Some(name) = structure {
             let named =
                 [("markdown", Structure::Markdown), ("code", Structure::Code), ("prose", Structure::Prose)];
@@ -437,9 +440,9 @@ impl Tokenizer {
         }
         let chunks: Vec<_> = work::run(py, None, text.len(), text, move |text, _| {
             let mut chars_before = tok::Encoding::chars_before(text);
-            let fields = |tok::Chunk { range, count, headings, .. }| {
-                let (start, end) = (chars_before(range.start), chars_before(range.end));
-                (text[range].to_owned(), start, end, count, headings)
+            let fields = |chunk: tok::Chunk| {
+                let (start, end) = (chars_before(chunk.range.start), chars_before(chunk.range.end));
+                (chunk.text(text).into_owned(), start, end, chunk.count, chunk.headings)
             };
             Ok(tokenizer.chunks(text, &options).map_err(invalid)?.into_iter().map(fields).collect())
         })?;

@@ -172,6 +172,15 @@ def test_errors_are_ordinary_exceptions(gpt2, call, error, message):
         call(gpt2)
 
 
+def test_each_part_of_a_table_can_have_its_header(gpt2):
+    header, rows = "|thé|price|\n|-|-|\n", "|green|4|\n" * 12
+    chunks = gpt2.chunks(header + rows, 40, structure="markdown", table_headers=True)
+    assert len(chunks) > 1
+    assert [it.text for it in chunks[1:]] == [
+        header + (header + rows)[it.start : it.end] for it in chunks[1:]
+    ]
+
+
 def test_chunks_follow_the_structure_of_their_source(gpt2):
     chunks = gpt2.chunks("# Tea\n\nGreen é.\n\n## Black\n\nStrong.", 9, structure="auto", source="a.md")
     assert [(it.start, it.headings, it.source) for it in chunks] == [

@@ -232,6 +232,7 @@ class Tokenizer:
         overlap: int = 0,
         structure: Literal["markdown", "code", "prose", "auto"] | None = None,
         source: StrPath | None = None,
+        table_headers: bool = False,
         add_special_tokens: bool = True,
         split_special_tokens: bool = False,
     ) -> list[Chunk]: ...

@@ -90,14 +90,14 @@ def lazy_encoding(fields: object) -> Encoding:
 
 @dataclass(frozen=True)
 class Chunk:
-    """The characters of a text from `start` to `end`, which have `count` ids on their own."""
+    """The characters from `start` to `end`, after any table header. They have `count` ids on their own."""
 
     text: str
     start: int
     end: int
     count: int
     headings: tuple[str, ...] = ()
-    """For Markdown, the headings that it starts under or with, outermost first."""
+    """The Markdown headings or the definitions in code that it starts under or with, outermost first."""
     source: str | None = None
 
 
