@@ -1,5 +1,6 @@
 """Runs each recipe of a page, and then the function here that is named after its heading, on the recipe's variables."""
 
+import itertools
 import re
 import sys
 from pathlib import Path
@@ -61,6 +62,34 @@ def a_serving_loop(recipe: SimpleNamespace) -> None:
         text = reference.decode(ids[inputs["input_ids"].shape[1] :], skip_special_tokens=True)
         same(ours, re.split(r"[.\n]", text)[0])
         prompt += ours + ". The capital of Italy is"
+
+
+def the_text_layer_of_a_chat_server(recipe: SimpleNamespace) -> None:
+    reference = AutoTokenizer.from_pretrained(recipe.name)
+    inputs = reference.apply_chat_template([recipe.question], add_generation_prompt=True, return_tensors="pt")
+    ids = recipe.model.generate(**inputs, max_new_tokens=20, do_sample=False)[
+        0, inputs["input_ids"].shape[1] :
+    ]
+    text = "".join(chunk["delta"].get("content", "") for chunk in recipe.chunks)
+    assert text == reference.decode(ids, skip_special_tokens=True)
+    assert recipe.chunks[-1]["finish_reason"] == ("stop" if ids[-1] == reference.eos_token_id else "length")
+
+
+def from_rollouts_to_a_training_step(recipe: SimpleNamespace) -> None:
+    # The model finds each packed id as likely as it did when it sampled that, so it has seen the same ids before it.
+    np.testing.assert_allclose(recipe.ratios[recipe.is_sampled].detach(), 1, atol=1e-3)
+    assert int(recipe.is_sampled.sum()) == sum(sum(rollout.assistant_mask) for rollout in recipe.rollouts)
+    reference = AutoTokenizer.from_pretrained(recipe.name)
+    for rollout in recipe.rollouts:
+        sampled = itertools.groupby(zip(rollout.ids, rollout.assistant_mask, strict=True), lambda it: it[1])
+        said = [
+            reference.decode([id for id, _ in run], skip_special_tokens=True) for on, run in sampled if on
+        ]
+        turns = [{"role": "assistant", "content": said[0]}, {"role": "user", "content": "And of Italy?"}]
+        text = reference.apply_chat_template(
+            [recipe.question, *turns], add_generation_prompt=True, tokenize=False
+        )
+        assert reference.decode(rollout.ids).startswith(text + said[1]) and not rollout.rewritten
 
 
 def chat_fine_tuning(recipe: SimpleNamespace) -> None:

@@ -18,6 +18,8 @@ const PACKAGES: &[&str] = &[
     "parameterized",
     "trl==1.21.0",
     "pillow",
+    "renderers==0.1.12",
+    "httpx",
 ];
 
 /// `$TOK_TORCH_PYTHON`, or else one made on first use. The wheel of torch brings gigabytes of GPU libraries, so

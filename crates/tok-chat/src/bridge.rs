@@ -17,7 +17,7 @@ use crate::parsing::samples::{self, CONTENT, VALUES};
 use crate::parsing::{Atom, Glue, Layout, Part};
 use crate::renderer::Rendered;
 use crate::template::Ending;
-use crate::{Chat, Dialogue, Encoded, Error, Problem, Reply, Shape, media, message, turns};
+use crate::{Chat, Dialogue, Encoded, Error, Problem, Reply, Shape, Warning, media, message, turns};
 
 /// A reply as the model wrote it.
 #[derive(Clone)]
@@ -28,10 +28,9 @@ pub struct Said {
     pub is_reasoning: bool,
 }
 
-/// The numbers that tell the reply and the new messages from the history, whose messages have 0.
+/// The reply's number in a dialogue. The history's messages have 0, and the new ones count from 1.
 const REPLY: usize = usize::MAX;
 
-/// `history`, the reply and the messages that follow it, which are numbered from 1.
 fn joined(history: &Dialogue, reply: Json, further: &[Json]) -> Result<Dialogue, Error> {
     let mut dialogue = history.clone();
     dialogue.numbers.fill(0);
@@ -62,7 +61,7 @@ impl Chat {
         let numbers = rendered.dialogue.numbers.clone();
         rendered.findings.retain(|(_, at)| at.is_some_and(|at| is_new(numbers[at])));
         let untrusted = self.untrusted(&mut rendered);
-        let warnings = self.judge(&mut rendered, &Ending::GenerationPrompt)?;
+        let mut warnings = self.judge(&mut rendered, &Ending::GenerationPrompt)?;
 
         let text = rendered.rendering.text();
         let gap = gap(&rendered).ok_or_else(|| {
@@ -76,6 +75,14 @@ impl Chat {
         let trailing = &said.ending[said.ending.trim_end().len()..];
         start +=
             text[start..].bytes().zip(trailing.bytes()).take_while(|(a, b)| a == b && a.is_ascii()).count();
+
+        // The history has had its warnings.
+        warnings.retain(|warning| match warning {
+            Warning::SpecialTokenSplit(token) => {
+                untrusted.iter().any(|it| it.start >= start && text[it.clone()].contains(token))
+            }
+            _ => *warning != Warning::ArgumentsNotJson,
+        });
 
         // It is encoded after the token before it, which may take whitespace or keep a space from being added.
         let lead = self
@@ -110,7 +117,12 @@ impl Chat {
     }
 
     /// Whether rendering all of it afresh would change what the model has seen or said.
-    pub(crate) fn rewrites(&self, history: &Dialogue, reply: &Reply, further: &[Json]) -> bool {
+    pub(crate) fn rewrites(&self, mut history: Dialogue, reply: &Reply, further: &[Json]) -> bool {
+        // One tool shows where the template puts them.
+        if let Json::List(tools) = &mut history.tools {
+            tools.truncate(1);
+        }
+        let history = &history;
         let keeps = || {
             let dialogue = joined(history, reply.json(Shape::Message), further).ok()?;
             let whole = self.run(&dialogue, &Ending::GenerationPrompt).ok()?.rendering.into_text();

@@ -103,7 +103,7 @@ impl Chat {
         let mut tags = Tags::default();
         let mut prepare = |source: &String| {
             let template = Template::new(source, variables.clone(), options.fuel)?;
-            Ok::<_, Error>(Arc::new(Renderer::new(template, &markup, &mut tags)))
+            Ok::<_, Error>(Arc::new(Renderer::new(template, source, &markup, &mut tags)))
         };
         let renderer = prepare(source)?;
         let tool_renderer = tool_source.map(prepare).transpose()?;

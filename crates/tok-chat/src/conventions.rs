@@ -47,9 +47,10 @@ impl Conventions {
     /// Where the header ends in the text before a body, if a whole one is there. What follows it, such as `<think>` or
     /// `<|channel|>final<|message|>`, is the assistant's to say.
     pub fn whole_header(&self, before_body: &str) -> Option<usize> {
-        self.known_headers()
-            .filter_map(|header| Some(before_body.find(header.as_str())? + header.len()))
-            .max()
+        let start =
+            |header: &str| if before_body.starts_with(header) { Some(0) } else { before_body.find(header) };
+        let fitting = self.known_headers().filter(|header| header.len() <= before_body.len());
+        fitting.filter_map(|header| Some(start(header)? + header.len())).max()
     }
 
     /// The same, for a header that may only start as the known ones do.

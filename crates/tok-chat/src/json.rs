@@ -96,7 +96,7 @@ impl Json {
     /// Removes an object's own fields that are null.
     pub fn drop_nulls(&mut self) {
         if let Self::Object(fields) = self {
-            fields.retain(|(_, value)| *value != Self::Null);
+            fields.retain(|(_, value)| !matches!(value, Self::Null));
         }
     }
 
@@ -116,7 +116,7 @@ impl Json {
             .iter()
             .rfind(|(known, _)| known == key)
             .map(|(_, value)| value)
-            .filter(|value| **value != Self::Null)
+            .filter(|value| !matches!(value, Self::Null))
     }
 
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
@@ -190,6 +190,9 @@ impl<'de> Deserialize<'de> for Json {
     }
 }
 
+/// The most items to make room for on a format's word.
+const TRUSTED_HINT: usize = 1024;
+
 struct AnyValue;
 
 impl<'de> Visitor<'de> for AnyValue {
@@ -228,10 +231,18 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose()).collect::<Result<_, _>>().map(Json::List)
+        let mut list = Vec::with_capacity(items.size_hint().unwrap_or(0).min(TRUSTED_HINT));
+        while let Some(item) = items.next_element()? {
+            list.push(item);
+        }
+        Ok(Json::List(list))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<Json, A::Error> {
-        std::iter::from_fn(|| fields.next_entry().transpose()).collect::<Result<_, _>>().map(Json::Object)
+        let mut object = Vec::with_capacity(fields.size_hint().unwrap_or(0).min(TRUSTED_HINT));
+        while let Some(field) = fields.next_entry()? {
+            object.push(field);
+        }
+        Ok(Json::Object(object))
     }
 }

@@ -10,7 +10,7 @@ use crate::media::Modality;
 use crate::message::{self, REASONING, function, role};
 use crate::spellings::is_attachment;
 use crate::view::{FIRST_DOCUMENT, UNCOUNTED, item};
-use crate::{Dialogue, Warning};
+use crate::{Dialogue, Warning, turns};
 
 /// Something that is wrong with a rendering, and the index of the message that it is about.
 pub type Finding = (Warning, Option<usize>);
@@ -168,6 +168,26 @@ impl<'a> Checker<'a> {
         ];
         losses.into_iter().flatten().map(|loss| (loss, None))
     }
+}
+
+/// The results whose header names another call than their own, as gpt-oss's names the last call before it.
+pub fn mislabelled_results(rendering: &Rendering, messages: &[Json]) -> Vec<Finding> {
+    if !message::has_calls_in_a_row(messages) {
+        return Vec::new();
+    }
+    let turns = turns::find(rendering);
+    let mislabelled =
+        rendering.runs().filter(|(_, it)| it.source.kind == Kind::Call).filter_map(|(bytes, it)| {
+            let turn = turns.get(turns.partition_point(|turn| turn.bytes.end <= bytes.start))?;
+            let call =
+                message::calls(&messages[it.source.message? as usize]).get(usize::from(it.source.item))?;
+            let result = Some(&messages[turn.message])
+                .filter(|it| role(it) == "tool" && turn.bytes.contains(&bytes.start))?;
+            let is_name = function(call).text("name") == Some(&rendering.text()[bytes]);
+            (is_name && !message::answers(result, call))
+                .then_some((Warning::ResultMislabelled, Some(turn.message)))
+        });
+    mislabelled.collect()
 }
 
 fn has_word(text: &str, word: &str) -> bool {

@@ -34,6 +34,19 @@ pub fn function(call: &Json) -> &Json {
     call.get("function").unwrap_or(call)
 }
 
+/// Whether some call is followed by another before any result.
+pub fn has_calls_in_a_row(messages: &[Json]) -> bool {
+    let counts = || messages.iter().map(|message| calls(message).len());
+    counts().zip(counts().skip(1).chain([0])).any(|(own, next)| own > 0 && own + next > 1)
+}
+
+/// Whether a tool's result may be that of a call, by their ids or else their names.
+pub fn answers(result: &Json, call: &Json) -> bool {
+    let ids = result.get("tool_call_id").zip(call.get("id"));
+    let names = result.get("name").zip(function(call).get("name"));
+    ids.or(names).is_none_or(|(theirs, own)| theirs == own)
+}
+
 /// A content's parts. A string has none.
 pub fn parts(message: &Json) -> &[Json] {
     message.get("content").map(Json::items).unwrap_or_default()

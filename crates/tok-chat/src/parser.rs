@@ -123,10 +123,12 @@ fn begun(tokenizer: &Tokenizer, grammar: &Grammar, prompt: &[u32]) -> String {
         prompt[prompt.len().saturating_sub(count)..].iter().for_each(|&id| decoder.push(id, &mut text));
         decoder.finish(&mut text);
         match grammar.anchor.last_end(&text) {
+            // A template may write no anchor after a tool's result, and then this is that of an earlier turn.
+            Some(end) if grammar.ends.iter().any(|tag| text[end..].contains(tag)) => return String::new(),
             Some(end) => return text.split_off(end),
             None if count < prompt.len() => count *= 4,
             // transformers reads such a prompt whole, which is right for one that is only the reply's start.
-            None if prompt.len() <= 16 => return text,
+            None if prompt.len() <= 16 && !grammar.ends.iter().any(|tag| text.contains(tag)) => return text,
             None => return String::new(),
         }
     }

@@ -7,7 +7,7 @@ use tok_jinja::{Kind, Rendering};
 
 use crate::conventions::Conventions;
 use crate::json::Json;
-use crate::losses::{Checker, Finding};
+use crate::losses::{self, Checker, Finding};
 use crate::markup::Markup;
 use crate::media::{self, Modality};
 use crate::probes::{self, Probes};
@@ -33,6 +33,8 @@ pub struct Settings {
 /// A template, with what was learnt of it.
 pub struct Renderer {
     pub template: Template,
+    /// The special tokens that it spells out, and that no probe has.
+    pub unseen_tags: Vec<String>,
     conventions: Arc<Conventions>,
     /// A dialogue's variables may change the generation prompt, as `enable_thinking` does.
     by_variables: Mutex<Vec<(Json, Arc<Conventions>)>>,
@@ -54,11 +56,16 @@ impl Rendered<'_> {
 
 impl Renderer {
     /// Also adds the template's tags to `tags`.
-    pub fn new(template: Template, markup: &Markup, tags: &mut Tags) -> Self {
+    pub fn new(template: Template, source: &str, markup: &Markup, tags: &mut Tags) -> Self {
         let probes = Probes::of(&template, &Json::Null);
         let conventions = Conventions::of(&template, &probes, markup);
         tags.add(&probes, &conventions, template.jinja.sought(), markup);
-        Self { template, conventions: Arc::new(conventions), by_variables: Mutex::default() }
+        let unseen = markup
+            .find(source)
+            .map(|(tag, _)| tag)
+            .filter(|tag| markup.is_special(tag.id) && !tags.written.contains(&tag.id));
+        let unseen_tags = unseen.map(|tag| tag.text.clone()).collect();
+        Self { template, unseen_tags, conventions: Arc::new(conventions), by_variables: Mutex::default() }
     }
 
     pub fn render<'a>(
@@ -150,6 +157,8 @@ impl Renderer {
             self.template.tools(dialogue),
             self.template.documents(dialogue),
         ));
+
+        findings.extend(losses::mislabelled_results(rendering, &dialogue.messages));
 
         // What a template drops by design, it does write while that message is the last.
         let is_whole_as_last = |at: usize| {

@@ -105,35 +105,37 @@ fn reasoning_as_a_part(dialogue: &mut Dialogue) -> bool {
 /// calls a and b, result b, result a   becomes   call a, result a, call b, result b
 /// ```
 fn one_call_a_message(dialogue: &mut Dialogue) -> bool {
-    if dialogue.messages.iter().all(|message| message::calls(message).len() < 2) {
+    if !message::has_calls_in_a_row(&dialogue.messages) {
         return false;
     }
     let given = std::mem::take(&mut dialogue.messages).into_iter().zip(std::mem::take(&mut dialogue.numbers));
     let mut given = given.peekable();
     let mut repaired = Vec::new();
-    while let Some((mut message, number)) = given.next() {
-        if message::calls(&message).len() < 2 {
-            repaired.push((message, number));
+    while given.peek().is_some() {
+        let calling = Vec::from_iter(std::iter::from_fn(|| {
+            given.next_if(|(next, _)| !message::calls(next).is_empty())
+        }));
+        if calling.is_empty() {
+            repaired.extend(given.next());
             continue;
         }
-        let mut calls = message.take("tool_calls");
         let mut results =
             Vec::from_iter(std::iter::from_fn(|| given.next_if(|(next, _)| role(next) == "tool")));
-        for call in calls.items_mut() {
-            let answers = |(result, _): &(Json, usize)| {
-                let ids = result.get("tool_call_id").zip(call.get("id"));
-                let names = result.get("name").zip(message::function(call).get("name"));
-                ids.or(names).is_none_or(|(theirs, own)| theirs == own)
-            };
-            let result = results.iter().position(answers).map(|at| results.remove(at));
-            let mut own = message.clone();
-            own.set("tool_calls", Json::List(vec![std::mem::take(call)]));
-            repaired.push((own, number));
-            repaired.extend(result);
-            // The words and the reasoning go with the first call.
-            REASONING.iter().for_each(|key| drop(message.take(key)));
-            message.drop_nulls();
-            message.set("content", "".into());
+        for (mut message, number) in calling {
+            for call in message.take("tool_calls").items_mut() {
+                let result = results
+                    .iter()
+                    .position(|(result, _)| message::answers(result, call))
+                    .map(|at| results.remove(at));
+                let mut own = message.clone();
+                own.set("tool_calls", Json::List(vec![std::mem::take(call)]));
+                repaired.push((own, number));
+                repaired.extend(result);
+                // The words and the reasoning go with the first call.
+                REASONING.iter().for_each(|key| drop(message.take(key)));
+                message.drop_nulls();
+                message.set("content", "".into());
+            }
         }
         repaired.extend(results);
     }

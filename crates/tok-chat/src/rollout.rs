@@ -5,7 +5,8 @@ use tok_jinja::Time;
 use crate::bridge::Said;
 use crate::dialogue::{messages_of, parse_record};
 use crate::json::Json;
-use crate::message::role;
+use crate::message::{self, role};
+use crate::template::Ending;
 use crate::{
     Chat, Dialogue, Encoded, Error, Media, Problem, PromptOptions, Reply, Request, Shape, Tools, Warning,
 };
@@ -30,7 +31,7 @@ pub struct Rollout {
     history: Dialogue,
     /// The place in the history of the user's last message.
     last_question: usize,
-    /// Whether an instruction that the template looks for was given in a message.
+    /// Whether a user has given a switch that the template looks for, such as `/no_think`. It may hold for later turns.
     has_switch: bool,
     /// Where the last reply starts among the ids, and what it is, until messages follow it.
     reply: Option<(usize, Said)>,
@@ -57,7 +58,7 @@ impl Chat {
         let mut messages = std::mem::take(&mut history.messages);
         history.numbers.clear();
         // A message that is continued becomes the start of the reply.
-        if matches!(request.ending, Some(crate::template::Ending::Continued(_))) {
+        if matches!(request.ending, Some(Ending::Continued(_))) {
             messages.pop();
         }
         let (ids, media, warnings) = (prompt.ids, prompt.media, prompt.warnings);
@@ -154,9 +155,9 @@ impl Rollout {
             ));
         };
         adopt_ids(&mut said.reply, &messages);
-        let scene = self.scene(messages.iter().any(|message| role(message) != "tool"));
+        let scene = self.scene(messages.iter().any(|message| role(message) == "user"));
         let mut bridge = self.chat.bridge(&scene, &said, &messages)?;
-        if !self.is_rewritten && self.chat.rewrites(&scene, &said.reply, &messages) {
+        if !self.is_rewritten && self.chat.rewrites(scene, &said.reply, &messages) {
             self.is_rewritten = true;
             bridge.warnings.push(Warning::HistoryRewritten);
         }
@@ -201,7 +202,7 @@ impl Rollout {
             if role(message) == "user" {
                 self.last_question = at;
                 self.has_switch |=
-                    crate::message::texts(message).any(|text| switches.iter().any(|it| text.contains(it)));
+                    message::texts(message).any(|text| switches.iter().any(|it| text.contains(it)));
             }
             shorten(message, sought);
         }

@@ -9,6 +9,9 @@ use crate::message::{self, REASONING, role};
 
 /// A list that may be JSON inside a string, whole or item by item. An empty one inside a string is none at all.
 pub fn listed(what: &str, mut list: Json) -> Result<Json, Error> {
+    if list.as_str().is_none() && list.items().iter().all(|item| item.as_str().is_none()) {
+        return Ok(list);
+    }
     let what = format!("the string of {what}");
     if let Json::Str(text) = &list {
         list = match Json::parse(&what, if text.trim().is_empty() { "null" } else { text })? {

@@ -35,9 +35,8 @@ impl Template {
 
     /// Renders in the usual form. If the template fails on that, it gets each other form that differs.
     pub fn render(&self, dialogue: &Dialogue, usual: Form, ending: &Ending) -> Result<Rendering, Error> {
-        let messages = usual.apply(&dialogue.messages);
-        self.render_as(dialogue, messages.clone(), ending).or_else(|error| {
-            let mut tried = vec![messages];
+        self.render_as(dialogue, usual.apply(&dialogue.messages), ending).or_else(|error| {
+            let mut tried = vec![usual.apply(&dialogue.messages)];
             for contents in [usual.contents, Contents::Strings, Contents::Parts] {
                 for arguments in [usual.arguments, Arguments::Strings] {
                     let messages = Form { contents, arguments }.apply(&dialogue.messages);

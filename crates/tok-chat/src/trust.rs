@@ -77,6 +77,7 @@ impl Controls {
     ) -> Vec<Range<usize>> {
         let text = rendering.text();
         let mut ranges = Vec::new();
+        let mut tags = markup.find(text).peekable();
         for (bytes, provenance) in rendering.runs() {
             let source = provenance.source;
             if matches!(source.kind, Kind::Template | Kind::Word) {
@@ -87,16 +88,17 @@ impl Controls {
                     && source.message.is_some_and(|at| role(&messages[at as usize]) == "assistant")
             };
             let mut start = bytes.start;
-            for (tag, found) in markup.find(&text[bytes.clone()]) {
-                let Some(rule) = self.rules.get(&tag.id) else { continue };
+            while let Some((tag, found)) = tags.next_if(|(_, found)| found.end <= bytes.end) {
+                let rule = (found.start >= bytes.start).then(|| self.rules.get(&tag.id));
+                let Some(rule) = rule.flatten() else { continue };
                 let is_allowed = match rule.allowed_to {
                     Speaker::Anyone => true,
                     Speaker::Assistant => is_assistants(),
                     Speaker::Nobody => false,
                 };
                 if is_allowed {
-                    ranges.push(trimmed(text, start..bytes.start + found.start));
-                    start = bytes.start + found.end;
+                    ranges.push(trimmed(text, start..found.start));
+                    start = found.end;
                 } else if rule.warns {
                     warnings.push(Warning::SpecialTokenSplit(tag.text.clone()));
                 }

@@ -18,6 +18,8 @@ pub enum Warning {
     CallLeftOut,
     /// The template leaves out a tool's result.
     ResultLeftOut,
+    /// The template gives a result the name of another call's tool.
+    ResultMislabelled,
     /// The template writes no placeholder for an image, a sound or a video, or none that can be repeated.
     MediaLeftOut,
     /// The template leaves out the reasoning of the last message.
@@ -72,6 +74,7 @@ impl Warning {
             Self::ContentLeftOut => "the template leaves out some or all of a message's content".into(),
             Self::CallLeftOut => "the template leaves out a tool call".into(),
             Self::ResultLeftOut => "the template leaves out a tool's result".into(),
+            Self::ResultMislabelled => "the template gives a result the name of another call's tool".into(),
             Self::MediaLeftOut => "the template has no token for an image, a sound or a video".into(),
             Self::ReasoningLeftOut => "the template leaves out the last turn's reasoning".into(),
             Self::EarlierReasoningLeftOut => format!(

@@ -247,3 +247,14 @@ fn a_placeholder_is_repeated_reported_and_never_trained() {
             .contains("whole number")
     );
 }
+
+#[test]
+fn a_result_is_not_named_by_another_call() {
+    let template = "{% set last = namespace(name='') %}{% for m in messages %}{% if m.tool_calls %}\
+        {% set last.name = m.tool_calls[0].function.name %}a:{{ last.name }}{% else %}{{ last.name }}={{ m.content }}{% endif %};{% endfor %}";
+    let calling = ["f", "g"].map(|id| json!({"role": "assistant", "tool_calls": [call(id)]}));
+    let results =
+        ["f", "g"].map(|id| json!({"role": "tool", "tool_call_id": id, "content": id.to_uppercase()}));
+    let dialogue = Dialogue::from_json(&Value::from([calling, results].concat()).to_string()).unwrap();
+    assert_eq!(chat(ChatOptions::new().template(template)).render(&dialogue).unwrap(), "a:f;f=F;a:g;g=G;");
+}

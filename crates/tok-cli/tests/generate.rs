@@ -116,9 +116,15 @@ fn a_bad_request_keeps_its_line_and_loses_no_others() {
     assert_eq!((code, &results[5]["ids"]), (1, &cases()[1]["ids"]));
     assert!(err.contains("line 2") && err.contains("5 of 6"), "{err}");
     assert_eq!(run(&["--alpha", "2"], "").0, 2);
-    assert!(
-        run(&JSONL, r#"{"prompt": "<3>", "max_tokens": 1}"#).2.contains("\"max_tokens\" is not an option")
-    );
+    let (code, _, err) = run(&JSONL, r#"{"prompt": "<3>", "max_token": 1}"#);
+    assert!(code == 1 && err.contains(r#"the nearest is "max_tokens""#), "{err}");
+}
+
+#[test]
+fn each_of_several_answers_has_a_line() {
+    let results = parse(&run(&JSONL, r#"{"prompt": "<3>", "n": 2, "max_tokens": 2, "eos_id": []}"#).1);
+    let shapes = results.iter().map(|it| (it["index"].as_u64(), it["ids"].as_array().map(Vec::len)));
+    assert_eq!(Vec::from_iter(shapes), [(Some(0), Some(2)), (Some(1), Some(2))]);
 }
 
 #[test]

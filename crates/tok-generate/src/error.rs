@@ -7,6 +7,14 @@ pub enum Error {
     /// A request is malformed, or its options contradict each other.
     #[error("{0}")]
     Request(String),
+    /// A request has a key that means nothing here.
+    #[error("{key:?} is not an option of this request{}", nearest.map(|it| format!("; the nearest is {it:?}")).unwrap_or_default())]
+    UnknownKey {
+        /// The key.
+        key: String,
+        /// The known key that is most like it.
+        nearest: Option<&'static str>,
+    },
     /// An option or a limit is out of range.
     #[error(transparent)]
     Scheduler(#[from] tok_batch::Error),

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tok_batch::generate::{
     Config, LmAdapter, LmInfo, LogitsHook, Penalties, Request, SeqBatchScheduler, Stats,
 };
-use tok_chat::{Chat, ChatOptions, Dialogue};
+use tok_chat::{Chat, ChatOptions, Dialogue, PromptOptions};
 use tok_pipeline::{DecodeOptions, Tokenizer};
 
-use crate::job::{Decoder, Job};
+use crate::job::{Decoder, Job, Message};
 use crate::logprobs::Recorder;
 use crate::{Error, Options, Update};
 
@@ -23,6 +23,8 @@ pub enum Prompt {
     Ids(Vec<u32>),
     /// Messages to answer, through the chat template. No special token comes from their text.
     Chat(Dialogue),
+    /// The same, with a request's options for the template.
+    Request(tok_chat::Request),
 }
 
 /// A model with its tokenizer, running any number of requests in one rolling batch.
@@ -58,7 +60,7 @@ impl<M: LmAdapter> Generator<M> {
         })
     }
 
-    /// Renders messages with this, in place of the tokenizer's own template with its generation prompt.
+    /// Renders messages with this, in place of the tokenizer's own template.
     #[must_use]
     pub fn chat(self, chat: Chat) -> Self {
         Self { chat: Some(chat), ..self }
@@ -83,13 +85,17 @@ impl<M: LmAdapter> Generator<M> {
     /// If the options aren't [valid](Options::validate), or the prompt can't be encoded. One that the model can't run,
     /// as when it is too long, finishes as [`Failed`](crate::Finish::Failed) in the next step.
     pub fn submit(&mut self, prompt: &Prompt, options: &Options) -> Result<u64, Error> {
+        if options.n > Some(1) {
+            return Err(Error::Request("n is more than 1, which needs submit_all".into()));
+        }
         let mut options = options.clone();
         if options.model_defaults == Some(true) {
             options.search = options.search.or(options.implied_search());
             options = options.or(self.model_defaults.as_ref().map_err(|why| Error::Load(why.clone()))?);
         }
         options.validate()?;
-        let (ids, is_chat) = (self.encode(prompt)?, matches!(prompt, Prompt::Chat(_)));
+        let (ids, message) = self.encode(prompt, &options)?;
+        let is_chat = message.is_some();
         let end_tokens = options.eos_id.clone().unwrap_or_else(|| self.info.end_tokens.clone());
 
         let mut hooks: Vec<Box<dyn LogitsHook>> = Vec::new();
@@ -109,14 +115,10 @@ impl<M: LmAdapter> Generator<M> {
         hooks.extend(self.constraints.hook(&self.tokenizer, self.info.vocab_size, &end_tokens, &options)?);
 
         let decoder = if options.is_constrained() {
-            Decoder::Exact {
-                tokenizer: self.tokenizer.clone(),
-                end_tokens: end_tokens.clone(),
-                pending: Vec::new(),
-            }
+            Decoder::Exact { tokenizer: self.tokenizer.clone(), pending: Vec::new() }
         } else {
-            let decoding =
-                DecodeOptions::new().skip_special_tokens(options.skip_special_tokens.unwrap_or(is_chat));
+            let skips = options.skip_special_tokens.unwrap_or(is_chat);
+            let decoding = DecodeOptions::new().skip_special_tokens(skips).skip_unknown_ids(true);
             Decoder::Usual(
                 self.tokenizer.decode_stream(&ids, &decoding).stop_at(options.stop.iter().flatten())?.into(),
             )
@@ -126,12 +128,29 @@ impl<M: LmAdapter> Generator<M> {
             .search(options.to_search())
             .max_new_tokens(options.max_new_tokens.or(options.max_length).unwrap_or(usual))
             .max_length(options.max_length.unwrap_or(usize::MAX))
-            .end_tokens(end_tokens);
+            .end_tokens(end_tokens.clone());
         let uid = self.submitted;
         self.scheduler.add_request_with(uid, request, hooks)?;
-        self.jobs.insert(uid, Job { decoder, recorder, ids: Vec::new() });
+        self.jobs.insert(uid, Job { decoder, message, recorder, end_tokens, ids: Vec::new() });
         self.submitted += 1;
         Ok(uid)
+    }
+
+    /// Queues a request once for each of its [`n`](Options::n) answers, and returns their uids. With a seed, each
+    /// answer has the next one.
+    ///
+    /// # Errors
+    /// As for [`submit`](Self::submit).
+    pub fn submit_all(&mut self, prompt: &Prompt, options: &Options) -> Result<Vec<u64>, Error> {
+        options.validate()?;
+        let search = options.search.or(options.implied_search());
+        let choice = |at: u64| Options {
+            n: None,
+            search,
+            seed: options.seed.map(|seed| seed.wrapping_add(at)),
+            ..options.clone()
+        };
+        (0..options.n.unwrap_or(1) as u64).map(|at| self.submit(prompt, &choice(at))).collect()
     }
 
     /// Takes one step of the scheduler. Returns what that added to each request, by uid.
@@ -172,19 +191,25 @@ impl<M: LmAdapter> Generator<M> {
         self.scheduler.stats()
     }
 
-    fn encode(&mut self, prompt: &Prompt) -> Result<Vec<u32>, Error> {
-        Ok(match prompt {
-            Prompt::Text(text) => self.tokenizer.encode(text)?,
-            Prompt::Ids(ids) => ids.clone(),
-            Prompt::Chat(dialogue) => {
-                let chat = match &mut self.chat {
-                    Some(chat) => chat,
-                    none => {
-                        none.insert(Chat::new(&self.tokenizer, ChatOptions::new().generation_prompt(true))?)
-                    }
-                };
-                chat.encode(dialogue)?.ids().to_vec()
-            }
-        })
+    /// The prompt's ids, and for a chat what reads the answer.
+    fn encode(&mut self, prompt: &Prompt, options: &Options) -> Result<(Vec<u32>, Option<Message>), Error> {
+        let request = match prompt {
+            Prompt::Text(text) => return Ok((self.tokenizer.encode(text)?, None)),
+            Prompt::Ids(ids) => return Ok((ids.clone(), None)),
+            Prompt::Chat(dialogue) => &dialogue.clone().into(),
+            Prompt::Request(request) => request,
+        };
+        let chat = match &mut self.chat {
+            Some(chat) => chat,
+            none => none.insert(Chat::new(&self.tokenizer, ChatOptions::new())?),
+        };
+        let (ids, tools) = (chat.prompt(request, &PromptOptions::new())?.ids, request.tools());
+        let message = match (!options.is_constrained()).then(|| chat.parser(&ids, &tools)) {
+            Some(Ok(parser)) => Message::Parsed(Box::new(parser.stop_at(options.stop.iter().flatten())?)),
+            Some(Err(error)) if !tools.is_empty() => return Err(error.into()),
+            // A constrained text is all content. With no tools there are no calls to miss, and the text has the rest.
+            _ => Message::Plain,
+        };
+        Ok((ids, Some(message)))
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use tok_batch::generate;
+use tok_chat::{Delta, Parser, Problem, Reply};
 use tok_pipeline::{DecodeStream, Tokenizer};
 
 use crate::Logprob;
@@ -16,7 +17,7 @@ pub enum Finish {
     Eos,
     /// It reached a maximum length.
     Length,
-    /// Its text ends before a stop string, and its ids with the token that completed that.
+    /// Its text ends before a stop string, and its ids with the token that showed that to be the first.
     Stop,
     /// The caller cancelled it.
     Cancelled,
@@ -47,6 +48,8 @@ pub struct Update {
     pub ids: Vec<u32>,
     /// Its new text, in whole characters and with no part of a stop string.
     pub text: String,
+    /// For a chat, what that adds to the [message](Self::message): reasoning, content and calls.
+    pub deltas: Option<Vec<Delta>>,
     /// One for each of `ids`, if the request asked for them.
     pub logprobs: Option<Vec<Logprob>>,
     /// It is set in a request's last update.
@@ -61,7 +64,17 @@ impl Update {
         if let Some(more) = next.logprobs {
             self.logprobs.get_or_insert_default().extend(more);
         }
+        if let Some(more) = next.deltas {
+            self.deltas.get_or_insert_default().extend(more);
+        }
         (self.uid, self.finish) = (next.uid, next.finish);
+    }
+
+    /// For a chat, the message that the deltas add up to.
+    pub fn message(&self) -> Option<Reply> {
+        let mut reply = Reply::default();
+        self.deltas.as_ref()?.iter().for_each(|delta| reply.push(delta));
+        Some(reply)
     }
 }
 
@@ -70,13 +83,21 @@ pub(crate) enum Decoder {
     /// The very bytes that a constraint was matched against, which a tokenizer's decoders might tidy.
     Exact {
         tokenizer: Tokenizer,
-        end_tokens: Vec<u32>,
         pending: Vec<u8>,
     },
 }
 
+/// How a chat's answer becomes a message.
+pub(crate) enum Message {
+    Parsed(Box<Parser>),
+    /// The text is the content.
+    Plain,
+}
+
 pub(crate) struct Job {
     pub decoder: Decoder,
+    pub message: Option<Message>,
+    pub end_tokens: Vec<u32>,
     pub recorder: Option<Arc<Mutex<Recorder>>>,
     pub ids: Vec<u32>,
 }
@@ -84,7 +105,9 @@ pub(crate) struct Job {
 impl Job {
     /// An update with nothing in it yet.
     pub fn update(&self, uid: u64) -> Update {
-        Update { uid, logprobs: self.recorder.as_ref().map(|_| Vec::new()), ..Update::default() }
+        let (logprobs, deltas) =
+            (self.recorder.as_ref().map(|_| Vec::new()), self.message.as_ref().map(|_| Vec::new()));
+        Update { uid, logprobs, deltas, ..Update::default() }
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -101,23 +124,46 @@ impl Job {
         }
         self.ids.push(id);
         update.ids.push(id);
+        let (start, is_end) = (update.text.len(), self.end_tokens.contains(&id));
         match &mut self.decoder {
             Decoder::Usual(stream) => update.text += stream.push(id),
-            Decoder::Exact { tokenizer, end_tokens, pending } => {
-                pending.extend(
-                    tokenizer.token_bytes(id).filter(|_| !end_tokens.contains(&id)).unwrap_or_default(),
-                );
+            Decoder::Exact { tokenizer, pending } => {
+                pending.extend(tokenizer.token_bytes(id).filter(|_| !is_end).unwrap_or_default());
                 let whole = pending.utf8_chunks().next().map_or("", |chunk| chunk.valid());
                 update.text += whole;
                 pending.drain(..whole.len());
             }
         }
+        self.add_deltas(update, start, |parser| if is_end { Vec::new() } else { parser.push(id) });
+    }
+
+    /// For the update's text from `start` on.
+    fn add_deltas(
+        &mut self,
+        update: &mut Update,
+        start: usize,
+        parse: impl FnOnce(&mut Parser) -> Vec<Delta>,
+    ) {
+        let (Some(message), Some(deltas)) = (&mut self.message, &mut update.deltas) else { return };
+        match (message, &update.text[start..]) {
+            (Message::Parsed(parser), _) => deltas.extend(parse(parser)),
+            (Message::Plain, "") => {}
+            (Message::Plain, text) => deltas.push(Delta::Content(text.to_owned())),
+        }
     }
 
     pub fn close(mut self, finish: generate::Finish, update: &mut Update) {
+        let start = update.text.len();
         match &mut self.decoder {
             Decoder::Usual(stream) => update.text += stream.flush(),
             Decoder::Exact { pending, .. } => update.text += &String::from_utf8_lossy(pending),
+        }
+        self.add_deltas(update, start, Parser::finish);
+        // The request's own end tokens decide this, and not the template's.
+        let is_cut_off = !self.is_stopped() && !matches!(finish, generate::Finish::Eos);
+        if let Some(deltas) = &mut update.deltas {
+            deltas.retain(|delta| *delta != Delta::Problem(Problem::CutOff));
+            deltas.extend(is_cut_off.then_some(Delta::Problem(Problem::CutOff)));
         }
         update.finish = Some(match finish {
             _ if self.is_stopped() => Finish::Stop,

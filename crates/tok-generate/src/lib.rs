@@ -20,3 +20,4 @@ pub use generator::{Generator, Prompt};
 pub use job::{Finish, Update};
 pub use logprobs::Logprob;
 pub use options::{Options, SearchKind};
+pub use tok_chat::{Call, Delta, Problem, Reply, Shape};

@@ -1,10 +1,13 @@
 //! What a request may ask for, and the search and the penalties that follow from it.
 
+use std::hash::{BuildHasher, RandomState};
+
 use tok_batch::generate::{Beam, Contrastive, EarlyStopping, HiddenLayer, Penalties, Sampling, Search};
 
 use crate::Error;
 
 const MAX_LOGPROBS: usize = 256;
+const MAX_CHOICES: usize = 128;
 
 /// How tokens are chosen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,8 +59,10 @@ pub struct Options {
     pub top_p: Option<f32>,
     /// For sampling: see [`Sampling::min_p`].
     pub min_p: Option<f32>,
-    /// For sampling: the seed, in place of 0.
+    /// For sampling: the seed. With none, each request gets a new one.
     pub seed: Option<u64>,
+    /// How many answers to give, through [`submit_all`](crate::Generator::submit_all). Several imply sampling.
+    pub n: Option<usize>,
     /// See [`Penalties::repetition`].
     pub repetition_penalty: Option<f32>,
     /// See [`Penalties::presence`].
@@ -97,6 +102,7 @@ macro_rules! with_fields {
             top_p,
             min_p,
             seed,
+            n,
             repetition_penalty,
             presence_penalty,
             frequency_penalty,
@@ -133,6 +139,7 @@ impl Options {
         let faults = [
             (stops.iter().any(String::is_empty), "a stop string is empty"),
             (self.logprobs > Some(MAX_LOGPROBS), "logprobs is at most 256"),
+            (self.n.is_some_and(|n| !(1..=MAX_CHOICES).contains(&n)), "n must be from 1 to 128"),
             (self.json_schema.is_some() && self.regex.is_some(), "give json_schema or regex, and not both"),
             (
                 is_constrained && !stops.is_empty(),
@@ -160,8 +167,8 @@ impl Options {
         } else if self.alpha.is_some() || self.hidden_layer.is_some() {
             Some(SearchKind::Contrastive)
         } else {
-            let samples = self.temperature.or(self.top_p).or(self.min_p).is_some() || self.top_k.is_some();
-            samples.then_some(SearchKind::Sample)
+            let is_shaped = self.temperature.or(self.top_p).or(self.min_p).is_some() || self.top_k.is_some();
+            (is_shaped || self.n > Some(1)).then_some(SearchKind::Sample)
         }
     }
 
@@ -175,7 +182,7 @@ impl Options {
             SearchKind::Contrastive => Contrastive::new(self.top_k.unwrap_or(4), self.alpha.unwrap_or(0.6))
                 .layer(self.hidden_layer.unwrap_or_default())
                 .into(),
-            SearchKind::Sample => Sampling::new(self.seed.unwrap_or(0))
+            SearchKind::Sample => Sampling::new(self.seed.unwrap_or_else(new_seed))
                 .temperature(self.temperature.unwrap_or(1.0))
                 .top_k(self.top_k.unwrap_or(0))
                 .top_p(self.top_p.unwrap_or(1.0))
@@ -192,4 +199,9 @@ impl Options {
             .frequency(self.frequency_penalty.unwrap_or(0.0));
         self.min_new_tokens.into_iter().fold(penalties, |it, count| it.min_new_tokens(count, end_tokens))
     }
+}
+
+/// Each `RandomState` of a process differs, but the workers that it forks would all repeat its own.
+fn new_seed() -> u64 {
+    RandomState::new().hash_one(if cfg!(target_family = "wasm") { 0 } else { std::process::id() })
 }

@@ -36,7 +36,7 @@ pub fn load(name: &str, arguments: &Arguments<'_>) -> Result<Box<dyn Rewriter>, 
     }
     let load = || -> Result<_, Error> {
         let tokenizer = tok_formats::load(name).map_err(|error| Error::Load(error.to_string()))?;
-        let chat = Chat::new(&tokenizer, ChatOptions::new().generation_prompt(true))?;
+        let chat = Chat::new(&tokenizer, ChatOptions::new())?;
         Ok(Generator::load(name, Some(tokenizer), Generator::config())?.chat(chat))
     };
     let generator =

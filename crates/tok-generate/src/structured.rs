@@ -12,6 +12,9 @@ use tok_pipeline::Tokenizer;
 
 use crate::{Error, Options};
 
+/// The keys beside `schema` in OpenAI's `json_schema`.
+const WRAPPER: [&str; 3] = ["name", "description", "strict"];
+
 /// A tokenizer as llguidance's vocabulary, for any engine. `vocab_size` is the model's number of logits, which may be
 /// more than the tokenizer's. No special token, nor the unknown one, can be part of a constrained text.
 ///
@@ -51,7 +54,8 @@ impl Constraints {
         let fault = |why: &dyn std::fmt::Display| Error::Request(format!("{key}: {why:#}"));
         let grammar = match (&options.regex, &options.json_schema) {
             (Some(regex), _) => TopLevelGrammar::from_regex(regex),
-            (_, Some(schema)) => schema_grammar(serde_json::from_str(schema).map_err(|it| fault(&it))?),
+            (_, Some(schema)) => schema_grammar(serde_json::from_str(schema).map_err(|it| fault(&it))?)
+                .map_err(|it| fault(&it))?,
             _ => return Ok(None),
         };
         let (_, factory) = match &mut self.0 {
@@ -73,13 +77,52 @@ impl Constraints {
 }
 
 /// Unless the schema says otherwise, JSON gets no optional whitespace, of which a small model may write no end.
-fn schema_grammar(schema: Value) -> TopLevelGrammar {
+fn schema_grammar(mut schema: Value) -> Result<TopLevelGrammar, String> {
+    // OpenAI wraps a schema in an object with its name. JSON Schema has neither keyword, and would allow anything.
+    if let Some(inner) = schema.get_mut("schema") {
+        schema = inner.take();
+    } else if schema.get("name").is_some()
+        && schema.as_object().is_some_and(|keys| keys.keys().all(|key| WRAPPER.contains(&&**key)))
+    {
+        return Err("it has a name, and no schema".to_owned());
+    }
     let mut schema = if schema == true { json!({}) } else { schema };
+    keep_numbers_exact(&mut schema, "")?;
     if let Some(keys) = schema.as_object_mut() {
         let compact = json!({"whitespace_flexible": false, "item_separator": ", ", "key_separator": ": "});
         keys.entry("x-guidance").or_insert(compact);
     }
-    TopLevelGrammar::from_json_schema(schema)
+    Ok(TopLevelGrammar::from_json_schema(schema))
+}
+
+/// llguidance holds numbers as 64-bit floats, which round larger integers. A bound that is further out, such as that of
+/// a 64-bit integer, moves in to where they are exact. `keyword` is the one that the value is under.
+fn keep_numbers_exact(value: &mut Value, keyword: &str) -> Result<(), String> {
+    const EXACT: i64 = (1 << 53) - 1;
+    let is_literal = matches!(keyword, "const" | "enum");
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(|item| keep_numbers_exact(item, keyword)),
+        Value::Object(fields) => fields.iter_mut().try_for_each(|(key, inner)| match &**key {
+            _ if is_literal => keep_numbers_exact(inner, keyword),
+            _ if matches!(keyword, "properties" | "$defs" | "definitions") => keep_numbers_exact(inner, ""),
+            "default" | "examples" => Ok(()),
+            key => keep_numbers_exact(inner, key),
+        }),
+        Value::Number(number) => {
+            match (keyword, number.as_f64().filter(|it| it.abs() > EXACT as f64)) {
+                ("maximum" | "exclusiveMaximum", Some(0.0..)) => *number = EXACT.into(),
+                ("minimum" | "exclusiveMinimum", Some(..0.0)) => *number = (-EXACT).into(),
+                (_, Some(_)) if is_literal || keyword.ends_with("imum") || keyword == "multipleOf" => {
+                    return Err(format!(
+                        "{keyword} has {number}, and only numbers up to {EXACT} can be enforced exactly"
+                    ));
+                }
+                _ => {}
+            }
+            Ok(())
+        }
+        _ => Ok(()),
+    }
 }
 
 struct Constraint {

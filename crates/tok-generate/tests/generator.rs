@@ -1,7 +1,8 @@
 //! Requests as JSON, on tok-lm's tiny GPT-2, in which the id 7 is the letter `h`.
 
 use tok_batch::generate::Config;
-use tok_generate::{Error, Finish, Generator, Prompt, Update};
+use tok_chat::{Chat, ChatOptions};
+use tok_generate::{Error, Finish, Generator, Problem, Prompt, Update};
 use tok_lm::Model;
 use tok_pipeline::Tokenizer;
 use tok_pipeline::spec::{self, AddedToken, Spec, Vocab};
@@ -20,8 +21,7 @@ fn generator(config: Config) -> Generator<Model> {
 }
 
 fn answer(generator: &mut Generator<Model>, json: &str) -> Result<Update, Error> {
-    let (prompt, options, unknown) = Prompt::from_json(json, "prompt")?;
-    assert!(unknown.is_empty());
+    let (prompt, options) = Prompt::from_json(json, "prompt")?;
     generator.submit(&prompt, &options)?;
     let mut result = Update::default();
     while !generator.is_idle() {
@@ -34,12 +34,15 @@ fn ask(json: &str) -> Update {
     answer(&mut generator(Config::new()), json).unwrap()
 }
 
-const SEARCHES: [&str; 4] = [r#""seed": 0"#, r#""beams": 3"#, r#""alpha": 0.5"#, r#""temperature": 2"#];
+const SEARCHES: [&str; 4] =
+    [r#""seed": 0"#, r#""beams": 3"#, r#""alpha": 0.5"#, r#""temperature": 2, "seed": 0"#];
 
 #[test]
 fn a_text_its_ids_and_a_chat_are_the_same_prompt() {
     let chat = ask(r#"{"messages": [{"role": "user", "content": "hi"}], "max_new_tokens": 9}"#);
-    assert_eq!(chat, ask(r#"{"prompt": [7, 8, 2, 1], "max_new_tokens": 9, "skip_special_tokens": true}"#));
+    let ids = ask(r#"{"prompt": [7, 8, 2, 1], "max_new_tokens": 9, "skip_special_tokens": true}"#);
+    assert_eq!((&chat.ids, &chat.text, &chat.finish), (&ids.ids, &ids.text, &ids.finish));
+    assert_eq!(ids.message(), None);
     assert_eq!(chat.ids, ask(r#"{"prompt": "hi</s><s>", "max_new_tokens": 9}"#).ids);
 }
 
@@ -85,8 +88,8 @@ fn the_models_defaults_apply_only_on_request() {
     let mut ids = |json: &str| answer(&mut own, json).unwrap().ids;
     assert_eq!(ids(r#"{"prompt": "hi"}"#), ask(r#"{"prompt": "hi"}"#).ids);
     assert_eq!(
-        ids(r#"{"prompt": "hi", "model_defaults": true}"#),
-        ask(r#"{"prompt": "hi", "temperature": 5}"#).ids
+        ids(r#"{"prompt": "hi", "model_defaults": true, "seed": 1}"#),
+        ask(r#"{"prompt": "hi", "temperature": 5, "seed": 1}"#).ids
     );
     assert_eq!(
         ids(r#"{"prompt": "hi", "model_defaults": true, "beams": 2}"#),
@@ -103,6 +106,11 @@ fn a_bad_request_names_its_fault() {
         (r#""repetition_penalty": 0"#, "repetition_penalty"),
         (r#""regex": "a", "stop": "b""#, "stop string"),
         (r#""regex": "(""#, "regex"),
+        (r#""max_token": 5"#, r#"the nearest is "max_tokens""#),
+        (r#""tools": []"#, r#"tools needs "messages""#),
+        (r#""n": 2"#, "submit_all"),
+        (r#""response_format": {"type": "yaml"}"#, "response_format"),
+        (r#""json_schema": {"const": 9007199254740993}"#, "json_schema"),
     ] {
         let error =
             answer(&mut generator(Config::new()), &format!(r#"{{"prompt": "a", {keys}}}"#)).unwrap_err();
@@ -121,6 +129,9 @@ fn a_constrained_text_that_ends_is_valid() {
     for search in SEARCHES {
         let result = ask(&format!(r#"{{"prompt": "a", "json_schema": {schema}, {search}}}"#));
         assert!(result.finish == Some(Finish::Eos) && valid.contains(&result.text), "{result:?}");
+        let format =
+            format!(r#"{{"type": "json_schema", "json_schema": {{"name": "it", "schema": {schema}}}}}"#);
+        assert_eq!(ask(&format!(r#"{{"prompt": "a", "response_format": {format}, {search}}}"#)), result);
         let result =
             ask(&format!(r#"{{"prompt": "a", "regex": "^[0-2]{{3}}$", "min_new_tokens": 9, {search}}}"#));
         assert!(
@@ -132,12 +143,71 @@ fn a_constrained_text_that_ends_is_valid() {
 
 #[test]
 fn pythons_nan_is_a_fault_only_where_it_is_read() {
-    let line = r#"{"score": [NaN, -Infinity], "prompt": "NaN", "stop": "."}"#;
-    let (prompt, options, unknown) = Prompt::from_json(line, "prompt").unwrap();
+    let line = r#"{"metadata": [NaN, -Infinity], "prompt": "NaN", "stop": "."}"#;
+    let (prompt, options) = Prompt::from_json(line, "prompt").unwrap();
     assert!(matches!(prompt, Prompt::Text(text) if text == "NaN"));
-    assert_eq!((options.stop, unknown), (Some(vec![".".to_owned()]), vec!["score".to_owned()]));
+    assert_eq!(options.stop, Some(vec![".".to_owned()]));
     let chat = r#"{"messages": [{"role": "user", "content": "hi", "score": NaN}]}"#;
     assert!(Prompt::from_json(chat, "prompt").is_ok());
     let error = Prompt::from_json(r#"{"prompt": "hi", "stop": NaN}"#, "prompt").unwrap_err();
     assert!(error.to_string().starts_with("stop is NaN"), "{error}");
+}
+
+#[test]
+fn openais_keys_mean_what_ours_do() {
+    let theirs = r#""model": "any", "user": "u", "stream": false, "logprobs": false, "max_tokens": 9, "max_completion_tokens": 5"#;
+    let request = |keys: &str| ask(&format!(r#"{{"prompt": "hi", "eos_id": [], {keys}}}"#));
+    assert_eq!(request(theirs).ids.len(), 5);
+    assert_eq!(request(r#""max_tokens": 3, "temperature": 0"#), request(r#""max_new_tokens": 3"#));
+    assert_eq!(request(r#""logprobs": true, "top_logprobs": 2"#), request(r#""logprobs": 2"#));
+}
+
+#[test]
+fn samples_differ_unless_they_have_one_seed() {
+    let sample = |keys: &str| {
+        format!(r#"{{"prompt": "hi", "eos_id": [], "temperature": 100, "max_tokens": 20 {keys}}}"#)
+    };
+    assert_ne!(ask(&sample("")).ids, ask(&sample("")).ids);
+
+    let (prompt, options) = Prompt::from_json(&sample(r#", "n": 2, "seed": 7"#), "prompt").unwrap();
+    let mut generator = generator(Config::new());
+    assert_eq!(generator.submit_all(&prompt, &options).unwrap(), [0, 1]);
+    let mut choices = [Update::default(), Update::default()];
+    while !generator.is_idle() {
+        generator.step().into_iter().for_each(|update| choices[update.uid as usize].append(update));
+    }
+    assert_eq!(
+        choices.map(|it| it.ids),
+        [7, 8].map(|seed| ask(&sample(&format!(r#", "seed": {seed}"#))).ids)
+    );
+}
+
+#[test]
+fn a_skipped_special_token_can_be_a_stop_string() {
+    let result =
+        ask(r#"{"prompt": "hi", "skip_special_tokens": true, "stop": "<s>", "logit_bias": {"1": 100}}"#);
+    assert_eq!((result.ids, result.finish), (vec![1], Some(Finish::Stop)));
+}
+
+#[test]
+fn a_chats_answer_is_parsed_with_the_requests_options() {
+    let template = "{% for m in messages %}{% if m.reasoning_content %}[{{ m.reasoning_content }}]{% endif %}{{ m.content }}</s><s>\
+        {% endfor %}{{ '[' if enable_thinking and add_generation_prompt }}";
+    let plain = generator(Config::new());
+    let chat = Chat::new(plain.tokenizer(), ChatOptions::new().template(template)).unwrap();
+    let mut generator = plain.chat(chat);
+    for (thinks, reasoning, content) in [(true, "hhh", ""), (false, "", "hhh")] {
+        let keys = format!(
+            r#""chat_template_kwargs": {{"enable_thinking": {thinks}}}, "max_tokens": 3, "logit_bias": {{"7": 100}}"#
+        );
+        let result = answer(
+            &mut generator,
+            &format!(r#"{{"messages": [{{"role": "user", "content": "a"}}], {keys}}}"#),
+        );
+        let message = result.unwrap().message().unwrap();
+        assert_eq!(
+            (&*message.reasoning, &*message.content, &message.problems[..]),
+            (reasoning, content, &[Problem::CutOff][..])
+        );
+    }
 }

@@ -74,7 +74,9 @@ impl<'a> Style<'a> {
     }
 
     fn print(&self, value: &Value<'a>) -> Result<Text<'a>> {
-        Text::build(|out| self.write(value, 0, out))
+        let items = value.size().items().min(1024);
+        let mut out = Buffer::with_capacity(16 * items, 2 * items);
+        self.write(value, 0, &mut out).and_then(|()| out.finish())
     }
 
     fn write(&self, value: &Value<'a>, depth: usize, out: &mut Buffer) -> Result<()> {
@@ -150,9 +152,14 @@ impl<'a> Style<'a> {
         let is_escaped = |c: char| {
             c < ' ' || c == quote || c == '\\' || c > '~' && (self.ascii || !self.json && !is_printable(c))
         };
+        let first_escaped = |piece: &str| {
+            let plain =
+                piece.bytes().position(|byte| !(b' '..=b'~').contains(&byte) || b"\"'\\".contains(&byte))?;
+            piece[plain..].char_indices().map(|(at, c)| (plain + at, c)).find(|&(_, c)| is_escaped(c))
+        };
         out.literal(mark)?;
         text.each_run(0..text.len(), |mut piece, provenance| {
-            while let Some((at, c)) = piece.char_indices().find(|&(_, c)| is_escaped(c)) {
+            while let Some((at, c)) = first_escaped(piece) {
                 out.push(&piece[..at], provenance)?;
                 out.push(&self.escape(c), provenance)?;
                 piece = &piece[at + c.len_utf8()..];

@@ -73,6 +73,7 @@ impl Buffer {
         }
     }
 
+    #[inline]
     pub fn push(&mut self, piece: &str, provenance: Provenance) -> Result<()> {
         if piece.is_empty() {
             return Ok(());

@@ -53,6 +53,10 @@ pub struct Size {
 }
 
 impl Size {
+    pub fn items(self) -> usize {
+        self.items
+    }
+
     #[inline]
     pub fn with(self, value: &Value<'_>) -> Result<Self> {
         let inner = value.size();
@@ -187,6 +191,10 @@ impl<'a> Dict<'a> {
 
     fn place(&self, key: &Value<'_>) -> Result<Option<usize>> {
         if self.entries.len() <= SCANNED {
+            if let Some(name) = key.as_str() {
+                budget::scan(self.entries.len(), name)?;
+                return Ok(self.entries.iter().position(|(known, _)| known.as_str() == Some(name)));
+            }
             return key.position_in(self.entries.iter().map(|(known, _)| known));
         }
         let hash = hash(key)?;
@@ -244,7 +252,9 @@ impl<'a> Value<'a> {
     /// A key that comes again keeps its first place and takes its last value.
     pub fn dict(pairs: impl IntoIterator<Item = Result<(Self, Self)>>) -> Result<Self> {
         budget::spend(2, ITEM)?;
-        let mut dict = Dict::default();
+        let pairs = pairs.into_iter();
+        let mut dict =
+            Dict { entries: Vec::with_capacity(pairs.size_hint().0.min(SCANNED)), ..Dict::default() };
         for pair in pairs {
             let (key, value) = pair?;
             dict.insert(key, value)?;
@@ -261,7 +271,7 @@ impl<'a> Value<'a> {
     }
 
     #[inline]
-    fn size(&self) -> Size {
+    pub fn size(&self) -> Size {
         match self {
             Self::List(list) => list.items.size,
             Self::Dict(dict) => dict.size,

@@ -1,26 +1,36 @@
 //! `tok.Chat`.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+mod given;
+mod parser;
+mod plain;
+mod rollout;
+mod wording;
 
+use std::collections::BTreeSet;
+
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{IntoPyDict, PyDict, PyList};
 use rayon::prelude::*;
 use tok::batch::{Packing, Side};
-use tok::chat::{self, ChatOptions, Dialogue, Encoded, Tally, Warning};
+use tok::chat::{self, ChatOptions, Dialogue, Encoded, Prompt, PromptOptions, Tally};
 
-use crate::convert::{Text, Threads, class, each, side, to_json};
+use self::given::{Given, helper};
+pub use self::parser::Parser;
+pub use self::rollout::Rollout;
+use self::wording::{explain, spelled, warn_of};
+use crate::convert::{Text, Threads, class, each, from_json, side, to_json};
 use crate::error::{invalid, warn};
-use crate::ids::{self, Id};
+use crate::ids::{self, Id, Ids};
 use crate::pack_rows::IGNORED;
 use crate::tokenizer::Tokenizer;
 use crate::window::Window;
-use crate::{example, pack_rows, work};
+use crate::{pack_rows, work};
 
 /// A tokenizer with its chat template.
 #[pyclass(frozen, module = "tok")]
 pub struct Chat {
-    chat: Arc<chat::Chat>,
+    chat: chat::Chat,
     arguments: ((Py<Tokenizer>,), Keywords),
 }
 
@@ -28,6 +38,7 @@ pub struct Chat {
 struct Keywords {
     template: Option<String>,
     template_name: Option<String>,
+    response_template: Option<Py<PyAny>>,
     generation_prompt: bool,
     continue_final_message: Continued,
     variables: Option<Py<PyDict>>,
@@ -64,6 +75,9 @@ impl Keywords {
         options = self.template.iter().fold(options, ChatOptions::template);
         options = self.template_name.iter().fold(options, ChatOptions::template_name);
         options = self.fuel.into_iter().fold(options, ChatOptions::fuel);
+        if let Some(template) = &self.response_template {
+            options = options.response_template(&*to_json(template.bind(py))?);
+        }
         for (name, value) in self.variables.iter().flat_map(|variables| variables.bind(py)) {
             options = options.variable(&*name.extract::<Text>()?, &*to_json(&value)?);
         }
@@ -74,36 +88,6 @@ impl Keywords {
     }
 }
 
-/// A dialogue as it leaves Python. JSON is parsed later, without the GIL.
-enum Given {
-    Json(Text),
-    Episode(Vec<tok::mutators::Example>),
-}
-
-impl Given {
-    /// Messages, an object that holds them, or an episode.
-    fn new(given: &Bound<'_, PyAny>) -> PyResult<Self> {
-        match helper(given, "dialogue_json")?.extract()? {
-            Some(json) => Ok(Self::Json(json)),
-            None => example::episode_from(given).map(Self::Episode),
-        }
-    }
-
-    fn size(&self) -> usize {
-        match self {
-            Self::Json(json) => json.len(),
-            Self::Episode(episode) => episode.iter().map(|it| it.text.len() + 64).sum(),
-        }
-    }
-
-    fn dialogue(&self) -> Result<Dialogue, chat::Error> {
-        match self {
-            Self::Json(json) => Dialogue::from_json(json),
-            Self::Episode(episode) => Dialogue::from_episode(episode),
-        }
-    }
-}
-
 #[pymethods]
 impl Chat {
     #[new]
@@ -111,11 +95,11 @@ impl Chat {
         signature = (
             tokenizer, *, template=None, template_name=None, generation_prompt=false,
             continue_final_message=Continued::Content(false), variables=None, join_parts=false, allowed_special=None,
-            markers=None, fuel=None, as_given=false, each_turn=false, last_turn=false,
+            markers=None, fuel=None, as_given=false, each_turn=false, last_turn=false, response_template=None,
         ),
         text_signature = "(tokenizer, *, template=None, template_name=None, generation_prompt=False, \
             continue_final_message=False, variables=None, join_parts=False, allowed_special=None, markers=None, \
-            fuel=None, as_given=False, each_turn=False, last_turn=False)",
+            fuel=None, as_given=False, each_turn=False, last_turn=False, response_template=None)",
     )]
     fn new(
         py: Python<'_>,
@@ -132,14 +116,15 @@ impl Chat {
         as_given: bool,
         each_turn: bool,
         last_turn: bool,
+        response_template: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<Self> {
-        let tokens = |given: &Bound<'_, PyAny>| match given.extract() {
-            Ok(one) => Ok(vec![one]),
-            Err(_) => each(given, |token| token.extract()),
-        };
         let keywords = Keywords {
             template: template.as_deref().map(str::to_owned),
             template_name,
+            response_template: response_template
+                .map(|given| from_json(py, &to_json(given)?))
+                .transpose()?
+                .map(Bound::unbind),
             generation_prompt,
             continue_final_message,
             // A copy, so that a pickle has the values that were compiled in.
@@ -148,13 +133,100 @@ impl Chat {
             as_given,
             each_turn,
             last_turn,
-            allowed_special: allowed_special.map(tokens).transpose()?,
+            allowed_special: allowed_special.map(strings).transpose()?,
             markers,
             fuel,
         };
         let (model, options) = (&tokenizer.get().0, keywords.options(py)?);
         let chat = work::detached(py, || chat::Chat::new(model, options).map_err(invalid))?;
-        Ok(Self { chat: Arc::new(chat), arguments: ((tokenizer,), keywords) })
+        Ok(Self { chat, arguments: ((tokenizer,), keywords) })
+    }
+
+    /// The ids of a request's prompt. With `max_tokens`, as few of the oldest turns are dropped as it must.
+    #[pyo3(signature = (request, *, max_tokens=None, now=None))]
+    fn prompt<'py>(
+        &self,
+        request: &Bound<'py, PyAny>,
+        max_tokens: Option<usize>,
+        now: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyList>> {
+        ids::to_list(
+            request.py(),
+            &self.prompt_of(request, now, PromptOptions::new().max_tokens(max_tokens))?.ids,
+        )
+    }
+
+    /// The number of ids in a request's whole prompt.
+    #[pyo3(signature = (request, *, now=None))]
+    fn count(&self, request: &Bound<'_, PyAny>, now: Option<&Bound<'_, PyAny>>) -> PyResult<usize> {
+        Ok(self.prompt_of(request, now, PromptOptions::new())?.ids.len())
+    }
+
+    /// For each of a request's messages, the start and the end of its ids in the prompt, or `None` if it was dropped.
+    #[pyo3(signature = (request, *, max_tokens=None, now=None))]
+    fn ranges(
+        &self,
+        request: &Bound<'_, PyAny>,
+        max_tokens: Option<usize>,
+        now: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Vec<Option<(usize, usize)>>> {
+        let prompt =
+            self.prompt_of(request, now, PromptOptions::new().max_tokens(max_tokens).ranges(true))?;
+        Ok(prompt.ranges.into_iter().map(|range| range.map(|it| (it.start, it.end))).collect())
+    }
+
+    /// The message in the ids that a model generated after `prompt`. With `openai`, it is as that API sends it.
+    #[pyo3(signature = (reply, *, prompt=None, tools=None, openai=false))]
+    fn parse<'py>(
+        &self,
+        py: Python<'py>,
+        reply: Ids,
+        prompt: Option<Ids>,
+        tools: Option<&Bound<'py, PyAny>>,
+        openai: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (prompt, tools) = (prompt.unwrap_or_default(), given::tools(tools)?);
+        let reply = work::detached(py, || self.chat.parse(&reply.0, &prompt.0, &tools).map_err(invalid))?;
+        from_json(py, &reply.to_json(parser::shape(openai)))
+    }
+
+    /// A parser for one reply to `prompt`, which takes its ids one at a time. The reply ends before any `stop` string.
+    #[pyo3(signature = (*, prompt=None, tools=None, stop=None, openai=false))]
+    fn parser(
+        &self,
+        py: Python<'_>,
+        prompt: Option<Ids>,
+        tools: Option<&Bound<'_, PyAny>>,
+        stop: Option<&Bound<'_, PyAny>>,
+        openai: bool,
+    ) -> PyResult<Parser> {
+        let (prompt, tools) = (prompt.unwrap_or_default(), given::tools(tools)?);
+        let stop = stop.map(strings).transpose()?.unwrap_or_default();
+        let parser = work::detached(py, || {
+            self.chat.parser(&prompt.0, &tools).and_then(|it| it.stop_at(stop)).map_err(invalid)
+        })?;
+        Ok(Parser::new(parser, parser::shape(openai)))
+    }
+
+    /// How replies are written, as transformers' `parse_response` takes it. It is `None` where that can't say it.
+    #[getter]
+    fn response_template<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let json = work::detached(py, || match self.chat.response_template() {
+            Ok(json) => Ok(json),
+            Err(_) if self.arguments.1.response_template.is_none() => Ok(None),
+            Err(error) => Err(invalid(error)),
+        })?;
+        json.map(|json| from_json(py, json)).transpose()
+    }
+
+    /// Starts a rollout with the request's prompt.
+    #[pyo3(signature = (request, *, now=None))]
+    fn rollout(&self, request: &Bound<'_, PyAny>, now: Option<&Bound<'_, PyAny>>) -> PyResult<Rollout> {
+        let (py, (request, _)) = (request.py(), given::request(request, now)?);
+        let rollout =
+            work::detached(py, || self.chat.rollout(&request).map_err(|error| invalid(explain(&error))))?;
+        warn_of(py, rollout.encoded().warnings())?;
+        Ok(Rollout(rollout))
     }
 
     /// The dialogue as text. Encoding that would trust the messages: for ids, call `encode`.
@@ -188,7 +260,7 @@ impl Chat {
     ) -> PyResult<Bound<'py, PyDict>> {
         let py = dialogues.py();
         let cut = (max_length, side("truncate_side", truncate_side)?);
-        let rows = self.many(dialogues, cut, threads, |rows| Ok(rows.encoded))?;
+        let Rows { encoded: rows, logprobs, .. } = self.many(dialogues, cut, threads, Ok)?;
         let labels = |row: &Encoded| {
             let tokens = row.ids().iter().zip(row.assistant_mask());
             Vec::from_iter(tokens.map(|(&id, &is_trained)| if is_trained { id.into() } else { IGNORED }))
@@ -199,6 +271,9 @@ impl Chat {
         columns
             .set_item("attention_mask", Vec::from_iter(rows.iter().map(|row| vec![1; row.ids().len()])))?;
         columns.set_item("labels", Vec::from_iter(rows.iter().map(labels)))?;
+        if !logprobs.is_empty() {
+            columns.set_item("logprobs", logprobs)?;
+        }
         Ok(columns)
     }
 
@@ -221,7 +296,7 @@ impl Chat {
         }
         let cut = (max_length, side("truncate_side", truncate_side)?);
         let window =
-            self.many(dialogues, cut, threads, move |Rows { encoded, dialogues: rows, dropped }| {
+            self.many(dialogues, cut, threads, move |Rows { encoded, dialogues: rows, dropped, .. }| {
                 let window = chat::pad(&encoded, &padding)?;
                 let labels = window.labels(IGNORED);
                 let cells = vec![("assistant_mask", window.assistant_mask), ("labels", labels)];
@@ -243,9 +318,17 @@ impl Chat {
     ) -> PyResult<Bound<'py, PyAny>> {
         let packing = Packing::new(width, self.pad_id(pad_id)?);
         let cut = (max_length, side("truncate_side", truncate_side)?);
-        let window = self.many(dialogues, cut, threads, move |rows| chat::pack(&rows.encoded, &packing))?;
+        let (window, logprobs) = self.many(dialogues, cut, threads, move |rows| {
+            let window = chat::pack(&rows.encoded, &packing)?;
+            let logprobs = (!rows.logprobs.is_empty()).then(|| window.packed.lay_out(rows.logprobs, 0.0));
+            Ok((window, logprobs))
+        })?;
         let labels = window.labels(IGNORED);
-        pack_rows::to_python(dialogues.py(), window.packed, Some(labels))
+        let (py, shape) = (dialogues.py(), [window.packed.rows, window.packed.width]);
+        let packed = pack_rows::to_python(py, window.packed, Some(labels))?;
+        let Some(logprobs) = logprobs else { return Ok(packed) };
+        let change = [("logprobs", PyArray1::from_vec(py, logprobs).reshape(shape)?)].into_py_dict(py)?;
+        py.import("dataclasses")?.call_method("replace", (packed,), Some(&change))
     }
 
     fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -254,6 +337,20 @@ impl Chat {
 }
 
 impl Chat {
+    fn prompt_of(
+        &self,
+        request: &Bound<'_, PyAny>,
+        now: Option<&Bound<'_, PyAny>>,
+        options: PromptOptions,
+    ) -> PyResult<Prompt> {
+        let (py, (request, bytes)) = (request.py(), given::request(request, now)?);
+        let prompt = work::here(py, bytes, || {
+            self.chat.prompt(&request, &options).map_err(|error| invalid(explain(&error)))
+        })?;
+        warn_of(py, &prompt.warnings)?;
+        Ok(prompt)
+    }
+
     fn pad_id(&self, given: Option<Id>) -> PyResult<u32> {
         let missing = || invalid("the tokenizer names neither a pad token nor an end token; pass pad_id");
         given.map(|id| id.0).or(self.chat.pad_id()).ok_or_else(missing)
@@ -282,11 +379,23 @@ impl Chat {
         arrange: impl FnOnce(Rows) -> Result<T, chat::Error> + Send + 'static,
     ) -> PyResult<T> {
         let (py, chat, max_length) = (dialogues.py(), self.chat.clone(), max_length.unwrap_or(usize::MAX));
-        let given = each(&helper(dialogues, "dialogues")?, Given::new)?;
+        let given = each(&helper(dialogues, "dialogues")?, |item| match item.cast::<Rollout>() {
+            Ok(rollout) => {
+                let Rollout(rollout) = &*rollout.try_borrow()?;
+                Ok(Item::Rollout(rollout.encoded().clone(), rollout.logprobs().to_vec()))
+            }
+            Err(_) => Given::new(item).map(Item::Dialogue),
+        })?;
+        let has_rollouts = given.iter().any(|item| matches!(item, Item::Rollout(..)));
         let (arranged, warnings) = work::run(py, threads, usize::MAX, given, move |given, stop| {
-            let encode = |(index, given): (usize, &Given)| {
+            let encode = |(index, given): (usize, &Item)| {
                 stop.check()?;
-                let rows = given.dialogue().and_then(|dialogue| chat.rows(dialogue));
+                let rows = match given {
+                    Item::Dialogue(given) => {
+                        given.dialogue().and_then(|dialogue| chat.rows(dialogue.into_owned()))
+                    }
+                    Item::Rollout(encoded, _) => return Ok(vec![encoded.clone()]),
+                };
                 let encoded = rows.and_then(|rows| rows.iter().map(|row| chat.encode(row)).collect());
                 encoded.map_err(|error| invalid(format!("dialogue {index}: {}", explain(&error))))
             };
@@ -303,7 +412,19 @@ impl Chat {
                     emptied += usize::from(row.would_lose_answer(max_length, end));
                     rows.dialogues.push(index as i64);
                     rows.dropped.push(row.ids().len().saturating_sub(max_length) as i64);
+                    let length = row.ids().len();
                     row.truncate(max_length, end);
+                    if has_rollouts {
+                        let skipped = if end == Side::Left { length - row.ids().len() } else { 0 };
+                        rows.logprobs.push(match &given[index as usize] {
+                            Item::Rollout(_, logprobs) => logprobs[skipped..][..row.ids().len()].to_vec(),
+                            Item::Dialogue(_) => row
+                                .assistant_mask()
+                                .iter()
+                                .map(|&on| if on { f32::NAN } else { 0.0 })
+                                .collect(),
+                        });
+                    }
                     rows.encoded.push(row);
                 }
             }
@@ -316,6 +437,13 @@ impl Chat {
     }
 }
 
+/// What gives rows.
+enum Item {
+    Dialogue(Given),
+    /// With its log-probabilities.
+    Rollout(Encoded, Vec<f32>),
+}
+
 /// The rows of many dialogues.
 #[derive(Default)]
 struct Rows {
@@ -324,32 +452,17 @@ struct Rows {
     dialogues: Vec<i64>,
     /// For each row, how many tokens truncation dropped.
     dropped: Vec<i64>,
+    /// For each row, if any is a rollout.
+    logprobs: Vec<Vec<f32>>,
 }
 
-/// Calls a function of `tok._dialogues`.
-fn helper<'py>(given: &Bound<'py, PyAny>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-    given.py().import(pyo3::intern!(given.py(), "tok._dialogues"))?.call_method1(name, (given,))
+/// One string, or any number.
+fn strings(given: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
+    given.extract().map(|one| vec![one]).or_else(|_| each(given, |item| item.extract()))
 }
 
 fn to_python<'py>(py: Python<'py>, row: &Encoded) -> PyResult<Bound<'py, PyAny>> {
     warn_of(py, row.warnings())?;
     let media = Vec::from_iter(row.media().iter().map(|it| (it.kind, it.tokens.start, it.tokens.end)));
     class(py, "Encoded")?.call1((ids::to_list(py, row.ids())?, row.assistant_mask(), media))
-}
-
-fn warn_of(py: Python<'_>, warnings: &[Warning]) -> PyResult<()> {
-    warnings.iter().try_for_each(|warning| warn(py, &warning.worded(spelled)))
-}
-
-/// An option, as a warning names it.
-fn spelled(option: &str) -> String {
-    if option == "each_turn" { "`encode_turns` or `each_turn`".to_owned() } else { format!("`{option}`") }
-}
-
-fn explain(error: &chat::Error) -> String {
-    match error {
-        chat::Error::Unsound { .. } => format!("{error}; as_given=True only warns of this"),
-        chat::Error::TwoAnswers => format!("{error}, such as encode_rows"),
-        _ => error.to_string(),
-    }
 }

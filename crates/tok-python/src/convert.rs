@@ -8,8 +8,8 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyByteArray, PyBytes, PyIterator, PyList, PyMapping, PyString, PyTuple};
-use tok::EncodeOptions;
 use tok::batch::{PairStrategy, Side};
+use tok::{DecodeOptions, EncodeOptions};
 
 /// `None` is all cores.
 pub type Threads = Option<NonZeroU16>;
@@ -128,6 +128,10 @@ impl Sampling {
 
 pub fn encode_options(add_special_tokens: bool, split_special_tokens: bool) -> EncodeOptions {
     EncodeOptions::new().add_special_tokens(add_special_tokens).split_special_tokens(split_special_tokens)
+}
+
+pub fn decode_options(skip_special_tokens: bool, skip_unknown_ids: bool) -> DecodeOptions {
+    DecodeOptions::new().skip_special_tokens(skip_special_tokens).skip_unknown_ids(skip_unknown_ids)
 }
 
 /// The choice that the argument `name` names.

@@ -4,10 +4,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use tok::generate::{Finish, Generator, Prompt, Update};
+use tok::generate::{Error, Finish, Generator, Prompt, Shape, Update};
 use tok::lm::Model;
 
-use crate::convert::{Text, Threads, class};
+use crate::convert::{Text, Threads, class, from_json};
 use crate::error::invalid;
 use crate::tokenizer::Tokenizer;
 use crate::work;
@@ -52,13 +52,13 @@ impl Steps {
         work::detached(py, || Ok(Tokenizer(lock(&self.state).0.tokenizer().clone())))
     }
 
-    /// Takes a request as JSON, and returns its uid.
-    fn submit(&self, py: Python<'_>, request: Text) -> PyResult<u64> {
-        let (prompt, options, unknown) = Prompt::from_json(&request, "prompt").map_err(invalid)?;
-        if let Some(key) = unknown.first() {
-            return Err(PyTypeError::new_err(format!("{key:?} is not an option of this request")));
-        }
-        work::detached(py, || lock(&self.state).0.submit(&prompt, &options).map_err(invalid))
+    /// Takes a request as JSON, and returns the uid of each of its answers.
+    fn submit(&self, py: Python<'_>, request: Text) -> PyResult<Vec<u64>> {
+        let (prompt, options) = Prompt::from_json(&request, "prompt").map_err(|error| match error {
+            Error::UnknownKey { .. } => PyTypeError::new_err(error.to_string()),
+            _ => invalid(error),
+        })?;
+        work::detached(py, || lock(&self.state).0.submit_all(&prompt, &options).map_err(invalid))
     }
 
     fn cancel(&self, py: Python<'_>, uid: u64) -> PyResult<bool> {
@@ -74,10 +74,13 @@ impl Steps {
         })?;
         let (updates, class) =
             (work::detached(py, || Ok(std::mem::take(&mut lock(&self.state).1)))?, class(py, "Generated")?);
-        let convert = |Update { uid, ids, text, logprobs, finish, .. }| {
+        let convert = |update: Update| {
+            let message =
+                update.message().map(|it| from_json(py, &it.to_json(Shape::Message))).transpose()?;
+            let Update { uid, ids, text, logprobs, finish, .. } = update;
             let error = if let Some(Finish::Failed(why)) = &finish { Some(why.clone()) } else { None };
             let logprobs = logprobs.map(|all| Vec::from_iter(all.into_iter().map(|it| (it.logprob, it.top))));
-            Ok((uid, class.call1((text, ids, finish.as_ref().map(Finish::name), error, logprobs))?))
+            Ok((uid, class.call1((text, ids, finish.as_ref().map(Finish::name), error, logprobs, message))?))
         };
         updates.into_iter().map(convert).collect()
     }

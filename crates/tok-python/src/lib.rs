@@ -47,7 +47,7 @@ mod _tok {
         appender::Appender,
         arrow::Column,
         batch::BatchEncoder,
-        chat::Chat,
+        chat::{Chat, Parser, Rollout},
         drop_in::{Call, Engine, Form, Jinja, Ranks, Row, Stream},
         example::{Carried, from_messages, to_messages},
         generate::Steps,

@@ -4,14 +4,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use tok::DecodeOptions;
 
-use crate::convert::{Text, each};
+use crate::convert::{Text, decode_options, each};
 use crate::error::invalid;
 use crate::ids::{Id, Ids};
 use crate::tokenizer::Tokenizer;
 
-type Arguments = (Py<Tokenizer>, Vec<u32>, bool, Vec<String>);
+type Arguments = (Py<Tokenizer>, Vec<u32>, bool, Vec<String>, bool);
 
 /// Decodes ids as they are generated, and gives only whole characters.
 #[pyclass(frozen, module = "tok")]
@@ -36,12 +35,13 @@ impl DecodeStream {
 #[pymethods]
 impl DecodeStream {
     #[new]
-    #[pyo3(signature = (tokenizer, prompt=None, skip_special_tokens=false, stop=None))]
+    #[pyo3(signature = (tokenizer, prompt=None, skip_special_tokens=false, stop=None, skip_unknown_ids=false))]
     pub fn new(
         tokenizer: Py<Tokenizer>,
         prompt: Option<Ids>,
         skip_special_tokens: bool,
         stop: Option<&Bound<'_, PyAny>>,
+        skip_unknown_ids: bool,
     ) -> PyResult<Self> {
         let text = |given: &Bound<'_, PyAny>| Ok(given.extract::<Text>()?.to_owned());
         let stop: Vec<String> = match stop {
@@ -49,20 +49,21 @@ impl DecodeStream {
             stop => stop.map_or(Ok(Vec::new()), |stop| each(stop, text))?,
         };
         let (Ids(prompt), options) =
-            (prompt.unwrap_or_default(), DecodeOptions::new().skip_special_tokens(skip_special_tokens));
+            (prompt.unwrap_or_default(), decode_options(skip_special_tokens, skip_unknown_ids));
         let stream = tokenizer.get().0.decode_stream(&prompt, &options).stop_at(&stop).map_err(invalid)?;
         let state = Mutex::new(State { stream, is_finished: false, pushed: Vec::new() });
-        Ok(Self { arguments: (tokenizer, prompt, skip_special_tokens, stop), state })
+        Ok(Self { arguments: (tokenizer, prompt, skip_special_tokens, stop, skip_unknown_ids), state })
     }
 
     /// The text that an id adds, which is empty while a character is unfinished or a stop string may have begun.
-    fn push(&self, id: Id) -> PyResult<String> {
+    fn push<'py>(&self, py: Python<'py>, id: Id) -> PyResult<Bound<'py, PyString>> {
         let State { stream, is_finished, pushed } = &mut *self.state();
         if *is_finished {
             return Err(invalid("the stream is finished"));
         }
+        let text = PyString::new(py, stream.try_push(id.0).map_err(invalid)?);
         pushed.push(id.0);
-        Ok(stream.push(id.0).to_owned())
+        Ok(text)
     }
 
     /// The stop string that the text has reached. From then on no id adds anything.
@@ -86,9 +87,9 @@ impl DecodeStream {
         (state.pushed.clone(), state.is_finished)
     }
 
-    fn __setstate__(&self, state: (Vec<u32>, bool)) -> PyResult<()> {
+    fn __setstate__(&self, py: Python<'_>, state: (Vec<u32>, bool)) -> PyResult<()> {
         let (pushed, is_finished) = state;
-        pushed.into_iter().try_for_each(|id| self.push(Id(id)).map(drop))?;
+        pushed.into_iter().try_for_each(|id| self.push(py, Id(id)).map(drop))?;
         if is_finished {
             self.finish();
         }

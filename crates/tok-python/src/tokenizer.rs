@@ -12,12 +12,12 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList, PyTuple, PyType};
 use tok::formats::{self, Format, LoadOptions, SaveOptions};
 use tok::spec::AddedToken;
-use tok::{ChunkOptions, DecodeOptions, Segment, Structure};
+use tok::{ChunkOptions, Segment, Structure};
 
 pub use self::class::Tokenizer;
 use crate::appender::Appender;
 use crate::arrow::Column;
-use crate::convert::{Sampling, Text, Threads, choose, class, each, encode_options};
+use crate::convert::{Sampling, Text, Threads, choose, class, decode_options, each, encode_options};
 use crate::encoding::Fields;
 use crate::error::{invalid, of_formats};
 use crate::ids::{self, Id, Ids};
@@ -454,10 +454,15 @@ impl Tokenizer {
     }
 
     /// The text of some ids. Bytes that don't make a character become U+FFFD.
-    #[pyo3(signature = (ids, *, skip_special_tokens=false))]
-    fn decode(&self, py: Python<'_>, ids: Ids, skip_special_tokens: bool) -> PyResult<String> {
-        let (tokenizer, options) =
-            (self.0.clone(), DecodeOptions::new().skip_special_tokens(skip_special_tokens));
+    #[pyo3(signature = (ids, *, skip_special_tokens=false, skip_unknown_ids=false))]
+    fn decode(
+        &self,
+        py: Python<'_>,
+        ids: Ids,
+        skip_special_tokens: bool,
+        skip_unknown_ids: bool,
+    ) -> PyResult<String> {
+        let (tokenizer, options) = (self.0.clone(), decode_options(skip_special_tokens, skip_unknown_ids));
         work::run(py, None, ids.0.len(), ids, move |Ids(ids), _| {
             let mut text = String::new();
             tokenizer.decode_into(ids, &options, &mut text).map(|()| text).map_err(invalid)
@@ -465,25 +470,30 @@ impl Tokenizer {
     }
 
     /// The same as bytes, of which those that don't make a character stay as they are.
-    #[pyo3(signature = (ids, *, skip_special_tokens=false))]
-    fn decode_bytes(&self, py: Python<'_>, ids: Ids, skip_special_tokens: bool) -> PyResult<Vec<u8>> {
-        let (tokenizer, options) =
-            (self.0.clone(), DecodeOptions::new().skip_special_tokens(skip_special_tokens));
+    #[pyo3(signature = (ids, *, skip_special_tokens=false, skip_unknown_ids=false))]
+    fn decode_bytes(
+        &self,
+        py: Python<'_>,
+        ids: Ids,
+        skip_special_tokens: bool,
+        skip_unknown_ids: bool,
+    ) -> PyResult<Vec<u8>> {
+        let (tokenizer, options) = (self.0.clone(), decode_options(skip_special_tokens, skip_unknown_ids));
         work::run(py, None, ids.0.len(), ids, move |Ids(ids), _| {
             tokenizer.decode_bytes(ids, &options).map_err(invalid)
         })
     }
 
     /// The text of each row of ids, and `None` for a null among `Rows`.
-    #[pyo3(signature = (rows, *, skip_special_tokens=false, threads=None))]
+    #[pyo3(signature = (rows, *, skip_special_tokens=false, skip_unknown_ids=false, threads=None))]
     fn decode_batch(
         &self,
         rows: &Bound<'_, PyAny>,
         skip_special_tokens: bool,
+        skip_unknown_ids: bool,
         threads: Threads,
     ) -> PyResult<Vec<Option<String>>> {
-        let (tokenizer, options) =
-            (self.0.clone(), DecodeOptions::new().skip_special_tokens(skip_special_tokens));
+        let (tokenizer, options) = (self.0.clone(), decode_options(skip_special_tokens, skip_unknown_ids));
         let (lists, valid) = ids::rows(rows)?;
         let size = lists.iter().map(|ids| ids.0.len() + 1).sum();
         work::run(rows.py(), threads, size, lists, move |lists, _| {
@@ -495,14 +505,15 @@ impl Tokenizer {
     }
 
     /// A decoder that takes ids one at a time. What it gives follows the text of `prompt`, and ends before any `stop`.
-    #[pyo3(signature = (prompt=None, *, skip_special_tokens=false, stop=None))]
+    #[pyo3(signature = (prompt=None, *, skip_special_tokens=false, stop=None, skip_unknown_ids=false))]
     fn decode_stream(
         this: Py<Self>,
         prompt: Option<Ids>,
         skip_special_tokens: bool,
         stop: Option<&Bound<'_, PyAny>>,
+        skip_unknown_ids: bool,
     ) -> PyResult<DecodeStream> {
-        DecodeStream::new(this, prompt, skip_special_tokens, stop)
+        DecodeStream::new(this, prompt, skip_special_tokens, stop, skip_unknown_ids)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyBytes>,))> {

@@ -37,6 +37,14 @@ def test_batches_streams_and_threads_give_transformers_ids(generator):
     assert sum(len(part.logprobs) for part in parts) == len(expected[longest]) > 5
 
 
+def test_several_answers_are_those_of_their_seeds(generator):
+    options = {"temperature": 9, "max_tokens": 8, "eos_id": []}
+    result = generator.generate("a", n=3, seed=4, **options)
+    expected = [generator.generate("a", seed=seed, **options).ids for seed in (4, 5, 6)]
+    assert [(it.index, it.ids) for it in result.choices] == list(enumerate(expected))
+    assert result.ids == expected[0] != expected[1]
+
+
 def test_options_constrain_and_faults_are_named(generator):
     result = generator.generate("a", regex="[d-f]{3}", logit_bias={3: float("-inf"), 4: -100})
     assert (result.text, result.finish) == ("fff", "eos")
@@ -47,6 +55,6 @@ def test_options_constrain_and_faults_are_named(generator):
     with pytest.raises(tok.Error, match="99"):
         generator.generate([99])
     with pytest.raises(TypeError, match="max_tokens"):
-        generator.generate("a", max_tokens=1)
+        generator.generate("a", max_token=1)
     with pytest.raises(tok.Error, match="paraphrase: model=./none"):
         Pipeline("paraphrase(model=./none)")

@@ -5,6 +5,7 @@
 mod collection;
 mod controls;
 mod jinja;
+mod replies;
 
 use std::fs;
 use std::path::Path;
@@ -130,6 +131,7 @@ pub fn run(run: &mut Run) -> Result<()> {
     }
     run.check("controls", controls::check);
     collection::run(run);
+    replies::run(run);
     run.check("jinja", jinja::check);
     Ok(())
 }

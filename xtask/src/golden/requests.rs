@@ -19,7 +19,7 @@ fn answers(config: Config, requests: &[Value]) -> Result<(Vec<Update>, u64)> {
     let (mut results, mut requests) = (BTreeMap::<u64, Update>::new(), requests.iter());
     while requests.len() > 0 || !generator.is_idle() {
         if let Some(request) = requests.next() {
-            let (prompt, options, _) = Prompt::from_json(&request.to_string(), "prompt")?;
+            let (prompt, options) = Prompt::from_json(&request.to_string(), "prompt")?;
             generator.submit(&prompt, &options)?;
         }
         generator.step().into_iter().for_each(|update| results.entry(update.uid).or_default().append(update));

@@ -81,7 +81,13 @@ impl CallLayout {
         let head = holes.into_iter().flatten().min().unwrap_or(bytes.start)..bytes.start;
         let core = &text[head.start..bytes.end];
 
-        let between = sampler.turn(answer("", "", &[one_argument(), one_argument()])).and_then(|two| {
+        let two = sampler.turn(answer("", "", &[one_argument(), one_argument()]));
+        // DeepSeek R1's template closes the block only if it has several calls.
+        let after_value = core.rsplit(VALUES[0]).next()?;
+        let longer = two.as_ref().and_then(|two| two.rsplit(VALUES[0]).next()?.strip_prefix(after_value));
+        let last =
+            longer.filter(|longer| longer.starts_with(&text[bytes.end..])).unwrap_or(&text[bytes.end..]);
+        let between = two.as_ref().and_then(|two| {
             let rest = two.split_once(core)?.1;
             let second = if head.is_empty() {
                 json_body(rest, rest.find(KEYS[0])?, &sampler.settings.markup)?.1.start
@@ -90,19 +96,16 @@ impl CallLayout {
             };
             Some(glue(&rest[..second]))
         });
-        Some(Self {
-            core: core.to_owned(),
-            head: glue(&text[head]),
-            body,
-            between,
-            last: glue(&text[bytes.end..]),
-        })
+        Some(Self { core: core.to_owned(), head: glue(&text[head]), body, between, last: glue(last) })
     }
 
     /// What only a call's body starts with. After an opener that is sure, an object's keys may come in any order.
     pub fn body_start(&self, is_sure: bool) -> String {
         match &self.body {
-            BodyLayout::Object { start, .. } if !is_sure => start.pattern(Side::Markup, Side::Markup),
+            // A model may put `"type": "function"` first.
+            BodyLayout::Object { start, .. } if !is_sure => {
+                start.pattern(Side::Markup, Side::Markup).replacen(r"\{", r#"\{(?:"type":\s*"\w+",\s*)?"#, 1)
+            }
             // Arguments may be JSON inside a string.
             BodyLayout::Object { .. } | BodyLayout::Arguments(_) => r#"\s*"?\{"#.to_owned(),
             BodyLayout::Pairs(pairs) => {
@@ -131,7 +134,7 @@ impl CallLayout {
     }
 
     /// `head` is the pattern for the head, with its groups.
-    pub fn reader(&self, head: &str) -> Result<CallReader, String> {
+    pub fn reader(&self, head: &str, own_tag: Option<String>) -> Result<CallReader, String> {
         let body = match &self.body {
             BodyLayout::Object { dialect, paths, .. } => {
                 Body::Object { dialect: dialect.clone(), paths: paths.clone() }
@@ -149,7 +152,7 @@ impl CallLayout {
         });
         let last = (!self.last.is_blank())
             .then(|| Pattern::new(&self.last.any_start(Side::Markup, &self.last.first_solid())));
-        Ok(CallReader { body, next: next.transpose()?, last: last.transpose()? })
+        Ok(CallReader { own_tag, body, next: next.transpose()?, last: last.transpose()? })
     }
 }
 

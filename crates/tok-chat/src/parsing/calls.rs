@@ -8,6 +8,8 @@ use crate::Tools;
 use crate::json::Json;
 
 pub struct CallReader {
+    /// The first tag that only calls have. The pattern that opens them may take in more before it.
+    pub own_tag: Option<String>,
     pub body: Body,
     /// From the end of one call's body to the start of the next one's, with the groups `name` and `id`.
     pub next: Option<Pattern>,

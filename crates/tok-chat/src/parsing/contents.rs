@@ -20,7 +20,7 @@ enum Kind {
     Int,
     Float,
     Bool,
-    Json { dialect: Dialect, allows_text: bool },
+    Json { dialect: Dialect, quotes: Vec<(String, String)>, allows_text: bool },
     Tags { pattern: Pattern, merges: bool, by_group: Option<(String, Vec<(String, Content)>)> },
     Lines { between_lines: String, after_key: String },
     PythonCalls,
@@ -48,8 +48,8 @@ impl Content {
                 };
                 let quotes = arguments.get("string_delims").map(Json::items).unwrap_or_default();
                 let quotes = quotes.iter().map(pair).collect::<Result<_, _>>()?;
-                let dialect = Dialect { is_python: false, has_bare_keys: flag("unquoted_keys"), quotes };
-                Kind::Json { dialect, allows_text: flag("allow_non_json") }
+                let dialect = Dialect { has_bare_keys: flag("unquoted_keys"), ..Dialect::default() };
+                Kind::Json { dialect, quotes, allows_text: flag("allow_non_json") }
             }
             "xml-inline" => {
                 let pattern =
@@ -113,8 +113,9 @@ impl Content {
             Kind::Int => text.trim().parse().ok().map(Json::Int),
             Kind::Float => text.trim().parse().ok().map(Json::Float),
             Kind::Bool => Some(Json::Bool(["true", "1"].contains(&&*self.stripped(text).to_lowercase()))),
-            Kind::Json { dialect, allows_text } => {
-                dialect.read_all(text).or_else(|| allows_text.then(|| plain(self.stripped(text))))
+            Kind::Json { dialect, quotes, allows_text } => {
+                let value = dialect.read_all(&quotes.iter().fold(text.to_owned(), requoted));
+                value.or_else(|| allows_text.then(|| plain(self.stripped(text))))
             }
             Kind::PythonCalls => literal::python_calls(text),
             Kind::Lines { between_lines, after_key } => {
@@ -138,6 +139,18 @@ impl Content {
             }
         }
     }
+}
+
+/// A text with each stretch between the two quotes as a JSON string, even where it is inside another string.
+fn requoted(text: String, (open, close): &(String, String)) -> String {
+    let (mut done, mut rest) = (String::new(), &*text);
+    while let Some((before, inside)) = rest.split_once(open)
+        && let Some((inside, after)) = inside.split_once(close)
+    {
+        done.extend([before, &Json::from(inside).to_text()]);
+        rest = after;
+    }
+    done + rest
 }
 
 /// A key that comes again takes its last value, or with `merges` a list of them all.

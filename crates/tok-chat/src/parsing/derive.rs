@@ -19,14 +19,17 @@ pub fn derive(layout: &Layout, sampler: &Sampler<'_>) -> Result<Arc<Grammar>, St
     let patterns = Patterns { layout, markup };
     let mut grammar = standard::read(&patterns.without_calls(), markup, layout.ends.clone())?;
     if let Some(calls) = layout.calls.as_ref()? {
+        // A tag that only calls have opens one even if the rest is wrong, so that this is told.
+        let own_tag = patterns.own_tag(calls);
+        let broken =
+            own_tag.as_deref().map(regex_syntax::escape).into_iter().chain(patterns.other_recipient());
+        let open = any_of([patterns.open_calls(calls, None, true)].into_iter().chain(broken));
         grammar.fields.push(Field {
             name: "tool_calls".to_owned(),
             role: Role::Calls,
-            open: Some(Pattern::new(&any_of(
-                [patterns.open_calls(calls, None, true)].into_iter().chain(patterns.broken_call(calls)),
-            ))?),
+            open: Some(Pattern::new(&open)?),
             close: patterns.close_calls(calls).as_deref().map(Pattern::new).transpose()?,
-            reader: Reader::Calls(calls.reader(&patterns.head(calls, true))?),
+            reader: Reader::Calls(calls.reader(&patterns.head(calls, true), own_tag)?),
             repeats: true,
             join: None,
             is_required: false,
@@ -79,10 +82,6 @@ impl Patterns<'_> {
         Json::object([("defaults", defaults), ("start_anchor_pattern", anchor.into()), ("fields", fields)])
     }
 
-    fn has_token(&self, glue: &Glue) -> bool {
-        self.markup.find(&glue.text()).next().is_some()
-    }
-
     /// Where the template writes nothing before the reasoning, a prompt may.
     fn reasoning_openers(&self) -> impl Iterator<Item = &Glue> {
         let written = || self.layout.between(Part::Start, Part::Reasoning);
@@ -96,11 +95,18 @@ impl Patterns<'_> {
         written().chain(prompted).filter(|glue| !glue.is_blank())
     }
 
-    /// A tag that is only text counts at the reply's start alone, so that an answer can mention it.
+    /// Outside channels it opens only at the reply's start, so that an answer can mention the tag.
     fn open_reasoning(&self, close: &str) -> String {
-        let opener = |glue: &Glue| match self.has_token(glue) || self.channel().is_some() {
-            true => glue.pattern(Side::Text, Side::Text),
-            false => format!(r"\A{}", glue.pattern(Side::Markup, Side::Text)),
+        let opener = |glue: &Glue| {
+            if self.layout.between(Part::Start, Part::Content).any(|content| content.solid().eq(glue.solid()))
+            {
+                // A plain answer starts so too, and only a close tells them apart.
+                format!(r"\A{}(?=.*?{close})", glue.pattern(Side::Markup, Side::Markup))
+            } else if self.channel().is_some() {
+                glue.pattern(Side::Text, Side::Text)
+            } else {
+                format!(r"\A{}", glue.pattern(Side::Markup, Side::Text))
+            }
         };
         let has_no_opener = self.layout.between(Part::Start, Part::Reasoning).any(Glue::is_blank);
         any_of(
@@ -180,6 +186,11 @@ impl Patterns<'_> {
         is_shared.then(|| (regex_syntax::escape(start), regex_syntax::escape(end.text())))
     }
 
+    /// A channel's header that is addressed to something else than a tool.
+    fn other_recipient(&self) -> Option<String> {
+        self.channel().map(|(start, end)| format!("{start}(?:(?!{end}).){{0,80}}={}", up_to(&end)))
+    }
+
     pub fn head(&self, calls: &CallLayout, captures: bool) -> String {
         let pattern = |glue: &Glue| {
             if captures {
@@ -198,7 +209,7 @@ impl Patterns<'_> {
     fn call_openers(&self, calls: &CallLayout) -> Vec<(Glue, bool)> {
         let mut openers = Vec::new();
         for (from, glue) in self.layout.before(Part::Calls) {
-            let needs_start = from == Part::Start && !glue.then(&calls.head).has_tag() || glue.is_blank();
+            let needs_start = from == Part::Start && (glue.is_blank() || !glue.then(&calls.head).has_tag());
             openers.push((glue.clone(), needs_start));
             if from == Part::Start {
                 // It may start with an empty content or reasoning, or follow reasoning that a prompt opened in vain.
@@ -206,9 +217,15 @@ impl Patterns<'_> {
                     self.layout.between(Part::Start, Part::Content).filter_map(|empty| glue.after(empty));
                 openers.extend(rests.filter(Glue::has_tag).map(|rest| (rest, false)));
                 openers.extend(
-                    self.reasoning_openers().filter(|_| glue.has_tag()).map(|open| (open.then(glue), true)),
+                    self.reasoning_openers()
+                        .filter(|open| glue.has_tag() && glue.after(open).is_none())
+                        .map(|open| (open.then(glue), true)),
                 );
             }
+        }
+        for unplaced in &self.layout.unplaced {
+            let lead = Glue(vec![Atom::Tag(unplaced.clone())]);
+            openers.extend(self.layout.between(Part::Start, Part::Calls).map(|glue| (lead.then(glue), true)));
         }
         openers.extend(calls.head.has_tag().then(|| (Glue::default(), true)));
         openers.sort_by_key(|(glue, _)| Reverse(glue.text().len()));
@@ -240,8 +257,8 @@ impl Patterns<'_> {
         format!("{}{}(?={})", any_of(choices), self.head(calls, true), calls.body_start(is_sure))
     }
 
-    /// A tag that only calls start with opens one even if the rest is wrong, so that this is told.
-    fn broken_call(&self, calls: &CallLayout) -> Option<String> {
+    /// The first tag before a call that nothing else has before it.
+    fn own_tag(&self, calls: &CallLayout) -> Option<String> {
         let others =
             [Part::Reasoning, Part::Content, Part::End].into_iter().flat_map(|part| self.layout.before(part));
         let others: String = others
@@ -249,8 +266,11 @@ impl Patterns<'_> {
             .map(|(_, glue)| glue.text())
             .chain(self.layout.anchors.iter().map(Glue::text))
             .collect();
-        let (shortest, _) = self.call_openers(calls).into_iter().rfind(|(glue, _)| glue.has_tag())?;
-        shortest.tags().find(|tag| !others.contains(tag)).map(regex_syntax::escape)
+        let (shortest, _) = self
+            .call_openers(calls)
+            .into_iter()
+            .rfind(|(glue, needs_start)| glue.has_tag() && !needs_start)?;
+        shortest.tags().find(|tag| !others.contains(tag)).map(String::from)
     }
 
     /// Calls are read at the end of the turn, or each at its close if they are written one by one.

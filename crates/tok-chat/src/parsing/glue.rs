@@ -148,7 +148,9 @@ impl Glue {
     fn build(&self, before: Side, after: Side, captures: bool, required: usize) -> String {
         let edge = |atom: Option<&Atom>, side| match (atom, side) {
             (_, Side::Markup) => r"\s*".to_owned(),
-            (Some(Atom::Space(text)), Side::Text) => text.chars().map(|c| format!("[{c}]?")).collect(),
+            (Some(Atom::Space(text)), Side::Text) => {
+                text.chars().map(|c| if c == '\n' { r"\n?".to_owned() } else { format!("{c}?") }).collect()
+            }
             _ => String::new(),
         };
         let mut pattern = edge(self.0.first(), before);
@@ -212,8 +214,8 @@ pub fn shared_start(a: &str, b: &str, markup: &Markup) -> usize {
         for atom in Glue::new(text, markup).0 {
             let end = start + atom.text().len();
             if end > same {
-                // Punctuation can be cut anywhere, as `',` and `')` share a quote.
-                let is_divisible = !atom.is_tag() && !text[start..same].contains(char::is_alphanumeric);
+                // A word can be cut after any punctuation, as `',` and `')` share a quote.
+                let is_divisible = !atom.is_tag() && !text[start..same].ends_with(char::is_alphanumeric);
                 return if is_divisible { same } else { start };
             }
             start = end;
@@ -231,5 +233,5 @@ pub fn any_of(choices: impl IntoIterator<Item = String>) -> String {
             distinct.push(choice);
         }
     }
-    format!("(?:{})", distinct.join("|"))
+    format!("(?:{})", distinct.join("|")).replace(r"\s*\s*", r"\s*")
 }

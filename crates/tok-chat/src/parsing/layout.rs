@@ -32,6 +32,9 @@ pub struct Layout {
     /// Whether the reasoning's tags are only known from prompts, or from what the template looks for.
     pub is_reasoning_guessed: bool,
     pub calls: Result<Option<CallLayout>, String>,
+    /// Where no tag marks a call: the template's special tokens that no sample has. A model may put one before or after a
+    /// call, as Llama does `<|python_tag|>` and `<|eom_id|>`.
+    pub unplaced: Vec<String>,
     /// The tags with which a whole reply ends.
     pub ends: Vec<String>,
 }
@@ -48,6 +51,7 @@ impl Layout {
             joints: Vec::new(),
             is_reasoning_guessed: false,
             calls: CallLayout::of(sampler),
+            unplaced: Vec::new(),
             ends: Vec::new(),
         };
         let has_calls = matches!(layout.calls, Ok(Some(_)));
@@ -57,6 +61,11 @@ impl Layout {
         }
         if layout.before(Part::Reasoning).next().is_none() {
             layout.guess_reasoning(sampler);
+        }
+        let is_marked =
+            |(_, glue): (Part, &Glue)| layout.calls().is_some_and(|calls| glue.then(&calls.head).has_tag());
+        if has_calls && !layout.before(Part::Calls).any(is_marked) {
+            layout.unplaced = sampler.renderer.unseen_tags.clone();
         }
         layout.find_ends(sampler);
         Ok(layout)
@@ -100,8 +109,13 @@ impl Layout {
 
         let shared =
             turns.iter().chain(&prompts).map(|text| shared_start(first, text, markup)).min().unwrap_or(0);
-        let gap = without_open_tag(&first[..shared], &turns, &prompts, sampler);
-        let anchor = anchor(gap, &turns, markup);
+        let known =
+            self.anchors.first().map(Glue::text).and_then(|it| Some(first[..shared].rfind(&it)? + it.len()));
+        let gap = known.map_or_else(
+            || without_open_tag(&first[..shared], &turns, &prompts, sampler),
+            |end| &first[..end],
+        );
+        let anchor = known.and(self.anchors.first().cloned()).unwrap_or_else(|| anchor(gap, &turns, markup));
         for prompt in &prompts {
             let begun = Glue::new(
                 prompt
@@ -176,7 +190,7 @@ impl Layout {
             let mut glues = self.joints.iter().filter(|it| it.0 != Part::Calls && it.1 != Part::End);
             inner.iter().any(|it| it == tag) || glues.any(|it| it.2.tags().any(|known| known == tag))
         };
-        let mut ends = sampler.usual_ends();
+        let mut ends = [sampler.usual_ends(), self.unplaced.clone()].concat();
         for glue in self.between(Part::Content, Part::End) {
             ends.extend(
                 glue.tags().filter(|tag| !is_inner(tag)).chain(glue.tags().next_back()).map(String::from),

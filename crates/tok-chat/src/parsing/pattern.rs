@@ -135,7 +135,7 @@ impl Pattern {
             let choices =
                 if let Expr::Alt(choices) = inner { &choices[..] } else { std::slice::from_ref(inner) };
             self.add_choices(choices, |this, choice| {
-                this.steps.push(Step::Back(width(choice).ok_or("a look-behind of varying length")?));
+                this.steps.push(Step::Back(width(choice).ok_or("a look-behind with no fixed length")?));
                 this.add(choice)
             })?;
         }
@@ -245,7 +245,7 @@ fn edge(assertion: Assertion) -> Result<Step, &'static str> {
 /// The number of characters in each of its matches, if they all have the same.
 fn width(expr: &Expr) -> Option<usize> {
     match expr {
-        Expr::Empty | Expr::Assertion(_) | Expr::LookAround(..) => Some(0),
+        Expr::Empty | Expr::Assertion(_) => Some(0),
         Expr::Any { .. } | Expr::Delegate { .. } => Some(1),
         Expr::Literal { val, .. } => Some(val.chars().count()),
         Expr::Concat(parts) => parts.iter().try_fold(0_usize, |sum, part| sum.checked_add(width(part)?)),

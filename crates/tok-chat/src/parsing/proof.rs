@@ -25,6 +25,8 @@ pub fn check(grammar: &Arc<Grammar>, layout: &Layout, sampler: &Sampler<'_>) -> 
                     continue;
                 };
                 let written = |text, word| if turn.contains(word) { text } else { "" };
+                let arguments = &arguments
+                    [..NAMES.iter().take(arguments.len()).take_while(|name| turn.contains(**name)).count()];
                 let reply = read(grammar, layout, &turn);
                 if !is_same(&reply, written(reasoning, REASONING), written(content, CONTENT), arguments) {
                     return Err(format!(

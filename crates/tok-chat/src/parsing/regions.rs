@@ -211,6 +211,8 @@ impl Regions {
         if !is_broken {
             return Some(body + length);
         }
+        let own_tag = if let Reader::Calls(reader) = &field.reader { reader.own_tag.as_ref() } else { None };
+        let start = start + own_tag.and_then(|tag| self.text[start..body].find(tag)).unwrap_or(0);
         let unread = if length == 0 { start..first_close } else { body + length..bytes.end };
         let problem =
             if field.role == Role::Calls { Problem::MalformedCall } else { Problem::MalformedField };
@@ -286,9 +288,7 @@ impl Regions {
         if self.region.field.is_none() && is_cut_off {
             self.writer.salvage(&self.text[self.region.body..], Problem::CutOff);
         }
-        let ended_in_reasoning = self.ended_in_reasoning;
         self.close(None);
-        self.ended_in_reasoning |= ended_in_reasoning;
         if is_cut_off {
             self.writer.problem(Problem::CutOff);
         } else if self.ended_in_reasoning && has_ended {

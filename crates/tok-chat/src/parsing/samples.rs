@@ -143,9 +143,14 @@ impl<'a> Sampler<'a> {
             + last_word.len();
         let last_turn =
             turns::find(&rendering).into_iter().rfind(|turn| turn.message + 1 == dialogue.messages.len());
-        let end =
-            last_turn.map(|turn| turn.bytes.end).filter(|&end| *ending == Ending::Closed && end > start);
-        Ok(text[start..end.unwrap_or(text.len())].to_owned())
+        let end = last_turn.map(|turn| turn.bytes.end).filter(|&end| start < end && end < text.len());
+        // Some templates end every dialogue with the same text, such as a generation prompt.
+        let is_trailer = |&end: &usize| {
+            *ending == Ending::Closed
+                && !further.is_empty()
+                && self.render(&[], ending).is_ok_and(|it| it.ends_with(&text[end..]))
+        };
+        Ok(text[start..end.filter(is_trailer).unwrap_or(text.len())].to_owned())
     }
 
     pub fn prompt(&self) -> Option<String> {

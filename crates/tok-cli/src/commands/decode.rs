@@ -25,6 +25,9 @@ pub struct Args {
     /// Leave special tokens out of the text
     #[arg(long)]
     skip_special_tokens: bool,
+    /// Leave out ids that have no token, which a model with padded logits can sample
+    #[arg(long)]
+    skip_unknown_ids: bool,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -34,7 +37,10 @@ pub struct Args {
 pub fn run(mut args: Args) -> Result<()> {
     let decoding = Decoding {
         tokenizer: args.tokenizer.load()?,
-        options: DecodeOptions::new().skip_special_tokens(args.skip_special_tokens),
+        options: DecodeOptions::new()
+            .skip_special_tokens(args.skip_special_tokens)
+            .skip_unknown_ids(args.skip_unknown_ids),
+        skips_unknown: args.skip_unknown_ids,
         field: args.input.field.clone().unwrap_or_else(|| "ids".to_owned()),
         format: args.output.output,
     };
@@ -97,6 +103,7 @@ enum Step {
 struct Decoding {
     tokenizer: Tokenizer,
     options: DecodeOptions,
+    skips_unknown: bool,
     field: String,
     format: Format,
 }
@@ -137,7 +144,7 @@ impl Decoding {
         }
         for (position, id) in ids.clone().enumerate() {
             let (id, vocab_size) = (id?, tokenizer.vocab_size());
-            if tokenizer.token_bytes(id).is_none() {
+            if !self.skips_unknown && tokenizer.token_bytes(id).is_none() {
                 bail!("the id {id}, at position {position}, has no token in this vocabulary of {vocab_size}");
             }
         }

@@ -71,3 +71,19 @@ def dialogues(given: Any) -> Iterable[object]:
     if any(isinstance(column, str) for column in columns.values()):
         raise TypeError("expected several dialogues, and got one; put it in a list")
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def request_json(given: object) -> str:
+    """A request, its tools or its messages as JSON, where they hold more than plain values."""
+
+    def dumped(value: Any) -> Any:
+        if hasattr(value, "model_dump"):
+            return value.model_dump(exclude_none=True, by_alias=True)
+        if isinstance(value, Mapping):
+            return {key: dumped(it) if key in ("messages", "tools") else it for key, it in value.items()}
+        return [dumped(item) for item in value] if isinstance(value, list | tuple) else value
+
+    given = dumped(given)
+    if isinstance(given, dict) and "messages" in given:
+        return to_json({**given, "messages": without_objects(given["messages"])})
+    return to_json(given) if is_json(given) else to_json(without_objects(given))

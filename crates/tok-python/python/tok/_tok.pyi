@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from random import Random
 from typing import Any, ClassVar, Literal, Protocol, SupportsIndex, TypeAlias, final, overload
@@ -35,8 +36,10 @@ __all__ = [
     "Normalizer",
     "Origin",
     "Packer",
+    "Parser",
     "Pipeline",
     "Ranks",
+    "Rollout",
     "Row",
     "Shards",
     "Steps",
@@ -64,6 +67,7 @@ _Ids: TypeAlias = Sequence[int] | NDArray[np.integer[Any]]
 _Side: TypeAlias = Literal["left", "right"]
 _Messages: TypeAlias = Sequence[Mapping[str, Any]] | Mapping[str, Any]
 _Dialogue: TypeAlias = _Messages | Sequence[Example]
+_Tools: TypeAlias = Sequence[Mapping[str, Any]]
 _Columns: TypeAlias = Mapping[str, Sequence[Any]]
 _DialogueFormat: TypeAlias = Literal["parlai", "conversations", "openai", "sharegpt"]
 _Model: TypeAlias = Literal["bpe", "byte-bpe", "wordpiece", "unigram", "sentencepiece-bpe", "wordlevel"]
@@ -236,10 +240,19 @@ class Tokenizer:
         add_special_tokens: bool = True,
         split_special_tokens: bool = False,
     ) -> list[Chunk]: ...
-    def decode(self, ids: _Ids, *, skip_special_tokens: bool = False) -> str: ...
-    def decode_bytes(self, ids: _Ids, *, skip_special_tokens: bool = False) -> bytes: ...
+    def decode(
+        self, ids: _Ids, *, skip_special_tokens: bool = False, skip_unknown_ids: bool = False
+    ) -> str: ...
+    def decode_bytes(
+        self, ids: _Ids, *, skip_special_tokens: bool = False, skip_unknown_ids: bool = False
+    ) -> bytes: ...
     def decode_batch(
-        self, rows: Iterable[_Ids], *, skip_special_tokens: bool = False, threads: int | None = None
+        self,
+        rows: Iterable[_Ids],
+        *,
+        skip_special_tokens: bool = False,
+        skip_unknown_ids: bool = False,
+        threads: int | None = None,
     ) -> list[str]: ...
     def decode_stream(
         self,
@@ -247,6 +260,7 @@ class Tokenizer:
         *,
         skip_special_tokens: bool = False,
         stop: str | Iterable[str] | None = None,
+        skip_unknown_ids: bool = False,
     ) -> DecodeStream: ...
 
 @final
@@ -266,6 +280,7 @@ class DecodeStream:
         prompt: _Ids | None = None,
         skip_special_tokens: bool = False,
         stop: str | Iterable[str] | None = None,
+        skip_unknown_ids: bool = False,
     ) -> Self: ...
     def push(self, id: int) -> str: ...
     @property
@@ -356,21 +371,43 @@ class Chat:
         as_given: bool = False,
         each_turn: bool = False,
         last_turn: bool = False,
+        response_template: Mapping[str, Any] | None = None,
     ) -> Self: ...
+    def prompt(
+        self, request: _Messages, *, max_tokens: int | None = None, now: date | str | None = None
+    ) -> list[int]: ...
+    def count(self, request: _Messages, *, now: date | str | None = None) -> int: ...
+    def ranges(
+        self, request: _Messages, *, max_tokens: int | None = None, now: date | str | None = None
+    ) -> list[tuple[int, int] | None]: ...
+    def parse(
+        self, reply: _Ids, *, prompt: _Ids | None = None, tools: _Tools | None = None, openai: bool = False
+    ) -> dict[str, Any]: ...
+    def parser(
+        self,
+        *,
+        prompt: _Ids | None = None,
+        tools: _Tools | None = None,
+        stop: str | Iterable[str] | None = None,
+        openai: bool = False,
+    ) -> Parser: ...
+    @property
+    def response_template(self) -> dict[str, Any] | None: ...
+    def rollout(self, request: _Messages, *, now: date | str | None = None) -> Rollout: ...
     def render(self, dialogue: _Dialogue) -> str: ...
     def encode(self, dialogue: _Dialogue) -> Encoded: ...
     def encode_turns(self, dialogue: _Dialogue) -> list[Encoded]: ...
     def encode_rows(
         self,
-        dialogues: Iterable[_Dialogue] | _Columns,
+        dialogues: Iterable[_Dialogue | Rollout] | _Columns,
         *,
         max_length: int | None = None,
         truncate_side: _Side = "right",
         threads: int | None = None,
-    ) -> dict[str, list[list[int]]]: ...
+    ) -> dict[str, list[list[Any]]]: ...
     def encode_batch(
         self,
-        dialogues: Iterable[_Dialogue] | _Columns,
+        dialogues: Iterable[_Dialogue | Rollout] | _Columns,
         *,
         pad_id: int | None = None,
         pad_side: _Side | None = None,
@@ -380,7 +417,7 @@ class Chat:
     ) -> Batch: ...
     def pack(
         self,
-        dialogues: Iterable[_Dialogue] | _Columns,
+        dialogues: Iterable[_Dialogue | Rollout] | _Columns,
         width: int,
         *,
         pad_id: int | None = None,
@@ -389,6 +426,32 @@ class Chat:
         threads: int | None = None,
     ) -> Packed: ...
     def __getnewargs_ex__(self) -> _Arguments: ...
+
+@final
+class Parser:
+    def push(self, id: int) -> list[dict[str, Any]]: ...
+    def finish(self) -> list[dict[str, Any]]: ...
+    @property
+    def message(self) -> dict[str, Any]: ...
+    @property
+    def finish_reason(self) -> Literal["stop", "tool_calls", "length"]: ...
+    @property
+    def stopped_by(self) -> str | None: ...
+
+@final
+class Rollout:
+    def add_reply(self, ids: _Ids, logprobs: Iterable[float] | None = None) -> dict[str, Any]: ...
+    def add(self, messages: _Messages) -> None: ...
+    @property
+    def ids(self) -> list[int]: ...
+    @property
+    def assistant_mask(self) -> list[bool]: ...
+    @property
+    def logprobs(self) -> list[float]: ...
+    @property
+    def rewritten(self) -> bool: ...
+    def copy(self) -> Rollout: ...
+    def __len__(self) -> int: ...
 
 @final
 class Usage:
@@ -598,7 +661,7 @@ class Steps:
         threads: int | None,
     ) -> Self: ...
     def tokenizer(self) -> Tokenizer: ...
-    def submit(self, request: str) -> int: ...
+    def submit(self, request: str) -> list[int]: ...
     def cancel(self, uid: int) -> bool: ...
     def step(self) -> list[tuple[int, Generated]]: ...
 

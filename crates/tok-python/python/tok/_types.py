@@ -177,6 +177,12 @@ class Generated:
     error: str | None = None
     logprobs: list[tuple[float, list[tuple[int, float]]]] | None = None
     """For each id: its log-probability, and the likeliest ids at its place with theirs."""
+    message: dict[str, Any] | None = None
+    """For a chat: the same as a message, with its `content`, `reasoning_content` and `tool_calls` apart."""
+    index: int = 0
+    """Which of the request's `n` answers it is."""
+    choices: list[Generated] = field(default_factory=list)
+    """All of those answers, if there are several."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -259,6 +265,8 @@ class Packed(ModelInputs):
     """For each input, the row and column of its first token, or -1 twice if it is empty."""
     labels: NDArray[np.int64] | None = None
     """For dialogues: the ids that the assistant says, and -100 elsewhere and where a dialogue starts."""
+    logprobs: NDArray[np.float32] | None = None
+    """For rollouts: each sampled id's log-probability, and 0 elsewhere."""
 
     @property
     def seq_lengths(self) -> list[list[int]]:
@@ -280,7 +288,7 @@ class Packed(ModelInputs):
         lengths = [[*row, width - sum(row)] if sum(row) < width else row for row in self.seq_lengths]
         # Without labels, a trainer would learn the padding.
         labels = np.where(self.position_ids > 0, self.input_ids, -100) if self.labels is None else self.labels
-        return {"labels": labels, "seq_lengths": lengths}
+        return {"labels": labels, "seq_lengths": lengths, "logprobs": self.logprobs}
 
 
 @dataclass

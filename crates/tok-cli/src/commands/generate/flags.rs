@@ -50,9 +50,12 @@ pub struct Flags {
     /// Sample: keep the likeliest tokens up to this total probability [default: 1]
     #[arg(long, value_name = "X")]
     top_p: Option<Finite>,
-    /// Sample: the same prompt and seed give the same text [default: 0]
+    /// Sample: the same prompt and seed give the same text [default: a new one for each request]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Sample: how many answers to give, each on a line of its own [default: 1]
+    #[arg(long, value_name = "N")]
+    n: Option<usize>,
     /// Sample: keep the tokens that are at least this share as likely as the likeliest [default: 0]
     #[arg(long, value_name = "X")]
     min_p: Option<Finite>,
@@ -135,7 +138,7 @@ fn bias(text: &str) -> Result<(u32, f32), &'static str> {
 
 impl Flags {
     pub fn options(&self) -> Result<Options> {
-        let (mut options, _) =
+        let mut options =
             Options::from_json(&serde_json::to_string(self)?).map_err(|it| Usage(it.to_string()))?;
         options.logit_bias.clone_from(&self.logit_bias);
         options.json_schema = self.json_schema.as_deref().map(crate::files::read_text).transpose()?;

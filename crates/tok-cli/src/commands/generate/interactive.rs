@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use serde_json::Value;
-use tok_generate::{Finish, Options};
+use tok_generate::{Finish, Options, Shape, Update};
 
 use super::messages::{message, said};
 use super::session::{Session, Submission};
@@ -21,10 +21,16 @@ pub fn run(mut session: Session, mut history: Vec<Value>, options: &Options) -> 
         }
         let request = said(&history, &line).map(|prompt| (prompt, options.clone()));
         session.submit(Submission { place: "the conversation".into(), request });
+        let mut answers = Vec::new();
         while !session.is_idle() {
-            for answer in session.step()?.iter().filter(|it| !matches!(it.finish, Some(Finish::Failed(_)))) {
-                history.extend([message("user", &line), message("assistant", &answer.text)]);
-            }
+            answers.extend(session.step()?);
+        }
+        if let Some(answer) = answers
+            .first()
+            .filter(|it| !matches!(it.finish, Some(Finish::Failed(_))))
+            .and_then(Update::message)
+        {
+            history.extend([message("user", &line), serde_json::from_str(&answer.to_json(Shape::Message))?]);
         }
     }
 }

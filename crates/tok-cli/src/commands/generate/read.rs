@@ -1,6 +1,5 @@
 //! From the input's documents to requests.
 
-use std::collections::HashSet;
 use std::sync::mpsc::{self, Receiver};
 
 use anyhow::Result;
@@ -11,7 +10,6 @@ use tok_generate::{Options, Prompt};
 
 use super::messages::said;
 use super::session::Submission;
-use crate::exit::warn;
 use crate::input::{InputArgs, place};
 
 /// Reads on another thread, so that running requests go on while a pipe is silent. With a `history`, each text is a
@@ -23,15 +21,12 @@ pub fn in_background(
 ) -> Receiver<Result<Submission>> {
     let (sender, receiver) = mpsc::sync_channel(256);
     std::thread::spawn(move || {
-        let (field, mut warned) = (input.field.as_deref().unwrap_or("prompt"), HashSet::new());
-        let mut request = |text: &str, is_json: bool, place: &str| {
-            let (prompt, options, unknown) = match is_json {
+        let field = input.field.as_deref().unwrap_or("prompt");
+        let request = |text: &str, is_json: bool| {
+            let (prompt, options) = match is_json {
                 true => Prompt::from_json(text, field)?,
-                false => (Prompt::Text(text.into()), Options::default(), Vec::new()),
+                false => (Prompt::Text(text.into()), Options::default()),
             };
-            for key in unknown.into_iter().filter(|key| warned.insert(key.clone())) {
-                warn(&format!("warning: {place}: the key {key:?} is not an option, and is ignored"));
-            }
             let prompt = match (prompt, &history) {
                 (Prompt::Text(text), Some(history)) => said(history, &text)?,
                 (prompt, _) => prompt,
@@ -44,7 +39,7 @@ pub fn in_background(
                 for record in block.records() {
                     let record = record?;
                     let place = place(&block, &record);
-                    let request = request(&record.text, block.layout() == Layout::Jsonl, &place);
+                    let request = request(&record.text, block.layout() == Layout::Jsonl);
                     sender.send(Ok(Submission { place, request }))?;
                 }
             }

@@ -5,7 +5,8 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
-use tok_generate::{Finish, Generator, Options, Prompt, Update};
+use serde_json::value::RawValue;
+use tok_generate::{Finish, Generator, Options, Prompt, Shape, Update};
 use tok_lm::Model;
 
 use crate::exit::warn;
@@ -34,6 +35,8 @@ struct Job {
     place: String,
     /// One that was refused has none.
     uid: Option<u64>,
+    /// Which of its request's answers it is, if there are several.
+    index: Option<usize>,
     so_far: Update,
     /// How many bytes of the text have been printed.
     shown: usize,
@@ -41,9 +44,13 @@ struct Job {
 
 #[derive(Serialize)]
 struct Line<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    index: Option<usize>,
     ids: &'a [u32],
     text: &'a str,
     finish: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<&'a String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,12 +81,18 @@ impl Session {
     }
 
     pub fn submit(&mut self, Submission { place, request }: Submission) {
-        let mut job = Job { place, uid: None, so_far: Update::default(), shown: 0 };
-        match request.and_then(|(prompt, options)| Ok(self.generator.submit(&prompt, &options)?)) {
-            Ok(uid) => job.uid = Some(uid),
-            Err(error) => job.so_far.finish = Some(Finish::Failed(format!("{error:#}"))),
+        let job = |uid, index, so_far| Job { place: place.clone(), uid, index, so_far, shown: 0 };
+        match request.and_then(|(prompt, options)| Ok(self.generator.submit_all(&prompt, &options)?)) {
+            Ok(uids) => {
+                let each = |(at, &uid)| job(Some(uid), (uids.len() > 1).then_some(at), Update::default());
+                self.jobs.extend(uids.iter().enumerate().map(each));
+            }
+            Err(error) => {
+                let mut failed = Update::default();
+                failed.finish = Some(Finish::Failed(format!("{error:#}")));
+                self.jobs.push_back(job(None, None, failed));
+            }
         }
-        self.jobs.push_back(job);
     }
 
     /// Takes one step, and prints what can be printed. Returns the results that it has printed to their end.
@@ -98,8 +111,8 @@ impl Session {
                 job.shown = job.so_far.text.len();
             }
             let Some(finish) = job.so_far.finish.clone() else { break };
-            let Some(Job { place, so_far, .. }) = self.jobs.pop_front() else { break };
-            self.print_end(&place, &so_far, &finish)?;
+            let Some(Job { place, index, so_far, .. }) = self.jobs.pop_front() else { break };
+            self.print_end(&place, index, &so_far, &finish)?;
             done.push(so_far);
         }
         Ok(done)
@@ -112,7 +125,13 @@ impl Session {
         Ok(())
     }
 
-    fn print_end(&mut self, place: &str, result: &Update, finish: &Finish) -> Result<()> {
+    fn print_end(
+        &mut self,
+        place: &str,
+        index: Option<usize>,
+        result: &Update,
+        finish: &Finish,
+    ) -> Result<()> {
         let (error, mut line) = (if let Finish::Failed(why) = finish { Some(why) } else { None }, Vec::new());
         let likelihood = |(id, logprob): (u32, f32), top| {
             let token =
@@ -127,7 +146,14 @@ impl Session {
             Format::Text => writeln!(line)?,
             Format::Jsonl => {
                 let (ids, text) = (&result.ids, &result.text);
-                json_line(&mut line, &Line { ids, text, finish: finish.name(), error, logprobs })?;
+                let message = result
+                    .message()
+                    .map(|it| RawValue::from_string(it.to_json(Shape::Message)))
+                    .transpose()?;
+                json_line(
+                    &mut line,
+                    &Line { index, ids, text, finish: finish.name(), message, error, logprobs },
+                )?;
             }
         }
         self.output.print(&line)?;
