@@ -26,6 +26,8 @@ pub struct Said {
     /// The end of its text.
     pub ending: String,
     pub is_reasoning: bool,
+    /// Whether no text follows its last call.
+    pub ends_with_call: bool,
 }
 
 /// The reply's number in a dialogue. The history's messages have 0, and the new ones count from 1.
@@ -84,27 +86,16 @@ impl Chat {
             _ => *warning != Warning::ArgumentsNotJson,
         });
 
-        // It is encoded after the token before it, which may take whitespace or keep a space from being added.
-        let lead = self
-            .settings
-            .markup
-            .find(&text[gap.start..start])
-            .last()
-            .filter(|(_, bytes)| gap.start + bytes.end == start);
-        let lead = lead.map(|(tag, _)| tag);
-        let closing = layout
-            .between(Part::Reasoning, Part::Content)
-            .next()
-            .filter(|_| said.is_reasoning)
-            .map(Glue::text);
-        let before = lead.map(|tag| tag.text.clone()).unwrap_or_default() + &closing.unwrap_or_default();
-        let moved = |place: usize| place.max(start) - start + before.len();
+        let closing = layout.between(Part::Reasoning, Part::Content).next().filter(|_| said.is_reasoning);
+        let closing = closing.map(Glue::text).unwrap_or_default();
+        let moved = |place: usize| place.max(start) - start + closing.len();
         let untrusted = Vec::from_iter(
             untrusted.iter().filter(|it| it.end > start).map(|it| moved(it.start)..moved(it.end)),
         );
-        let mut ids =
-            self.tokenizer.encode_guarded(&(before.clone() + &text[start..]), &untrusted, &self.encoding)?;
-        ids.drain(..lead.and_then(|tag| ids.iter().position(|&id| id == tag.id)).map_or(0, |at| at + 1));
+        let last_tag = self.settings.markup.find(&text[gap.start..start]).last();
+        let last_tag =
+            last_tag.filter(|(_, bytes)| gap.start + bytes.end == start).map(|(tag, _)| &*tag.text);
+        let mut ids = self.encode_after(last_tag, &(closing.clone() + &text[start..]), &untrusted)?;
 
         let first_new = numbers.iter().position(|&number| is_new(number)).unwrap_or(numbers.len());
         let media = media::expand(
@@ -114,6 +105,26 @@ impl Chat {
             &mut Vec::new(),
         )?;
         Ok(Encoded { assistant_mask: vec![false; ids.len()], ids, media, warnings })
+    }
+
+    /// The ids of a text as they are in the middle of another. At a text's start a tokenizer may add a space, and a tag
+    /// may take the whitespace after it. So it is encoded after the tag, or after a character that doesn't merge with it.
+    fn encode_after(
+        &self,
+        tag: Option<&str>,
+        text: &str,
+        untrusted: &[Range<usize>],
+    ) -> Result<Vec<u32>, Error> {
+        for lead in tag.into_iter().chain(["a", "0", "\n"]) {
+            let moved = Vec::from_iter(untrusted.iter().map(|it| lead.len() + it.start..lead.len() + it.end));
+            let whole = self.tokenizer.encode_guarded(&[lead, text].concat(), &moved, &self.encoding)?;
+            if let Some(ids) =
+                whole.strip_prefix(&*self.tokenizer.encode_guarded(lead, &[], &self.encoding)?)
+            {
+                return Ok(ids.to_vec());
+            }
+        }
+        Ok(self.tokenizer.encode_guarded(text, untrusted, &self.encoding)?)
     }
 
     /// Whether rendering all of it afresh would change what the model has seen or said.
@@ -130,11 +141,12 @@ impl Chat {
             let answered = dialogue.up_to(history.messages.len() + 1);
             let answered = self.run(&answered, &Ending::Closed).ok()?.rendering;
             let end = turns::find(&answered).iter().map(|turn| turn.bytes.end).max()?;
-            let has_reasoning = whole.get(prompt.text().len()..)?.contains(reply.reasoning.trim());
+            let added = whole.get(prompt.text().len()..)?;
+            let has_words = [&reply.reasoning, &reply.content].iter().all(|text| added.contains(text.trim()));
             Some(
                 whole.starts_with(prompt.text())
                     && whole.starts_with(answered.text()[..end].trim_end())
-                    && has_reasoning,
+                    && has_words,
             )
         };
         keeps() != Some(true)
@@ -212,8 +224,10 @@ fn resumption(gap: &Glue, own_end: usize, said: &Said, layout: &Layout) -> usize
             .take_while(|(a, b)| **a == *b)
             .count();
         let is_written = match atom {
-            Atom::Tag(tag) => shared >= tag.len(),
-            Atom::Word(_) => shared > 0 && !said.reply.calls.is_empty(),
+            Atom::Tag(tag) => {
+                shared >= tag.len() && (is_end(atom) || said.ends_with_call || said.reply.calls.is_empty())
+            }
+            Atom::Word(_) => shared > 0 && said.ends_with_call,
             _ => false,
         };
         if is_written
@@ -228,6 +242,14 @@ fn resumption(gap: &Glue, own_end: usize, said: &Said, layout: &Layout) -> usize
         Some((_, end)) => end,
         // It ended with another tag than the template's, which stands in for that one.
         None if !said.reply.problems.contains(&Problem::CutOff) => end.min(own_end),
-        None => 0,
+        None if said.reply.calls.is_empty() => 0,
+        // What closes the stand-in's call has no place after text.
+        None => gap
+            .0
+            .iter()
+            .take_while(|atom| !is_end(atom))
+            .map(|atom| atom.text().len())
+            .sum::<usize>()
+            .min(own_end),
     }
 }

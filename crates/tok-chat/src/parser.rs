@@ -16,6 +16,8 @@ pub struct Parser {
     regions: Regions,
     reply: Reply,
     is_finished: bool,
+    /// Whether no text has followed the last call.
+    pub(crate) ends_with_call: bool,
 }
 
 impl Chat {
@@ -57,6 +59,7 @@ impl Chat {
             regions: Regions::new(grammar.clone(), tools, begun, prompt),
             reply: Reply::default(),
             is_finished: false,
+            ends_with_call: false,
         })
     }
 
@@ -190,7 +193,12 @@ impl Parser {
 
     fn advance(&mut self) -> Vec<Delta> {
         let deltas = self.regions.advance(self.is_finished);
-        deltas.iter().for_each(|delta| self.reply.push(delta));
+        for delta in &deltas {
+            self.reply.push(delta);
+            if let Delta::Call(..) | Delta::Content(_) = delta {
+                self.ends_with_call = matches!(delta, Delta::Call(..));
+            }
+        }
         deltas
     }
 }

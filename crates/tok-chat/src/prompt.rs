@@ -164,7 +164,9 @@ fn later_turns(dialogue: &Dialogue) -> Vec<usize> {
     let (mut last_call, mut awaits_results) = (0, false);
     for (at, message) in messages.iter().enumerate().skip(dialogue.instructions() + 1) {
         match role(message) {
-            "user" if !awaits_results => starts.push(at),
+            // Some data sets give a result as a user's message, inside a tag.
+            "user" if awaits_results && message::texts(message).any(|text| text.starts_with(['<', '['])) => {}
+            "user" => starts.push(at),
             "assistant" => {
                 awaits_results = !message::calls(message).is_empty();
                 if awaits_results || message.get("function_call").is_some() {
@@ -185,11 +187,18 @@ fn later_turns(dialogue: &Dialogue) -> Vec<usize> {
 fn ranges(rendered: &Rendered<'_>, encoding: &Encoding, count: usize) -> Vec<Option<Range<usize>>> {
     let token_at = |byte: usize| encoding.offsets().partition_point(|token| token.start < byte);
     let mut ranges = vec![None; count];
-    for turn in turns::find(&rendered.rendering) {
+    let turns = turns::find(&rendered.rendering);
+    for (place, turn) in turns.iter().enumerate() {
+        let mut bytes = turn.bytes.clone();
+        // A system message is often written before the loop over the others, and so has no header of its own.
+        if turn.message < rendered.dialogue.instructions() && turn.body.as_ref() == Some(&turn.bytes) {
+            bytes.start = place.checked_sub(1).map_or(0, |before| turns[before].bytes.end);
+            bytes.end = turns.get(place + 1).map_or(bytes.end, |next| next.bytes.start);
+        }
         // A system prompt that came beside the messages has the number 0.
         let Some(at) = rendered.dialogue.numbers[turn.message].checked_sub(1) else { continue };
-        let end = token_at(turn.bytes.end);
-        ranges[at].get_or_insert(token_at(turn.bytes.start)..end).end = end;
+        let end = token_at(bytes.end);
+        ranges[at].get_or_insert(token_at(bytes.start)..end).end = end;
     }
     ranges
 }

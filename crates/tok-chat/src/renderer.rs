@@ -33,7 +33,7 @@ pub struct Settings {
 /// A template, with what was learnt of it.
 pub struct Renderer {
     pub template: Template,
-    /// The special tokens that it spells out, and that no probe has.
+    /// The tags that it spells out, and that no probe has.
     pub unseen_tags: Vec<String>,
     conventions: Arc<Conventions>,
     /// A dialogue's variables may change the generation prompt, as `enable_thinking` does.
@@ -60,10 +60,7 @@ impl Renderer {
         let probes = Probes::of(&template, &Json::Null);
         let conventions = Conventions::of(&template, &probes, markup);
         tags.add(&probes, &conventions, template.jinja.sought(), markup);
-        let unseen = markup
-            .find(source)
-            .map(|(tag, _)| tag)
-            .filter(|tag| markup.is_special(tag.id) && !tags.written.contains(&tag.id));
+        let unseen = markup.find(source).map(|(tag, _)| tag).filter(|tag| !tags.written.contains(&tag.id));
         let unseen_tags = unseen.map(|tag| tag.text.clone()).collect();
         Self { template, unseen_tags, conventions: Arc::new(conventions), by_variables: Mutex::default() }
     }

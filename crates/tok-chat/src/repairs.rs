@@ -6,13 +6,14 @@ use crate::media::Modality;
 use crate::message::{self, REASONING, role};
 
 /// Each gives whether it changed anything. They are tried in this order, and one is kept if less is lost with it.
-pub const REPAIRS: [fn(&mut Dialogue) -> bool; 9] = [
+pub const REPAIRS: [fn(&mut Dialogue) -> bool; 10] = [
     developer_as_system,
     plain_media_types,
     join_parts,
     reasoning_by_its_third_name,
     blank_reasoning,
     one_call_a_message,
+    words_beside_calls_as_reasoning,
     texts_as_parts,
     null_beside_calls,
     reasoning_as_a_part,
@@ -70,6 +71,18 @@ fn reasoning_by_its_third_name(dialogue: &mut Dialogue) -> bool {
 fn blank_reasoning(dialogue: &mut Dialogue) -> bool {
     change_answers(dialogue, |answer, reasoning| {
         reasoning.is_none().then(|| answer.set(REASONING[0], "".into()))
+    })
+}
+
+/// gpt-oss's template writes the words beside a call as reasoning, and refuses a message that has both.
+fn words_beside_calls_as_reasoning(dialogue: &mut Dialogue) -> bool {
+    change_answers(dialogue, |answer, reasoning| {
+        let words =
+            answer.text("content").filter(|it| !it.is_empty() && !message::calls(answer).is_empty())?;
+        let joined = Json::Str([reasoning?.as_str().filter(|it| !it.is_empty())?, words].join("\n"));
+        REASONING.iter().for_each(|key| answer.set(key, joined.clone()));
+        answer.set("content", "".into());
+        Some(())
     })
 }
 

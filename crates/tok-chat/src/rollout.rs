@@ -8,7 +8,8 @@ use crate::json::Json;
 use crate::message::{self, role};
 use crate::template::Ending;
 use crate::{
-    Chat, Dialogue, Encoded, Error, Media, Problem, PromptOptions, Reply, Request, Shape, Tools, Warning,
+    Call, Chat, Dialogue, Encoded, Error, Media, Problem, PromptOptions, Reply, Request, Shape, Tools,
+    Warning,
 };
 
 /// So many bytes of each end of a text are kept in the history.
@@ -133,8 +134,8 @@ impl Rollout {
         let text = parser.text();
         let ending = text[boundary(text, text.len().saturating_sub(4 * KEPT))..].to_owned();
         let reply = parser.reply().clone();
-        self.reply =
-            Some((start, Said { reply: reply.clone(), ending, is_reasoning: parser.is_reasoning() }));
+        let (is_reasoning, ends_with_call) = (parser.is_reasoning(), parser.ends_with_call);
+        self.reply = Some((start, Said { reply: reply.clone(), ending, is_reasoning, ends_with_call }));
         Ok(reply)
     }
 
@@ -154,7 +155,7 @@ impl Rollout {
                 "the ids end with a generation prompt, so a reply must come next".into(),
             ));
         };
-        adopt_ids(&mut said.reply, &messages);
+        match_calls(&mut said.reply, &messages, &self.tools);
         let scene = self.scene(messages.iter().any(|message| role(message) == "user"));
         let mut bridge = self.chat.bridge(&scene, &said, &messages)?;
         if !self.is_rewritten && self.chat.rewrites(scene, &said.reply, &messages) {
@@ -210,8 +211,21 @@ impl Rollout {
     }
 }
 
-/// Results may name the calls by ids of the caller's own, in the calls' order. Some templates look a call up by its id.
-fn adopt_ids(reply: &mut Reply, results: &[Json]) {
+/// Some templates look a result's call up. Results may name the calls by ids of the caller's own, in the calls' order,
+/// and may answer a call that couldn't be read.
+fn match_calls(reply: &mut Reply, further: &[Json], tools: &Tools) {
+    let results = Vec::from_iter(further.iter().filter(|message| role(message) == "tool"));
+    if reply.calls.is_empty() && reply.problems.contains(&Problem::MalformedCall) {
+        let names = tools.0.items().iter().filter_map(|tool| message::function(tool).text("name"));
+        let meant = names.filter(|name| reply.content.contains(name)).max_by_key(|name| name.len());
+        let name =
+            results.first().map(|result| result.text("name").or(meant).unwrap_or("unknown").to_owned());
+        reply.calls.extend(name.map(|name| Call {
+            id: "malformed".to_owned(),
+            name,
+            arguments: "{}".to_owned(),
+        }));
+    }
     let ids = Vec::from_iter(results.iter().filter_map(|result| result.text("tool_call_id")));
     if reply.calls.iter().all(|call| !ids.contains(&&*call.id)) {
         reply.calls.iter_mut().zip(ids).for_each(|(call, id)| id.clone_into(&mut call.id));

@@ -331,3 +331,40 @@ fn models_may_depart_from_their_templates() {
     assert_eq!(parse(r#"<on>side to=tools.f json<go>{"n": 1}<ask>"#), r#"||f{"n":1}|"#);
     assert_eq!(parse("<on>side to=web<go>{}<ask>"), "|<on>side to=web<go>{}||malformed_call");
 }
+
+#[test]
+fn a_reply_that_is_cut_off_after_a_call_is_only_closed() {
+    let calls = [(JSON, r#"<use>{"tool": "f", "with": {"s": "x"}}"#), (XML, "<use>f<a s>x</a></use>")];
+    for (form, call) in calls {
+        let model = setup(form);
+        let closed = format!("{}</use>", call.trim_end_matches("</use>"));
+        for (reply, whole) in
+            [(call.to_owned(), closed.clone())].into_iter().chain(["wait\"}", "<use>", "</s>"].map(|more| {
+                (format!("{closed}{more}"), format!("{closed}{}", more.trim_end_matches("</s>")))
+            }))
+        {
+            let mut rollout = model.chat.rollout(&Request::new(&[says("user", "q")]).unwrap()).unwrap();
+            rollout.add_reply(&model.ids(&reply), None).unwrap();
+            rollout.add(&json!([says("tool", "r")]).to_string()).unwrap();
+            let expected = format!("<s>user:q</s><s>assistant:{whole}</s><s>tool:r</s><s>assistant:");
+            assert_eq!(model.tokenizer.decode(rollout.ids()).unwrap(), expected);
+        }
+    }
+}
+
+#[test]
+fn no_argument_is_lost_or_rounded() {
+    let huge = "9".repeat(50);
+    for call in
+        [r#"{"tool": "f", "s": "x"}"#.to_owned(), format!(r#"{{"tool": "f", "with": {{"n": {huge}}}}}"#)]
+    {
+        assert_eq!(
+            setup(JSON).parse(&format!("<use>{call}</use></s>")),
+            format!("|<use>{call}</use>||malformed_call")
+        );
+    }
+    assert_eq!(
+        setup(XML).parse("<use>f<a n>12345678901234567890.0</a></use></s>"),
+        r#"||f{"n":12345678901234567890}|"#
+    );
+}

@@ -153,9 +153,11 @@ impl Paths {
         // Models mix these two up.
         let arguments =
             at(&self.arguments).or_else(|| object.get("arguments")).or_else(|| object.get("parameters"));
-        // An object under some other key would be lost.
+        // Arguments under some other key would be lost.
+        let is_usual =
+            |key: &str| key == self.name[0] || key == "type" || key == "id" || key.ends_with("_id");
         if arguments.is_none()
-            && object.fields().iter().any(|(key, value)| *key != self.name[0] && !value.fields().is_empty())
+            && object.fields().iter().any(|(key, value)| !is_usual(key) && *value != Json::Null)
         {
             return None;
         }
@@ -193,11 +195,18 @@ impl Pairs {
                 let value = match markup.holds {
                     Holds::Strings => None,
                     Holds::Others => python.read_all(raw),
-                    Holds::Anything => types::cast(raw, types, &python).or_else(|| {
-                        python
-                            .read_all(raw)
-                            .filter(|value| !types.contains(&"string") && value.as_str().is_none())
-                    }),
+                    Holds::Anything if types.contains(&"string") => {
+                        // `007` is no way to write a number, where it may be a string.
+                        let is_usual = |value: &Json| match value {
+                            Json::Int(_) | Json::Float(_) | Json::Bool(_) => {
+                                value.to_text().eq_ignore_ascii_case(raw)
+                            }
+                            _ => true,
+                        };
+                        types::cast(raw, types, &python).filter(is_usual)
+                    }
+                    Holds::Anything => types::cast(raw, types, &python)
+                        .or_else(|| python.read_all(raw).filter(|value| value.as_str().is_none())),
                 };
                 (value.unwrap_or_else(|| unmarked(raw).into_owned().into()), close.end)
             }

@@ -32,7 +32,7 @@ pub struct Layout {
     /// Whether the reasoning's tags are only known from prompts, or from what the template looks for.
     pub is_reasoning_guessed: bool,
     pub calls: Result<Option<CallLayout>, String>,
-    /// Where no tag marks a call: the template's special tokens that no sample has. A model may put one before or after a
+    /// Where no tag marks a call: the template's tokens that no sample has. A model may put one before or after a
     /// call, as Llama does `<|python_tag|>` and `<|eom_id|>`.
     pub unplaced: Vec<String>,
     /// The tags with which a whole reply ends.
@@ -65,7 +65,9 @@ impl Layout {
         let is_marked =
             |(_, glue): (Part, &Glue)| layout.calls().is_some_and(|calls| glue.then(&calls.head).has_tag());
         if has_calls && !layout.before(Part::Calls).any(is_marked) {
-            layout.unplaced = sampler.renderer.unseen_tags.clone();
+            let is_unplaced =
+                |tag: &&String| layout.joints.iter().flat_map(|it| it.2.tags()).all(|known| known != *tag);
+            layout.unplaced = sampler.renderer.unseen_tags.iter().filter(is_unplaced).cloned().collect();
         }
         layout.find_ends(sampler);
         Ok(layout)

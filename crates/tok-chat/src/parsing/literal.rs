@@ -101,7 +101,10 @@ impl<'a> Cursor<'a> {
                 "True" if self.dialect.is_python => Some(Json::Bool(true)),
                 "False" if self.dialect.is_python => Some(Json::Bool(false)),
                 "None" if self.dialect.is_python => Some(Json::Null),
-                word => Json::parse("", word).ok(),
+                // An integer of more than 127 bits would be rounded.
+                word => Json::parse("", word)
+                    .ok()
+                    .filter(|it| !matches!(it, Json::Float(_)) || word.contains(['.', 'e', 'E'])),
             }
         }
     }

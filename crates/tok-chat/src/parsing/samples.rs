@@ -135,8 +135,9 @@ impl<'a> Sampler<'a> {
         let Rendered { rendering, dialogue: repaired, .. } =
             self.renderer.render(&dialogue, &self.settings, ending)?;
         let refusal = |cause: &str| Error::Template(cause.to_owned());
-        if repaired.messages.len() != dialogue.messages.len() {
-            return Err(refusal("it takes only one call in a message"));
+        let has_words = |message: &Json| message::texts(message).any(|text| !text.is_empty());
+        if !repaired.messages.iter().map(has_words).eq(dialogue.messages.iter().map(has_words)) {
+            return Err(refusal("it has no place for all of a message"));
         }
         let text = rendering.text();
         let start = text.rfind(last_word).ok_or_else(|| refusal("it doesn't write a message as it is"))?

@@ -49,15 +49,19 @@ fn type_of(value: &Json) -> &'static str {
 /// A text as the first of these types, other than a string, that it can be.
 pub fn cast(text: &str, types: &[&str], dialect: &Dialect) -> Option<Json> {
     let word = text.trim();
-    let integer = || word.parse().ok().map(Json::Int);
+    let digits =
+        word.split_once('.').filter(|(_, zeros)| zeros.bytes().all(|it| it == b'0')).map_or(word, |it| it.0);
+    let integer = || digits.parse().ok().map(Json::Int);
     let float = || word.parse().ok().filter(|number: &f64| number.is_finite());
     let whole = || {
-        float().filter(|number| number.fract() == 0.0 && number.abs() < 1e38).map(|it| Json::Int(it as i128))
+        float().filter(|number| number.fract() == 0.0 && number.abs() < 1e15).map(|it| Json::Int(it as i128))
     };
     types.iter().find_map(|&wanted| match wanted {
         "integer" => integer().or_else(whole),
         "number" if word.contains('.') => float().map(Json::Float),
-        "number" => integer().or_else(whole).or_else(|| float().map(Json::Float)),
+        "number" => integer()
+            .or_else(whole)
+            .or_else(|| float().filter(|_| word.contains(['e', 'E'])).map(Json::Float)),
         "boolean" if word == "1" || word.eq_ignore_ascii_case("true") => Some(Json::Bool(true)),
         "boolean" if word == "0" || word.eq_ignore_ascii_case("false") => Some(Json::Bool(false)),
         "null" if word == "null" || word == "None" => Some(Json::Null),
