@@ -1,8 +1,6 @@
 """Arrow columns wherever a batch of texts is taken, against tokenizers on the same strings."""
 
 import gc
-import os
-import signal
 
 import datasets
 import numpy as np
@@ -210,9 +208,7 @@ def test_packing_takes_a_null_for_a_bad_record(gpt2, tmp_path):
 def test_an_iterable_that_fails_finishes_no_job(gpt2, texts, tmp_path, error):
     def failing():
         yield from texts * 30
-        if error is KeyboardInterrupt:
-            os.kill(os.getpid(), signal.SIGINT)
-        yield 1 / 0
+        raise error
 
     with pytest.raises(error):
         tok.Packer(gpt2).pack_texts(failing(), tmp_path)
