@@ -21,6 +21,7 @@ const RELEASE: &str = "5390bce613d1e00c73fa54adf48f17bf2a70e8bc";
 /// What this check prints for each change that CHANGELOG.md has an upgrade step for. One that isn't printed fails.
 const UPGRADED: &[&str] = &[
     "no longer so: `tok pack` has none as the default of --bos-id",
+    "no longer so: `tok generate` has 0 as the default of --seed",
     "tok._tok.Chat.encode_batch: Parameter default was changed: [keyword-only] pad_side: _Side = 'right'",
     "tok._tok.Pipeline.apply: Parameter default was changed: [keyword-only] seed: int = 0",
     "tok._tok.Pipeline.apply: Parameter default was changed: [keyword-only] index: int = 0",

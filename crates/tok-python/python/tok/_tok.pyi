@@ -399,7 +399,7 @@ class Chat:
     def encode_turns(self, dialogue: _Dialogue) -> list[Encoded]: ...
     def encode_rows(
         self,
-        dialogues: Iterable[_Dialogue | Rollout] | _Columns,
+        dialogues: Iterable[_Dialogue] | Iterable[Rollout] | _Columns,
         *,
         max_length: int | None = None,
         truncate_side: _Side = "right",
@@ -407,7 +407,7 @@ class Chat:
     ) -> dict[str, list[list[Any]]]: ...
     def encode_batch(
         self,
-        dialogues: Iterable[_Dialogue | Rollout] | _Columns,
+        dialogues: Iterable[_Dialogue] | Iterable[Rollout] | _Columns,
         *,
         pad_id: int | None = None,
         pad_side: _Side | None = None,
@@ -417,7 +417,7 @@ class Chat:
     ) -> Batch: ...
     def pack(
         self,
-        dialogues: Iterable[_Dialogue | Rollout] | _Columns,
+        dialogues: Iterable[_Dialogue] | Iterable[Rollout] | _Columns,
         width: int,
         *,
         pad_id: int | None = None,
