@@ -115,6 +115,8 @@ fn is_due(warning: &Warning, case: &Case, text: &str) -> bool {
         | Warning::ResultLeftOut
         | Warning::ReasoningLeftOut
         | Warning::EarlierReasoningLeftOut => tags(&case.record).any(|tag| !text.contains(tag)),
+        // Both results have the first tool's name.
+        Warning::ResultMislabelled => text.matches("order").count() > text.matches("cancel").count() + 2,
         Warning::EmptyMask => !text.contains("TAGsaid"),
         _ => false,
     }
