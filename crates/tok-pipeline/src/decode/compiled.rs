@@ -12,7 +12,7 @@ use crate::spec::Spec;
 /// A spec's decoders, compiled. The tables are made on first use, since many programs never decode.
 pub(crate) struct Decoding {
     pub(super) steps: Vec<Step>,
-    pub(super) table: OnceLock<Table>,
+    table: OnceLock<Table>,
     /// How many ids have been decoded before there was a table.
     untabled: AtomicUsize,
 }

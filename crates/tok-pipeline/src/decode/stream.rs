@@ -87,11 +87,10 @@ impl DecodeStream {
     pub fn try_push(&mut self, id: u32) -> Result<&str, Error> {
         self.text.clear();
         let inner = &self.tokenizer.inner;
-        // A table takes milliseconds to build, which a few ids don't repay.
         let wants_table = inner.engine.mode != Mode::Reference
-            && (self.pushed > 256 || inner.decoding.table.get().is_some())
             && self.has_begun
-            && self.chain.is_at_rest();
+            && self.chain.is_at_rest()
+            && inner.decoding.wants_table(1);
         let table = wants_table.then(|| inner.decoding.table(&inner.engine, self.tokenizer.vocab_size()));
         if let Some(text) = table.and_then(|table| table.whole_text(id)) {
             self.text.push_str(text);
