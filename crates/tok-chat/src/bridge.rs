@@ -35,7 +35,6 @@ const REPLY: usize = usize::MAX;
 
 fn joined(history: &Dialogue, reply: Json, further: &[Json]) -> Result<Dialogue, Error> {
     let mut dialogue = history.clone();
-    dialogue.numbers.fill(0);
     dialogue.extend(vec![reply])?;
     dialogue.numbers.fill(0);
     dialogue.extend(further.to_vec())?;

@@ -107,6 +107,6 @@ fn generation_prompt(template: &Template, plain: &Probe) -> Option<String> {
 }
 
 /// The bytes of the characters that both start with.
-fn common_length(a: &str, b: &str) -> usize {
+pub fn common_length(a: &str, b: &str) -> usize {
     a.chars().zip(b.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
 }

@@ -92,25 +92,26 @@ impl Chat {
         Sampler::new(self.richest(), &self.settings, &self.tokenizer)
     }
 
+    fn layout_or_cause(&self) -> Result<&Layout, String> {
+        self.replies.layout.get_or_init(|| Layout::of(&self.sampler())).as_ref().map_err(String::clone)
+    }
+
     pub(crate) fn layout(&self) -> Result<&Layout, Error> {
-        let layout = self.replies.layout.get_or_init(|| Layout::of(&self.sampler()));
-        layout.as_ref().map_err(|cause| Error::NoParser(cause.clone()))
+        self.layout_or_cause().map_err(Error::NoParser)
     }
 
     fn grammar(&self) -> Result<&Arc<Grammar>, Error> {
         let build = || {
-            let (sampler, layout) = (self.sampler(), self.layout());
-            match (self.published(), layout) {
-                (Some(json), layout) => {
+            let (sampler, layout) = (self.sampler(), self.layout_or_cause());
+            match self.published() {
+                Some(json) => {
                     let ends = layout.map_or_else(|_| sampler.usual_ends(), |layout| layout.ends.clone());
                     let template =
                         Json::parse("the response template", &json).map_err(|error| error.to_string())?;
                     let grammar = standard::read(&template, &sampler.settings.markup, ends);
                     grammar.map(Arc::new).map_err(|cause| format!("the response template: {cause}"))
                 }
-                (None, Ok(layout)) => derive(layout, &sampler),
-                (None, Err(Error::NoParser(cause))) => Err(cause),
-                (None, Err(error)) => Err(error.to_string()),
+                None => derive(layout?, &sampler),
             }
         };
         self.replies.grammar.get_or_init(build).as_ref().map_err(|cause| Error::NoParser(cause.clone()))

@@ -1,6 +1,7 @@
 //! The template's own text between two parts of a [sample](super::samples), and patterns that match it.
 
 use super::samples::{IDS, KEYS, NAMES};
+use crate::conventions::common_length;
 use crate::markup::Markup;
 
 const BRACKETS: [(char, char); 8] =
@@ -208,7 +209,7 @@ fn with_any_numbers(word: &str) -> String {
 
 /// The length of what two texts start with, short of any tag or word that they go on to spell differently.
 pub fn shared_start(a: &str, b: &str, markup: &Markup) -> usize {
-    let same: usize = a.chars().zip(b.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum();
+    let same = common_length(a, b);
     let whole_atoms = |text| {
         let mut start = 0;
         for atom in Glue::new(text, markup).0 {
