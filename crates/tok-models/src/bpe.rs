@@ -5,8 +5,10 @@
 
 mod alphabet;
 mod buckets;
+mod candidate;
 mod derive;
 mod divide;
+mod early;
 mod heap;
 mod lockstep;
 mod many;
@@ -24,7 +26,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use ahash::AHashSet;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 
 use self::alphabet::Alphabet;
 use self::buckets::NEVER;
@@ -36,7 +38,7 @@ use self::rule::{List, Rule};
 use self::scratch::Given;
 pub(crate) use self::scratch::Scratch;
 use self::whole_chars::WholeChars;
-use crate::junctions::{self, Deferred, SHORT_PART, after_lead};
+use crate::junctions::{self, SHORT_PART, after_lead};
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab, WordEnds};
 
 /// A byte-pair encoding model.
@@ -53,8 +55,8 @@ pub struct Bpe {
     /// It is `None` where the merges couldn't be worked out from the tokens' texts, and so any token may be one.
     lookup_only: Option<AHashSet<Box<[u8]>>>,
     level: Level,
-    parts: Deferred<Parts>,
-    whole_chars: Deferred<WholeChars>,
+    parts: Parts,
+    whole_chars: Option<WholeChars>,
 }
 
 impl Bpe {
@@ -82,9 +84,7 @@ impl Bpe {
         let is_derived = possible.is_some();
         let rule = Rule::Listed(Box::new(list));
         let (merges, pairs) = possible.unwrap_or_else(|| (merges.to_vec(), Pairs::listed(merges)));
-        Ok(Self::new(vocab, rule, merges, alphabet, pairs)
-            .with_wholes(options.whole_piece_first, is_derived)
-            .prepared(true))
+        Ok(Self::new(vocab, rule, merges, is_derived, alphabet, pairs, options.whole_piece_first))
     }
 
     /// From byte strings whose ids are their ranks, as in tiktoken. Most of the time goes on working out the merges.
@@ -99,12 +99,9 @@ impl Bpe {
                 "the byte 0x{byte:02X} has no rank, so some text has no tokens"
             )));
         }
-        let is_stored = known.is_some();
         let mut pairs = Pairs::by_result(vocab.len(), std::iter::empty());
         let merges = derive::merges(&vocab, &alphabet, |_| true, known, &mut pairs)?;
-        Ok(Self::new(vocab, Rule::Ranked, merges, alphabet, pairs)
-            .with_wholes(true, true)
-            .prepared(!is_stored))
+        Ok(Self::new(vocab, Rule::Ranked, merges, true, alphabet, pairs, true))
     }
 
     /// From SentencePiece's scored pieces, with `known` as for [`from_ranks`](Self::from_ranks).
@@ -116,46 +113,40 @@ impl Bpe {
         let mut sorted = pieces.scores.clone();
         sorted.sort_unstable_by(|a, b| b.total_cmp(a));
         let priority = |score: &f32| sorted.partition_point(|other| other.total_cmp(score).is_gt()) as u32;
-        let is_stored = known.is_some();
         let mut pairs = Pairs::by_result(pieces.vocab.len(), pieces.scores.iter().map(priority));
         let can_be_made =
             |id: u32| matches!(pieces.kinds[id as usize], PieceKind::Normal | PieceKind::Unused);
         let merges = derive::merges(&pieces.vocab, &alphabet, can_be_made, known, &mut pairs)?;
         alphabet.undo_unused(&pieces, &merges);
-        Ok(Self::new(pieces.vocab.clone(), Rule::Scored(pieces), merges, alphabet, pairs)
-            .prepared(!is_stored))
-    }
-
-    fn new(vocab: Vocab, rule: Rule, merges: Vec<Merge>, alphabet: Alphabet, mut pairs: Pairs) -> Self {
-        if let Some(ids) = alphabet.byte_ids() {
-            pairs.index_bytes(ids, &merges);
-        }
-        Self {
-            vocab,
-            rule,
-            merges,
-            alphabet,
-            pairs,
-            whole_piece_first: false,
-            lookup_only: None,
-            level: Level::new(),
-            parts: Deferred::later(),
-            whole_chars: Deferred::later(),
-        }
+        Ok(Self::new(pieces.vocab.clone(), Rule::Scored(pieces), merges, true, alphabet, pairs, false))
     }
 
     /// `is_derived` says that the merges were worked out from the tokens' texts.
-    fn with_wholes(self, whole_piece_first: bool, is_derived: bool) -> Self {
+    fn new(
+        vocab: Vocab,
+        rule: Rule,
+        merges: Vec<Merge>,
+        is_derived: bool,
+        alphabet: Alphabet,
+        mut pairs: Pairs,
+        whole_piece_first: bool,
+    ) -> Self {
+        let mut whole_chars = None;
+        if let Some(ids) = alphabet.byte_ids() {
+            pairs.index_bytes(ids, &merges);
+            whole_chars = is_derived.then(|| WholeChars::new(&vocab, &merges, &pairs));
+        }
         let lookup_only = is_derived.then(|| {
-            let mut needs_lookup = vec![whole_piece_first; self.vocab.len()];
-            for merge in &self.merges {
+            let mut needs_lookup = vec![whole_piece_first; vocab.len()];
+            for merge in &merges {
                 needs_lookup[merge.result as usize] = false;
             }
-            let tokens =
-                self.vocab.iter().filter(|&(id, token)| needs_lookup[id as usize] && token.len() != 1);
+            let tokens = vocab.iter().filter(|&(id, token)| needs_lookup[id as usize] && token.len() != 1);
             AHashSet::from_iter(tokens.map(|(_, token)| token.into()))
         });
-        let model = Self { whole_piece_first, lookup_only, ..self };
+        let parts = Parts::new(&vocab, &merges, is_derived, &alphabet, whole_piece_first);
+        let level = Level::new();
+        let model = Self { vocab, rule, merges, alphabet, pairs, whole_piece_first, lookup_only, level, parts, whole_chars };
         if model.looks_up_wholes() {
             model.vocab.prepare();
         }
@@ -170,25 +161,6 @@ impl Bpe {
     /// Whether each token has the one merge that encoding its own text ends with.
     fn has_derived_merges(&self) -> bool {
         self.lookup_only.is_some()
-    }
-
-    /// Works out `now` where pieces divide and which characters can start whole, so that no text has to wait for that.
-    fn prepared(mut self, now: bool) -> Self {
-        if now {
-            self.parts = Deferred::now(self.find_parts());
-            if self.has_derived_merges() && self.alphabet.byte_ids().is_some() {
-                self.whole_chars = Deferred::now(self.find_whole_chars());
-            }
-        }
-        self
-    }
-
-    fn find_whole_chars(&self) -> WholeChars {
-        WholeChars::new(&self.vocab, &self.merges, &self.pairs)
-    }
-
-    fn find_parts(&self) -> Parts {
-        Parts::new(&self.vocab, &self.merges, &self.alphabet, self.whole_piece_first)
     }
 
     /// The merges, best first. For ranks and pieces, each token has the one merge that can ever make it.
@@ -212,16 +184,11 @@ impl Bpe {
     /// Appends the tokens that merging gives, without looking for the piece as a whole.
     fn merge(&self, piece: &str, scratch: &mut crate::Scratch, tokens: &mut Vec<Token>) {
         let Scratch { units, symbols, merged, heap, .. } = &mut scratch.bpe;
-        if let Some(ids) = self.alphabet.byte_ids() {
+        if let Some(ids) = self.alphabet.byte_ids().filter(|ids| ids.cover(piece.as_bytes())) {
             // Symbols are bytes here, so the mergers' positions need no translation.
-            let bytes = piece.as_bytes();
-            if bytes.len() <= short::MAX && ids.cover(bytes) {
-                return dispatch!(self.level, simd => short::merge_bytes(simd, &self.pairs, ids, bytes, tokens));
-            } else if ids.cover(bytes) {
-                symbols.clear();
-                symbols.extend(bytes.iter().map(|&byte| ids.of(byte)));
-                return merge_symbols(self.level, &self.pairs, symbols, heap, tokens);
-            }
+            symbols.clear();
+            symbols.extend(piece.bytes().map(|byte| ids.of(byte)));
+            return merge_symbols(self.level, &self.pairs, symbols, heap, tokens);
         }
         self.alphabet.spell(&self.vocab, piece, &mut scratch.text, units);
         symbols.clear();
@@ -321,9 +288,7 @@ impl Model for Bpe {
         }
         let first = starts.len();
         starts.push(base);
-        if let Some(parts) = self.parts.for_piece(piece, || self.find_parts()) {
-            parts.later_starts(self.level, piece, base, &self.alphabet, starts);
-        }
+        self.parts.later_starts(&self.vocab, &self.alphabet, piece, base, starts);
         // A piece with several parts is never a token as a whole, but one with a single part may be.
         let is_part_itself = unsplit & (piece.len() <= SHORT_PART) & !self.whole_piece_first;
         let has_several = starts.len() > first + 1;
@@ -350,7 +315,12 @@ impl Model for Bpe {
         let Some(lookup_only) = &self.lookup_only else { return Box::new(std::iter::empty()) };
         let tokens =
             self.merges.iter().filter_map(|merge| Some((merge.result, self.vocab.token(merge.result)?)));
-        Box::new(tokens.filter(|&(_, text)| !lookup_only.contains(text)))
+        // SentencePiece takes a user-defined piece out before it merges, and an unused one apart after.
+        let is_merged_plainly = |text: &[u8]| {
+            !matches!(self.rule, Rule::Scored(_))
+                || str::from_utf8(text).is_ok_and(|text| self.alphabet.plain_ids(text).is_some())
+        };
+        Box::new(tokens.filter(move |&(_, text)| !lookup_only.contains(text) && is_merged_plainly(text)))
     }
 
     fn word_ends(&self, marker: char) -> Option<WordEnds> {

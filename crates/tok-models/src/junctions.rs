@@ -1,45 +1,12 @@
 //! The pairs of characters that a token may join. Between any other two, a piece can be divided into parts that are
 //! tokenized on their own, and parts come again far more often than whole pieces do.
 
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use ahash::AHashSet;
 
 use crate::{PieceKind, Vocab, WordEnds};
 
 /// A piece up to this long is worth caching as a part of its own, where other pieces have it with punctuation around it.
 pub(crate) const SHORT_PART: usize = 15;
-
-/// Finding a model's junctions takes some milliseconds. A model that was stored so as to load at once does without
-/// them until it has been given enough text to pay for that.
-#[derive(Debug)]
-pub(crate) struct Deferred<T> {
-    value: OnceLock<T>,
-    bytes: AtomicUsize,
-}
-
-impl<T> Deferred<T> {
-    const WORTH_IT: usize = 32 << 10;
-
-    pub(crate) fn later() -> Self {
-        Self { value: OnceLock::new(), bytes: AtomicUsize::new(0) }
-    }
-
-    pub(crate) fn now(value: T) -> Self {
-        Self { value: value.into(), ..Self::later() }
-    }
-
-    #[inline]
-    pub(crate) fn for_piece(&self, piece: &str, make: impl FnOnce() -> T) -> Option<&T> {
-        self.value.get().or_else(|| {
-            let bytes = self.bytes.fetch_add(piece.len(), Ordering::Relaxed);
-            // Only the call that passes the mark makes it, so no other waits, even after `fork`.
-            (bytes < Self::WORTH_IT && bytes + piece.len() >= Self::WORTH_IT)
-                .then(|| self.value.get_or_init(make))
-        })
-    }
-}
 
 /// A piece without its first three bytes, since a marker or a quotation mark may lead any word.
 #[inline]
@@ -48,116 +15,90 @@ pub(crate) fn after_lead(piece: &str) -> &[u8] {
 }
 
 /// A set of pairs that may hold more than were noted, which only makes parts longer.
+///
+/// A place is known by the two bytes around it. Between characters of three bytes, such as ideographs, those say too
+/// little, and there it is known by the two whole characters.
 #[derive(Debug)]
 pub(crate) struct Junctions {
-    /// A Bloom filter of the pairs of characters that are not both ASCII.
-    chars: Box<[u64; 1 << 13]>,
-    /// By the second of two bytes and then the first: those of ASCII, and the joints where a side holds only part of a character.
-    bytes: Box<[[bool; 256]; 256]>,
+    /// By two bytes as a little-endian number: 1 if a character starts between them, and no token joins them.
+    apart: Box<[u8; 1 << 16]>,
+    /// A Bloom filter of the pairs of three-byte characters that some token joins.
+    wide_pairs: Box<[u64; 1 << 13]>,
 }
 
 impl Junctions {
     pub(crate) fn new() -> Self {
-        Self { chars: bytemuck::zeroed_box(), bytes: bytemuck::zeroed_box() }
+        let mut junctions = Self { apart: bytemuck::zeroed_box(), wide_pairs: bytemuck::zeroed_box() };
+        junctions.apart[..0x80 << 8].fill(1);
+        junctions.apart[0xC0 << 8..].fill(1);
+        junctions
     }
 
+    /// Notes that a token joins the end of `left` to the start of `right`. Either may hold only part of a character.
     #[inline]
-    pub(crate) fn note_chars(&mut self, before: char, after: char) {
-        if before.is_ascii() && after.is_ascii() {
-            return self.note_bytes(before as u8, after as u8);
+    pub(crate) fn note(&mut self, left: &[u8], right: &[u8]) {
+        match (left, right) {
+            (&[.., a @ 0xE0..0xF0, b, c], &[d @ 0xE0..0xF0, e, f, ..]) => {
+                let (word, bits) = filter_bits(u64::from_le_bytes([a, b, c, d, e, f, 0, 0]));
+                self.wide_pairs[word] |= bits;
+            }
+            (&[.., last], &[first, ..]) => self.apart[usize::from(u16::from_le_bytes([last, first]))] = 0,
+            _ => self.note_everything(),
         }
-        let [before, after] = [before, after].map(|c| first_char(c.encode_utf8(&mut [0; 4]).as_bytes()).0);
-        let (word, [a, b]) = char_bits(before, after);
-        self.chars[word] |= 1 << a | 1 << b;
     }
 
-    #[inline]
-    pub(crate) fn note_bytes(&mut self, last: u8, first: u8) {
-        self.bytes[usize::from(first)][usize::from(last)] = true;
+    pub(crate) fn note_chars(&mut self, before: char, after: char) {
+        self.note(before.encode_utf8(&mut [0; 4]).as_bytes(), after.encode_utf8(&mut [0; 4]).as_bytes());
     }
 
     pub(crate) fn note_everything(&mut self) {
-        self.bytes.fill([true; 256]);
+        self.apart.fill(0);
     }
 
-    /// Appends the places inside `piece` that nothing joins, plus `base`. `joins` adds to the places beside a
-    /// character beyond ASCII.
-    #[inline(always)]
-    pub(crate) fn unjoined(
-        &self,
-        piece: &str,
-        base: usize,
-        joins: impl Fn(usize) -> bool,
-        places: &mut Vec<usize>,
-    ) {
+    /// Appends the places inside `piece` that nothing joins, plus `base`.
+    ///
+    /// Every place is written down, and the next one overwrites it unless it counts. So no branch depends on the text.
+    #[inline]
+    pub(crate) fn unjoined(&self, piece: &str, base: usize, places: &mut Vec<usize>) {
         let bytes = piece.as_bytes();
-        let pairs = &*self.bytes;
-        let filter = &*self.chars;
-        let by_bytes = |last: u8, first: u8| {
-            u64::from(pairs.as_flattened()[usize::from(u16::from_le_bytes([last, first]))])
-        };
-        let by_chars = |before: u32, after: u32, at: usize| {
-            let (word, [a, b]) = char_bits(before, after);
-            filter[word] >> a & filter[word] >> b & 1 | u64::from(joins(at))
-        };
-        let (mut before, mut at) = first_char(bytes);
-        while at < bytes.len() {
-            // A bit for each place in the next 64 bytes spares a branch for each.
-            let first = at;
-            let end = bytes.len().min(at + 64);
-            let mut apart = 0u64;
-            if bytes[at - 1..end].is_ascii() {
-                let pairs = bytes[at - 1..end].windows(2).rev();
-                apart = !pairs.fold(u64::MAX, |joined, pair| joined << 1 | by_bytes(pair[0], pair[1]));
-                before = bytes[end - 1].into();
-                at = end;
+        let mut found = [0u8; 256];
+        // Stretches of 256 bytes overlap by one, and each place in one fits in a byte.
+        for first in (0..bytes.len()).step_by(255) {
+            let stretch = &bytes[first..bytes.len().min(first + 256)];
+            let mut len = 0u8;
+            for (before, pair) in stretch.windows(2).enumerate() {
+                found[usize::from(len)] = before as u8;
+                len = len.wrapping_add(self.apart[usize::from(u16::from_le_bytes([pair[0], pair[1]]))]);
             }
-            while at < end {
-                let (after, len) = first_char(&bytes[at..]);
-                let is_wide = before | after > 0x7F;
-                let joined = by_bytes(bytes[at - 1], bytes[at])
-                    | if is_wide { by_chars(before, after, at) } else { 0 };
-                apart |= (joined ^ 1) << (at - first);
-                before = after;
-                at += len;
-                // Ideographs come in runs, for which this is twice as quick.
-                let mut run = if len == 3 { bytes.get(at..end).unwrap_or_default() } else { &[] };
-                while let &[a @ 0xE0..0xF0, b, c, ref later @ ..] = run {
-                    let after = u32::from_le_bytes([a, b, c, 0]);
-                    let last_byte = (before >> 16) as u8;
-                    let joined = by_bytes(last_byte, a) | by_chars(before, after, at);
-                    apart |= (joined ^ 1) << (at - first);
-                    before = after;
-                    at += 3;
-                    run = later;
+            if !stretch.is_ascii() {
+                for at in 0..std::mem::take(&mut len) {
+                    let before = found[usize::from(at)];
+                    found[usize::from(len)] = before;
+                    len += u8::from(!self.joins_wide_pair(bytes, first + usize::from(before) + 1));
                 }
             }
-            places.extend((0..apart.count_ones()).map(|_| {
-                let place = base + first + apart.trailing_zeros() as usize;
-                apart &= apart - 1;
-                place
-            }));
+            places.extend(found[..len.into()].iter().map(|&before| base + first + 1 + usize::from(before)));
         }
     }
-}
 
-/// The bytes of the first character of a text as a number, which is quicker to get than its code point, and its length.
-#[inline(always)]
-fn first_char(text: &[u8]) -> (u32, usize) {
-    match *text {
-        [a @ 0xE0..0xF0, b, c, ..] => (u32::from_le_bytes([a, b, c, 0]), 3),
-        [a @ ..0x80, ..] => (a.into(), 1),
-        [a @ 0xF0..=0xFF, b, c, d, ..] => (u32::from_le_bytes([a, b, c, d]), 4),
-        [a, b, ..] => (u32::from_le_bytes([a, b, 0, 0]), 2),
-        _ => (0, 1),
+    /// Whether `at` is between two characters of three bytes that a token may join.
+    #[inline(always)]
+    fn joins_wide_pair(&self, text: &[u8], at: usize) -> bool {
+        let Some(&[a, b, c, d, e, f]) = text.get(at.wrapping_sub(3)..).and_then(<[u8]>::first_chunk) else {
+            return false;
+        };
+        let pair = u64::from_le_bytes([a, b, c, d, e, f, 0, 0]);
+        let are_both_wide = pair & 0xF000_00F0 == 0xE000_00E0;
+        let (word, bits) = filter_bits(pair);
+        are_both_wide & (self.wide_pairs[word] & bits == bits)
     }
 }
 
-/// A pair's word in the filter, and its two bits there.
+/// The word in the filter of a pair's six bytes, and its two bits there.
 #[inline(always)]
-fn char_bits(before: u32, after: u32) -> (usize, [u64; 2]) {
-    let hash = (u64::from(before) << 24 ^ u64::from(after)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    ((hash >> 51) as usize, [hash >> 45 & 63, hash >> 39 & 63])
+fn filter_bits(pair: u64) -> (usize, u64) {
+    let hash = pair.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    ((hash >> 51) as usize, 1 << (hash >> 45 & 63) | 1 << (hash >> 39 & 63))
 }
 
 /// The id of `marker`, and the characters that some token has before one, such as `>` in Gemma's `>▁</`.

@@ -35,6 +35,13 @@ impl TokenLists {
         self.ends.get(at).and_then(|&end| self.tokens.get(start..end)).unwrap_or_default()
     }
 
+    /// Each list in turn.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = &[Token]> {
+        let mut start = 0;
+        self.ends.iter().map(move |&end| self.tokens.get(std::mem::replace(&mut start, end)..end).unwrap_or_default())
+    }
+
     /// Adds the list that `tokenize` appends for a range that starts at `base`, or an empty one if it returns `false`.
     #[inline]
     pub fn push(&mut self, base: usize, tokenize: impl FnOnce(&mut Vec<Token>) -> bool) {

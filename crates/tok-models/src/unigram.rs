@@ -16,7 +16,6 @@ pub use self::tables::Unigram;
 use self::tables::{Flavor, can_match};
 pub(crate) use self::viterbi::Scratch;
 use self::viterbi::{Scores, UNMATCHED};
-use crate::junctions::Deferred;
 use crate::trie::Trie;
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab};
 
@@ -63,12 +62,11 @@ impl Unigram {
         if let Some(id) = unknown.filter(|&id| vocab.token(id).is_none()) {
             return Err(Error::Invalid(format!("the unknown token's id, {id}, is not in the vocabulary")));
         }
-        let is_stored = known.is_some();
         let trie = known.map_or_else(|| Trie::new(vocab.iter()), Trie::from_bytes)?;
         let unmatched = scores.iter().copied().reduce(f64::min).unwrap_or(0.0) - f64::from(UNKNOWN_PENALTY);
         let fallback = byte_fallback.then(|| vocab.byte_tokens());
         let flavor = Flavor::Json { scores: Scores::new(scores, unmatched), unknown, fallback };
-        let junctions = if is_stored { Deferred::later() } else { Deferred::now(rounding::junctions(&trie)) };
+        let junctions = Some(rounding::junctions(&trie));
         Ok(Self { vocab, trie, flavor, junctions })
     }
 
@@ -91,7 +89,7 @@ impl Unigram {
         }
         let flavor =
             Flavor::SentencePiece { scores: Scores::new(scores, worst - UNKNOWN_PENALTY), kinds, unmatched };
-        Ok(Self { vocab, trie, flavor, junctions: Deferred::later() })
+        Ok(Self { vocab, trie, flavor, junctions: None })
     }
 
     /// The trie, as bytes to store and pass back to a constructor.

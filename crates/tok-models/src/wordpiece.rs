@@ -72,6 +72,16 @@ impl Model for WordPiece {
         })
     }
 
+    fn whole_tokens(&self) -> Box<dyn Iterator<Item = (u32, &[u8])> + '_> {
+        // A token that continues a word is seldom a word.
+        let starts_word = |token: &[u8]| self.prefix.is_empty() || !token.starts_with(self.prefix.as_bytes());
+        let is_whole = |id: u32, word: &str| {
+            word.len() <= self.max_chars && self.trie.longest(self.trie.root(), word) == Some((id, word.len()))
+        };
+        let tokens = self.vocab.iter().filter(move |(_, token)| starts_word(token));
+        Box::new(tokens.filter(move |&(id, token)| str::from_utf8(token).is_ok_and(|word| is_whole(id, word))))
+    }
+
     fn tokenize_plain(&self, word: &str, _: &mut Scratch, tokens: &mut Vec<Token>) -> Result<(), Error> {
         self.greedy(word, tokens, |start| {
             let (prefix, rest) = (if start == 0 { "" } else { &self.prefix }, &word[start..]);

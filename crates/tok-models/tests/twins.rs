@@ -224,10 +224,7 @@ proptest! {
         check_parts(&json, &piece);
         let stored = Unigram::new_with(pieces.vocab.clone(), untied, Some(0), false, Some(json.trie().to_vec())).unwrap();
         check_parts(&stored, &piece);
-        // A stored model starts to find parts once it has seen enough text.
-        (0..40).for_each(|_| drop(part_starts(&stored, &"a".repeat(1000))));
         prop_assert_eq!(part_starts(&stored, &piece), part_starts(&json, &piece));
-        check_parts(&stored, &piece);
         prop_assert_eq!(&json.nbest(&piece, 3).unwrap()[0].0, &tokens(&json, &piece));
         check(&Unigram::from_pieces(pieces, None).unwrap(), &piece);
     }

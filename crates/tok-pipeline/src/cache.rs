@@ -66,11 +66,20 @@ impl Cache {
         }
     }
 
-    /// Starts an empty cache off with words of one value each, the likeliest first. `count` is about how many there are.
+    /// Adds words of one value each, the likeliest first. `count` is about how many there are.
     pub(crate) fn seed<'a>(&mut self, count: usize, words: impl Iterator<Item = (u32, &'a [u8])>) {
-        let room = self.table.reserve(count);
-        for (value, word) in words.filter(|(_, word)| word.len() <= MAX_SHORT).take(room) {
-            self.table.insert(self.keys.of(word), Entry::inline(&[value]));
+        let mut words = words.filter(|(_, word)| word.len() <= MAX_SHORT).peekable();
+        let room = if words.peek().is_some() { self.table.reserve(count) } else { 0 };
+        let mut keyed = words.take(room).map(|(value, word)| (self.keys.of(word), value));
+        // A batch's slots load together.
+        let mut batch = Vec::new();
+        loop {
+            let sets = self.table.sets();
+            batch.extend(keyed.by_ref().take(32).inspect(|&(key, _)| sets.prefetch(key)));
+            if batch.is_empty() {
+                return;
+            }
+            batch.drain(..).for_each(|(key, value)| self.table.insert(key, Entry::inline(&[value], |&value| value)));
         }
     }
 
@@ -157,22 +166,27 @@ impl Cache {
     /// Gives the values of one of the block's missing words, and keeps them for later blocks.
     #[inline]
     pub(crate) fn fill(&mut self, block: Block<'_>, at: usize, values: &[u32]) {
+        self.fill_from(block, at, values, |&value| value);
+    }
+
+    /// [`fill`](Self::fill), with a value from each of `items`.
+    #[inline(always)]
+    pub(crate) fn fill_from<T>(&mut self, block: Block<'_>, at: usize, items: &[T], value_of: impl Fn(&T) -> u32) {
         let found = &mut self.found[at];
         let Some(&(_, key)) = self.displaced.get(found.key_place()) else {
-            *found = Entry::passing(append_to(&mut self.passing, values));
+            *found = Entry::passing(append_to(&mut self.passing, items.iter().map(value_of)));
             return;
         };
-        let is_short = block.range(at).len() <= MAX_SHORT;
-        if is_short && (1..=INLINE).contains(&values.len()) {
-            *found = Entry::inline(values);
+        if key.is_short() && (1..=INLINE).contains(&items.len()) {
+            *found = Entry::inline(items, value_of);
         } else {
-            if !is_short {
+            if !key.is_short() {
                 let word = block.bytes(at);
                 let start = self.arena.len();
                 self.arena.resize(start + word.len().div_ceil(4), 0);
                 bytemuck::cast_slice_mut(&mut self.arena[start..])[..word.len()].copy_from_slice(word);
             }
-            *found = Entry::spilled(append_to(&mut self.arena, values));
+            *found = Entry::spilled(append_to(&mut self.arena, items.iter().map(value_of)));
         }
         self.table.insert(key, *found);
     }
@@ -250,9 +264,9 @@ impl Cache {
 
 /// Returns where the values went.
 #[inline(always)]
-fn append_to(store: &mut Vec<u32>, values: &[u32]) -> Range<usize> {
+fn append_to(store: &mut Vec<u32>, values: impl Iterator<Item = u32>) -> Range<usize> {
     let start = store.len();
-    store.extend_from_slice(values);
+    store.extend(values);
     start..store.len()
 }
 

@@ -11,9 +11,10 @@
 
 mod added;
 mod agreement;
-mod ascii;
 mod caches;
+mod char_table;
 mod cuts;
+mod escaping;
 mod fold;
 mod guard;
 mod isolation;
@@ -37,10 +38,11 @@ use std::sync::{Arc, OnceLock};
 
 use tok_models::Sampler;
 
-use self::added::Added;
+use self::added::{Added, Matcher};
 pub(crate) use self::added::Trust;
 use self::caches::Caches;
 pub(crate) use self::cuts::{Cut, Cuts};
+use self::fold::Fold;
 use self::guard::SpecialGuard;
 use self::lazy::get_or_try;
 use self::model::BuiltModel;
@@ -55,7 +57,7 @@ pub(crate) use self::walk::{Call, Visitor};
 use self::walk::{Frame, Place, Sink, Walk, frames_for};
 use self::words::{CachedWords, WordScratch};
 use crate::output::Output;
-use crate::spec::{Model, Spec};
+use crate::spec::{AddedToken, Model, Spec};
 use crate::{Error, Mode, Tables};
 
 pub(crate) struct Engine {
@@ -64,16 +66,25 @@ pub(crate) struct Engine {
     pub(crate) added: Arc<Added>,
     pub(crate) model: Arc<BuiltModel>,
     guard: SpecialGuard,
-    plan: Arc<Plan>,
+    plan: Plan,
+    blank_tokens: Option<BlankTokens>,
     pub(crate) cuts: Option<Cuts>,
     pub(crate) report: Report,
     /// Unless the plan is the general one: what it takes to make that, and the result.
     general: Option<General>,
 }
 
+/// The added tokens that the model matches itself.
+struct BlankTokens {
+    /// In order.
+    ids: Vec<u32>,
+    /// For the raw added tokens that are left.
+    others: Matcher,
+}
+
 struct General {
     stages: Vec<Stage>,
-    /// The engine's model works on bytes, and so is not the file's.
+    /// The engine's model has a stage folded in, and so is not the file's.
     folded: bool,
     engine: OnceLock<Box<Engine>>,
 }
@@ -86,7 +97,12 @@ pub(crate) struct Scratch {
     frames: Vec<Frame>,
     words: WordScratch,
     model: ModelScratch,
+    /// How much more text it takes until its cache is seeded, if that is still to come.
+    until_seeding: Option<usize>,
 }
+
+/// Seeding a cache takes about as long as the words of this much text take to miss it.
+const WORTH_SEEDING: usize = 128 << 10;
 
 /// Buffers that a text of more than this many bytes has grown are let go after the call.
 const LARGE_TEXT: usize = 1 << 22;
@@ -100,6 +116,7 @@ impl Scratch {
             frames: Vec::new(),
             words: WordScratch::default(),
             model: ModelScratch::default(),
+            until_seeding: Some(WORTH_SEEDING),
         }
     }
 
@@ -114,6 +131,17 @@ impl Scratch {
     }
 }
 
+impl BlankTokens {
+    fn new(tokens: &[AddedToken], added: &Added, mode: Mode) -> Result<Option<Self>, Error> {
+        if tokens.is_empty() {
+            return Ok(None);
+        }
+        let mut ids: Vec<u32> = tokens.iter().map(|token| token.id).collect();
+        ids.sort_unstable();
+        Ok(Some(Self { ids, others: added.raw.without(tokens, mode)? }))
+    }
+}
+
 impl Engine {
     pub(crate) fn new(spec: Arc<Spec>, mode: Mode, tables: Tables) -> Result<Self, Error> {
         let normalizers = stage::normalizers(&spec, mode)?;
@@ -121,7 +149,7 @@ impl Engine {
         let stages = stage::in_file_order(&spec, &normalizers, &added, mode)?;
         let has_dropout = matches!(spec.model, Model::Bpe { dropout, .. } if dropout != 0.0);
         if mode == Mode::Reference || has_dropout {
-            let model = Arc::new(BuiltModel::new(&spec.model, false, mode, tables)?);
+            let model = Arc::new(BuiltModel::new(&spec.model, Fold::Nothing, mode, tables)?);
             let mut engine = Self::without_shortcuts(spec, mode, added, model, &stages);
             let reason =
                 if has_dropout { "the model drops merges at random" } else { "this is reference mode" };
@@ -130,27 +158,31 @@ impl Engine {
         }
 
         let mut report = Report::default();
-        let on_bytes = match spec.model {
-            Model::Bpe { .. } => report.note("BPE on raw bytes", fold::without_spelling(&spec, &stages)),
-            _ => None,
-        };
-        let folded = on_bytes.is_some();
-        let needed = on_bytes.unwrap_or_else(|| plan::without_idle_splitter(&spec, &stages));
-        let fused = plan::fuse_splitters(needed);
-        let model = Arc::new(BuiltModel::new(&spec.model, folded, mode, tables)?);
+        let needed = plan::without_idle_splitter(&spec, &stages);
+        let (fold, left) = Fold::choose(&spec, needed, &mut report);
+        let fused = plan::fuse_splitters(&left);
+        // With no other stage ahead of the model, it makes no difference where blank tokens are matched.
+        let is_bare = matches!((fold, &left[..]), (Fold::Marker(_), [_]));
+        let blanks = if is_bare { model::blank_tokens(&spec) } else { Vec::new() };
+        let model = Arc::new(BuiltModel::new(&spec.model, fold, mode, tables)?.matching(&blanks, mode)?);
         if let Some(reason) = model.disagreement {
             report.note::<()>("the model's own shortcuts", Err(reason));
         }
-        let plan = Arc::new(Plan::choose(&fused, &added, model.get(), mode, &mut report));
-        let cuts = Cuts::new(&fused, &added, &plan, !model.remembers());
+        let plan = Plan::choose(&fused, fold, &added, model.get(), mode, &mut report);
+        let word_end = |marker: char, written: char| Some((marker, model.get().word_ends(written)?));
+        let cuts = match fold {
+            Fold::Marker(marker) => Cuts::new(needed, &added, word_end(marker, ' '), true),
+            _ => Cuts::new(&fused, &added, plan.marker().and_then(|it| word_end(it, it)), !model.remembers()),
+        };
         let cuts = report.note("cutting a text for threads and appending", cuts);
         for splitter in fused.iter().filter_map(Stage::splitter) {
             report.taken.push(format!("splitting by {}", splitter.matcher()));
         }
 
-        let guard = SpecialGuard::new(spec.clone(), folded, mode);
-        let general = Some(General { stages, folded, engine: OnceLock::new() });
-        Ok(Self { spec, mode, added, model, guard, plan, cuts, report, general })
+        let blank_tokens = BlankTokens::new(&blanks, &added, mode)?;
+        let guard = SpecialGuard::new(spec.clone(), fold, blanks, mode);
+        let general = Some(General { stages, folded: fold != Fold::Nothing, engine: OnceLock::new() });
+        Ok(Self { spec, mode, added, model, guard, plan, blank_tokens, cuts, report, general })
     }
 
     fn without_shortcuts(
@@ -160,9 +192,10 @@ impl Engine {
         model: Arc<BuiltModel>,
         stages: &[Stage],
     ) -> Self {
-        let guard = SpecialGuard::new(spec.clone(), false, mode);
-        let plan = Arc::new(Plan::general(stages));
-        Self { spec, mode, added, model, guard, plan, cuts: None, report: Report::default(), general: None }
+        let guard = SpecialGuard::new(spec.clone(), Fold::Nothing, Vec::new(), mode);
+        let plan = Plan::general(stages);
+        let report = Report::default();
+        Self { spec, mode, added, model, guard, plan, blank_tokens: None, cuts: None, report, general: None }
     }
 
     /// The same pipeline with its stages as the file states them, for work that needs the model's true pieces.
@@ -170,7 +203,7 @@ impl Engine {
         let Some(General { stages, folded, engine }) = &self.general else { return Ok(self) };
         let make = || {
             let model = match folded {
-                true => Arc::new(BuiltModel::new(&self.spec.model, false, self.mode, Tables::default())?),
+                true => Arc::new(BuiltModel::new(&self.spec.model, Fold::Nothing, self.mode, Tables::default())?),
                 false => Arc::clone(&self.model),
             };
             let general =
@@ -180,12 +213,16 @@ impl Engine {
         get_or_try(engine, make).map(Box::as_ref)
     }
 
-    /// Puts the model's whole tokens in a new scratch's cache, so that the first sighting of such a word is a hit.
+    /// Puts the model's whole tokens in a scratch's cache, so that the first sighting of such a word is a hit.
+    #[cold]
     pub(crate) fn seed(&self, scratch: &mut Scratch) {
-        let words_are_pieces = |plan: &plan::WordPlan| plan.behind.is_empty() && !plan.runs_on;
+        scratch.until_seeding = None;
         let model = self.model.get();
-        let mut tokens = model.whole_tokens().filter(|&(id, _)| !self.guard.is_special(id)).peekable();
-        if self.plan.words.as_ref().is_some_and(words_are_pieces) && tokens.peek().is_some() {
+        let tokens = model.whole_tokens().filter(|&(id, _)| !self.guard.is_special(id));
+        if self.plan.caches_only_parts() {
+            scratch.parts.caches.get::<false>().seed(model.vocab().len(), tokens);
+        } else if let Some(words) = self.plan.words.as_ref().filter(|words| words.behind.is_empty() || words.chars.is_some()) {
+            let tokens = tokens.filter(|(_, word)| words.leaves_alone(word));
             scratch.word_caches.get::<false>().seed(model.vocab().len(), tokens);
         }
     }
@@ -198,19 +235,42 @@ impl Engine {
         scratch: &mut Scratch,
         out: &mut Output,
     ) -> Result<(), Error> {
-        let Some(plan) = &self.plan.words else {
-            return self.encode_uncached::<SPANS>(call, &self.plan.ahead, Method::Usual, scratch, out);
-        };
+        if let Some(left) = scratch.until_seeding.filter(|_| !SPANS) {
+            match left.checked_sub(call.text.len()) {
+                None => self.seed(scratch),
+                left => scratch.until_seeding = left,
+            }
+        }
+        let Some(plan) = &self.plan.words else { return self.encode_without_words::<SPANS>(call, scratch, out) };
         // Whether a marker matches depends on who wrote the text, which the cache doesn't know.
         if !call.markers.is_empty() && plan.matches_added() {
-            return self.encode_uncached::<SPANS>(call, &plan.behind, Method::Usual, scratch, out);
+            return self.encode_uncached::<SPANS>(call, &self.added.raw, &plan.behind, Method::Usual, scratch, out);
         }
         let to_model = self.to_model::<SPANS>(Method::Usual, &mut scratch.parts, &mut scratch.model);
         let mut sink =
             CachedWords { plan, caches: &mut scratch.word_caches, to_model, scratch: &mut scratch.words };
-        let result = self.walk(call, &self.plan.ahead, &mut scratch.frames, &mut sink, out);
+        let result = self.walk(call, &self.added.raw, &self.plan.ahead, &mut scratch.frames, &mut sink, out);
         scratch.release_after(call.text);
         result
+    }
+
+    #[inline(never)]
+    fn encode_without_words<const SPANS: bool>(
+        &self,
+        call: Call<'_>,
+        scratch: &mut Scratch,
+        out: &mut Output,
+    ) -> Result<(), Error> {
+        let raw = match &self.blank_tokens {
+            // The model matches them whoever wrote the text, and the caches hold what it gave.
+            Some(blanks) if call.markers.iter().any(|id| blanks.ids.binary_search(id).is_ok()) => {
+                return self.general()?.encode::<SPANS>(call, &mut Scratch::new(0), out);
+            }
+            // It doesn't say where pieces start.
+            Some(blanks) if !SPANS => &blanks.others,
+            _ => &self.added.raw,
+        };
+        self.encode_uncached::<SPANS>(call, raw, &self.plan.ahead, Method::Usual, scratch, out)
     }
 
     /// [`encode`](Self::encode), with a random segmentation of each piece.
@@ -223,20 +283,21 @@ impl Engine {
     ) -> Result<(), Error> {
         // Each draw is over a true piece.
         let general = self.general()?;
-        general.encode_uncached::<SPANS>(call, &general.plan.ahead, Method::Sampled(sampler), scratch, out)
+        general.encode_uncached::<SPANS>(call, &self.added.raw, &general.plan.ahead, Method::Sampled(sampler), scratch, out)
     }
 
     #[inline(never)]
     fn encode_uncached<const SPANS: bool>(
         &self,
         call: Call<'_>,
+        raw: &Matcher,
         stages: &[Stage],
         method: Method,
         scratch: &mut Scratch,
         out: &mut Output,
     ) -> Result<(), Error> {
         let mut sink = self.to_model::<SPANS>(method, &mut scratch.parts, &mut scratch.model);
-        let result = self.walk(call, stages, &mut scratch.frames, &mut sink, out);
+        let result = self.walk(call, raw, stages, &mut scratch.frames, &mut sink, out);
         scratch.release_after(call.text);
         result
     }
@@ -271,7 +332,7 @@ impl Engine {
     ) -> Result<(), Error> {
         let stages = self.general.as_ref().map_or(&self.plan.ahead, |general| &general.stages);
         let stages = stages.get(..depth).unwrap_or(stages);
-        let result = self.walk(call, stages, &mut scratch.frames, &mut visitor, out);
+        let result = self.walk(call, &self.added.raw, stages, &mut scratch.frames, &mut visitor, out);
         scratch.release_after(call.text);
         result
     }
@@ -280,6 +341,7 @@ impl Engine {
     fn walk<const SPANS: bool>(
         &self,
         call: Call<'_>,
+        raw: &Matcher,
         stages: &[Stage],
         frames: &mut Vec<Frame>,
         sink: &mut impl Sink<SPANS>,
@@ -287,7 +349,7 @@ impl Engine {
     ) -> Result<(), Error> {
         let first = out.ids.len();
         let place = &mut Place { call, added: &self.added, gap: 0..call.text.len() };
-        let result = Walk { place, sink, out }.all(stages, frames_for(stages, frames));
+        let result = Walk { place, sink, out }.all(raw, stages, frames_for(stages, frames));
         result.inspect_err(|_| out.truncate(first))
     }
 

@@ -27,6 +27,7 @@ mod cache;
 mod chars;
 #[cfg(feature = "chunk")]
 mod chunk;
+mod concatenate;
 mod decode;
 mod describe;
 mod edit;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::concatenate::concatenate;
 use crate::origins::Located;
 use crate::sections::{LONG, SHARE, Section};
 use crate::{EncodeOptions, Error, Tokenizer};
@@ -61,10 +62,7 @@ impl Tokenizer {
             shares => in_rounds(
                 shares,
                 |share, Flat { ids, ends, .. }| self.encode_in_turn(texts, share, options, ids, ends),
-                |Flat { ids: more_ids, ends: more_ends, .. }| {
-                    ends.extend(more_ends.iter().map(|end| ids.len() + end));
-                    ids.extend_from_slice(more_ids);
-                },
+                |round| append_ids(round, ids, ends),
             ),
         };
         result.inspect_err(|_| {
@@ -96,16 +94,15 @@ impl Tokenizer {
                 Ok(())
             })
         };
-        let mut append = |more: &Flat| {
-            ends.extend(more.ends.iter().map(|end| ids.len() + end));
-            ids.extend_from_slice(&more.ids);
-            offsets.extend_from_slice(&more.offsets);
+        let mut append = |round: &[Flat]| {
+            append_ids(round, ids, ends);
+            concatenate(round, |flat| &flat.offsets, offsets);
         };
         match &shares(texts)[..] {
             [] => Ok(()),
             [share] => {
                 let mut flat = Flat::default();
-                encode(share, &mut flat).map(|()| append(&flat))
+                encode(share, &mut flat).map(|()| append(&[flat]))
             }
             shares => in_rounds(shares, encode, append),
         }
@@ -154,7 +151,7 @@ impl Tokenizer {
             in_rounds(
                 &sections,
                 |&section, Flat { ids, .. }| self.encode_section(section, options, ids),
-                |more| ids.extend_from_slice(&more.ids),
+                |round| concatenate(round, |flat| &flat.ids, ids),
             )
         })
     }
@@ -174,6 +171,16 @@ impl Tokenizer {
         }
         Ok(())
     }
+}
+
+/// Appends the ids of each of `round`, and where its texts end among them.
+fn append_ids(round: &[Flat], ids: &mut Vec<u32>, ends: &mut Vec<usize>) {
+    let mut before = ids.len();
+    for flat in round {
+        ends.extend(flat.ends.iter().map(|end| before + end));
+        before += flat.ids.len();
+    }
+    concatenate(round, |flat| &flat.ids, ids);
 }
 
 /// Runs of texts, each enough for a thread to take at a time.
@@ -224,11 +231,11 @@ pub(crate) fn map_shares<T: Send>(
 }
 
 /// Encodes each share into a buffer, and appends the buffers in order. It works in rounds, so that the buffers are few
-/// and stay warm. One thread appends a round while the others start on the next.
+/// and stay warm. A round is appended while the next is encoded.
 fn in_rounds<T: Sync>(
     shares: &[T],
     encode: impl Fn(&T, &mut Flat) -> Result<(), Error> + Sync,
-    mut append: impl FnMut(&Flat) + Send,
+    mut append: impl FnMut(&[Flat]) + Send,
 ) -> Result<(), Error> {
     let encode = |(share, buffer): (&T, &mut Flat)| {
         buffer.ids.clear();
@@ -246,8 +253,8 @@ fn in_rounds<T: Sync>(
                 .split_off(..(rest.len() / 2).clamp(threads, ROUND * threads).min(rest.len()))
                 .unwrap_or_default();
             buffers.resize_with(round.len(), Flat::default);
-            let (_, results) = rayon::join(
-                || ready.iter().for_each(&mut append),
+            let ((), results) = rayon::join(
+                || append(&ready),
                 || round.par_iter().zip(&mut buffers).with_max_len(1).map(encode).collect::<Vec<_>>(),
             );
             results.into_iter().collect::<Result<(), _>>()?;

@@ -67,13 +67,9 @@ impl Tokenizer {
             tok_models::Sampler::new(0, dropout)?;
         }
         crate::limits::check(&spec)?;
-        // Tables are stored so as to load at once.
-        let may_take_time = tables.merges.is_none();
         let pool = Arc::new(Pool::new(cache_bytes));
         let engine = Engine::new(Arc::clone(&spec), mode, tables)?;
-        if may_take_time {
-            pool.with(|scratch| engine.seed(scratch));
-        }
+        pool.with(|scratch| engine.seed(scratch));
         let vocab_size = spec.vocab_size();
         let inner = Inner {
             engine,
@@ -103,7 +99,7 @@ impl Tokenizer {
         Self::build(Arc::new(spec), self.inner.engine.mode, Tables::default(), self.pool.cache_bytes)
     }
 
-    /// The same tokenizer with new, empty word caches, which grow to about `bytes` for each call that runs at once,
+    /// The same tokenizer with new word caches, which grow to about `bytes` for each call that runs at once,
     /// and as much again for each that asks for offsets. The default is 32 MiB.
     #[must_use]
     pub fn with_cache_bytes(&self, bytes: usize) -> Self {

@@ -5,6 +5,7 @@
 
 mod alphabet;
 mod bimachine;
+mod crossings;
 mod determinize;
 mod dfa;
 mod nfa;
@@ -18,10 +19,11 @@ use fearless_simd::Simd;
 use self::alphabet::Alphabet;
 pub(crate) use self::alphabet::ClassTable;
 use self::bimachine::{Bimachine, Label};
+pub(crate) use self::crossings::Crossings;
 use self::dfa::{Budget, Numbering};
 use self::nfa::Nfa;
 use self::passes::{FIRST_CLASS, LANES, PADDING, Passes};
-pub(crate) use self::syntax::Node;
+pub(crate) use self::syntax::{Node, class_has};
 use crate::behavior::Delimiters;
 use crate::bytes::{Bytes, wide_chars};
 use crate::error::Obstacle;
@@ -111,7 +113,7 @@ impl Automaton {
     }
 
     #[inline]
-    fn always_cuts(&self, before: char, after: char) -> bool {
+    pub(crate) fn always_cuts(&self, before: char, after: char) -> bool {
         self.boundaries[self.class(before) * self.machine.left.classes + self.class(after)] == Boundary::Cut
     }
 

@@ -9,6 +9,7 @@ mod bytes;
 mod class;
 mod custom;
 mod error;
+mod long_repeats;
 mod oniguruma;
 mod pattern;
 pub mod patterns;

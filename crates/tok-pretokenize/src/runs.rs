@@ -23,8 +23,12 @@ enum Role {
 impl Runs {
     #[inline]
     fn role(self, c: char) -> Role {
-        let is_punctuation =
-            || if c.is_ascii() { c.is_ascii_punctuation() } else { contains(tables::PUNCTUATION, c) };
+        let is_punctuation = || match c {
+            '\0'..='\x7F' => c.is_ascii_punctuation(),
+            // Cyrillic letters, kana, jamo and ideographs are spared the search.
+            'Ѐ'..='ԯ' | 'ᄀ'..='ᇿ' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | '一'..='鿿' => false,
+            _ => contains(tables::PUNCTUATION, c),
+        };
         match self {
             _ if c.is_ascii_alphanumeric() => Role::Word,
             _ if c.is_whitespace() => Role::Dropped,
@@ -32,6 +36,10 @@ impl Runs {
             Self::Bert if is_punctuation() => Role::Alone,
             _ => Role::Word,
         }
+    }
+
+    pub(crate) fn treats_alike(self, a: char, b: char) -> bool {
+        self.role(a) == self.role(b)
     }
 
     pub(crate) fn split(self, text: &str, out: &mut Vec<Range<usize>>) {

@@ -11,6 +11,7 @@ use crate::automaton::{Automaton, Node};
 use crate::behavior::{Collector, Delimiters};
 use crate::class::contains;
 use crate::error::Obstacle;
+use crate::long_repeats::LongRepeats;
 use crate::pattern::Pattern;
 use crate::runs::Runs;
 use crate::scan::Scanner;
@@ -33,6 +34,8 @@ pub struct Splitter {
     level: Option<Level>,
     /// Compiled on first use, since a splitter may only ever run as part of a sequence.
     scanner: Arc<OnceLock<Result<Scanner, Obstacle>>>,
+    /// The next best thing, for a pattern that has no scanner.
+    long_repeats: Arc<OnceLock<Option<LongRepeats>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,7 +55,7 @@ enum Kind {
 impl Splitter {
     fn new(kind: Kind, behavior: Behavior) -> Self {
         let delimiters = Delimiters { behavior, invert: false };
-        Self { kind, delimiters, level: Some(Level::new()), scanner: Arc::default() }
+        Self { kind, delimiters, level: Some(Level::new()), scanner: Arc::default(), long_repeats: Arc::default() }
     }
 
     /// Splits at the matches of a regular expression.
@@ -171,7 +174,7 @@ impl Splitter {
     #[must_use]
     pub fn inverted(self) -> Self {
         let delimiters = Delimiters { invert: !self.delimiters.invert, ..self.delimiters };
-        Self { delimiters, scanner: Arc::default(), ..self }
+        Self { delimiters, scanner: Arc::default(), long_repeats: Arc::default(), ..self }
     }
 
     /// The same splitter with no shortcuts: patterns run on a backtracking engine, and a sequence a step at a time.
@@ -191,7 +194,7 @@ impl Splitter {
             Kind::Sequence(steps) => Kind::Sequence(steps.iter().map(|step| step.at_level(level)).collect()),
             kind => kind.clone(),
         };
-        Self { kind, level, delimiters: self.delimiters, scanner: Arc::clone(&self.scanner) }
+        Self { kind, level, ..self.clone() }
     }
 
     /// The patterns that this splitter stands for, in order.
@@ -221,6 +224,16 @@ impl Splitter {
         Some((self.scanner().ok()?, level))
     }
 
+    /// The pattern and its way of running, if all that keeps it from having a scanner is how far it counts.
+    #[inline]
+    fn long_repeats(&self) -> Option<(&Pattern, &LongRepeats, Level)> {
+        let (Kind::Regex(pattern), Some(level), Err(Obstacle::TooLarge)) = (&self.kind, self.level, self.scanner()) else {
+            return None;
+        };
+        let compile = || LongRepeats::new(pattern.node().ok()?, self.delimiters);
+        Some((pattern, self.long_repeats.get_or_init(compile).as_ref()?, level))
+    }
+
     /// Whether it runs as one automaton, in linear time. It compiles the splitter.
     pub fn is_compiled(&self) -> bool {
         self.running_scanner().is_some()
@@ -235,6 +248,8 @@ impl Splitter {
     pub fn matcher(&self) -> String {
         if let Some((scanner, _)) = self.running_scanner() {
             return scanner.to_string();
+        } else if let Some((_, long_repeats, _)) = self.long_repeats() {
+            return format!("{long_repeats:?}");
         }
         match (&self.kind, self.level) {
             (Kind::Sequence(steps), _) => steps.iter().map(Self::matcher).collect::<Vec<_>>().join(", then "),
@@ -271,7 +286,20 @@ impl Splitter {
                 let mut boundaries = steps.iter().map(|step| step.boundary(before, after));
                 boundaries.find(|&boundary| boundary != Boundary::Joined).unwrap_or(Boundary::Joined)
             }
-            _ => Boundary::Unknown,
+            _ => match (self.long_repeats(), before, after) {
+                (Some((pattern, it, _)), Some(before), Some(after)) if it.always_cuts(pattern, before, after) => Boundary::Cut,
+                _ => Boundary::Unknown,
+            },
+        }
+    }
+
+    /// Whether two characters are known to stand for each other: every text is split alike with either.
+    pub fn treats_alike(&self, a: char, b: char) -> bool {
+        match (&self.kind, self.scanner()) {
+            (_, Ok(Scanner { automaton, .. })) => automaton.codes.of(a.into()) == automaton.codes.of(b.into()),
+            (Kind::Runs(runs), _) => runs.treats_alike(a, b),
+            (Kind::Sequence(steps), _) => steps.iter().all(|step| step.treats_alike(a, b)),
+            _ => false,
         }
     }
 
@@ -292,13 +320,10 @@ impl Splitter {
     pub fn split_into(&self, text: &str, out: &mut Vec<Range<usize>>) -> Result<(), Error> {
         match &self.kind {
             Kind::Regex(_) | Kind::Sequence(_) if self.is_compiled() => self.by_blocks(text, out)?,
+            Kind::Regex(_) if self.long_repeats().is_some() => self.by_blocks(text, out)?,
             Kind::AsciiWords(..) if self.level.is_some() => self.by_blocks(text, out)?,
             Kind::AsciiWords(_, twin) => twin.for_each_match(text, |found| out.push(found))?,
-            Kind::Regex(pattern) => {
-                let mut pieces = Collector::new(self.delimiters, out);
-                pattern.for_each_match(text, |found| pieces.matched(found))?;
-                pieces.finish(text.len());
-            }
+            Kind::Regex(pattern) => self.by_backtracking(pattern, text, out)?,
             // A search for one character has no tables to set up, which matters on a single word.
             Kind::Literal(delimiter) => match delimiter.parse::<char>() {
                 Ok(delimiter) => self.split_at(text, text.match_indices(delimiter), out),
@@ -345,8 +370,28 @@ impl Splitter {
         if let Some((scanner, level)) = self.running_scanner() {
             return Ok(scanner.scan(level, text, from, ranges));
         }
-        ranges.fill_with(from, |listed| self.split_into(&text[from..], listed))?;
-        Ok(text.len())
+        self.split_block_slowly(text, from, ranges)
+    }
+
+    #[inline(never)]
+    fn split_block_slowly(&self, text: &str, from: usize, ranges: &mut Ranges) -> Result<usize, Error> {
+        let Some((pattern, long_repeats, level)) = self.long_repeats() else {
+            ranges.fill_with(from, |listed| self.split_into(&text[from..], listed))?;
+            return Ok(text.len());
+        };
+        let (stretch, has_long_run) = long_repeats.next_stretch(pattern, text, from);
+        match has_long_run {
+            true => ranges.fill_with(from, |listed| self.by_backtracking(pattern, &text[stretch.clone()], listed))?,
+            false => long_repeats.split(level, text, stretch.clone(), ranges),
+        }
+        Ok(stretch.end)
+    }
+
+    fn by_backtracking(&self, pattern: &Pattern, text: &str, out: &mut Vec<Range<usize>>) -> Result<(), Error> {
+        let mut pieces = Collector::new(self.delimiters, out);
+        pattern.for_each_match(text, |found| pieces.matched(found))?;
+        pieces.finish(text.len());
+        Ok(())
     }
 
     fn by_blocks(&self, text: &str, out: &mut Vec<Range<usize>>) -> Result<(), Error> {

@@ -8,7 +8,7 @@ use crate::trie::Trie;
 use crate::{Error, PieceKind, Pieces, Token, Vocab};
 
 /// A symbol above every id, which merges with nothing.
-const NO_ID: u32 = (1 << 21) - 1;
+pub(super) const NO_ID: u32 = (1 << 21) - 1;
 
 #[derive(Debug)]
 pub(super) enum Alphabet {
@@ -73,11 +73,31 @@ pub(super) struct PieceAlphabet {
     ids: CharIds,
     /// Characters that occur only inside longer pieces. They can merge, so they get symbols after the last id.
     inner_chars: Vec<char>,
+    first_inner: u32,
     pub(super) user_defined: Vec<u32>,
     user_defined_trie: Option<Trie>,
+    /// By byte, whether a user-defined piece starts with it.
+    leads_user_defined: [bool; 256],
     /// An unused piece takes part in merging and is then taken apart again, by its merge if it has one.
     unused: AHashMap<u32, Option<Merge>>,
     unmatched: Unmatched,
+}
+
+impl PieceAlphabet {
+    /// The longest user-defined piece that `text` starts with, and its length.
+    #[inline]
+    fn user_defined_at(&self, text: &str) -> Option<(u32, usize)> {
+        self.user_defined_trie.as_ref().and_then(|trie| trie.longest(trie.root(), text))
+    }
+
+    #[inline]
+    fn has_user_defined(&self, piece: &str) -> bool {
+        let starts_one = |(at, byte): (usize, u8)| {
+            self.leads_user_defined[usize::from(byte)]
+                && piece.get(at..).is_some_and(|rest| self.user_defined_at(rest).is_some())
+        };
+        self.user_defined_trie.is_some() && piece.bytes().enumerate().any(starts_one)
+    }
 }
 
 impl Alphabet {
@@ -112,13 +132,19 @@ impl Alphabet {
         }
         let user_defined: Vec<u32> = pieces.of_kind(PieceKind::UserDefined).map(|(id, _)| id).collect();
         let trie = (!user_defined.is_empty()).then(|| Trie::new(pieces.of_kind(PieceKind::UserDefined)));
+        let mut leads_user_defined = [false; 256];
+        for (_, piece) in pieces.of_kind(PieceKind::UserDefined) {
+            leads_user_defined[usize::from(piece[0])] = true;
+        }
         let unused = pieces.of_kind(PieceKind::Unused).map(|(id, _)| (id, None)).collect();
         let user_defined_trie = trie.transpose()?;
         Ok(Self::SentencePiece(Box::new(PieceAlphabet {
             ids,
             inner_chars,
+            first_inner: pieces.vocab.len() as u32,
             user_defined,
             user_defined_trie,
+            leads_user_defined,
             unused,
             unmatched,
         })))
@@ -142,21 +168,32 @@ impl Alphabet {
         (0..=255).find(|&byte| self.byte_ids().is_some_and(|ids| !ids.cover(&[byte])))
     }
 
-    /// Whether every character of `piece` starts as symbols that spell just that character.
+    /// Whether a character starts as symbols that spell just that character, and never ends as an unknown token.
     #[inline]
-    pub(super) fn knows(&self, piece: &str) -> bool {
+    pub(super) fn knows(&self, vocab: &Vocab, c: char) -> bool {
         match self {
-            Self::Bytes { ids, .. } => ids.cover(piece.as_bytes()),
-            Self::Chars { ids, .. } => piece.chars().all(|c| ids.of(c).is_some()),
+            Self::Bytes { ids, .. } => ids.cover(c.encode_utf8(&mut [0; 4]).as_bytes()),
+            Self::Chars { ids, .. } => ids.of(c).is_some(),
             Self::SentencePiece(alphabet) => {
-                alphabet.inner_chars.is_empty()
-                    && alphabet.unused.is_empty()
-                    && piece.chars().all(|c| alphabet.ids.of(c).is_some())
+                alphabet.ids.of(c).is_some_and(|id| (id as usize) < vocab.len() && !alphabet.unused.contains_key(&id))
             }
         }
     }
 
-    /// Whether a character with no token is spelled in bytes that merge with nothing.
+    /// The token of each character that has one, if `piece` starts as just those, and what merging leaves is final.
+    #[inline]
+    pub(super) fn plain_ids(&self, piece: &str) -> Option<impl Fn(char) -> Option<u32>> {
+        let (ids, first_inner) = match self {
+            Self::Chars { ids, options, .. } if !has_affixes(options) && !options.separate_suffix => (ids, NO_ID),
+            Self::SentencePiece(alphabet) if alphabet.unused.is_empty() && !alphabet.has_user_defined(piece) => {
+                (&alphabet.ids, alphabet.first_inner)
+            }
+            _ => return None,
+        };
+        Some(move |c| ids.of(c).filter(|&id| id < first_inner))
+    }
+
+    /// Whether a character with no token, if there is one, is spelled in bytes that merge with nothing.
     pub(super) fn falls_back_inertly(&self, merges: &[Merge]) -> bool {
         match self {
             Self::Chars { fallback: Some(bytes), .. } => {
@@ -165,6 +202,7 @@ impl Alphabet {
                     && !merges.iter().any(|merge| ids.contains(&merge.left) || ids.contains(&merge.right))
             }
             Self::SentencePiece(alphabet) => matches!(alphabet.unmatched, Unmatched::Bytes(_)),
+            Self::Bytes { ids, .. } => ids.complete,
             _ => false,
         }
     }
@@ -236,10 +274,7 @@ impl Alphabet {
             Self::SentencePiece(alphabet) => {
                 let mut start = 0;
                 while let Some(c) = piece[start..].chars().next() {
-                    let whole = alphabet
-                        .user_defined_trie
-                        .as_ref()
-                        .and_then(|trie| trie.longest(trie.root(), &piece[start..]));
+                    let whole = alphabet.user_defined_at(&piece[start..]);
                     let (id, len) =
                         whole.unwrap_or_else(|| (alphabet.ids.of(c).unwrap_or(NO_ID), c.len_utf8()));
                     units.push(Token { id, start, end: start + len });

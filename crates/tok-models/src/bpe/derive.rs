@@ -52,6 +52,9 @@ pub(super) fn possible(vocab: &Vocab, alphabet: &Alphabet, listed: &[Merge]) -> 
         earlier.push(last[merge.result as usize]);
         last[merge.result as usize] = place;
     }
+    // Only one of a token's merges stays, so those that are listed together can share a priority. That keeps more early.
+    let runs = listed.chunk_by(|a, b| a.result == b.result);
+    let priorities: Vec<u32> = runs.zip(0..).flat_map(|(run, priority)| std::iter::repeat_n(priority, run.len())).collect();
     let is_by_id = listed.is_sorted_by_key(|merge| merge.result);
     let mut pairs = Pairs::by_result(vocab.len(), last.iter().copied().filter(|_| !is_by_id));
     let keep_listed = |pairs: &mut Pairs, merges: &mut Vec<Merge>| {
@@ -64,7 +67,7 @@ pub(super) fn possible(vocab: &Vocab, alphabet: &Alphabet, listed: &[Merge]) -> 
                 place = earlier[place as usize];
             }
             if !is_by_id {
-                pairs.set_priority(merge.result, place);
+                pairs.set_priority(merge.result, priorities.get(place as usize).copied().unwrap_or(NEVER));
             }
             place != NEVER
         });

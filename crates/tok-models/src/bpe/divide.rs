@@ -3,8 +3,6 @@
 //! The first merge across a place joins a token that ends there to one that starts there. So each merge is
 //! noted by the characters on either side of its joint, and a place whose two characters were never noted is safe.
 
-use fearless_simd::{Level, dispatch};
-
 use super::Merge;
 use super::alphabet::Alphabet;
 use crate::Vocab;
@@ -18,18 +16,25 @@ pub(super) struct Parts {
 }
 
 impl Parts {
-    pub(super) fn new(vocab: &Vocab, merges: &[Merge], alphabet: &Alphabet, whole_piece_first: bool) -> Self {
+    /// `are_joins` says that each merge is known to make the join of its two texts.
+    pub(super) fn new(
+        vocab: &Vocab,
+        merges: &[Merge],
+        are_joins: bool,
+        alphabet: &Alphabet,
+        whole_piece_first: bool,
+    ) -> Self {
         let mut junctions = Junctions::new();
         let (mut left_char, mut right_char) = ([0; 4], [0; 4]);
         for merge in merges {
             let left = symbol_text(vocab, alphabet, merge.left, &mut left_char);
             let right = symbol_text(vocab, alphabet, merge.right, &mut right_char);
-            if vocab.token(merge.result).is_none_or(|whole| whole.strip_prefix(left) != Some(right)) {
+            if !are_joins && vocab.token(merge.result).is_none_or(|whole| whole.strip_prefix(left) != Some(right)) {
                 // This token isn't the text that it was made from, so tokens say nothing about where they start and end.
                 junctions.note_everything();
                 break;
             }
-            note(&mut junctions, left, right);
+            junctions.note(left, right);
         }
         // Some tokens are matched whole without being made by merges, and no part may start inside those.
         let mut whole = vec![whole_piece_first; vocab.len()];
@@ -38,38 +43,27 @@ impl Parts {
             alphabet.user_defined.iter().for_each(|&id| whole[id as usize] = true);
         }
         for (_, token) in vocab.iter().filter(|&(id, _)| whole[id as usize]) {
-            (1..token.len()).for_each(|at| note(&mut junctions, &token[..at], &token[at..]));
+            (1..token.len()).for_each(|at| junctions.note(&token[..at], &token[at..]));
         }
         Self { junctions, unknown_is_inert: alphabet.falls_back_inertly(merges) }
     }
 
     /// Appends `base` plus the start of each part but the first.
-    pub(super) fn later_starts(
-        &self,
-        level: Level,
-        piece: &str,
-        base: usize,
-        alphabet: &Alphabet,
-        starts: &mut Vec<usize>,
-    ) {
-        if !alphabet.has_affixes() && (self.unknown_is_inert || alphabet.knows(piece)) {
-            // It has no vectors, but shifts and counts bits.
-            dispatch!(level, _ => self.junctions.unjoined(piece, base, |_| false, starts));
+    pub(super) fn later_starts(&self, vocab: &Vocab, alphabet: &Alphabet, piece: &str, base: usize, starts: &mut Vec<usize>) {
+        if alphabet.has_affixes() {
+            return;
         }
-    }
-}
-
-fn note(junctions: &mut Junctions, left: &[u8], right: &[u8]) {
-    let (Some(&last), Some(&first)) = (left.last(), right.first()) else {
-        return junctions.note_everything();
-    };
-    if is_continuation(first) {
-        return;
-    }
-    let before = left.iter().rposition(|&byte| !is_continuation(byte)).and_then(|at| first_char(&left[at..]));
-    match (before, first_char(right)) {
-        (Some(before), Some(after)) => junctions.note_chars(before, after),
-        _ => junctions.note_bytes(last, first),
+        let first = starts.len();
+        self.junctions.unjoined(piece, base, starts);
+        let is_known = |c: char| alphabet.knows(vocab, c);
+        if !self.unknown_is_inert && !piece.chars().all(is_known) {
+            // What stands in for an unknown character may merge or fuse. If nothing does, its neighbours may merge.
+            let places = starts.split_off(first);
+            starts.extend(places.into_iter().filter(|place| {
+                let (before, after) = piece.split_at(place - base);
+                before.ends_with(is_known) && after.starts_with(is_known)
+            }));
+        }
     }
 }
 
@@ -77,16 +71,5 @@ fn symbol_text<'a>(vocab: &'a Vocab, alphabet: &Alphabet, symbol: u32, buffer: &
     match alphabet.inner_char(vocab, symbol) {
         Some(c) => c.encode_utf8(buffer).as_bytes(),
         None => vocab.token(symbol).unwrap_or_default(),
-    }
-}
-
-fn is_continuation(byte: u8) -> bool {
-    byte & 0xC0 == 0x80
-}
-
-fn first_char(text: &[u8]) -> Option<char> {
-    match *text.first()? {
-        byte @ ..0x80 => Some(byte.into()),
-        lead => std::str::from_utf8(text.get(..lead.leading_ones() as usize)?).ok()?.chars().next(),
     }
 }

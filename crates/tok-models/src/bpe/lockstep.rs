@@ -6,20 +6,19 @@
 //! lane 1     t h e      →  th e      →  the
 //! ```
 //!
-//! A merge makes two new pairs, which must be looked up before that piece can go on. Their buckets load while the other
-//! lanes take their turns, so no lookup waits for the one before it, and no branch depends on whether a pair merges.
+//! A merge makes two new pairs, which must be looked up before that piece can go on. The other lanes take their turns
+//! meanwhile, so no lookup waits for the one before it, and no branch depends on whether a pair merges.
 //!
-//! A whole turn still waits for main memory once. So the early merges are made first, from a table that is small enough
-//! to stay in the processor's cache. That is right because a piece that has an early pair has an early best pair. Only
-//! the last few merges of each piece then need the large table.
+//! The [early](super::early) merges are made first, from their own small table. That is right because a piece that has an
+//! early pair has an early best pair. Only the last few merges of each piece then need the large table, whose buckets are
+//! loaded a turn ahead.
 
 use fearless_simd::{Level, Simd, dispatch};
 
-use super::alphabet::ByteIds;
-use super::buckets::{Key, NEVER, Reader};
-use super::pairs::{EARLY, Pairs};
-use super::short::{Candidate, Pair, Symbols, first_candidate};
-use super::whole_chars::WholeChars;
+use super::buckets::{Key, Reader};
+use super::candidate::{Candidate, NO_PAIR};
+use super::pairs::Pairs;
+use super::short::{Pair, Symbols};
 use crate::Token;
 
 const WIDTH: usize = 32;
@@ -30,28 +29,25 @@ pub(super) const LANES: usize = 64;
 /// The most symbols that each can have.
 pub(super) const MAX_SYMBOLS: usize = WIDTH - 1;
 
+pub(super) type Lane = Symbols<WIDTH>;
+
 #[derive(Debug)]
 pub(super) struct Lockstep {
-    lanes: [Symbols<WIDTH>; LANES],
+    lanes: [Lane; LANES],
     /// How many lanes have a piece.
     len: usize,
-    /// The pairs that are still to be looked up, of which there are `queued`. Each key's label is its pair's lane
-    /// times [`WIDTH`], plus its position there.
+    /// The late pairs that are still to be looked up. Each key's label is its pair's lane times [`WIDTH`], plus its
+    /// position there.
     lookups: [Key; LANES * WIDTH],
-    queued: usize,
-    /// The lanes that aren't done, each with its next merge.
-    live: [(u8, Candidate); LANES],
+    live: Live,
 }
+
+/// The lanes that aren't done, each with its next merge.
+type Live = [(u8, Candidate); LANES];
 
 impl Default for Lockstep {
     fn default() -> Self {
-        Self {
-            lanes: [Symbols::EMPTY; LANES],
-            len: 0,
-            lookups: [Key::default(); LANES * WIDTH],
-            queued: 0,
-            live: [(0, 0); LANES],
-        }
+        Self { lanes: [Symbols::EMPTY; LANES], len: 0, lookups: [Key::default(); LANES * WIDTH], live: [(0, 0); LANES] }
     }
 }
 
@@ -67,87 +63,94 @@ fn queue(table: Reader<'_>, lookups: &mut [Key; LANES * WIDTH], queued: &mut usi
     *queued += usize::from(pair.exists);
 }
 
+/// Makes the first `len` lanes live.
+#[inline(always)]
+fn revive(live: &mut Live, len: usize) {
+    for (lane, live) in (0..).zip(&mut live[..len]) {
+        live.0 = lane;
+    }
+}
+
+/// Finds the best pair of each of `len` live lanes, and keeps those where it is below `limit`. Returns how many they are.
+#[inline(always)]
+fn choose<S: Simd>(simd: S, lanes: &[Lane; LANES], live: &mut Live, len: usize, limit: Candidate) -> usize {
+    let mut kept = 0;
+    for at in 0..len.min(LANES) {
+        let (lane, _) = live[at];
+        let best = lanes[usize::from(lane) % LANES].best(simd);
+        live[kept % LANES] = (lane, best);
+        kept += usize::from(best < limit);
+    }
+    kept
+}
+
 impl Lockstep {
     #[inline(always)]
     pub(super) fn clear(&mut self) {
         self.len = 0;
-        self.queued = 0;
     }
 
-    /// Adds a piece that starts as single bytes, whose pairs have a table of their own and need no lookup.
+    /// Adds the piece that `spell` puts in a lane, with its early pairs set, unless that returns `false`.
     #[inline(always)]
-    pub(super) fn add_bytes(&mut self, pairs: &Pairs, ids: &ByteIds, bytes: &[u8]) {
-        self.lanes[self.len].spell_bytes(pairs, ids, bytes);
-        self.len += 1;
-    }
-
-    /// Adds a piece that starts as whole characters where it may.
-    #[inline(never)]
-    pub(super) fn add_chars(&mut self, pairs: &Pairs, ids: &ByteIds, chars: &WholeChars, piece: &str) {
-        let table = pairs.early.reader();
-        let lane = self.len;
-        let mut queued = self.queued;
-        let look_up = |pair| queue(table, &mut self.lookups, &mut queued, lane, pair);
-        self.lanes[lane].spell_chars(pairs, ids, chars, piece, look_up);
-        self.queued = queued;
-        self.len += 1;
+    pub(super) fn add(&mut self, spell: impl FnOnce(&mut Lane) -> bool) -> bool {
+        let is_spelled = spell(&mut self.lanes[self.len]);
+        self.len += usize::from(is_spelled);
+        is_spelled
     }
 
     #[inline(always)]
     pub(super) fn add_symbols(&mut self, pairs: &Pairs, symbols: impl ExactSizeIterator<Item = u32>) {
-        let table = pairs.early.reader();
-        let lane = self.len;
-        self.lanes[lane].spell(symbols);
-        self.lanes[lane].for_each_pair(|pair| queue(table, &mut self.lookups, &mut self.queued, lane, pair));
+        self.lanes[self.len].spell(&pairs.early, symbols);
         self.len += 1;
     }
 
     pub(super) fn merge(&mut self, level: Level, pairs: &Pairs) {
-        dispatch!(level, simd => self.merge_with(simd, pairs));
+        dispatch!(level, simd => self.merge_early(simd, pairs));
+        dispatch!(level, simd => self.merge_late(simd, pairs));
     }
 
     #[inline(always)]
-    fn merge_with<S: Simd>(&mut self, simd: S, pairs: &Pairs) {
-        self.merge_below::<S, EARLY>(simd, pairs);
-        // What is left has only been looked up among the early pairs.
-        let table = pairs.all.reader();
-        let mut queued = 0;
-        for (lane, symbols) in self.lanes[..self.len].iter().enumerate() {
-            symbols.for_each_pair(|pair| queue(table, &mut self.lookups, &mut queued, lane, pair));
+    fn merge_early<S: Simd>(&mut self, simd: S, pairs: &Pairs) {
+        let Self { lanes, live, len, .. } = self;
+        let early = &pairs.early;
+        let mut live_len = *len;
+        revive(live, live_len);
+        while live_len > 0 {
+            live_len = choose(simd, lanes, live, live_len, early.limit());
+            for &(lane, best) in &live[..live_len] {
+                let symbols = &mut lanes[usize::from(lane) % LANES];
+                for pair in symbols.join(best, early.result(best)) {
+                    symbols.set_candidate(pair.at, early.get(pair.left, pair.right));
+                }
+            }
         }
-        self.queued = queued;
-        self.merge_below::<S, NEVER>(simd, pairs);
     }
 
-    /// Makes the merges whose priority is below `LIMIT`.
     #[inline(always)]
-    fn merge_below<S: Simd, const LIMIT: u32>(&mut self, simd: S, pairs: &Pairs) {
-        let table = if LIMIT == EARLY { &pairs.early } else { &pairs.all }.reader();
+    fn merge_late<S: Simd>(&mut self, simd: S, pairs: &Pairs) {
+        let Self { lanes, lookups, live, len } = self;
+        let table = pairs.all.reader();
         let outcome_of = pairs.outcomes();
-        let mut live_len = self.len;
-        let mut queued = self.queued;
-        let asks_first = LIMIT != EARLY && self.len <= FEW;
-        let Self { lanes, lookups, live, .. } = self;
-        for (lane, live) in (0..).zip(&mut live[..live_len]) {
-            live.0 = lane;
+        let asks_first = *len <= FEW;
+        let mut live_len = *len;
+        revive(live, live_len);
+        // What is left has only been looked up among the early pairs.
+        let mut queued = 0;
+        for (lane, symbols) in lanes[..live_len].iter().enumerate() {
+            symbols.for_each_pair(|pair| queue(table, lookups, &mut queued, lane, pair));
         }
         while live_len > 0 {
-            // Look up the pairs that the last turn made.
             for &key in lookups[..queued].iter().filter(|&&key| !asks_first || table.may_have(key)) {
                 let outcome = outcome_of(table.get(simd, key));
                 lanes[key.label() / WIDTH % LANES].set_pair(key.label() % WIDTH, outcome);
             }
-            // Find each lane's best pair, and keep the lanes that have one.
-            for at in 0..std::mem::take(&mut live_len) {
-                let (lane, _) = live[at % LANES];
-                let best = lanes[usize::from(lane) % LANES].best(simd);
-                live[live_len % LANES] = (lane, best);
-                live_len += usize::from(best < first_candidate(LIMIT));
-            }
-            // Merge it.
+            live_len = choose(simd, lanes, live, live_len, NO_PAIR);
             queued = 0;
             for &(lane, best) in &live[..live_len] {
-                for pair in lanes[usize::from(lane) % LANES].join(best) {
+                let symbols = &mut lanes[usize::from(lane) % LANES];
+                for pair in symbols.join(best, symbols.result(best)) {
+                    // Until it has been looked up, it counts as not merging.
+                    symbols.set_candidate(pair.at, NO_PAIR);
                     queue(table, lookups, &mut queued, lane.into(), pair);
                 }
             }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::Bpe;
-use super::lockstep::{LANES, MAX_SYMBOLS};
+use super::alphabet::ByteIds;
+use super::lockstep::{LANES, Lane, Lockstep, MAX_SYMBOLS};
 use super::scratch::{Given, Group, Method, Scratch};
 use super::whole_chars::WholeChars;
 use crate::{Token, TokenLists};
@@ -39,44 +40,76 @@ impl Bpe {
         lockstep.clear();
         units.clear();
         let looks_up_wholes = self.looks_up_wholes();
-        for range in pieces {
-            let bytes = &text.as_bytes()[range.clone()];
-            let whole = if looks_up_wholes { self.whole_piece(bytes) } else { None };
-            methods.push(match (whole, self.alphabet.byte_ids()) {
-                (Some(id), _) if given == Given::Pieces => Method::Whole(id),
-                (Some(id), _) => Method::AloneIfWhole(id),
-                (_, Some(ids)) if bytes.len() <= MAX_SYMBOLS && ids.cover(bytes) => {
-                    match self.whole_chars_for(text, range) {
-                        Some(chars) => lockstep.add_chars(&self.pairs, ids, chars, &text[range.clone()]),
-                        None => lockstep.add_bytes(&self.pairs, ids, bytes),
-                    }
-                    Method::Bytes
+        methods.extend(pieces.iter().map(|range| {
+            let piece = &text[range.clone()];
+            match if looks_up_wholes { self.whole_piece(piece.as_bytes()) } else { None } {
+                Some(id) if given == Given::Pieces => Method::Whole(id),
+                Some(id) => Method::AloneIfWhole(id),
+                None if piece.len() <= MAX_SYMBOLS && lockstep.add(|lane| self.spell_in_place(piece, lane)) => {
+                    Method::InPlace
                 }
-                (_, Some(_)) => Method::Alone,
-                (_, None) => {
-                    self.alphabet.spell(&self.vocab, &text[range.clone()], &mut scratch.text, spelled);
-                    if spelled.len() <= MAX_SYMBOLS {
-                        lockstep.add_symbols(&self.pairs, spelled.iter().map(|unit| unit.id));
-                        units.extend_from_slice(spelled);
-                        Method::Units(units.len() - spelled.len()..units.len())
-                    } else {
-                        Method::Alone
-                    }
-                }
-            });
-        }
+                None if self.alphabet.byte_ids().is_some() => Method::Alone,
+                None => self.add_units(piece, lockstep, units, spelled, &mut scratch.text),
+            }
+        }));
         lockstep.merge(self.level, &self.pairs);
     }
 
-    /// The table of whole characters, for a piece that seems to be mostly beyond ASCII.
-    #[inline]
-    fn whole_chars_for(&self, text: &str, piece: &Range<usize>) -> Option<&WholeChars> {
-        let piece = text.get(piece.clone())?;
-        let (middle, last) = (piece.as_bytes().get(piece.len() / 2)?, piece.as_bytes().last()?);
-        if middle.is_ascii() || last.is_ascii() || !self.has_derived_merges() {
-            return None;
+    /// Puts each of a piece's symbols at the position of its first byte, and returns whether they all stand for their own text.
+    #[inline(always)]
+    fn spell_in_place(&self, piece: &str, lane: &mut Lane) -> bool {
+        let Some(ids) = self.alphabet.byte_ids() else { return self.spell_chars(piece, lane) };
+        let bytes = piece.as_bytes();
+        if !ids.cover(bytes) {
+            return false;
         }
-        self.whole_chars.for_piece(piece, || self.find_whole_chars())
+        let is_mostly_wide = matches!((bytes.get(bytes.len() / 2), bytes.last()), (Some(0x80..), Some(0x80..)));
+        match &self.whole_chars {
+            Some(chars) if is_mostly_wide => self.spell_whole_chars(chars, ids, piece, lane),
+            _ => lane.spell_bytes(&self.pairs, ids, bytes),
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn spell_chars(&self, piece: &str, lane: &mut Lane) -> bool {
+        let Some(ids) = self.alphabet.plain_ids(piece) else { return false };
+        let mut speller = lane.speller(&self.pairs.early, piece.len());
+        piece.char_indices().all(|(at, c)| ids(c).map(|id| speller.push(at, id)).is_some())
+    }
+
+    /// Starts from a character's token where that is allowed, and else from its bytes.
+    #[inline(never)]
+    fn spell_whole_chars(&self, chars: &WholeChars, ids: &ByteIds, piece: &str, lane: &mut Lane) {
+        let bytes = piece.as_bytes();
+        let mut speller = lane.speller(&self.pairs.early, piece.len());
+        chars.spell(
+            piece,
+            #[inline(always)]
+            |start, len, whole| match whole {
+                Some(id) => speller.push(start, id),
+                None => (start..start + len).for_each(|at| speller.push(at, ids.of(bytes[at]))),
+            },
+        );
+    }
+
+    /// For a piece that has an affix, or text with no token of its own. Its symbols go on the end of `units`.
+    #[inline(never)]
+    fn add_units(
+        &self,
+        piece: &str,
+        lockstep: &mut Lockstep,
+        units: &mut Vec<Token>,
+        spelled: &mut Vec<Token>,
+        buffer: &mut Vec<u8>,
+    ) -> Method {
+        self.alphabet.spell(&self.vocab, piece, buffer, spelled);
+        if spelled.len() > MAX_SYMBOLS {
+            return Method::Alone;
+        }
+        lockstep.add_symbols(&self.pairs, spelled.iter().map(|unit| unit.id));
+        units.extend_from_slice(spelled);
+        Method::Units(units.len() - spelled.len()..units.len())
     }
 
     #[inline(always)]
@@ -94,7 +127,7 @@ impl Bpe {
             let unplaced = tokens.len();
             match (&methods[at], lockstep) {
                 (&Method::Whole(id), _) => tokens.push(Token { id, start: 0, end: range.len() }),
-                (Method::Bytes, Some(lockstep)) => {
+                (Method::InPlace, Some(lockstep)) => {
                     lockstep.emit(lane, range.start, tokens);
                     ends.push(tokens.len());
                     lane += 1;

@@ -8,10 +8,8 @@ use fearless_simd::Simd;
 use super::Merge;
 use super::alphabet::ByteIds;
 use super::buckets::{Buckets, Key, NEVER};
-
-/// The priorities below this are early. Those merges are few enough to stay in the processor's cache, and are most of
-/// those that any piece makes.
-pub(super) const EARLY: u32 = 12 << 10;
+use super::candidate::{Candidate, NO_PAIR, priority_of};
+use super::early::Early;
 
 /// What a pair becomes. The lowest priority merges first, and [`NEVER`] doesn't merge.
 #[derive(Clone, Copy)]
@@ -23,17 +21,16 @@ pub(super) struct Outcome {
 pub(super) struct Pairs {
     pub(super) all: Buckets,
     /// The early pairs again.
-    pub(super) early: Buckets,
+    pub(super) early: Early,
     /// The outcome of each value. It is empty in the usual case, where the value is both the priority and the id.
     outcomes: Vec<Outcome>,
-    /// The value for every pair of single bytes, which is where a byte-level piece starts.
-    byte_pairs: Vec<u32>,
+    /// What `early` has for every pair of single bytes, which is where a byte-level piece starts.
+    byte_pairs: Vec<Candidate>,
 }
 
 impl Pairs {
     fn with_capacity(pairs: usize, outcomes: Vec<Outcome>) -> Self {
-        let [all, early] = [pairs, pairs.min(EARLY as usize)].map(Buckets::with_capacity);
-        Self { all, early, outcomes, byte_pairs: Vec::new() }
+        Self { all: Buckets::with_capacity(pairs), early: Early::new(), outcomes, byte_pairs: Vec::new() }
     }
 
     /// A table whose values are places in `merges`, of which there are fewer than [`NEVER`].
@@ -43,10 +40,11 @@ impl Pairs {
         for (place, merge) in (0..).zip(merges) {
             pairs.all.insert(Key::new(merge.left, merge.right), place);
         }
-        // A later place may have overruled an early one.
-        for merge in merges.iter().take(EARLY as usize) {
-            let key = Key::new(merge.left, merge.right);
-            pairs.early.insert(key, pairs.all.reader().get_scalar(key));
+        for (place, merge) in (0..priority_of(pairs.early.limit())).zip(merges) {
+            // A later place may have overruled this one.
+            if pairs.get_scalar(merge.left, merge.right).priority == place {
+                pairs.early.insert(merge.left, merge.right, place, merge.result);
+            }
         }
         pairs
     }
@@ -68,22 +66,18 @@ impl Pairs {
     /// For a table by result.
     #[inline]
     pub(super) fn insert(&mut self, merge: Merge) {
-        let key = Key::new(merge.left, merge.right);
-        self.all.insert(key, merge.result);
-        if self.outcome(merge.result).priority < EARLY {
-            self.early.insert(key, merge.result);
-        }
+        self.all.insert(Key::new(merge.left, merge.right), merge.result);
+        self.early.insert(merge.left, merge.right, self.outcome(merge.result).priority, merge.result);
     }
 
     /// Fills in what [`of_bytes`](Self::of_bytes) reads.
     pub(super) fn index_bytes(&mut self, ids: &ByteIds, merges: &[Merge]) {
         let bytes: AHashMap<u32, usize> = (0..=255).map(|byte| (ids.of(byte), usize::from(byte))).collect();
         let last = (0..=255).filter(|&byte| ids.cover(&[byte])).map(|byte| ids.of(byte)).max().unwrap_or(0);
-        self.byte_pairs = vec![NEVER; 1 << 16];
+        self.byte_pairs = vec![NO_PAIR; 1 << 16];
         for merge in merges.iter().filter(|merge| merge.left.max(merge.right) <= last) {
             if let (Some(left), Some(right)) = (bytes.get(&merge.left), bytes.get(&merge.right)) {
-                self.byte_pairs[right << 8 | left] =
-                    self.all.reader().get_scalar(Key::new(merge.left, merge.right));
+                self.byte_pairs[right << 8 | left] = self.early.get(merge.left, merge.right);
             }
         }
     }
@@ -109,12 +103,11 @@ impl Pairs {
         }
     }
 
-    /// What a pair of bytes becomes.
+    /// [`Early::get`] for a pair of bytes.
     #[inline(always)]
-    pub(super) fn of_bytes(&self) -> impl Fn([u8; 2]) -> Outcome + Copy {
-        let values = &self.byte_pairs[..1 << 16];
-        let outcome = self.outcomes();
-        move |bytes| outcome(values[usize::from(u16::from_le_bytes(bytes))])
+    pub(super) fn of_bytes(&self) -> impl Fn([u8; 2]) -> Candidate + Copy {
+        let candidates = &self.byte_pairs[..1 << 16];
+        move |bytes| candidates[usize::from(u16::from_le_bytes(bytes))]
     }
 
     /// A pair that doesn't exist never merges, whatever its symbols.

@@ -20,7 +20,7 @@ pub(crate) struct Scratch {
 #[derive(Debug, Default)]
 pub(super) struct Group {
     pub(super) lockstep: Option<Box<Lockstep>>,
-    /// The symbols of the pieces that aren't spelled in bytes alone.
+    /// The symbols of the pieces that aren't spelled in place.
     pub(super) units: Vec<Token>,
     pub(super) methods: Vec<Method>,
 }
@@ -30,8 +30,8 @@ pub(super) struct Group {
 pub(super) enum Method {
     /// It is a token as it stands.
     Whole(u32),
-    /// It is merged in lockstep, from its bytes.
-    Bytes,
+    /// It is merged in lockstep, with each symbol at the position of its first byte.
+    InPlace,
     /// It is merged in lockstep, from these of the scratch's symbols.
     Units(Range<usize>),
     /// It is merged on its own.

@@ -3,48 +3,24 @@
 use fearless_simd::prelude::*;
 use fearless_simd::u32x8;
 
-use super::alphabet::ByteIds;
-use super::buckets::NEVER;
+use super::alphabet::{ByteIds, NO_ID};
+use super::candidate::{Candidate, NO_PAIR, first_candidate};
+use super::early::Early;
 use super::pairs::{Outcome, Pairs};
-use super::whole_chars::WholeChars;
 use crate::Token;
 
 /// The most symbols that fit: one bit each, and one for the end.
 pub(super) const MAX: usize = 63;
-const NO_PAIR: Candidate = first_candidate(NEVER);
-
-/// A pair's priority, and below it six bits for its position. The least is the best pair, and the leftmost of equals.
-pub(super) type Candidate = u32;
-
-/// The least candidate of this priority.
-pub(super) const fn first_candidate(priority: u32) -> Candidate {
-    priority << 6
-}
-
-#[inline(always)]
-pub(super) fn merge_bytes<S: Simd>(
-    simd: S,
-    pairs: &Pairs,
-    ids: &ByteIds,
-    bytes: &[u8],
-    tokens: &mut Vec<Token>,
-) {
-    match bytes.len() {
-        ..16 => { Symbols::<16>::EMPTY }.spell_bytes(pairs, ids, bytes).merge(simd, pairs, tokens),
-        16..32 => { Symbols::<32>::EMPTY }.spell_bytes(pairs, ids, bytes).merge(simd, pairs, tokens),
-        _ => { Symbols::<64>::EMPTY }.spell_bytes(pairs, ids, bytes).merge(simd, pairs, tokens),
-    }
-}
 
 #[inline(always)]
 pub(super) fn merge_symbols<S: Simd>(simd: S, pairs: &Pairs, symbols: &[u32], tokens: &mut Vec<Token>) {
     match symbols.len() {
-        ..16 => { Symbols::<16>::EMPTY }.spell_symbols(simd, pairs, symbols).merge(simd, pairs, tokens),
-        _ => { Symbols::<64>::EMPTY }.spell_symbols(simd, pairs, symbols).merge(simd, pairs, tokens),
+        ..16 => { Symbols::<16>::EMPTY }.merge(simd, pairs, symbols, tokens),
+        _ => { Symbols::<64>::EMPTY }.merge(simd, pairs, symbols, tokens),
     }
 }
 
-/// A pair to look up. Past a piece's end there is none, and its symbols mean nothing.
+/// A pair to look up. Past a piece's end there is none, and one of its symbols is [`NO_ID`].
 pub(super) struct Pair {
     pub(super) at: usize,
     pub(super) left: u32,
@@ -70,8 +46,9 @@ pub(super) struct Pair {
 pub(super) struct Symbols<const N: usize> {
     /// For the pair that starts at each position.
     candidates: [Candidate; N],
-    /// What that pair would become.
+    /// What that pair would become, unless it is early.
     results: [u32; N],
+    /// It has [`NO_ID`] at the end, and at the last position, which stands for the place before the first.
     ids: [u32; N],
     len: usize,
     /// A bit where each token starts, and one at the end.
@@ -80,95 +57,74 @@ pub(super) struct Symbols<const N: usize> {
 
 impl<const N: usize> Symbols<N> {
     pub(super) const EMPTY: Self =
-        Self { candidates: [NO_PAIR; N], results: [0; N], ids: [0; N], len: 0, starts: 1 };
+        Self { candidates: [NO_PAIR; N], results: [0; N], ids: [NO_ID; N], len: 0, starts: 1 };
 
     /// Starts over with `len` tokens of one symbol each, and no pair that merges.
     #[inline(always)]
     fn reset(&mut self, len: usize) {
         self.candidates = [NO_PAIR; N];
+        self.ids[len % N] = NO_ID;
         self.len = len;
         self.starts = u64::MAX >> (63 - len);
     }
 
-    /// Starts over with these symbols, whose pairs are yet to be set.
+    /// Starts over with single bytes, and sets their early pairs.
     #[inline(always)]
-    pub(super) fn spell(&mut self, symbols: impl ExactSizeIterator<Item = u32>) {
-        self.reset(symbols.len());
-        self.ids.iter_mut().zip(symbols).for_each(|(id, symbol)| *id = symbol);
-    }
-
-    #[inline(always)]
-    pub(super) fn spell_bytes(&mut self, pairs: &Pairs, ids: &ByteIds, bytes: &[u8]) -> &mut Self {
+    pub(super) fn spell_bytes(&mut self, pairs: &Pairs, ids: &ByteIds, bytes: &[u8]) {
         self.reset(bytes.len());
         let of_bytes = pairs.of_bytes();
         // There are fewer than `N`. Saying so spares the loop its bounds checks.
         let bytes = &bytes[..bytes.len().min(N - 1)];
-        self.ids[0] = bytes.first().map_or(0, |&byte| ids.of(byte));
+        self.ids[0] = bytes.first().map_or(NO_ID, |&byte| ids.of(byte));
         for (at, pair) in bytes.windows(2).enumerate() {
             self.ids[at + 1] = ids.of(pair[1]);
-            self.set_pair(at, of_bytes([pair[0], pair[1]]));
+            self.set_candidate(at, of_bytes([pair[0], pair[1]]));
         }
-        self
     }
 
-    /// Starts over with whole characters where it may, and else with bytes. It sets the pairs inside a
-    /// character, and passes the others to `unset`.
+    /// Starts over with `len` positions, for the symbols that the speller is then given.
     #[inline(always)]
-    pub(super) fn spell_chars(
-        &mut self,
-        pairs: &Pairs,
-        ids: &ByteIds,
-        chars: &WholeChars,
-        piece: &str,
-        mut unset: impl FnMut(Pair),
-    ) {
-        self.reset(piece.len());
-        let of_bytes = pairs.of_bytes();
-        let bytes = piece.as_bytes();
-        let mut starts = 1 << piece.len();
-        // The latest symbol, and its position.
-        let (mut left, mut last) = (0, 0);
-        chars.spell(
-            piece,
-            #[inline(always)]
-            |start, len, whole| {
-                let right = whole.unwrap_or_else(|| ids.of(bytes[start]));
-                unset(Pair { at: last, left, right, exists: start > 0 });
-                self.ids[start % N] = right;
-                (left, last) = (right, start);
-                starts |= 1 << start;
-                if whole.is_none() {
-                    for at in start + 1..start + len {
-                        self.set_pair(last, of_bytes([bytes[last], bytes[at]]));
-                        (left, last) = (ids.of(bytes[at]), at);
-                        self.ids[at % N] = left;
-                        starts |= 1 << at;
-                    }
-                }
-            },
-        );
-        self.starts = starts;
+    pub(super) fn speller<'a>(&'a mut self, early: &'a Early, len: usize) -> Speller<'a, N> {
+        self.reset(len);
+        self.starts = 1 << len;
+        Speller { symbols: self, early, latest: NO_ID, latest_at: N - 1 }
     }
 
+    /// Starts over with a symbol at each position, and sets their early pairs.
     #[inline(always)]
-    fn spell_symbols<S: Simd>(&mut self, simd: S, pairs: &Pairs, symbols: &[u32]) -> &mut Self {
-        self.spell(symbols.iter().copied());
-        for (at, pair) in symbols.windows(2).enumerate() {
-            self.set_pair(at, pairs.get(simd, pair[0], pair[1], true));
-        }
-        self
+    pub(super) fn spell(&mut self, early: &Early, symbols: impl ExactSizeIterator<Item = u32>) {
+        let mut speller = self.speller(early, symbols.len());
+        symbols.enumerate().for_each(|(at, id)| speller.push(at, id));
+    }
+
+    /// `first` is the least candidate of the pair's priority.
+    #[inline(always)]
+    pub(super) fn set_candidate(&mut self, at: usize, first: Candidate) {
+        self.candidates[at % N] = first | at as u32;
     }
 
     #[inline(always)]
     pub(super) fn set_pair(&mut self, at: usize, outcome: Outcome) {
-        self.candidates[at % N] = first_candidate(outcome.priority) | at as u32;
+        self.set_candidate(at, first_candidate(outcome.priority));
         self.results[at % N] = outcome.id;
     }
 
+    /// The token that a candidate from [`set_pair`](Self::set_pair) would make.
     #[inline(always)]
-    fn merge<S: Simd>(&mut self, simd: S, pairs: &Pairs, tokens: &mut Vec<Token>) {
+    pub(super) fn result(&self, candidate: Candidate) -> u32 {
+        self.results[candidate as usize % N]
+    }
+
+    /// Merges one piece on its own.
+    #[inline(always)]
+    fn merge<S: Simd>(&mut self, simd: S, pairs: &Pairs, symbols: &[u32], tokens: &mut Vec<Token>) {
+        self.reset(symbols.len());
+        self.ids[..symbols.len()].copy_from_slice(symbols);
+        for (at, pair) in symbols.windows(2).enumerate() {
+            self.set_pair(at, pairs.get(simd, pair[0], pair[1], true));
+        }
         while let best @ ..NO_PAIR = self.best(simd) {
-            for pair in self.join(best) {
+            for pair in self.join(best, self.result(best)) {
                 self.set_pair(pair.at, pairs.get(simd, pair.left, pair.right, pair.exists));
             }
         }
@@ -185,9 +141,9 @@ impl<const N: usize> Symbols<N> {
         least.reduce_min()
     }
 
-    /// Makes a merge, with no branch. The two new pairs count as not merging until set.
+    /// Makes a merge, with no branch. The caller must set the two new pairs.
     #[inline(always)]
-    pub(super) fn join(&mut self, best: Candidate) -> [Pair; 2] {
+    pub(super) fn join(&mut self, best: Candidate, id: u32) -> [Pair; 2] {
         // The tokens around the merge are at `before`, `at`, `right` and `next`, and the middle two become one.
         let at = best as usize % N;
         let later = self.starts & (u64::MAX << at << 1);
@@ -198,10 +154,7 @@ impl<const N: usize> Symbols<N> {
         let before = (63 + 64 - earlier.leading_zeros() as usize) % N;
         self.starts ^= 1 << (right % 64);
 
-        let id = self.results[at];
         self.ids[at] = id;
-        self.candidates[before] = NO_PAIR;
-        self.candidates[at] = NO_PAIR;
         self.candidates[right % N] = NO_PAIR;
         [
             Pair { at: before, left: self.ids[before], right: id, exists: earlier != 0 },
@@ -233,6 +186,25 @@ impl<const N: usize> Symbols<N> {
             let start = std::mem::replace(&mut start, end);
             Token { id: self.ids[start % N], start: base + start, end: base + end }
         }));
+    }
+}
+
+/// Fills in symbols from left to right, and sets the early pair that each makes with the one before.
+pub(super) struct Speller<'a, const N: usize> {
+    symbols: &'a mut Symbols<N>,
+    early: &'a Early,
+    latest: u32,
+    latest_at: usize,
+}
+
+impl<const N: usize> Speller<'_, N> {
+    #[inline(always)]
+    pub(super) fn push(&mut self, at: usize, id: u32) {
+        self.symbols.set_candidate(self.latest_at, self.early.get(self.latest, id));
+        self.symbols.ids[at % N] = id;
+        self.symbols.starts |= 1 << (at % N);
+        self.latest = id;
+        self.latest_at = at;
     }
 }
 

@@ -29,18 +29,16 @@ impl Unigram {
     /// Appends `base` plus the start of each part of `piece`, or nothing.
     #[inline]
     pub(super) fn divide(&self, piece: &str, base: usize, starts: &mut Vec<usize>) {
-        let has_running_sum = matches!(self.flavor, Flavor::SentencePiece { .. });
         // In other scripts the parts are mostly single characters, or as rare as the piece.
-        if has_running_sum || piece.len() > MAX_DIVIDED || !after_lead(piece).is_ascii() {
+        let is_dividable = piece.len() <= MAX_DIVIDED && after_lead(piece).is_ascii();
+        let Some(junctions) = self.junctions.as_ref().filter(|_| is_dividable) else { return };
+        // Unknown characters fuse, and the junctions have only those of ASCII.
+        if piece.chars().take(3).any(|c| !c.is_ascii() && self.trie.code(c) == 0) {
             return;
         }
         let first = starts.len();
         starts.push(base);
-        if let Some(junctions) = self.junctions.for_piece(piece, || junctions(&self.trie)) {
-            let is_unknown = |c: char| self.trie.code(c) == 0;
-            let fuse = |at: usize| piece[..at].ends_with(is_unknown) && piece[at..].starts_with(is_unknown);
-            junctions.unjoined(piece, base, fuse, starts);
-        }
+        junctions.unjoined(piece, base, starts);
         let is_worth_caching = (starts.len() > first + 1) | (piece.len() <= SHORT_PART);
         starts.truncate(if is_worth_caching { starts.len() } else { first });
     }

@@ -1,7 +1,7 @@
 //! What a Unigram model holds.
 
 use super::viterbi::Scores;
-use crate::junctions::{Deferred, Junctions};
+use crate::junctions::Junctions;
 use crate::sentencepiece::Unmatched;
 use crate::trie::Trie;
 use crate::{PieceKind, Vocab};
@@ -24,7 +24,8 @@ pub struct Unigram {
     pub(super) vocab: Vocab,
     pub(super) trie: Trie,
     pub(super) flavor: Flavor,
-    pub(super) junctions: Deferred<Junctions>,
+    /// SentencePiece's has none, since its running sum goes on from part to part.
+    pub(super) junctions: Option<Junctions>,
 }
 
 #[derive(Debug)]

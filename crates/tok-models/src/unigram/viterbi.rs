@@ -23,12 +23,14 @@ impl Sum for f64 {
 /// The place after a character, with the best path that ends there.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place<F> {
-    /// The trie's code for the character.
+    /// The trie's code for the character. With 0, the place is after a run of characters that no token has.
     code: u32,
-    width: u32,
+    /// In bytes, and in characters.
+    width: u16,
+    chars: u16,
     score: F,
     runner_up: F,
-    /// The path's last token: its id above its length in characters.
+    /// The path's last token: its id above its length in places.
     last: u64,
 }
 
@@ -59,20 +61,36 @@ pub(super) fn best_path<F: Sum>(
     let blank = Place {
         code: 0,
         width: 0,
+        chars: 1,
         score: unreached,
         runner_up: unreached,
         last: u64::from(UNMATCHED) << 32 | 1,
     };
     places.clear();
     places.push(Place { score: start, ..blank });
-    places.extend(piece.chars().map(|c| Place { code: trie.code(c), width: c.len_utf8() as u32, ..blank }));
+    let mut is_in_run = false;
+    for c in piece.chars() {
+        let (code, width) = (trie.code(c), c.len_utf8() as u16);
+        match places.last_mut() {
+            Some(run) if is_in_run && code == 0 && run.chars < MAX_RUN => {
+                run.width += width;
+                run.chars += 1;
+            }
+            _ => places.push(Place { code, width, ..blank }),
+        }
+        is_in_run = code == 0;
+    }
 
     let (root, ids, mut rest) = (trie.root(), scores.ids(), &mut places[..]);
     while let [from, later @ ..] = rest
         && !later.is_empty()
     {
         let mut here = from.score;
-        if F::RESTARTS && (here < F::from(-RESTART) || here > F::from(RESTART)) {
+        // Each of a run's characters is added alone, since that decides how the sum is rounded.
+        for _ in 1..later[0].chars {
+            here = if is_due_to_restart(here) { F::from(0.0) } else { here } + scores.unmatched;
+        }
+        if is_due_to_restart(here) {
             for place in later.iter_mut().take(Vocab::MAX_TOKEN_LEN) {
                 place.score = place.score - here;
             }
@@ -108,7 +126,15 @@ pub(super) fn best_path<F: Sum>(
     (places[places.len() - 1].score, margin)
 }
 
-/// On a path, a character that no token matches.
+#[inline(always)]
+fn is_due_to_restart<F: Sum>(sum: F) -> bool {
+    F::RESTARTS && (sum < F::from(-RESTART) || sum > F::from(RESTART))
+}
+
+/// The most characters in one run, so that its width fits.
+const MAX_RUN: u16 = u16::MAX / 4;
+
+/// On a path, a character that no token matches, or a run of those that no token has.
 pub(super) const UNMATCHED: u32 = u32::MAX;
 
 /// SentencePiece restarts its running sum from zero once it is further from zero than this.

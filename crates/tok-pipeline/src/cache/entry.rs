@@ -50,12 +50,12 @@ pub(super) enum State {
 }
 
 impl Entry {
-    /// There must be one to [`INLINE`] values.
+    /// There must be one to [`INLINE`] items, each of which gives a value.
     #[inline(always)]
-    pub(super) fn inline(values: &[u32]) -> Self {
+    pub(super) fn inline<T>(items: &[T], value_of: impl Fn(&T) -> u32) -> Self {
         // Repeating the last needs no branch on their number.
-        let value = |at: usize| values[at.min(values.len() - 1)];
-        Self([value(0), value(1), value(2), value(3) | (values.len() as u32) << TAG_SHIFT])
+        let value = |at: usize| value_of(&items[at.min(items.len() - 1)]);
+        Self([value(0), value(1), value(2), value(3) | (items.len() as u32) << TAG_SHIFT])
     }
 
     #[inline(always)]
@@ -87,7 +87,7 @@ impl Entry {
 
     #[inline(always)]
     fn tag(&self) -> u32 {
-        self.0[3] >> TAG_SHIFT
+        u32::from(bytemuck::cast_ref::<_, [u8; 16]>(&self.0)[if cfg!(target_endian = "little") { 15 } else { 12 }])
     }
 
     #[inline(always)]

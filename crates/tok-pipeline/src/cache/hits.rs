@@ -1,6 +1,6 @@
 //! The loops that every word goes through: looking in its home slot, and copying its tokens out.
 //!
-//! This is the crate's only `unsafe` code. No branch here depends on a word's length, on whether it is cached, or on
+//! No branch here depends on a word's length, on whether it is cached, or on
 //! how many tokens it has.
 //!
 //! Words go in runs of 64. While the slots of one run are read, those of the next are on their way from memory:
@@ -195,25 +195,23 @@ fn seldom() {}
 #[inline(always)]
 pub(super) fn append_inline(entries: &[Entry], values: &mut Vec<u32>) -> usize {
     let room = values.spare_capacity_mut();
-    let Some(last) = room.len().checked_sub(INLINE) else { return 0 };
+    let fitting = &entries[..entries.len().min(room.len() / INLINE)];
     let room = room.as_mut_ptr();
     let mut written = 0;
-    let mut rest = entries;
-    while let [entry, later @ ..] = rest
-        && written <= last
-        && let Some(len) = entry.inline_len()
-    {
+    let mut is_copied = |entry: &Entry| {
+        let Some(len) = entry.inline_len() else { return false };
         let kept: [u32; INLINE] = dispatch!(Level::baseline(), simd => {
             (u32x4::from_slice(simd, &entry.0) & u32x4::splat(simd, VALUE_MASK)).into()
         });
-        // SAFETY: there is room for `INLINE` items from `written` on.
+        // SAFETY: there is room for `INLINE` items for each of `fitting`, and none adds more than that to `written`.
         unsafe { room.add(written).cast::<[u32; INLINE]>().write(kept) };
         written += len;
-        rest = later;
-    }
+        true
+    };
+    let copied = fitting.iter().position(|entry| !is_copied(entry)).unwrap_or(fitting.len());
     // SAFETY: the first `written` spare items were written above.
     unsafe { values.set_len(values.len() + written) };
-    entries.len() - rest.len()
+    copied
 }
 
 /// The same for tokens with spans, of the words at `starts`.

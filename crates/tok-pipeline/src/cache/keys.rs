@@ -28,6 +28,12 @@ impl Key {
     /// What a long word has in place of its key in the hot loops. No slot has it.
     pub(super) const LONG: Self = Self([u64::MAX; 2]);
 
+    /// Whether it is the word itself.
+    #[inline(always)]
+    pub(super) fn is_short(self) -> bool {
+        self.0[1].to_ne_bytes()[7] < 0xC0
+    }
+
     #[inline(always)]
     pub(super) fn hash(self) -> usize {
         let product = u128::from(self.0[0]) * u128::from(self.0[1]);

@@ -130,7 +130,10 @@ impl Table {
 
     /// Grows for `keys`, if it may, and returns how many it then has room for.
     pub(super) fn reserve(&mut self, keys: usize) -> usize {
-        self.grow((keys * 4).next_power_of_two().clamp(self.len, self.max_len));
+        let len = (keys * 8).next_power_of_two().min(self.max_len);
+        if len > self.len {
+            self.grow(len);
+        }
         self.room()
     }
 

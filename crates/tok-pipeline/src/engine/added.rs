@@ -108,6 +108,11 @@ impl Matcher {
         Ok(Self { search: Search::new(&texts, mode)?, first_empty: texts.len(), longest, tokens })
     }
 
+    /// A matcher for the same tokens but `others`.
+    pub(super) fn without(&self, others: &[AddedToken], mode: Mode) -> Result<Self, Error> {
+        Self::new(self.tokens.iter().filter(|token| !others.contains(token)).cloned().collect(), mode)
+    }
+
     /// Whether `text` surely has no token.
     #[inline]
     pub(super) fn is_absent(&self, text: &str) -> bool {

@@ -7,15 +7,13 @@
 //! The second side is encoded with the characters before the cut in front, whose tokens are then dropped. So whatever a
 //! pipeline does at the start of a text, such as adding a space, happens to them.
 
-use std::sync::Arc;
-
 use ahash::AHashSet;
+use tok_models::WordEnds;
 use tok_normalize::{Normalizer, Scope};
 use tok_pretokenize::{Boundary, Splitter};
 
 use super::added::{Added, Matcher};
 use super::plain_chars::{is_plain, is_plain_letter};
-use super::plan::Plan;
 use super::report::Reason;
 use super::stage::Stage;
 
@@ -42,8 +40,8 @@ enum Check {
     Added(TokenEdges),
     Rewrite(Normalizer, Scope),
     Split(Splitter),
-    /// The model gets whole texts, and the plan knows where its words end.
-    Model(Arc<Plan>),
+    /// The model gets whole texts. It may know the marker for a space, and which characters end a word before one.
+    Model(Option<(char, WordEnds)>),
 }
 
 /// The characters that are known to stand on the two sides of a place.
@@ -58,7 +56,7 @@ impl Cuts {
     pub(super) fn new(
         stages: &[Stage],
         added: &Added,
-        plan: &Arc<Plan>,
+        word_end: Option<(char, WordEnds)>,
         model_forgets: bool,
     ) -> Result<Self, Reason> {
         let mut checks = vec![Check::Added(TokenEdges::new(&added.raw)?)];
@@ -73,7 +71,7 @@ impl Cuts {
                 Stage::Split(splitter) => Check::Split(splitter.clone()),
             });
         }
-        checks.extend(model_forgets.then(|| Check::Model(Arc::clone(plan))));
+        checks.extend(model_forgets.then_some(Check::Model(word_end)));
         let blurring = checks
             .iter()
             .filter(|check| matches!(check, Check::Rewrite(_, scope) if reads_neighbours(scope)));
@@ -152,8 +150,8 @@ impl Cuts {
                     Boundary::Joined => {}
                     _ => return Err("a splitter doesn't promise where it cuts"),
                 },
-                Check::Model(plan) => {
-                    let word_end = plan.word_end().filter(|&(marker, _)| after == marker && before != marker);
+                Check::Model(word_end) => {
+                    let word_end = word_end.as_ref().filter(|&&(marker, _)| after == marker && before != marker);
                     return word_end
                         .filter(|(_, ends_word)| ends_word(before))
                         .map(drop)

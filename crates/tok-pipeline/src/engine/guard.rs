@@ -6,16 +6,18 @@
 
 use std::sync::{Arc, OnceLock};
 
-use tok_models::{Model, Vocab};
+use tok_models::{Model, Token, Vocab};
 
+use super::fold::Fold;
 use super::lazy::get_or_try;
 use super::model::BuiltModel;
-use crate::spec::{self, PieceKind, Spec};
+use crate::spec::{self, AddedToken, PieceKind, Spec};
 use crate::{Error, Mode, Tables};
 
 pub(super) struct SpecialGuard {
     spec: Arc<Spec>,
-    folded: bool,
+    fold: Fold,
+    blank_tokens: Vec<AddedToken>,
     mode: Mode,
     /// The special tokens that the model itself might give, as a bit set. The unknown token is not among them.
     specials: Vec<u64>,
@@ -23,8 +25,8 @@ pub(super) struct SpecialGuard {
 }
 
 impl SpecialGuard {
-    /// `folded` and `mode` are as for the model.
-    pub(super) fn new(spec: Arc<Spec>, folded: bool, mode: Mode) -> Self {
+    /// `fold`, `blank_tokens` and `mode` are as for the model.
+    pub(super) fn new(spec: Arc<Spec>, fold: Fold, blank_tokens: Vec<AddedToken>, mode: Mode) -> Self {
         let vocab = spec.model.vocab();
         let unknown = spec.model.unknown();
         let mut specials = vec![0; vocab.len().div_ceil(64)];
@@ -35,7 +37,7 @@ impl SpecialGuard {
         }
         // Most have none, or only the first few ids, and then no token has to wait for its bit to be read.
         specials.truncate(specials.iter().rposition(|&bits| bits != 0).map_or(0, |last| last + 1));
-        Self { spec, folded, mode, specials, safe_model: OnceLock::new() }
+        Self { spec, fold, blank_tokens, mode, specials, safe_model: OnceLock::new() }
     }
 
     #[inline]
@@ -43,11 +45,22 @@ impl SpecialGuard {
         self.specials.get(id as usize / 64).is_some_and(|bits| bits >> (id % 64) & 1 == 1)
     }
 
+    /// Whether any of `tokens` is special. It has no branch on their number while they are few.
+    #[inline(always)]
+    pub(super) fn has_special(&self, tokens: &[Token]) -> bool {
+        let is_special = |token: &Token| self.is_special(token.id);
+        match tokens.len() {
+            _ if self.specials.is_empty() => false,
+            len @ 1..=4 => (0..4).fold(false, |any, at| any | is_special(&tokens[at.min(len - 1)])),
+            _ => tokens.iter().any(is_special),
+        }
+    }
+
     /// The model without those tokens. It is built when first needed, which for most tokenizers is never.
     pub(super) fn safe_model(&self) -> Result<&dyn Model, Error> {
         let build = || {
             let model = without(&self.spec.model, &|id| self.is_special(id))?;
-            BuiltModel::new(&model, self.folded, self.mode, Tables::default())
+            BuiltModel::new(&model, self.fold, self.mode, Tables::default())?.matching(&self.blank_tokens, self.mode)
         };
         get_or_try(&self.safe_model, build).map(BuiltModel::get)
     }

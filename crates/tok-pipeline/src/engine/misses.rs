@@ -20,7 +20,7 @@ use super::isolation::Isolation;
 use super::part_caches::Divided;
 use super::pieces::ToModel;
 use super::plan::WordPlan;
-use super::values::{piece_to_word, push_values, shift_spans};
+use super::values::{fill, piece_to_word, push_values, shift_spans};
 use super::walk::{Frame, Place, Sink, Walk};
 use crate::Error;
 use crate::cache::{Block, Cache};
@@ -91,14 +91,15 @@ impl Misses {
             let word = block.word(at);
             let text_start = self.pieces.text.len();
             let first_piece = self.pieces.ranges.len();
-            let is_found = if !plan.isolation.holds(word) {
+            // No plain character shares a grapheme with a space.
+            let is_found = if plan.chars.as_ref().is_some_and(|chars| chars.push::<SPANS>(word, &mut self.pieces.text)) {
+                self.pieces.ranges.push(text_start..self.pieces.text.len());
+                added.is_none_or(|added| !added.occurs_in(&self.pieces.text[text_start..]))
+            } else if !plan.isolation.holds(word) {
                 false
             } else if plan.behind.is_empty() {
                 self.pieces.ranges.push(block.range(at));
                 true
-            } else if plan.ascii.as_ref().is_some_and(|ascii| ascii.push(word, &mut self.pieces.text)) {
-                self.pieces.ranges.push(text_start..self.pieces.text.len());
-                added.is_none_or(|added| !added.occurs_in(&self.pieces.text[text_start..]))
             } else if SPANS {
                 // Offsets are carried back through the stages on the way out of them, so they need the tokens at once.
                 false
@@ -153,8 +154,14 @@ impl Misses {
         // A word's values are those of its pieces, each from its list or from its parts.
         let mut next_piece = 0;
         let mut next_part = 0;
-        let mut next_list = 0;
+        let mut lists = lists.iter();
         for &MissedWord { at, pieces_through } in &*words {
+            // Most words are one piece, whose ids need no copy.
+            if !SPANS && pieces_through == next_piece + 1 && parts_through[next_piece] == next_part {
+                fill::<SPANS>(cache, block, at, guard, lists.next().unwrap_or_default(), values);
+                next_piece = pieces_through;
+                continue;
+            }
             values.clear();
             let mut is_complete = true;
             let own_pieces = next_piece..pieces_through;
@@ -164,15 +171,14 @@ impl Misses {
                     is_complete &= push_parts::<SPANS>(part_cache, parts, next_part..parts_end, base, values);
                     next_part = parts_end;
                 } else {
-                    is_complete &= push_values::<SPANS>(guard, text, lists.get(next_list), base, values);
-                    next_list += 1;
+                    is_complete &= push_values::<SPANS>(guard, text, lists.next().unwrap_or_default(), base, values);
                 }
             }
             next_piece = pieces_through;
             if is_complete {
                 if SPANS {
                     // With spans a word is one piece, which may have a marker in front.
-                    piece_to_word(values, pieces.ranges[pieces_through - 1].len() - block.range(at).len());
+                    piece_to_word(values, block.word(at), pieces.ranges[pieces_through - 1].len() - block.range(at).len());
                 }
                 cache.fill(block, at, values);
             }

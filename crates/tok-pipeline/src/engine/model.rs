@@ -1,20 +1,24 @@
 //! Builds the model that a spec describes. The engine then knows it only through the `Model` trait.
 
 mod bare;
+mod blank_tokens;
 mod checked;
 mod renumbered;
 
 use std::sync::Arc;
 
-use tok_models::{Bpe, BpeOptions, Model, Unigram, Vocab, WordLevel, WordPiece};
+use tok_models::{Bpe, BpeOptions, Model, Pieces, Unigram, Vocab, WordLevel, WordPiece};
 
 use self::bare::Bare;
+use self::blank_tokens::WithBlankTokens;
+pub(super) use self::blank_tokens::blank_tokens;
 use self::checked::Checked;
 use self::renumbered::Renumbered;
 use super::agreement;
+use super::fold::Fold;
 use super::report::Reason;
-use crate::spec::{self, Merge};
-use crate::{Error, Mode, Tables, byte_level};
+use crate::spec::{self, AddedToken, Merge};
+use crate::{Error, Mode, Tables};
 
 pub(crate) struct BuiltModel {
     runner: Arc<dyn Model>,
@@ -31,8 +35,7 @@ pub(crate) enum Kind {
 }
 
 impl BuiltModel {
-    /// With `fold`, a BPE whose tokens are in GPT-2's alphabet becomes one over the bytes that they spell.
-    pub(super) fn new(spec: &spec::Model, fold: bool, mode: Mode, tables: Tables) -> Result<Self, Error> {
+    pub(super) fn new(spec: &spec::Model, fold: Fold, mode: Mode, tables: Tables) -> Result<Self, Error> {
         let kind = Kind::new(spec, fold, mode, tables)?;
         let model: Arc<dyn Model> = match &kind {
             Kind::Bpe(bpe) => bpe.clone(),
@@ -48,6 +51,14 @@ impl BuiltModel {
         Ok(Self { runner, kind, disagreement })
     }
 
+    /// The same model, which first matches these of [`blank_tokens`] in each piece.
+    pub(super) fn matching(mut self, blank_tokens: &[AddedToken], mode: Mode) -> Result<Self, Error> {
+        if !blank_tokens.is_empty() {
+            self.runner = Arc::new(WithBlankTokens::new(self.runner, blank_tokens, mode)?);
+        }
+        Ok(self)
+    }
+
     #[inline]
     pub(crate) fn get(&self) -> &dyn Model {
         &*self.runner
@@ -61,7 +72,7 @@ impl BuiltModel {
 }
 
 impl Kind {
-    fn new(spec: &spec::Model, fold: bool, mode: Mode, tables: Tables) -> Result<Self, Error> {
+    fn new(spec: &spec::Model, fold: Fold, mode: Mode, tables: Tables) -> Result<Self, Error> {
         let bpe = |bpe: Bpe| Self::Bpe(Arc::new(if mode == Mode::Portable { bpe.portable() } else { bpe }));
         let unigram = |unigram: Unigram| Self::Unigram(Arc::new(unigram));
         let vocab = spec.vocab().clone();
@@ -69,10 +80,13 @@ impl Kind {
             return Err(Error::Spec(format!("the unknown token's id, {id}, is not in the vocabulary")));
         }
         Ok(match spec {
-            spec::Model::Bpe { merges, options, .. } if fold => bpe(over_bytes(&vocab, merges, options)?),
-            spec::Model::Bpe { merges, options, .. } => bpe(Bpe::from_merges(vocab, merges, options)?),
+            spec::Model::Bpe { merges, options, .. } if fold == Fold::Bytes => bpe(over_bytes(&vocab, merges, options)?),
+            spec::Model::Bpe { merges, options, .. } => bpe(Bpe::from_merges(fold.vocab(&vocab)?, merges, options)?),
             spec::Model::Ranks(_) => bpe(Bpe::from_ranks(vocab, tables.merges)?),
-            spec::Model::SentencePieceBpe(pieces) => bpe(Bpe::from_pieces(pieces.clone(), tables.merges)?),
+            spec::Model::SentencePieceBpe(pieces) => {
+                let pieces = Pieces { vocab: fold.vocab(&vocab)?, ..pieces.clone() };
+                bpe(Bpe::from_pieces(pieces, tables.merges)?)
+            }
             spec::Model::Unigram { scores, unknown, byte_fallback, .. } => {
                 unigram(Unigram::new_with(vocab, scores.clone(), *unknown, *byte_fallback, tables.trie)?)
             }
@@ -84,7 +98,7 @@ impl Kind {
             }
             spec::Model::WordLevel { unknown, .. } => Self::Other(Arc::new(WordLevel::new(vocab, *unknown))),
             spec::Model::Renumbered { model, unknown, .. } => {
-                let inner = BuiltModel::new(model, false, mode, Tables::default())?.runner;
+                let inner = BuiltModel::new(model, Fold::Nothing, mode, Tables::default())?.runner;
                 Self::Other(Arc::new(Renumbered { inner, vocab, unknown: *unknown }))
             }
             spec::Model::Custom(custom) => Self::Other(Arc::new(Checked(custom.0.clone()))),
@@ -94,7 +108,7 @@ impl Kind {
 
 /// The BPE over the bytes that tokens in GPT-2's alphabet spell.
 fn over_bytes(vocab: &Vocab, merges: &[Merge], options: &BpeOptions) -> Result<Bpe, Error> {
-    let bytes = Vocab::with_holes((0..vocab.len() as u32).map(|id| byte_level::decode(vocab.token(id)?)))?;
+    let bytes = Fold::Bytes.vocab(vocab)?;
     // A merge that makes a token outside the alphabet can never happen. A bad id is left for `Bpe` to name.
     let is_possible =
         |merge: &&Merge| bytes.token(merge.result).is_some() || vocab.token(merge.result).is_none();

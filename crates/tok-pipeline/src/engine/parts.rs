@@ -5,14 +5,15 @@
 
 use super::part_caches::{Divided, PartScratch};
 use super::pieces::ToModel;
-use super::values::push_values;
+use super::values::fill;
 use super::walk::{Place, Sink};
 use crate::Error;
-use crate::cache::{BLOCK_WORDS, Block, Cache};
+use crate::cache::{Block, Cache};
 use crate::output::Output;
 
-/// The most bytes of neighbouring pieces that are divided together.
+/// The most bytes that are divided together, and the most parts that are looked up together.
 const BLOCK_BYTES: usize = 6 << 10;
+const BLOCK_PARTS: usize = 2048;
 
 impl<const SPANS: bool> ToModel<'_, SPANS> {
     /// Looks a block of parts up, and tokenizes the missing ones. Some stay missing: those that are too long, have a
@@ -28,11 +29,8 @@ impl<const SPANS: bool> ToModel<'_, SPANS> {
         ranges.extend(missing.iter().map(|&at| parts.range(at)));
         lists.clear();
         self.model.tokenize_parts(parts.text, ranges, &mut self.scratch.model, lists);
-        for (list, &at) in missing.iter().enumerate() {
-            values.clear();
-            if push_values::<SPANS>(self.guard, parts.text, lists.get(list), parts.starts[at], values) {
-                cache.fill(parts, at, values);
-            }
+        for (&at, tokens) in missing.iter().zip(lists.iter()) {
+            fill::<SPANS>(cache, parts, at, self.guard, tokens, values);
         }
         cache
     }
@@ -51,7 +49,7 @@ impl<const SPANS: bool> ToModel<'_, SPANS> {
             lists.clear();
             self.model.tokenize_parts(parts.text, &[parts.range(at)], &mut self.scratch.model, lists);
             let tokens = lists.get(0);
-            if tokens.is_empty() || tokens.iter().any(|token| self.guard.is_special(token.id)) {
+            if tokens.is_empty() || self.guard.has_special(tokens) {
                 return false;
             }
             out.extend::<SPANS>(parts.text, tokens);
@@ -62,27 +60,54 @@ impl<const SPANS: bool> ToModel<'_, SPANS> {
     /// Appends the tokens of one piece from its parts, or returns `false` if it must be tokenized whole.
     #[inline]
     pub(super) fn encode_in_parts(&mut self, piece: &str, out: &mut Output) -> bool {
-        let divided = &mut self.parts.scratch.divided;
-        divided.clear();
-        self.model.part_starts(piece, 0, self.unsplit, &mut divided.starts);
-        if divided.starts.is_empty() {
-            return false;
-        }
-        divided.close(piece.len());
-
-        let divided = std::mem::take(divided);
-        let parts = divided.of(piece);
+        let mut divided = std::mem::take(&mut self.parts.scratch.divided);
         let first = out.ids.len();
-        let is_done = (0..parts.len()).step_by(BLOCK_WORDS).all(|from| {
-            let block = parts.slice(from..parts.len().min(from + BLOCK_WORDS));
-            self.look_up_parts(block);
-            self.copy_parts(block, out)
-        });
+        let mut from = 0;
+        let mut is_going_well = true;
+        while is_going_well && from < piece.len() {
+            from = self.divide_from(piece, from, &mut divided);
+            let parts = divided.of(piece);
+            is_going_well = parts.len() > 0
+                && (0..parts.len()).step_by(BLOCK_PARTS).all(|from| {
+                    let block = parts.slice(from..parts.len().min(from + BLOCK_PARTS));
+                    self.look_up_parts(block);
+                    self.copy_parts(block, out)
+                });
+        }
         self.parts.scratch.divided = divided;
-        if !is_done {
+        if !is_going_well {
             out.truncate(first);
         }
-        is_done
+        is_going_well
+    }
+
+    /// Replaces `divided` with the next parts of `piece`, or with none if it is best taken whole. Returns where they end.
+    #[inline]
+    fn divide_from(&self, piece: &str, from: usize, divided: &mut Divided) -> usize {
+        let is_long = piece.len() > BLOCK_BYTES && self.model.divides_by_neighbours();
+        let mut reach = if is_long { BLOCK_BYTES } else { piece.len() };
+        loop {
+            let end = (from + reach..piece.len()).find(|&at| piece.is_char_boundary(at)).unwrap_or(piece.len());
+            divided.clear();
+            self.model.part_starts(&piece[from..end], from, self.unsplit, &mut divided.starts);
+            match divided.starts[..] {
+                [] if end == piece.len() && from == 0 => return end,
+                [] if end == piece.len() => divided.starts.push(from),
+                _ if end == piece.len() => {}
+                // The last part may go on past `end`.
+                [_, .., last] => {
+                    divided.starts.pop();
+                    divided.close(last);
+                    return last;
+                }
+                _ => {
+                    reach *= 2;
+                    continue;
+                }
+            }
+            divided.close(end);
+            return end;
+        }
     }
 
     /// Appends the tokens of many pieces from their parts. That is for a splitter whose pieces hold several words, such

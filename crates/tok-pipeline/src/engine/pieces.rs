@@ -45,7 +45,8 @@ impl<const SPANS: bool> Sink<SPANS> for ToModel<'_, SPANS> {
         if !is_done {
             self.tokenize(self.model, piece, out)?;
         }
-        if out.ids[first..].iter().any(|&id| self.guard.is_special(id)) {
+        // No part has a special token.
+        if !is_done && out.ids[first..].iter().any(|&id| self.guard.is_special(id)) {
             self.is_cacheable = false;
             if place.is_untrusted() {
                 out.truncate(first);

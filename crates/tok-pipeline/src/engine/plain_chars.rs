@@ -6,11 +6,14 @@
 pub(super) fn is_plain_letter(c: char) -> bool {
     c.is_ascii_alphanumeric()
         || matches!(c, 'À'..='Ö' | 'Ø'..='ö' | 'ø'..='ɏ' | 'Α'..='Ρ' | 'ά'..='ώ' | 'Ѐ'..='ҁ' | 'א'..='ת' | 'ء'..='غ' | 'ف'..='ي')
+        || matches!(c, 'Ҋ'..='ԯ' | 'Ա'..='Ֆ' | 'ա'..='ֆ' | 'ٱ'..='ۓ' | 'ა'..='ჺ' | 'Ḁ'..='ỿ' | 'ー')
         || matches!(c, 'क'..='ह' | 'ก'..='ฮ' | 'ぁ'..='ゖ' | 'ァ'..='ヺ' | '\u{4E00}'..='\u{9FFF}' | '가'..='힣')
 }
 
 /// The same for any kind of character.
 #[inline]
 pub(super) fn is_plain(c: char) -> bool {
-    matches!(c, ' '..='~' | '\t' | '\n' | '▁' | '、' | '。' | '，') || is_plain_letter(c)
+    matches!(c, ' '..='~' | '\t' | '\n' | '▁' | '、'..='〕' | '・' | '！'..='～')
+        || matches!(c, '«' | '»' | '،' | '؟' | '‐'..='‧')
+        || is_plain_letter(c)
 }

@@ -1,14 +1,17 @@
 //! Chooses where the word cache goes, from what the stages report about themselves.
 //!
 //! The earlier the cache, the more stages a hit skips. In order of preference it goes in front of everything,
-//! in front of the stage that writes spaces as `▁`, or behind one of the pipeline's own splitters.
+//! in front of the stage that writes spaces as `▁`, or behind one of the pipeline's own splitters. A BPE that has that stage
+//! [folded](super::fold) in needs no cache of words: it divides the text itself, and the parts are cached.
 
 use tok_models::Model;
 use tok_normalize::{Normalizer, Scope};
 use tok_pretokenize::{Boundary, Splitter};
 
 use super::added::Added;
-use super::ascii::AsciiTable;
+use super::char_table::CharTable;
+use super::escaping::Escaping;
+use super::fold::Fold;
 use super::isolation::{BLANKS, Isolation};
 use super::report::{Reason, Report};
 use super::stage::{Stage, splitter_for};
@@ -19,7 +22,7 @@ use crate::spec::{self, AddedToken, Pattern, Spec};
 pub(super) struct Plan {
     /// The stages that all text goes through.
     pub(super) ahead: Vec<Stage>,
-    /// The cache that takes their pieces. Without one, the model does.
+    /// The cache that takes their pieces. Without one, they go to the cache of parts or to the model.
     pub(super) words: Option<WordPlan>,
     /// The model's pieces may have punctuation or spaces between their letters.
     pub(super) unsplit: bool,
@@ -32,7 +35,7 @@ pub(super) struct WordPlan {
     pub(super) isolation: Isolation,
     /// The stages between a word and the model. None of them depends on where the word stands.
     pub(super) behind: Vec<Stage>,
-    pub(super) ascii: Option<AsciiTable>,
+    pub(super) chars: Option<CharTable>,
     /// The finder's pieces run on past a space, so only their parts are cached.
     pub(super) runs_on: bool,
     /// The same holds for long words of ideographs, since the model finds their parts quickly.
@@ -47,7 +50,7 @@ impl WordPlan {
             finder,
             isolation,
             behind,
-            ascii: None,
+            chars: None,
             runs_on: false,
             skips_clauses: false,
             is_summed: false,
@@ -57,6 +60,12 @@ impl WordPlan {
     /// Whether added tokens are matched behind the cache. All the stages are then behind it.
     pub(super) fn matches_added(&self) -> bool {
         self.behind.iter().any(|stage| matches!(stage, Stage::Added))
+    }
+
+    /// Whether a word with these bytes is surely the model's piece as it stands.
+    pub(super) fn leaves_alone(&self, word: &[u8]) -> bool {
+        let by_table = || !self.matches_added() && self.chars.as_ref().is_some_and(|chars| chars.leaves_alone(word));
+        self.behind.is_empty() || by_table()
     }
 
     /// Whether the words are the model's pieces, and may hold `next` after a letter.
@@ -73,11 +82,16 @@ impl Plan {
 
     pub(super) fn choose(
         stages: &[Stage],
+        fold: Fold,
         added: &Added,
         model: &dyn Model,
         mode: Mode,
         report: &mut Report,
     ) -> Self {
+        if matches!(fold, Fold::Marker(_)) && model.divides_by_neighbours() {
+            report.taken.push("the whole text is cached in parts".into());
+            return Self { unsplit: true, ..Self::general(stages) };
+        }
         let places: [(&str, &dyn Fn() -> Planned); 3] = [
             ("word cache in front of the normalizers", &|| raw_words(stages, &added.normalized.tokens, mode)),
             ("word cache in front of writing spaces as a marker", &|| spaced_words(stages, model, mode)),
@@ -90,8 +104,8 @@ impl Plan {
         words.is_summed = is_one_piece && model.running_sum().is_some();
         words.skips_clauses = model.divides_by_neighbours();
         words.runs_on = model.divides_by_neighbours() && words.pieces_run_past(' ');
-        if words.ascii.is_some() {
-            report.taken.push("one table for the stages of a plain ASCII word".into());
+        if words.chars.is_some() {
+            report.taken.push("one table for the stages of a plain word".into());
         }
         if words.runs_on {
             report.taken.push("pieces that run on past a word are cached in parts".into());
@@ -100,10 +114,15 @@ impl Plan {
         Self { ahead, words: Some(words), unsplit }
     }
 
-    /// The marker before which the model's one piece is divided into words, and the characters that may precede it.
-    pub(super) fn word_end(&self) -> Option<(char, &dyn Fn(char) -> bool)> {
-        match &self.words.as_ref()?.isolation {
-            Isolation::WordEnd { marker, ends_word } => Some((*marker, ends_word)),
+    /// Whether the cache of parts gets all the text, and that of words none.
+    pub(super) fn caches_only_parts(&self) -> bool {
+        self.words.as_ref().map_or(self.unsplit, |words| words.runs_on)
+    }
+
+    /// The marker before which the model's one piece is divided into words.
+    pub(super) fn marker(&self) -> Option<char> {
+        match self.words.as_ref()?.isolation {
+            Isolation::WordEnd { marker, .. } => Some(marker),
             _ => None,
         }
     }
@@ -194,7 +213,7 @@ fn raw_words(stages: &[Stage], tokens: &[AddedToken], mode: Mode) -> Planned {
         punctuation && normalizers.first().is_some_and(|first| first.properties().pads_ideographs);
     let finder = splitter_for(Splitter::ascii_words(punctuation, ideographs), mode);
     let words =
-        WordPlan { ascii: AsciiTable::new(stages), ..WordPlan::new(finder, isolation, stages.to_vec()) };
+        WordPlan { chars: CharTable::new(stages), ..WordPlan::new(finder, isolation, stages.to_vec()) };
     Ok((Vec::new(), words))
 }
 
@@ -224,28 +243,13 @@ fn keeps_ascii(normalizer: &Normalizer) -> bool {
     }
 }
 
-/// The pipeline ends by writing each space as a marker such as `▁`, perhaps putting one in front, and perhaps cutting
-/// before each. The words are found just before that, each with the spaces that lead it.
+/// The words are found just before spaces become markers, each with the spaces that lead it.
 ///
-/// With such a splitter they are its pieces or runs of them. Without one the model gets the whole text, and must say
+/// With a splitter that cuts before each marker, they are its pieces or runs of them. Without one the model gets the whole text, and must say
 /// where no token crosses.
 fn spaced_words(stages: &[Stage], model: &dyn Model, mode: Mode) -> Planned {
-    let (stages, splitter) = match stages {
-        [rest @ .., Stage::Split(splitter)] => (rest, Some(splitter)),
-        _ => (stages, None),
-    };
-    let (stages, prefix) = match stages {
-        [rest @ .., Stage::Prefix(prefix)] => (rest, Some(prefix)),
-        _ => (stages, None),
-    };
-    let no_marker = "the stages don't end with that";
-    let [earlier @ .., Stage::Rewrite(escape)] = stages else { return Err(no_marker) };
-    let (unescaped, marker) = escape.before_escaping().ok_or(no_marker)?;
-    if prefix.is_some_and(|prefix| prefix.with != marker || prefix.unless != [marker; 2]) {
-        return Err(no_marker);
-    }
-
-    let isolation = match splitter {
+    let Escaping { before, marker, splitter } = Escaping::of(stages)?;
+    let isolation = match &splitter {
         Some(splitter) if splitter.boundary(None, Some(marker)) == Boundary::Cut => Isolation::Always,
         Some(_) => return Err("the last splitter doesn't cut before each marker"),
         None => {
@@ -256,13 +260,9 @@ fn spaced_words(stages: &[Stage], model: &dyn Model, mode: Mode) -> Planned {
         }
     };
 
-    // A space in front becomes the marker that the prefix would have been.
-    let prefix = prefix.map(|prefix| Stage::prefix(' ', [' ', marker], prefix.only_first));
-    let ahead =
-        earlier.iter().cloned().chain(unescaped.into_iter().map(Stage::Rewrite)).chain(prefix).collect();
     let escape = Stage::Rewrite(Normalizer::replace(" ", &marker.to_string()));
-    let behind = std::iter::once(escape).chain(splitter.cloned().map(Stage::Split)).collect();
-    Ok((ahead, WordPlan::new(splitter_for(Splitter::spaced_words(), mode), isolation, behind)))
+    let behind = std::iter::once(escape).chain(splitter.map(Stage::Split)).collect();
+    Ok((before, WordPlan::new(splitter_for(Splitter::spaced_words(), mode), isolation, behind)))
 }
 
 /// The words are the pieces of one of the pipeline's own splitters, which is always right, since later stages see one

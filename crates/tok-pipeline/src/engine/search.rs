@@ -83,31 +83,48 @@ impl Search {
                 let start = range.start + at;
                 Some((*number, start..start + string.len()))
             }),
-            Self::Fast(fast) => {
-                let start = range.start + fast.skip.over(bytes);
-                let found = fast.automaton.find(Input::new(text).range(start..range.end))?;
-                Some((found.pattern().as_usize(), found.range()))
-            }
+            Self::Fast(fast) => fast.find(&text.as_bytes()[..range.end], range.start),
         }
+    }
+}
+
+impl Fast {
+    /// The automaton is slow beside the skip, so after a false start it only gets a short stretch.
+    #[inline]
+    fn find(&self, text: &[u8], mut start: usize) -> Option<(usize, Range<usize>)> {
+        let longest = self.automaton.max_pattern_len();
+        while start < text.len() {
+            start += self.skip.over(&text[start..]);
+            // A string that starts before `next` ends within the stretch.
+            let next = start + longest;
+            let found = self.automaton.find(Input::new(text).range(start..text.len().min(next + longest)));
+            if let Some(found) = found.filter(|found| found.start() < next) {
+                return Some((found.pattern().as_usize(), found.range()));
+            }
+            start = next;
+        }
+        None
     }
 }
 
 /// Gets quickly to the first place where a string may start. The automaton's own guess is a byte or two that it takes to be
 /// rare, which in some scripts they are not.
 enum Skip {
-    /// A vector search for the tokens' first three bytes.
+    /// A vector search for the tokens' first three bytes, or for two if that makes them few enough.
     Prefixes(packed::Searcher),
     /// For more of those than that takes, or a processor that it has no code for.
     FirstBytes(Box<[bool; 256]>),
 }
 
 impl Skip {
-    fn new<'a>(tokens: impl Iterator<Item = &'a [u8]>) -> Self {
-        let starts = tokens.map(|token| &token[..token.len().min(3)]);
-        let prefixes: BTreeSet<&[u8]> = starts.filter(|start| !start.is_empty()).collect();
-        packed::Searcher::new(&prefixes).map(Self::Prefixes).unwrap_or_else(|| {
+    fn new<'a>(tokens: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
+        let prefixes = |len: usize| -> BTreeSet<&[u8]> {
+            tokens.clone().filter(|token| !token.is_empty()).map(|token| &token[..token.len().min(len)]).collect()
+        };
+        let searcher = [3, 2].into_iter().find_map(|len| packed::Searcher::new(prefixes(len)));
+        searcher.map(Self::Prefixes).unwrap_or_else(|| {
             let mut is_first = Box::new([false; 256]);
-            prefixes.iter().for_each(|prefix| is_first[usize::from(prefix[0])] = true);
+            prefixes(1).iter().for_each(|prefix| is_first[usize::from(prefix[0])] = true);
             Self::FirstBytes(is_first)
         })
     }

@@ -3,6 +3,7 @@
 use tok_models::Token;
 
 use super::guard::SpecialGuard;
+use crate::cache::{Block, Cache};
 use crate::output::{Output, whole_chars};
 use crate::packed_span::{pack_span, unpack_span};
 
@@ -27,6 +28,26 @@ pub(super) fn push_values<const SPANS: bool>(
         values.extend(tokens.iter().map(|token| token.id).inspect(|&id| has_special |= guard.is_special(id)));
     }
     !tokens.is_empty() && !has_special
+}
+
+/// Gives the cache the values of a block's word, from its tokens in the block's text, if they may be cached.
+#[inline(always)]
+pub(super) fn fill<const SPANS: bool>(
+    cache: &mut Cache,
+    block: Block<'_>,
+    at: usize,
+    guard: &SpecialGuard,
+    tokens: &[Token],
+    values: &mut Vec<u32>,
+) {
+    if SPANS {
+        values.clear();
+        if push_values::<SPANS>(guard, block.text, tokens, block.starts[at], values) {
+            cache.fill(block, at, values);
+        }
+    } else if !tokens.is_empty() && !guard.has_special(tokens) {
+        cache.fill_from(block, at, tokens, |token| token.id);
+    }
 }
 
 /// The values of the tokens of `out` from `first` on, which are those of the word at `base`.
@@ -57,13 +78,14 @@ pub(super) fn shift_spans(values: &mut [u32], by: usize) {
 }
 
 /// Makes the values of a piece those of its word, which lacks the piece's marker of `marker_len` bytes. In `▁cat` the
-/// spans 0..3 and 3..6 become 0..1 and 0..3: a marker counts as the byte after it.
+/// spans 0..3 and 3..6 become 0..1 and 0..3: a marker counts as the character after it.
 #[inline]
-pub(super) fn piece_to_word(values: &mut [u32], marker_len: usize) {
+pub(super) fn piece_to_word(values: &mut [u32], word: &str, marker_len: usize) {
+    let first_len = word.chars().next().filter(|_| marker_len > 0).map_or(0, char::len_utf8);
     for (at, [_, packed]) in values.as_chunks_mut().0.iter_mut().enumerate() {
         let (span, _) = unpack_span(*packed, 0);
         let start = span.start.saturating_sub(marker_len);
-        let end = span.end.saturating_sub(marker_len).max(usize::from(marker_len > 0));
+        let end = span.end.saturating_sub(marker_len).max(first_len);
         *packed = pack_span(start..end, u32::from(at == 0));
     }
 }

@@ -81,10 +81,10 @@ pub(super) struct Walk<'a, 'p, K, const SPANS: bool> {
 }
 
 impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
-    /// Runs the call's whole text: its raw added tokens, and `stages` on what lies between them.
+    /// Runs the call's whole text: the added tokens that `raw` finds, and `stages` on what lies between them.
     #[inline]
-    pub(super) fn all(&mut self, stages: &[Stage], frames: &mut [Frame]) -> Result<(), Error> {
-        self.added(&self.place.added.raw, stages, frames, self.place.call.text, 1)
+    pub(super) fn all(&mut self, raw: &Matcher, stages: &[Stage], frames: &mut [Frame]) -> Result<(), Error> {
+        self.added(raw, stages, frames, self.place.call.text, 1)
     }
 
     /// Runs a range of `text` through `stages`.
@@ -212,7 +212,7 @@ impl<K: Sink<SPANS>, const SPANS: bool> Walk<'_, '_, K, SPANS> {
         text: &str,
         lead: usize,
     ) -> Result<(), Error> {
-        let is_raw = std::ptr::eq(matcher, &self.place.added.raw);
+        let is_raw = !std::ptr::eq(matcher, &self.place.added.normalized);
         // Where the search goes on, and where the last token ended with the whitespace that it took.
         let mut from = 0;
         let mut done = 0;

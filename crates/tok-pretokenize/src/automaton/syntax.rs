@@ -40,7 +40,7 @@ impl Node {
     }
 
     /// Whether some way through it takes no character.
-    fn can_be_empty(&self) -> bool {
+    pub(super) fn can_be_empty(&self) -> bool {
         match self {
             Self::Char(_) => false,
             Self::Concat(nodes) => nodes.iter().all(Self::can_be_empty),
@@ -52,7 +52,7 @@ impl Node {
     }
 
     /// The characters that it matches, if each match is exactly one.
-    fn into_class(self) -> Option<ClassUnicode> {
+    pub(crate) fn into_class(self) -> Option<ClassUnicode> {
         match self {
             Self::Char(class) => Some(class),
             Self::Concat(mut nodes) if nodes.len() == 1 => nodes.pop()?.into_class(),
@@ -63,6 +63,11 @@ impl Node {
             _ => None,
         }
     }
+}
+
+pub(crate) fn class_has(class: &ClassUnicode, c: char) -> bool {
+    let ranges = class.ranges();
+    ranges.get(ranges.partition_point(|range| range.end() < c)).is_some_and(|range| range.start() <= c)
 }
 
 #[derive(Default)]
