@@ -7,16 +7,17 @@ import zlib
 from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 
 @dataclass
 class Contestant:
-    """Each task in the wheel's fastest form, without the template."""
+    """Each task in the wheel's fastest form. `ids` leaves out the template, and is not timed."""
 
     encode: Callable[[str], Any]
-    ids_of: Callable[[Any], Sequence[int]]
+    ids: Callable[[str], Sequence[int]]
     batch: Callable[[list[str]], Any]
     decode: Callable[[Any], Any]
     offsets: Callable[[list[str]], Any] | None = None
@@ -25,26 +26,29 @@ class Contestant:
 def load(who: str, module: Any, file: str) -> Contestant:
     if who == "gigatoken":
         giga = module.Tokenizer.from_sentencepiece(file) if ".json" not in file else module.Tokenizer(file)
-        return Contestant(giga.encode, lambda ids: ids, giga.encode_batch, giga.decode)
+        return Contestant(giga.encode, giga.encode, giga.encode_batch, giga.decode)
+    if who == "nanotoken":
+        nano = module.Tokenizer(file)
+        bare = partial(nano.encode, add_special_tokens=False)
+        return Contestant(bare, bare, partial(nano.encode_batch, add_special_tokens=False), nano.decode)
+    if who == "splintr":
+        splintr = module.from_json(file)
+        return Contestant(splintr.encode_flat, splintr.encode_raw, splintr.encode_batch_flat, splintr.decode)
     if who == "sentencepiece":
         pieces = module.SentencePieceProcessor(model_file=file)
-        return Contestant(pieces.encode, list, pieces.encode, pieces.decode)
+        return Contestant(pieces.encode, pieces.encode, pieces.encode, pieces.decode)
     if who == "tiktoken":
         ranks = importlib.import_module("rank_files").known(Path(file).read_bytes())
-        return Contestant(
-            ranks.encode_ordinary, list, lambda texts: [*map(ranks.encode_ordinary, texts)], ranks.decode
-        )
+        ordinary = ranks.encode_ordinary
+        return Contestant(ordinary, ordinary, lambda texts: [*map(ordinary, texts)], ranks.decode)
 
-    loaded = module.Tokenizer.from_file(file)
-    is_old = module.__version__.startswith("0.")
-    tokenizer = loaded if is_old else loaded.compile()
-    batch = tokenizer.encode_batch_fast if is_old else tokenizer.encode_batch
+    tokenizer = module.Tokenizer.from_file(file)
     return Contestant(
-        lambda text: tokenizer.encode(text, add_special_tokens=False),
-        lambda encoding: encoding.ids,
-        lambda texts: batch(texts, add_special_tokens=False),
-        lambda ids: tokenizer.decode(ids, skip_special_tokens=False),
-        (lambda texts: tokenizer.encode_batch(texts, add_special_tokens=False)) if is_old else None,
+        partial(tokenizer.encode, add_special_tokens=False),
+        lambda text: tokenizer.encode(text, add_special_tokens=False).ids,
+        partial(tokenizer.encode_batch_fast, add_special_tokens=False),
+        partial(tokenizer.decode, skip_special_tokens=False),
+        partial(tokenizer.encode_batch, add_special_tokens=False),
     )
 
 
@@ -69,7 +73,7 @@ def main(who: str, file: str, task: str, documents_file: str, check: str = "") -
     contestant.encode("Hello, world")  # some build their tables in the first call
     loading = time.perf_counter() - start
 
-    to_decode = [contestant.ids_of(contestant.encode(text)) for text in documents if task == "decode"]
+    to_decode = [contestant.ids(text) for text in documents if task == "decode"]
     warming = len(documents) // 2 if task == "warm" else 0
     for text in documents[:warming]:
         contestant.encode(text)
@@ -89,7 +93,7 @@ def main(who: str, file: str, task: str, documents_file: str, check: str = "") -
     print(loading, time.perf_counter() - start, resident_megabytes() - memory)
 
     for text in documents if check else []:
-        found: Any = contestant.ids_of(contestant.encode(text))
+        found: Any = contestant.ids(text)
         print(zlib.crc32(found.tobytes() if hasattr(found, "tobytes") else array("I", found).tobytes()))
 
 

@@ -1,6 +1,6 @@
 """Builds english.txt, code.txt and multi.txt from unpacked packages: corpora.py ROOT OUT [MEGABYTES]
 
-With `mixed` as the last argument it builds mixed.txt instead, which has 160 MB of all three kinds.
+With `mixed` as the last argument it builds mixed.txt instead, which has 1 GB of all three kinds, most of it Linux's sources.
 
 Paragraphs and source files are deduplicated, then shuffled in blocks with a fixed seed, so any prefix of a
 corpus is a fair sample of it. A package that isn't under ROOT contributes nothing.
@@ -11,6 +11,7 @@ import html
 import random
 import re
 import sys
+import tarfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -96,9 +97,19 @@ def three(megabytes: int | None = None) -> None:
     write("multi.txt", blocks([*filter(is_foreign, scripts), *german[:5000]], 16), megabytes or 16)
 
 
+def kernel_sources() -> Iterator[str]:
+    """Without the documentation, which is in the prose."""
+    with tarfile.open(ROOT / "usr/src/linux-source-6.1.tar.xz", "r|xz") as archive:
+        for member in archive:
+            if member.isfile() and "/Documentation/" not in member.name and (file := archive.extractfile(member)):
+                yield file.read().decode("utf-8", "ignore")
+
+
 def mixed() -> None:
     prose = paragraphs([*rst(), *handbook("*"), *dictionary(), *manpages("*")])
-    write("mixed.txt", blocks(prose, 16) + blocks(code("*"), 1), 160)
+    # The largest files are generated lists of registers, which say little about text.
+    sources = [*code("*"), *(source for source in kernel_sources() if len(source) < 2_000_000)]
+    write("mixed.txt", blocks(prose, 16) + blocks(sources, 1), 1000)
 
 
 if __name__ == "__main__":

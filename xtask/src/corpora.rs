@@ -31,9 +31,10 @@ pub fn benchmark() -> Result<Vec<Corpus>> {
     read(&cache::folder("corpora/benchmark", |out| build(BENCHMARK_PACKAGES, None, out, None))?)
 }
 
-/// 160 MB of all three kinds, in which no paragraph or source file comes twice.
+/// 1 GB of all three kinds, in which no paragraph or source file comes twice.
 pub fn mixed() -> Result<Corpus> {
-    let folder = cache::folder("corpora/mixed", |out| build(BENCHMARK_PACKAGES, None, out, Some("mixed")))?;
+    let packages = format!("{BENCHMARK_PACKAGES} linux-source-6.1");
+    let folder = cache::folder("corpora/gigabyte", |out| build(&packages, None, out, Some("mixed")))?;
     Corpus::read(&folder.join("mixed.txt"))
 }
 

@@ -146,7 +146,18 @@ impl Bpe {
         });
         let parts = Parts::new(&vocab, &merges, is_derived, &alphabet, whole_piece_first);
         let level = Level::new();
-        let model = Self { vocab, rule, merges, alphabet, pairs, whole_piece_first, lookup_only, level, parts, whole_chars };
+        let model = Self {
+            vocab,
+            rule,
+            merges,
+            alphabet,
+            pairs,
+            whole_piece_first,
+            lookup_only,
+            level,
+            parts,
+            whole_chars,
+        };
         if model.looks_up_wholes() {
             model.vocab.prepare();
         }
@@ -288,7 +299,7 @@ impl Model for Bpe {
         }
         let first = starts.len();
         starts.push(base);
-        self.parts.later_starts(&self.vocab, &self.alphabet, piece, base, starts);
+        self.parts.later_starts(self.level, &self.vocab, &self.alphabet, piece, base, starts);
         // A piece with several parts is never a token as a whole, but one with a single part may be.
         let is_part_itself = unsplit & (piece.len() <= SHORT_PART) & !self.whole_piece_first;
         let has_several = starts.len() > first + 1;

@@ -2,6 +2,7 @@
 //! tokenized on their own, and parts come again far more often than whole pieces do.
 
 use ahash::AHashSet;
+use bytemuck::pod_read_unaligned;
 
 use crate::{PieceKind, Vocab, WordEnds};
 
@@ -56,42 +57,47 @@ impl Junctions {
     }
 
     /// Appends the places inside `piece` that nothing joins, plus `base`.
-    ///
-    /// Every place is written down, and the next one overwrites it unless it counts. So no branch depends on the text.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn unjoined(&self, piece: &str, base: usize, places: &mut Vec<usize>) {
         let bytes = piece.as_bytes();
-        let mut found = [0u8; 256];
-        // Stretches of 256 bytes overlap by one, and each place in one fits in a byte.
-        for first in (0..bytes.len()).step_by(255) {
-            let stretch = &bytes[first..bytes.len().min(first + 256)];
-            let mut len = 0u8;
-            for (before, pair) in stretch.windows(2).enumerate() {
-                found[usize::from(len)] = before as u8;
-                len = len.wrapping_add(self.apart[usize::from(u16::from_le_bytes([pair[0], pair[1]]))]);
-            }
+        let is_apart =
+            |pair: &[u8]| u64::from(self.apart[usize::from(u16::from_le(pod_read_unaligned(pair)))]);
+        // A bit for each of the next 64 places spares a branch for each.
+        for first in (1..bytes.len()).step_by(64) {
+            let stretch = &bytes[first - 1..bytes.len().min(first + 64)];
+            let mut apart = stretch.windows(2).rev().fold(0, |later, pair| 2 * later + is_apart(pair));
             if !stretch.is_ascii() {
-                for at in 0..std::mem::take(&mut len) {
-                    let before = found[usize::from(at)];
-                    found[usize::from(len)] = before;
-                    len += u8::from(!self.joins_wide_pair(bytes, first + usize::from(before) + 1));
+                for bit in set_bits(apart) {
+                    apart ^= u64::from(self.joins_wide_pair(bytes, first + bit)) << bit;
                 }
             }
-            places.extend(found[..len.into()].iter().map(|&before| base + first + 1 + usize::from(before)));
+            places.extend(set_bits(apart).map(|bit| base + first + bit));
         }
     }
 
     /// Whether `at` is between two characters of three bytes that a token may join.
     #[inline(always)]
     fn joins_wide_pair(&self, text: &[u8], at: usize) -> bool {
-        let Some(&[a, b, c, d, e, f]) = text.get(at.wrapping_sub(3)..).and_then(<[u8]>::first_chunk) else {
+        let Some(six) = text.get(at.wrapping_sub(3)..).and_then(<[u8]>::first_chunk::<6>) else {
             return false;
         };
-        let pair = u64::from_le_bytes([a, b, c, d, e, f, 0, 0]);
+        let (low, high) =
+            (u32::from_le(pod_read_unaligned(&six[..4])), u16::from_le(pod_read_unaligned(&six[4..])));
+        let pair = u64::from(high) << 32 | u64::from(low);
         let are_both_wide = pair & 0xF000_00F0 == 0xE000_00E0;
         let (word, bits) = filter_bits(pair);
         are_both_wide & (self.wide_pairs[word] & bits == bits)
     }
+}
+
+/// The numbers of the set bits, lowest first.
+#[inline(always)]
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    (0..bits.count_ones()).map(move |_| {
+        let lowest = bits.trailing_zeros() as usize;
+        bits &= bits - 1;
+        lowest
+    })
 }
 
 /// The word in the filter of a pair's six bytes, and its two bits there.

@@ -39,7 +39,9 @@ impl TokenLists {
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = &[Token]> {
         let mut start = 0;
-        self.ends.iter().map(move |&end| self.tokens.get(std::mem::replace(&mut start, end)..end).unwrap_or_default())
+        self.ends
+            .iter()
+            .map(move |&end| self.tokens.get(std::mem::replace(&mut start, end)..end).unwrap_or_default())
     }
 
     /// Adds the list that `tokenize` appends for a range that starts at `base`, or an empty one if it returns `false`.

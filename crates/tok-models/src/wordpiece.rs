@@ -76,10 +76,13 @@ impl Model for WordPiece {
         // A token that continues a word is seldom a word.
         let starts_word = |token: &[u8]| self.prefix.is_empty() || !token.starts_with(self.prefix.as_bytes());
         let is_whole = |id: u32, word: &str| {
-            word.len() <= self.max_chars && self.trie.longest(self.trie.root(), word) == Some((id, word.len()))
+            word.len() <= self.max_chars
+                && self.trie.longest(self.trie.root(), word) == Some((id, word.len()))
         };
         let tokens = self.vocab.iter().filter(move |(_, token)| starts_word(token));
-        Box::new(tokens.filter(move |&(id, token)| str::from_utf8(token).is_ok_and(|word| is_whole(id, word))))
+        Box::new(
+            tokens.filter(move |&(id, token)| str::from_utf8(token).is_ok_and(|word| is_whole(id, word))),
+        )
     }
 
     fn tokenize_plain(&self, word: &str, _: &mut Scratch, tokens: &mut Vec<Token>) -> Result<(), Error> {

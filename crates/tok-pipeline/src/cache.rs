@@ -79,7 +79,9 @@ impl Cache {
             if batch.is_empty() {
                 return;
             }
-            batch.drain(..).for_each(|(key, value)| self.table.insert(key, Entry::inline(&[value], |&value| value)));
+            batch
+                .drain(..)
+                .for_each(|(key, value)| self.table.insert(key, Entry::inline(&[value], |&value| value)));
         }
     }
 
@@ -171,7 +173,13 @@ impl Cache {
 
     /// [`fill`](Self::fill), with a value from each of `items`.
     #[inline(always)]
-    pub(crate) fn fill_from<T>(&mut self, block: Block<'_>, at: usize, items: &[T], value_of: impl Fn(&T) -> u32) {
+    pub(crate) fn fill_from<T>(
+        &mut self,
+        block: Block<'_>,
+        at: usize,
+        items: &[T],
+        value_of: impl Fn(&T) -> u32,
+    ) {
         let found = &mut self.found[at];
         let Some(&(_, key)) = self.displaced.get(found.key_place()) else {
             *found = Entry::passing(append_to(&mut self.passing, items.iter().map(value_of)));

@@ -8,7 +8,11 @@ use std::mem::MaybeUninit;
 use rayon::prelude::*;
 
 /// Appends the list of each of `owners` to `out`, in order.
-pub(crate) fn concatenate<O, T: Copy + Send + Sync>(owners: &[O], list_of: impl Fn(&O) -> &Vec<T>, out: &mut Vec<T>) {
+pub(crate) fn concatenate<O, T: Copy + Send + Sync>(
+    owners: &[O],
+    list_of: impl Fn(&O) -> &Vec<T>,
+    out: &mut Vec<T>,
+) {
     let lists: Vec<&[T]> = owners.iter().map(|owner| &list_of(owner)[..]).collect();
     let added = lists.iter().map(|list| list.len()).sum();
     out.reserve(added);
@@ -23,7 +27,11 @@ pub(crate) fn concatenate<O, T: Copy + Send + Sync>(owners: &[O], list_of: impl 
         room.iter_mut().zip(list).for_each(|(place, &item)| _ = place.write(item));
     };
     // A call that has only one share stays on its own thread.
-    if copies.len() < 2 { copies.into_iter().for_each(copy) } else { copies.into_par_iter().for_each(copy) }
+    if copies.len() < 2 {
+        copies.into_iter().for_each(copy)
+    } else {
+        copies.into_par_iter().for_each(copy)
+    }
     // SAFETY: the first `added` spare items were divided among the lists, and each was written above.
     unsafe { out.set_len(out.len() + added) };
 }

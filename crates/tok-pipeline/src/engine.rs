@@ -11,6 +11,7 @@
 
 mod added;
 mod agreement;
+mod blank_tokens;
 mod caches;
 mod char_table;
 mod cuts;
@@ -38,8 +39,9 @@ use std::sync::{Arc, OnceLock};
 
 use tok_models::Sampler;
 
-use self::added::{Added, Matcher};
 pub(crate) use self::added::Trust;
+use self::added::{Added, Matcher};
+use self::blank_tokens::BlankTokens;
 use self::caches::Caches;
 pub(crate) use self::cuts::{Cut, Cuts};
 use self::fold::Fold;
@@ -57,7 +59,7 @@ pub(crate) use self::walk::{Call, Visitor};
 use self::walk::{Frame, Place, Sink, Walk, frames_for};
 use self::words::{CachedWords, WordScratch};
 use crate::output::Output;
-use crate::spec::{AddedToken, Model, Spec};
+use crate::spec::{Model, Spec};
 use crate::{Error, Mode, Tables};
 
 pub(crate) struct Engine {
@@ -72,14 +74,6 @@ pub(crate) struct Engine {
     pub(crate) report: Report,
     /// Unless the plan is the general one: what it takes to make that, and the result.
     general: Option<General>,
-}
-
-/// The added tokens that the model matches itself.
-struct BlankTokens {
-    /// In order.
-    ids: Vec<u32>,
-    /// For the raw added tokens that are left.
-    others: Matcher,
 }
 
 struct General {
@@ -109,15 +103,16 @@ const LARGE_TEXT: usize = 1 << 22;
 
 impl Scratch {
     /// Half of `cache_bytes` is for words, and half for parts.
-    pub(crate) fn new(cache_bytes: usize) -> Self {
-        Self {
+    #[cold]
+    pub(crate) fn new(cache_bytes: usize) -> Box<Self> {
+        Box::new(Self {
             word_caches: Caches::new(cache_bytes / 2),
             parts: Parts { caches: Caches::new(cache_bytes / 2), scratch: PartScratch::default() },
             frames: Vec::new(),
             words: WordScratch::default(),
             model: ModelScratch::default(),
             until_seeding: Some(WORTH_SEEDING),
-        }
+        })
     }
 
     #[inline]
@@ -128,17 +123,6 @@ impl Scratch {
             self.words = WordScratch::default();
             self.model = ModelScratch::default();
         }
-    }
-}
-
-impl BlankTokens {
-    fn new(tokens: &[AddedToken], added: &Added, mode: Mode) -> Result<Option<Self>, Error> {
-        if tokens.is_empty() {
-            return Ok(None);
-        }
-        let mut ids: Vec<u32> = tokens.iter().map(|token| token.id).collect();
-        ids.sort_unstable();
-        Ok(Some(Self { ids, others: added.raw.without(tokens, mode)? }))
     }
 }
 
@@ -163,7 +147,7 @@ impl Engine {
         let fused = plan::fuse_splitters(&left);
         // With no other stage ahead of the model, it makes no difference where blank tokens are matched.
         let is_bare = matches!((fold, &left[..]), (Fold::Marker(_), [_]));
-        let blanks = if is_bare { model::blank_tokens(&spec) } else { Vec::new() };
+        let blanks = if is_bare { blank_tokens::of(&spec) } else { Vec::new() };
         let model = Arc::new(BuiltModel::new(&spec.model, fold, mode, tables)?.matching(&blanks, mode)?);
         if let Some(reason) = model.disagreement {
             report.note::<()>("the model's own shortcuts", Err(reason));
@@ -203,7 +187,9 @@ impl Engine {
         let Some(General { stages, folded, engine }) = &self.general else { return Ok(self) };
         let make = || {
             let model = match folded {
-                true => Arc::new(BuiltModel::new(&self.spec.model, Fold::Nothing, self.mode, Tables::default())?),
+                true => {
+                    Arc::new(BuiltModel::new(&self.spec.model, Fold::Nothing, self.mode, Tables::default())?)
+                }
                 false => Arc::clone(&self.model),
             };
             let general =
@@ -221,7 +207,9 @@ impl Engine {
         let tokens = model.whole_tokens().filter(|&(id, _)| !self.guard.is_special(id));
         if self.plan.caches_only_parts() {
             scratch.parts.caches.get::<false>().seed(model.vocab().len(), tokens);
-        } else if let Some(words) = self.plan.words.as_ref().filter(|words| words.behind.is_empty() || words.chars.is_some()) {
+        } else if let Some(words) =
+            self.plan.words.as_ref().filter(|words| words.behind.is_empty() || words.chars.is_some())
+        {
             let tokens = tokens.filter(|(_, word)| words.leaves_alone(word));
             scratch.word_caches.get::<false>().seed(model.vocab().len(), tokens);
         }
@@ -241,10 +229,19 @@ impl Engine {
                 left => scratch.until_seeding = left,
             }
         }
-        let Some(plan) = &self.plan.words else { return self.encode_without_words::<SPANS>(call, scratch, out) };
+        let Some(plan) = &self.plan.words else {
+            return self.encode_without_words::<SPANS>(call, scratch, out);
+        };
         // Whether a marker matches depends on who wrote the text, which the cache doesn't know.
         if !call.markers.is_empty() && plan.matches_added() {
-            return self.encode_uncached::<SPANS>(call, &self.added.raw, &plan.behind, Method::Usual, scratch, out);
+            return self.encode_uncached::<SPANS>(
+                call,
+                &self.added.raw,
+                &plan.behind,
+                Method::Usual,
+                scratch,
+                out,
+            );
         }
         let to_model = self.to_model::<SPANS>(Method::Usual, &mut scratch.parts, &mut scratch.model);
         let mut sink =
@@ -261,16 +258,19 @@ impl Engine {
         scratch: &mut Scratch,
         out: &mut Output,
     ) -> Result<(), Error> {
-        let raw = match &self.blank_tokens {
-            // The model matches them whoever wrote the text, and the caches hold what it gave.
-            Some(blanks) if call.markers.iter().any(|id| blanks.ids.binary_search(id).is_ok()) => {
-                return self.general()?.encode::<SPANS>(call, &mut Scratch::new(0), out);
-            }
-            // It doesn't say where pieces start.
-            Some(blanks) if !SPANS => &blanks.others,
-            _ => &self.added.raw,
+        let (first, stages) = (out.ids.len(), &self.plan.ahead);
+        let Some(blanks) = &self.blank_tokens else {
+            return self.encode_uncached::<SPANS>(call, &self.added.raw, stages, Method::Usual, scratch, out);
         };
-        self.encode_uncached::<SPANS>(call, raw, &self.plan.ahead, Method::Usual, scratch, out)
+        // The model matches them whoever wrote the text, and the caches hold what it gave.
+        if call.markers.iter().any(|&id| blanks.has(id)) {
+            return self.general()?.encode::<SPANS>(call, &mut Scratch::new(0), out);
+        }
+        self.encode_uncached::<SPANS>(call, &blanks.others, stages, Method::Usual, scratch, out)?;
+        if SPANS {
+            blanks.mark_piece_starts(call.text, first, out);
+        }
+        Ok(())
     }
 
     /// [`encode`](Self::encode), with a random segmentation of each piece.
@@ -283,7 +283,14 @@ impl Engine {
     ) -> Result<(), Error> {
         // Each draw is over a true piece.
         let general = self.general()?;
-        general.encode_uncached::<SPANS>(call, &self.added.raw, &general.plan.ahead, Method::Sampled(sampler), scratch, out)
+        general.encode_uncached::<SPANS>(
+            call,
+            &self.added.raw,
+            &general.plan.ahead,
+            Method::Sampled(sampler),
+            scratch,
+            out,
+        )
     }
 
     #[inline(never)]

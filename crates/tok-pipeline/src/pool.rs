@@ -60,10 +60,13 @@ impl Pool {
             LAST_SLOT.set(at);
             Some(slot)
         };
-        match take(LAST_SLOT.get()).or_else(|| (0..SLOTS).find_map(take)) {
-            Some(mut slot) => work(slot.get_or_insert_with(|| self.fill(LAST_SLOT.get()))),
-            None => work(&mut Scratch::new(0)),
-        }
+        let mut slot = take(LAST_SLOT.get()).or_else(|| (0..SLOTS).find_map(take));
+        let mut passing = None;
+        let scratch = match &mut slot {
+            Some(slot) => slot.get_or_insert_with(|| self.fill(LAST_SLOT.get())),
+            None => passing.insert(Scratch::new(0)),
+        };
+        work(scratch)
     }
 
     #[cold]
@@ -76,7 +79,7 @@ impl Pool {
                 filled.push(Filled(Arc::downgrade(self), at));
             });
         }
-        Box::new(Scratch::new(self.cache_bytes))
+        Scratch::new(self.cache_bytes)
     }
 }
 

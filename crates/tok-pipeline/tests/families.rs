@@ -14,7 +14,7 @@ const WORDS: &[&str] = &[
 const ATOMS: &[&str] = &[
     "the", "then", "The", "cat", "hen", " ", " ", " ", " ", "  ", "\n", "\n", "\r\n", "\t", "é", "e\u{301}",
     "\u{301}", "中", "中文", "мир", "🦀", "12", "3", "-", "---", ".", ">", "'s", "▁", "\u{a0}", "\u{600}",
-    "\0", "<s>", "<s", "</s>", "<mask>", "[x]", "=", "\u{338}",
+    "\0", "<s>", "<s", "</s>", "<mask>", "[x]", "=", "\u{338}", "Мир", "，", "ộ",
 ];
 
 /// Every prefix of each word, with the merge that adds its last unit.
@@ -87,7 +87,9 @@ fn families() -> Vec<(&'static str, Spec)> {
     let ranks = Model::Ranks(over_bytes(|byte| vec![byte]).0);
     let mut options = BpeOptions::default();
     (options.unknown, options.fuse_unknown, options.byte_fallback) = (Some(0), true, true);
-    let char_bpe = bpe(over_chars(), options);
+    let char_bpe = bpe(over_chars(), options.clone());
+    options.byte_fallback = false;
+    let fusing_bpe = bpe(over_chars(), options);
     let scores = pieces(false).scores.iter().map(|&score| score.into()).collect();
     let unigram = Model::Unigram { vocab: over_chars().0, scores, unknown: Some(0), byte_fallback: false };
     // These tie only where tokens swap places, so most parts of a word hold after any other.
@@ -200,6 +202,7 @@ fn families() -> Vec<(&'static str, Spec)> {
             &unmeta,
         ),
         family("mistral", &char_bpe, &[], &[meta(Prepend::First, false)], &llama),
+        family("no byte fallback", &fusing_bpe, &[], &[meta(Prepend::Always, false)], &llama),
         family("llama", &char_bpe, &escape, &[], &llama),
         family(
             "gemma",
@@ -347,6 +350,29 @@ proptest! {
         }
     }
 
+    /// The model matches these itself. It can also make the special token `hen`, which untrusted text must not give.
+    #[test]
+    fn added_line_ends_and_tabs_equal_reference(blanks in prop::collection::vec("[\n\n\t\r]{1,3}", 1..4), text in text(60)) {
+        let (_, mut spec) = families().into_iter().find(|(family, _)| *family == "gemma").unwrap();
+        let vocab = spec.model.vocab().clone();
+        spec.added_tokens.push(AddedToken::special("hen", vocab.id("hen").unwrap()));
+        for (blank, fresh) in blanks.iter().zip(vocab.len() as u32..) {
+            let mut token = AddedToken::new(blank, vocab.id(blank).unwrap_or(fresh));
+            token.normalized = false;
+            spec.added_tokens.push(token);
+        }
+        let marker = spec.added_tokens[1].id;
+        let fast = Tokenizer::new(spec)?;
+        let reference = fast.with_mode(Mode::Reference)?;
+        let text = format!("{text}{}{text}", blanks.concat());
+        for options in [bare(), bare().split_special_tokens(true), bare().split_special_tokens(true).markers([marker]), bare()] {
+            let (found, expected, mut ids) = (fast.encode_full(&text, &options)?, reference.encode_full(&text, &options)?, Vec::new());
+            fast.encode_into(&text, &options, &mut ids)?;
+            prop_assert_eq!(&ids, expected.ids());
+            prop_assert_eq!((found.ids(), found.offsets(), found.word_indices()), (expected.ids(), expected.offsets(), expected.word_indices()));
+        }
+    }
+
     #[test]
     fn byte_level_round_trips(text in text(80), other in "\\PC{0,40}") {
         let text = (text + &other).replace("<mask>", "").replace("[x]", "");
@@ -473,8 +499,13 @@ fn threads_and_counting_agree_on_a_long_text() {
         assert!(cold.encode_batch(&documents, &options).unwrap() == rows, "{name}");
         assert_eq!(fast.count(&text, &options).unwrap(), expected[0].len(), "{name}");
         // Textbook BPE is quadratic in the length of a piece, and in these only an added token ends one.
-        let never_split =
-            named(["mistral", "llama", "sentencepiece bpe", "sentencepiece bpe with a charsmap"]);
+        let never_split = named([
+            "mistral",
+            "no byte fallback",
+            "llama",
+            "sentencepiece bpe",
+            "sentencepiece bpe with a charsmap",
+        ]);
         let needs_breaks = never_split.iter().any(|it| it.family == *family);
         let start = text
             .chars()
@@ -482,6 +513,21 @@ fn threads_and_counting_agree_on_a_long_text() {
             .collect::<String>()
             .replace(['<', '['], if needs_breaks { "</s>" } else { "" });
         assert!(fast.encode(&start).unwrap() == reference.encode(&start).unwrap(), "{name}");
+    }
+}
+
+/// A long piece is divided a stretch at a time, and one part may be longer than a stretch.
+#[test]
+fn parts_are_found_across_the_stretches_of_a_long_piece() {
+    for Twins { name, fast, reference, .. } in named(["mistral", "no byte fallback", "sentencepiece bpe"]) {
+        for shift in 0..3 {
+            let text =
+                format!("{}{} then{}", "3".repeat(shift), "🦀中文".repeat(612), "🦀".repeat(1600 * shift));
+            let (found, expected) =
+                (fast.encode_full(&text, &bare()).unwrap(), reference.encode_full(&text, &bare()).unwrap());
+            assert!((found.ids(), found.offsets()) == (expected.ids(), expected.offsets()), "{name}");
+            assert!(fast.encode(&text).unwrap() == reference.encode(&text).unwrap(), "{name}");
+        }
     }
 }
 

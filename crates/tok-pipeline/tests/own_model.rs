@@ -67,6 +67,16 @@ fn its_whole_tokens_start_the_cache_but_not_reference_modes() {
 }
 
 #[test]
+fn a_later_cache_gets_them_once_it_has_enough_text() {
+    for (repeats, calls) in [(1, 2), (100_000, 0)] {
+        let (tokenizer, model) = tokenizer(true, r"[ab]+|\t");
+        let ids = tokenizer.with_cache_bytes(1 << 20).encode(&"ab b ".repeat(repeats)).unwrap();
+        assert!(ids == [3, 1].repeat(repeats));
+        assert_eq!(model.calls.load(Ordering::Relaxed), calls);
+    }
+}
+
+#[test]
 fn pieces_that_run_on_are_cached_in_its_parts() {
     for has_shortcuts in [true, false] {
         let (tokenizer, _) = tokenizer(has_shortcuts, "[ab ]+");

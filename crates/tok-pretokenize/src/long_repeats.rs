@@ -54,7 +54,11 @@ impl LongRepeats {
     /// Whether the text on the two sides of these characters can always be split apart. That is so if no match reads
     /// from one to the other, and the first is a match on its own: one then ends there, whatever comes before.
     pub(crate) fn always_cuts(&self, pattern: &Pattern, before: char, after: char) -> bool {
-        let is_match = || pattern.compile().is_ok_and(|regex| matches!(regex.is_match(&*before.encode_utf8(&mut [0; 4])), Ok(true)));
+        let is_match = || {
+            pattern
+                .compile()
+                .is_ok_and(|regex| matches!(regex.is_match(&*before.encode_utf8(&mut [0; 4])), Ok(true)))
+        };
         // The automaton is only the quickest way to say no.
         self.automaton.always_cuts(before, after)
             && self.crossings.as_ref().is_some_and(|crossings| !crossings.has(before, after))
@@ -64,12 +68,16 @@ impl LongRepeats {
     /// The next stretch of `text` from `from` on that can be split on its own, and whether it has a long run.
     pub(crate) fn next_stretch(&self, pattern: &Pattern, text: &str, from: usize) -> (Range<usize>, bool) {
         let is_cut = |&at: &usize| {
-            let sides = text.split_at_checked(at).and_then(|(left, right)| left.chars().next_back().zip(right.chars().next()));
+            let sides = text
+                .split_at_checked(at)
+                .and_then(|(left, right)| left.chars().next_back().zip(right.chars().next()));
             sides.is_some_and(|(before, after)| self.always_cuts(pattern, before, after))
         };
         // A short rest is not worth a stretch of its own.
         let end = (from + BLOCK..text.len().saturating_sub(BLOCK / 2)).find(is_cut).unwrap_or(text.len());
-        let Some(run) = self.runs.find(&text[from..end]).map(|at| from + at) else { return (from..end, false) };
+        let Some(run) = self.runs.find(&text[from..end]).map(|at| from + at) else {
+            return (from..end, false);
+        };
         match (from + 1..=run).rfind(is_cut) {
             Some(cut) => (from..cut, false),
             None => (from..(run + 1..end).find(is_cut).unwrap_or(end), true),
@@ -89,7 +97,10 @@ impl LongRepeats {
 impl std::fmt::Debug for LongRepeats {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (states, chars) = (self.automaton.states(), self.runs.chars);
-        write!(f, "an automaton of {states} states, and a backtracking regex engine around runs of {chars} or more")
+        write!(
+            f,
+            "an automaton of {states} states, and a backtracking regex engine around runs of {chars} or more"
+        )
     }
 }
 
@@ -98,7 +109,9 @@ impl LongRuns {
     fn take_out_of(&mut self, node: &mut Node) {
         match node {
             Node::Char(_) | Node::Behind { .. } => {}
-            Node::Concat(nodes) | Node::Alt(nodes) => nodes.iter_mut().for_each(|node| self.take_out_of(node)),
+            Node::Concat(nodes) | Node::Alt(nodes) => {
+                nodes.iter_mut().for_each(|node| self.take_out_of(node))
+            }
             Node::Atomic(node) | Node::Ahead { node, .. } => self.take_out_of(node),
             Node::Repeat { node: repeated, min, max, .. } => match (repeated.clone().into_class(), *max) {
                 (Some(class), _) if *min > MAX_COUNT => {

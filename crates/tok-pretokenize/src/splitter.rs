@@ -55,7 +55,13 @@ enum Kind {
 impl Splitter {
     fn new(kind: Kind, behavior: Behavior) -> Self {
         let delimiters = Delimiters { behavior, invert: false };
-        Self { kind, delimiters, level: Some(Level::new()), scanner: Arc::default(), long_repeats: Arc::default() }
+        Self {
+            kind,
+            delimiters,
+            level: Some(Level::new()),
+            scanner: Arc::default(),
+            long_repeats: Arc::default(),
+        }
     }
 
     /// Splits at the matches of a regular expression.
@@ -227,7 +233,9 @@ impl Splitter {
     /// The pattern and its way of running, if all that keeps it from having a scanner is how far it counts.
     #[inline]
     fn long_repeats(&self) -> Option<(&Pattern, &LongRepeats, Level)> {
-        let (Kind::Regex(pattern), Some(level), Err(Obstacle::TooLarge)) = (&self.kind, self.level, self.scanner()) else {
+        let (Kind::Regex(pattern), Some(level), Err(Obstacle::TooLarge)) =
+            (&self.kind, self.level, self.scanner())
+        else {
             return None;
         };
         let compile = || LongRepeats::new(pattern.node().ok()?, self.delimiters);
@@ -287,7 +295,11 @@ impl Splitter {
                 boundaries.find(|&boundary| boundary != Boundary::Joined).unwrap_or(Boundary::Joined)
             }
             _ => match (self.long_repeats(), before, after) {
-                (Some((pattern, it, _)), Some(before), Some(after)) if it.always_cuts(pattern, before, after) => Boundary::Cut,
+                (Some((pattern, it, _)), Some(before), Some(after))
+                    if it.always_cuts(pattern, before, after) =>
+                {
+                    Boundary::Cut
+                }
                 _ => Boundary::Unknown,
             },
         }
@@ -296,7 +308,9 @@ impl Splitter {
     /// Whether two characters are known to stand for each other: every text is split alike with either.
     pub fn treats_alike(&self, a: char, b: char) -> bool {
         match (&self.kind, self.scanner()) {
-            (_, Ok(Scanner { automaton, .. })) => automaton.codes.of(a.into()) == automaton.codes.of(b.into()),
+            (_, Ok(Scanner { automaton, .. })) => {
+                automaton.codes.of(a.into()) == automaton.codes.of(b.into())
+            }
             (Kind::Runs(runs), _) => runs.treats_alike(a, b),
             (Kind::Sequence(steps), _) => steps.iter().all(|step| step.treats_alike(a, b)),
             _ => false,
@@ -381,13 +395,19 @@ impl Splitter {
         };
         let (stretch, has_long_run) = long_repeats.next_stretch(pattern, text, from);
         match has_long_run {
-            true => ranges.fill_with(from, |listed| self.by_backtracking(pattern, &text[stretch.clone()], listed))?,
+            true => ranges
+                .fill_with(from, |listed| self.by_backtracking(pattern, &text[stretch.clone()], listed))?,
             false => long_repeats.split(level, text, stretch.clone(), ranges),
         }
         Ok(stretch.end)
     }
 
-    fn by_backtracking(&self, pattern: &Pattern, text: &str, out: &mut Vec<Range<usize>>) -> Result<(), Error> {
+    fn by_backtracking(
+        &self,
+        pattern: &Pattern,
+        text: &str,
+        out: &mut Vec<Range<usize>>,
+    ) -> Result<(), Error> {
         let mut pieces = Collector::new(self.delimiters, out);
         pattern.for_each_match(text, |found| pieces.matched(found))?;
         pieces.finish(text.len());

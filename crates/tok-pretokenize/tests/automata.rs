@@ -88,6 +88,23 @@ proptest! {
         }
     }
 
+    /// The runs are just short of the counts, as long, and longer.
+    #[test]
+    fn a_long_repeat_splits_as_by_backtracking(
+        (before, after, others) in (prop::option::of(pattern()), prop::option::of(pattern()), pattern()),
+        atom in select(&[" ", r"\s", "a", r"\w", "[é中]"][..]),
+        count in select(&["{600}", "{600,}", "{1,600}", "{2,600}?", "{600,602}+"][..]),
+        behavior in select(&[Behavior::Isolated, Behavior::Isolated, Behavior::Removed, Behavior::MergedWithNext, Behavior::Contiguous][..]),
+        stretches in prop::collection::vec((text(12), select(&[" ", "a", "é"][..]), select(&[0, 3, 599, 600, 601, 1203][..])), 0..9),
+    ) {
+        let pattern = format!("{}{atom}{count}{}|{others}", before.unwrap_or_default(), after.unwrap_or_default());
+        let Ok(splitter) = Splitter::regex(&pattern, Dialect::Tiktoken, behavior) else { return Ok(()) };
+        let text: String = stretches.iter().map(|(text, run, len)| format!("{text}{}", run.repeat(*len))).collect();
+        if let Ok(expected) = splitter.plain().split(&text) {
+            prop_assert!(splitter.split(&text).unwrap() == expected, "{} on {}", pattern, splitter.matcher());
+        }
+    }
+
     #[test]
     fn a_reported_boundary_holds(steps in prop::collection::vec(step(), 1..3), texts in prop::collection::vec(text(10), 12)) {
         let splitter = Splitter::sequence(steps);
@@ -123,6 +140,18 @@ fn nearly_all_generated_patterns_compile() {
         splitter.matcher().starts_with("an automaton")
     };
     assert!((0..200).filter(compiles).count() >= 180);
+}
+
+#[test]
+fn only_a_long_run_needs_backtracking() {
+    let splitter = Splitter::regex(r"\s{512}|\s|\w+", Dialect::Oniguruma, Behavior::Isolated).unwrap();
+    assert!(splitter.matcher().ends_with("around runs of 512 or more"), "{}", splitter.matcher());
+    assert_eq!(
+        splitter.split(&format!("ab{}c", " ".repeat(513))).unwrap(),
+        [0..2, 2..514, 514..515, 515..516]
+    );
+    assert_eq!(splitter.boundary(Some('a'), Some(' ')), Boundary::Cut);
+    assert_eq!(splitter.boundary(Some(' '), Some(' ')), Boundary::Unknown);
 }
 
 #[test]

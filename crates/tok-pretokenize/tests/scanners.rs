@@ -76,6 +76,7 @@ fn families_are_recognized_by_meaning() {
             "tekken" | "kimi-k2" => "o200k family",
             name if name.starts_with("o200k") => "o200k family",
             "bloom" | "deepseek-coder" | "exaone-moe" | "tiny-aya" => "states",
+            "jais-2" => "runs of 64 or more",
             _ => "cl100k family",
         };
         assert!(splitter.matcher().ends_with(family), "{name} runs on {}", splitter.matcher());

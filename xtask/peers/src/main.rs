@@ -9,7 +9,7 @@ use std::time::Instant;
 
 use tok::{DecodeOptions, EncodeOptions, Encoding};
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 /// Each task in the contestant's fastest form, without the template.
 trait Contestant {
@@ -87,6 +87,42 @@ impl Contestant for tokie::Tokenizer {
     }
 }
 
+impl Contestant for snaptokens::Tokenizer {
+    fn ids(&mut self, text: &str) -> Result<Vec<u32>> {
+        Ok(snaptokens::Tokenizer::encode(self, text)?)
+    }
+    fn batch(&mut self, texts: &[&str]) -> Result<usize> {
+        Ok(self.encode_batch_ragged(texts, false)?.0.len())
+    }
+    fn decode(&mut self, ids: &[u32]) -> Result<usize> {
+        Ok(snaptokens::Tokenizer::decode(self, ids, false)?.len())
+    }
+}
+
+struct Tokenizers {
+    tokenizer: tokenizers::Tokenizer,
+    options: tokenizers::EncodeOptions,
+    tokens: Vec<tokenizers::Token>,
+}
+
+impl Contestant for Tokenizers {
+    fn ids(&mut self, text: &str) -> Result<Vec<u32>> {
+        self.encode(text)?;
+        Ok(self.tokens.iter().map(|token| token.id()).collect())
+    }
+    fn encode(&mut self, text: &str) -> Result<usize> {
+        self.tokens.clear();
+        self.tokenizer.encode_into(text, &self.options, &mut self.tokens)?;
+        Ok(self.tokens.len())
+    }
+    fn batch(&mut self, texts: &[&str]) -> Result<usize> {
+        Ok(self.tokenizer.encode(texts, &self.options).wait()?.len())
+    }
+    fn decode(&mut self, ids: &[u32]) -> Result<usize> {
+        Ok(self.tokenizer.decode(ids, &tokenizers::DecodeOptions::keep_specials())?.len())
+    }
+}
+
 impl Contestant for kitoken::Kitoken {
     fn ids(&mut self, text: &str) -> Result<Vec<u32>> {
         Ok(kitoken::Kitoken::encode(self, text, true)?)
@@ -106,6 +142,12 @@ fn load(who: &str, file: &str) -> Result<Box<dyn Contestant>> {
             text: String::new(),
         }),
         "fastokens" => Box::new(fastokens::Tokenizer::from_file(file.as_ref())?),
+        "snaptokens" => Box::new(snaptokens::Tokenizer::from_file(file.as_ref())?),
+        "tokenizers 1.0" => Box::new(Tokenizers {
+            tokenizer: tokenizers::from_file(file)?,
+            options: tokenizers::EncodeOptions::no_specials(),
+            tokens: Vec::new(),
+        }),
         "tokie" => Box::new(tokie::Tokenizer::from_json(file)?),
         "kitoken" => Box::new(kitoken::Kitoken::from_file(file)?),
         _ => return Err(format!("no contestant is called {who}").into()),

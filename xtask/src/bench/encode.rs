@@ -1,4 +1,4 @@
-//! `cargo xtask bench [--only WORD]... [--rounds N] [FILE]...`: encoding, decoding and loading, beside the peers.
+//! `cargo xtask bench [--only WORD]... [--rounds N] [--threads N] [FILE]...`: encoding, decoding and loading, beside the peers.
 //!
 //! It runs on the three corpora, or on the given text files. `--only` keeps the rows whose name has that word.
 
@@ -21,26 +21,31 @@ const CORPUS_BYTES: usize = 16_000_000;
 struct Bench {
     arena: Arena,
     only: Vec<String>,
+    /// For the rows that use more than one.
+    threads: usize,
     corpora: Vec<Corpus>,
     /// The ids-only results, by row name.
     headline: Vec<(String, Outcome)>,
 }
 
 pub fn run(args: &[String]) -> Result<()> {
-    let (mut only, mut rounds, mut corpora, mut args) = (Vec::new(), 5, Vec::new(), args.iter());
+    let (mut only, mut corpora, mut args) = (Vec::new(), Vec::new(), args.iter());
+    let (mut rounds, mut threads) = (5, 2);
     while let Some(arg) = args.next() {
         match arg.as_str() {
             "--only" => only.push(args.next().context("--only needs a word")?.clone()),
             "--rounds" => rounds = args.next().context("--rounds needs a number")?.parse()?,
+            "--threads" => threads = args.next().context("--threads needs a number")?.parse()?,
             file => corpora.push(Corpus::read(Path::new(file))?),
         }
     }
     if corpora.is_empty() {
         corpora = corpora::benchmark()?;
     }
-    let mut bench = Bench { arena: Arena::new(rounds)?, only, corpora, headline: Vec::new() };
+    let mut bench = Bench { arena: Arena::new(rounds)?, only, threads, corpora, headline: Vec::new() };
     println!("| work | tok | best peer | ratio | target | other peers |\n|---|--:|---|--:|--:|---|");
     bench.ids()?;
+    bench.stored()?;
     bench.long_run()?;
     bench.patterns()?;
     bench.offsets()?;
@@ -76,12 +81,28 @@ impl Bench {
         Ok(())
     }
 
+    /// The forms that load at once, beside the tokenizer.json of the same vocabulary.
+    fn stored(&self) -> Result<()> {
+        for corpus in &self.corpora {
+            for form in [".tok", "built in"] {
+                let row = format!("stored, o200k, {form}, {}", corpus.name);
+                if self.wants(&row) {
+                    let mut heat = Heat::new("ids", &corpus.documents(CORPUS_BYTES))?;
+                    heat.enter("tok", &if form == ".tok" { O200K.as_tok()? } else { "o200k_base".into() });
+                    heat.enter("tok, from JSON", &O200K.file()?);
+                    self.arena.race(&heat, Measure::Speed)?.print(&row, Measure::Speed, 0.9);
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// Enough text to fill the caches, beside the peers that are quickest on 16 MB.
     fn long_run(&self) -> Result<()> {
         for family in [GPT2, O200K] {
-            let row = format!("160 MB, {}", family.name);
+            let row = format!("1 GB, {}", family.name);
             if self.wants(&row) {
-                let peers = ["fastokens", "gigatoken", "tokenizers 0.23"];
+                let peers = ["fastokens", "snaptokens", "tokenizers 0.23"];
                 let heat = family.heat("ids", &corpora::mixed()?.documents(usize::MAX), &peers)?;
                 let outcome = self.arena.race(&heat, Measure::Speed)?;
                 outcome.print(&row, Measure::Speed, family.targets[0]);
@@ -137,10 +158,10 @@ impl Bench {
         let (documents, prompts) =
             (self.corpora[0].documents(CORPUS_BYTES), self.corpora[0].stretches(200_000, CORPUS_BYTES));
         let lines: Vec<&str> = documents.iter().flat_map(|document| short_lines(document)).collect();
-        for (family, target) in [(GPT2, 1.25), (O200K, 1.25), (LLAMA3, 1.25), (BERT, 2.0), (T5, 2.0)] {
-            for (name, task, texts, measure) in [
-                ("64-byte lines", "lines", &lines, Measure::Call),
-                ("200 KB prompt", WARM, &prompts, Measure::Time),
+        for family in [GPT2, O200K, LLAMA3, BERT, T5] {
+            for (name, task, texts, measure, target) in [
+                ("64-byte lines", "lines", &lines, Measure::Call, 1.5),
+                ("200 KB prompt", WARM, &prompts, Measure::Time, family.targets[0]),
             ] {
                 let row = format!("{name}, {}", family.name);
                 if self.wants(&row) {
@@ -228,19 +249,21 @@ impl Bench {
             for (shape, documents) in
                 [("many documents", &documents[..]), ("one text", &[documents.concat().as_str()])]
             {
-                let row = format!("2 threads, {}, {shape}", family.name);
+                let row = format!("{} threads, {}, {shape}", self.threads, family.name);
                 if self.wants(&row) {
                     let mut heat = Heat::new("batch", documents)?;
-                    heat.enter_as("tok", "batch", 2, &family.file()?);
+                    heat.enter_as("tok", "batch", self.threads, &family.file()?);
                     heat.enter_as("tok, 1 thread", "batch", 1, &family.file()?);
-                    for peer in family
-                        .peers
-                        .iter()
-                        .filter(|peer| matches!(**peer, "fastokens" | "gigatoken" | "tokie"))
-                    {
-                        heat.enter_as(peer, "batch", 2, &family.file()?);
+                    for peer in family.peers.iter().filter(|peer| {
+                        matches!(**peer, "fastokens" | "snaptokens" | "gigatoken" | "nanotoken" | "splintr")
+                    }) {
+                        heat.enter_as(peer, "batch", self.threads, &family.file()?);
                     }
-                    self.arena.race(&heat, Measure::Speed)?.print(&row, Measure::Speed, 1.6);
+                    self.arena.race(&heat, Measure::Speed)?.print(
+                        &row,
+                        Measure::Speed,
+                        0.9 * self.threads as f64,
+                    );
                 }
             }
         }

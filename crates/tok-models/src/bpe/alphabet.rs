@@ -174,9 +174,10 @@ impl Alphabet {
         match self {
             Self::Bytes { ids, .. } => ids.cover(c.encode_utf8(&mut [0; 4]).as_bytes()),
             Self::Chars { ids, .. } => ids.of(c).is_some(),
-            Self::SentencePiece(alphabet) => {
-                alphabet.ids.of(c).is_some_and(|id| (id as usize) < vocab.len() && !alphabet.unused.contains_key(&id))
-            }
+            Self::SentencePiece(alphabet) => alphabet
+                .ids
+                .of(c)
+                .is_some_and(|id| (id as usize) < vocab.len() && !alphabet.unused.contains_key(&id)),
         }
     }
 
@@ -184,8 +185,12 @@ impl Alphabet {
     #[inline]
     pub(super) fn plain_ids(&self, piece: &str) -> Option<impl Fn(char) -> Option<u32>> {
         let (ids, first_inner) = match self {
-            Self::Chars { ids, options, .. } if !has_affixes(options) && !options.separate_suffix => (ids, NO_ID),
-            Self::SentencePiece(alphabet) if alphabet.unused.is_empty() && !alphabet.has_user_defined(piece) => {
+            Self::Chars { ids, options, .. } if !has_affixes(options) && !options.separate_suffix => {
+                (ids, NO_ID)
+            }
+            Self::SentencePiece(alphabet)
+                if alphabet.unused.is_empty() && !alphabet.has_user_defined(piece) =>
+            {
                 (&alphabet.ids, alphabet.first_inner)
             }
             _ => return None,

@@ -54,7 +54,8 @@ pub(super) fn possible(vocab: &Vocab, alphabet: &Alphabet, listed: &[Merge]) -> 
     }
     // Only one of a token's merges stays, so those that are listed together can share a priority. That keeps more early.
     let runs = listed.chunk_by(|a, b| a.result == b.result);
-    let priorities: Vec<u32> = runs.zip(0..).flat_map(|(run, priority)| std::iter::repeat_n(priority, run.len())).collect();
+    let priorities: Vec<u32> =
+        runs.zip(0..).flat_map(|(run, priority)| std::iter::repeat_n(priority, run.len())).collect();
     let is_by_id = listed.is_sorted_by_key(|merge| merge.result);
     let mut pairs = Pairs::by_result(vocab.len(), last.iter().copied().filter(|_| !is_by_id));
     let keep_listed = |pairs: &mut Pairs, merges: &mut Vec<Merge>| {
@@ -91,7 +92,7 @@ fn last_merges(
     vocab.iter().filter(|&(id, _)| can_be_made(id)).for_each(|(id, token)| by_length[token.len()].push(id));
     let Scratch { mut symbols, mut merged, mut heap, .. } = Scratch::default();
     let level = Level::new();
-    let mut lockstep = Box::<Lockstep>::default();
+    let mut lockstep = Lockstep::new();
     let mut found = Vec::new();
     let mut merges = Vec::with_capacity(vocab.len());
     let mut has_duplicates = false;

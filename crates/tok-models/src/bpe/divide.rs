@@ -3,6 +3,8 @@
 //! The first merge across a place joins a token that ends there to one that starts there. So each merge is
 //! noted by the characters on either side of its joint, and a place whose two characters were never noted is safe.
 
+use fearless_simd::{Level, dispatch};
+
 use super::Merge;
 use super::alphabet::Alphabet;
 use crate::Vocab;
@@ -29,7 +31,9 @@ impl Parts {
         for merge in merges {
             let left = symbol_text(vocab, alphabet, merge.left, &mut left_char);
             let right = symbol_text(vocab, alphabet, merge.right, &mut right_char);
-            if !are_joins && vocab.token(merge.result).is_none_or(|whole| whole.strip_prefix(left) != Some(right)) {
+            if !are_joins
+                && vocab.token(merge.result).is_none_or(|whole| whole.strip_prefix(left) != Some(right))
+            {
                 // This token isn't the text that it was made from, so tokens say nothing about where they start and end.
                 junctions.note_everything();
                 break;
@@ -49,12 +53,21 @@ impl Parts {
     }
 
     /// Appends `base` plus the start of each part but the first.
-    pub(super) fn later_starts(&self, vocab: &Vocab, alphabet: &Alphabet, piece: &str, base: usize, starts: &mut Vec<usize>) {
+    pub(super) fn later_starts(
+        &self,
+        level: Level,
+        vocab: &Vocab,
+        alphabet: &Alphabet,
+        piece: &str,
+        base: usize,
+        starts: &mut Vec<usize>,
+    ) {
         if alphabet.has_affixes() {
             return;
         }
         let first = starts.len();
-        self.junctions.unjoined(piece, base, starts);
+        // It has no vectors, but shifts and counts bits.
+        dispatch!(level, _ => self.junctions.unjoined(piece, base, starts));
         let is_known = |c: char| alphabet.knows(vocab, c);
         if !self.unknown_is_inert && !piece.chars().all(is_known) {
             // What stands in for an unknown character may merge or fuse. If nothing does, its neighbours may merge.

@@ -38,10 +38,12 @@ fn key_of(left: u32, right: u32) -> u64 {
     (u64::from(left) << 21 | u64::from(right)) << VALUE_BITS
 }
 
+/// A plain product would put the pairs of neighbouring ids in a lattice, and those crowd each other out.
 #[inline(always)]
 fn slots_of(key: u64) -> [usize; 2] {
-    let hash = key.wrapping_mul(0x278_DDE6_E5FD);
-    [(hash >> 49) as usize, (hash >> 34) as usize % SLOTS]
+    let product = u128::from(key) * 0x9E37_79B9_7F4A_7C15;
+    let hash = product as u64 ^ (product >> 64) as u64;
+    [(hash >> 49) as usize, (hash >> 24) as usize % SLOTS]
 }
 
 impl Early {
@@ -125,7 +127,8 @@ mod tests {
     #[test]
     fn a_pair_with_no_room_lowers_the_limit() {
         let all = (0..2048).flat_map(|left| (0..2048).map(move |right| (left, right)));
-        let crowded = all.filter(|&(left, right)| slots_of(key_of(left, right)).iter().all(|&slot| slot < 1024));
+        let crowded =
+            all.filter(|&(left, right)| slots_of(key_of(left, right)).iter().all(|&slot| slot < 1024));
         assert!(check(&Vec::from_iter(crowded)) <= 1024);
     }
 }

@@ -45,12 +45,6 @@ pub(super) struct Lockstep {
 /// The lanes that aren't done, each with its next merge.
 type Live = [(u8, Candidate); LANES];
 
-impl Default for Lockstep {
-    fn default() -> Self {
-        Self { lanes: [Symbols::EMPTY; LANES], len: 0, lookups: [Key::default(); LANES * WIDTH], live: [(0, 0); LANES] }
-    }
-}
-
 /// Adds a pair to the lookups if it exists, and starts loading its bucket.
 ///
 /// Here and below, `%` by an array's length changes no index. It spares a bounds check.
@@ -85,6 +79,13 @@ fn choose<S: Simd>(simd: S, lanes: &[Lane; LANES], live: &mut Live, len: usize, 
 }
 
 impl Lockstep {
+    /// Inlined, it would give each of its callers a stack frame of its own size.
+    #[inline(never)]
+    pub(super) fn new() -> Box<Self> {
+        let lookups = [Key::default(); LANES * WIDTH];
+        Box::new(Self { lanes: [Symbols::EMPTY; LANES], len: 0, lookups, live: [(0, 0); LANES] })
+    }
+
     #[inline(always)]
     pub(super) fn clear(&mut self) {
         self.len = 0;

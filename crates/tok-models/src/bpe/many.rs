@@ -36,7 +36,7 @@ impl Bpe {
     fn merge_group(&self, text: &str, pieces: &[Range<usize>], given: Given, scratch: &mut crate::Scratch) {
         let Scratch { many: Group { lockstep, units, methods }, units: spelled, .. } = &mut scratch.bpe;
         methods.clear();
-        let lockstep = lockstep.get_or_insert_default();
+        let lockstep = lockstep.get_or_insert_with(Lockstep::new);
         lockstep.clear();
         units.clear();
         let looks_up_wholes = self.looks_up_wholes();
@@ -45,7 +45,9 @@ impl Bpe {
             match if looks_up_wholes { self.whole_piece(piece.as_bytes()) } else { None } {
                 Some(id) if given == Given::Pieces => Method::Whole(id),
                 Some(id) => Method::AloneIfWhole(id),
-                None if piece.len() <= MAX_SYMBOLS && lockstep.add(|lane| self.spell_in_place(piece, lane)) => {
+                None if piece.len() <= MAX_SYMBOLS
+                    && lockstep.add(|lane| self.spell_in_place(piece, lane)) =>
+                {
                     Method::InPlace
                 }
                 None if self.alphabet.byte_ids().is_some() => Method::Alone,
@@ -63,7 +65,8 @@ impl Bpe {
         if !ids.cover(bytes) {
             return false;
         }
-        let is_mostly_wide = matches!((bytes.get(bytes.len() / 2), bytes.last()), (Some(0x80..), Some(0x80..)));
+        let is_mostly_wide =
+            matches!((bytes.get(bytes.len() / 2), bytes.last()), (Some(0x80..), Some(0x80..)));
         match &self.whole_chars {
             Some(chars) if is_mostly_wide => self.spell_whole_chars(chars, ids, piece, lane),
             _ => lane.spell_bytes(&self.pairs, ids, bytes),

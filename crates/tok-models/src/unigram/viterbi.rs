@@ -67,18 +67,18 @@ pub(super) fn best_path<F: Sum>(
         last: u64::from(UNMATCHED) << 32 | 1,
     };
     places.clear();
-    places.push(Place { score: start, ..blank });
-    let mut is_in_run = false;
+    // Its code is not 0, so no run takes it in.
+    places.push(Place { score: start, code: 1, ..blank });
     for c in piece.chars() {
         let (code, width) = (trie.code(c), c.len_utf8() as u16);
-        match places.last_mut() {
-            Some(run) if is_in_run && code == 0 && run.chars < MAX_RUN => {
-                run.width += width;
-                run.chars += 1;
-            }
-            _ => places.push(Place { code, width, ..blank }),
+        if code == 0
+            && let Some(run @ Place { code: 0, chars: ..MAX_RUN, .. }) = places.last_mut()
+        {
+            run.width += width;
+            run.chars += 1;
+        } else {
+            places.push(Place { code, width, ..blank });
         }
-        is_in_run = code == 0;
     }
 
     let (root, ids, mut rest) = (trie.root(), scores.ids(), &mut places[..]);

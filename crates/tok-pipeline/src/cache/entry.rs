@@ -87,7 +87,9 @@ impl Entry {
 
     #[inline(always)]
     fn tag(&self) -> u32 {
-        u32::from(bytemuck::cast_ref::<_, [u8; 16]>(&self.0)[if cfg!(target_endian = "little") { 15 } else { 12 }])
+        u32::from(
+            bytemuck::cast_ref::<_, [u8; 16]>(&self.0)[if cfg!(target_endian = "little") { 15 } else { 12 }],
+        )
     }
 
     #[inline(always)]

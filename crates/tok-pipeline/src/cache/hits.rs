@@ -208,7 +208,12 @@ pub(super) fn append_inline(entries: &[Entry], values: &mut Vec<u32>) -> usize {
         written += len;
         true
     };
-    let copied = fitting.iter().position(|entry| !is_copied(entry)).unwrap_or(fitting.len());
+    // The loop over each four is unrolled.
+    let (fours, rest) = fitting.as_chunks::<4>();
+    let stop_in =
+        |(number, four): (usize, &[Entry; 4])| Some(4 * number + four.iter().position(|it| !is_copied(it))?);
+    let stop = fours.iter().enumerate().find_map(stop_in);
+    let copied = stop.unwrap_or_else(|| 4 * fours.len() + rest.iter().take_while(|it| is_copied(it)).count());
     // SAFETY: the first `written` spare items were written above.
     unsafe { values.set_len(values.len() + written) };
     copied

@@ -13,7 +13,7 @@
 //! can be made to collide on purpose.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x16};
+use fearless_simd::u8x16;
 
 /// The longest word that is its own key.
 pub(super) const MAX_SHORT: usize = 15;
@@ -72,9 +72,8 @@ impl Keys {
     #[inline(always)]
     pub(super) fn of(&self, word: &[u8]) -> Key {
         let Some(last) = word.last_chunk::<16>() else {
-            let mut bytes = [0; 16];
-            bytes[..word.len()].copy_from_slice(word);
-            return dispatch!(Level::baseline(), simd => self.short(simd, &bytes, word.len()));
+            let flip = u128::from_le_bytes(self.masks[word.len()].flip);
+            return Key(bytemuck::cast((as_number(word) ^ flip).to_le_bytes()));
         };
         let seed: [u64; 2] = bytemuck::cast(self.masks[0].flip);
         // The last 16 bytes may overlap the chunk before them.
@@ -92,5 +91,18 @@ impl Keys {
         let Masks { keep, flip } = &self.masks[len.min(MAX_SHORT + 1)];
         let [bytes, keep, flip] = [bytes, keep, flip].map(|bytes| u8x16::from_slice(simd, bytes));
         Key(bytemuck::cast(<[u8; 16]>::from(bytes & keep ^ flip)))
+    }
+}
+
+/// Up to 16 bytes as a little-endian number, from two reads that may overlap. A copy of any length is several times slower.
+#[inline(always)]
+fn as_number(bytes: &[u8]) -> u128 {
+    let len = bytes.len();
+    if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        u128::from(u64::from_le_bytes(first)) | u128::from(u64::from_le_bytes(last)) << (8 * (len - 8))
+    } else if let (Some(&first), Some(&last)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        (u64::from(u32::from_le_bytes(first)) | u64::from(u32::from_le_bytes(last)) << (8 * (len - 4))).into()
+    } else {
+        bytes.iter().rev().fold(0, |later, &byte| later << 8 | u32::from(byte)).into()
     }
 }

@@ -16,6 +16,13 @@ impl Caches {
 
     #[inline]
     pub(super) fn get<const SPANS: bool>(&mut self) -> &mut Cache {
-        self.caches[usize::from(SPANS)].get_or_insert_with(|| Box::new(Cache::new(self.bytes)))
+        self.caches[usize::from(SPANS)].get_or_insert_with(|| new_cache(self.bytes))
     }
+}
+
+/// Inlined, it would give each of its callers a stack frame of a cache's size.
+#[cold]
+#[inline(never)]
+fn new_cache(bytes: usize) -> Box<Cache> {
+    Box::new(Cache::new(bytes))
 }

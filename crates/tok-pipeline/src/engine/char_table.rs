@@ -12,51 +12,55 @@ use tok_pretokenize::{Boundary, Splitter};
 use super::plain_chars::is_plain;
 use super::stage::Stage;
 
-/// In the table of characters beyond ASCII. No plain character becomes one of these.
-const NOT_YET_KNOWN: u16 = 0;
-const NOT_PLAIN: u16 = 1;
+/// In the table. They are surrogates, and so no characters.
+const NOT_YET_KNOWN: u16 = 0xD800;
+const NOT_PLAIN: u16 = 0xD801;
 
 pub(super) struct CharTable {
-    /// What each byte of ASCII becomes, or 0 if a word with that byte isn't plain.
-    ascii: [u8; 256],
-    /// The rest of the Basic Multilingual Plane, filled in as it is met. Any thread finds the same answer.
-    wide: Box<[AtomicU16]>,
+    /// What each character of the Basic Multilingual Plane becomes. Beyond ASCII it is filled in as they are met, and
+    /// any thread finds the same answer.
+    table: Box<[AtomicU16]>,
     marker: Option<char>,
     stages: Vec<Stage>,
 }
 
-impl CharTable {
-    pub(super) fn new(stages: &[Stage]) -> Option<Self> {
+/// ASCII on its way through the stages.
+struct Ascii {
+    /// What each character has become, or 0 if it isn't plain.
+    bytes: [u8; 128],
+    marker: Option<char>,
+}
+
+impl Ascii {
+    fn after(stages: &[Stage]) -> Option<Self> {
         let plain = |byte: usize| Some(byte as u8).filter(u8::is_ascii_graphic).unwrap_or(0);
-        let wide = (0..=u16::MAX).map(|_| AtomicU16::new(NOT_YET_KNOWN)).collect();
-        let mut table = Self { ascii: std::array::from_fn(plain), wide, marker: None, stages: stages.to_vec() };
+        let mut ascii = Self { bytes: std::array::from_fn(plain), marker: None };
         let mut searched = None;
         for stage in stages {
             match stage {
-                Stage::Added => searched = Some(table.ascii),
-                Stage::Split(splitter) => table.split(splitter),
-                _ if table.marker.is_some() => return None,
+                Stage::Added => searched = Some(ascii.bytes),
+                Stage::Split(splitter) => ascii.split(splitter),
+                _ if ascii.marker.is_some() => return None,
                 Stage::Prefix(prefix) => {
-                    table.keep(|c| (!prefix.unless.contains(&c)).then_some(c));
-                    table.marker = Some(prefix.with);
+                    ascii.keep(|c| (!prefix.unless.contains(&c)).then_some(c));
+                    ascii.marker = Some(prefix.with);
                 }
-                _ => {
-                    let normalizer = stage.normalizer()?;
-                    table.keep(|c| rewritten(normalizer, c));
+                Stage::Rewrite(normalizer) | Stage::Charsmap(normalizer) => {
+                    ascii.keep(|c| rewritten(normalizer, c))
                 }
             }
         }
         // The caller looks for added tokens in the result, so that must be the text in which they are matched.
-        for (byte, searched) in table.ascii.iter_mut().zip(searched.into_iter().flatten()) {
+        for (byte, searched) in ascii.bytes.iter_mut().zip(searched.into_iter().flatten()) {
             if *byte != searched {
                 *byte = 0;
             }
         }
-        table.ascii.iter().any(|&byte| byte != 0).then_some(table)
+        ascii.bytes.iter().any(|&byte| byte != 0).then_some(ascii)
     }
 
     fn keep(&mut self, mut becomes: impl FnMut(char) -> Option<char>) {
-        for byte in self.ascii.iter_mut().filter(|byte| **byte != 0) {
+        for byte in self.bytes.iter_mut().filter(|byte| **byte != 0) {
             *byte = becomes(char::from(*byte)).filter(char::is_ascii_graphic).map_or(0, |c| c as u8);
         }
     }
@@ -65,7 +69,7 @@ impl CharTable {
         let joins = |before, after| splitter.boundary(Some(before), Some(after)) == Boundary::Joined;
         // Letters go first, so that they are the ones to stay where not all characters join.
         let mut joined: Vec<char> = Vec::new();
-        for c in ('a'..='~').chain('!'..'a').filter(|&c| self.ascii.contains(&(c as u8))) {
+        for c in ('a'..='~').chain('!'..'a').filter(|&c| self.bytes.contains(&(c as u8))) {
             let joins_others = joined.iter().all(|&other| joins(c, other) && joins(other, c));
             if joins_others && joins(c, c) && self.marker.is_none_or(|marker| joins(marker, c)) {
                 joined.push(c);
@@ -73,12 +77,28 @@ impl CharTable {
         }
         self.keep(|c| joined.contains(&c).then_some(c));
     }
+}
+
+impl CharTable {
+    pub(super) fn new(stages: &[Stage]) -> Option<Self> {
+        let Ascii { bytes, marker } = Ascii::after(stages)?;
+        let entry = |code: usize| match bytes.get(code) {
+            None => NOT_YET_KNOWN,
+            Some(0) => NOT_PLAIN,
+            Some(&byte) => byte.into(),
+        };
+        Some(Self {
+            table: (0..1 << 16).map(entry).map(AtomicU16::new).collect(),
+            marker,
+            stages: stages.to_vec(),
+        })
+    }
 
     /// Follows a character beyond ASCII through the stages. It joins all that is plain if `a` does, and each splitter
     /// takes the two for the same.
     #[cold]
     fn follow(&self, mut c: char) -> Option<char> {
-        let mut letter = Some('a').filter(|_| self.ascii[usize::from(b'a')] != 0)?;
+        let mut letter = self.get('a').and(Some('a'))?;
         let mut searched = None;
         for stage in &self.stages {
             match stage {
@@ -98,47 +118,46 @@ impl CharTable {
     /// What a plain character becomes.
     #[inline(always)]
     fn get(&self, c: char) -> Option<char> {
-        if c.is_ascii() {
-            return Some(char::from(self.ascii[c as usize])).filter(|&c| c != '\0');
-        }
-        let entry = self.wide.get(c as usize)?;
+        let entry = self.table.get(c as usize)?;
         let mut code = entry.load(Ordering::Relaxed);
         if code == NOT_YET_KNOWN {
-            code = self.follow(c).and_then(|c| u16::try_from(c).ok()).map_or(NOT_PLAIN, |code| code.max(NOT_PLAIN));
+            code = self.follow(c).and_then(|c| u16::try_from(c).ok()).unwrap_or(NOT_PLAIN);
             entry.store(code, Ordering::Relaxed);
         }
-        char::from_u32(code.into()).filter(|_| code != NOT_PLAIN)
+        char::from_u32(code.into())
+    }
+
+    /// Whether `c` is known to be plain, and to stay as it is.
+    #[inline(always)]
+    fn keeps(&self, c: char) -> bool {
+        self.table
+            .get(c as usize)
+            .is_some_and(|entry| u32::from(entry.load(Ordering::Relaxed)) == u32::from(c))
     }
 
     /// Whether a word of ASCII is the model's piece as it stands.
     pub(super) fn leaves_alone(&self, word: &[u8]) -> bool {
-        self.marker.is_none() && word.iter().all(|&byte| byte != 0 && self.ascii[usize::from(byte)] == byte)
+        self.marker.is_none() && word.iter().all(|&byte| byte.is_ascii() && self.keeps(byte.into()))
     }
 
     /// If `word` is plain, appends the one piece that it becomes. With `SPANS` no character may change its length.
     #[inline]
     pub(super) fn push<const SPANS: bool>(&self, word: &str, text: &mut String) -> bool {
-        let mut is_plain = true;
-        let mut is_same = true;
-        for byte in word.bytes() {
-            is_plain &= self.ascii[usize::from(byte)] != 0;
-            is_same &= self.ascii[usize::from(byte)] == byte;
-        }
-        if !is_plain {
-            is_same = true;
-            for c in word.chars() {
-                match self.get(c) {
-                    Some(becomes) if !SPANS || becomes.len_utf8() == c.len_utf8() => is_same &= becomes == c,
-                    _ => return false,
-                }
-            }
-        }
+        let start = text.len();
         if let Some(marker) = self.marker {
             text.push(marker);
         }
-        match is_same {
-            true => text.push_str(word),
-            false => text.extend(word.chars().filter_map(|c| self.get(c))),
+        if word.chars().all(|c| self.keeps(c)) {
+            text.push_str(word);
+            return true;
+        }
+        for c in word.chars() {
+            let Some(becomes) = self.get(c).filter(|becomes| !SPANS || becomes.len_utf8() == c.len_utf8())
+            else {
+                text.truncate(start);
+                return false;
+            };
+            text.push(becomes);
         }
         true
     }

@@ -151,7 +151,8 @@ impl Cuts {
                     _ => return Err("a splitter doesn't promise where it cuts"),
                 },
                 Check::Model(word_end) => {
-                    let word_end = word_end.as_ref().filter(|&&(marker, _)| after == marker && before != marker);
+                    let word_end =
+                        word_end.as_ref().filter(|&&(marker, _)| after == marker && before != marker);
                     return word_end
                         .filter(|(_, ends_word)| ends_word(before))
                         .map(drop)

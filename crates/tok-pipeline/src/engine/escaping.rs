@@ -31,7 +31,8 @@ impl Escaping {
         }
         // A space in front becomes the marker that the prefix would have been.
         let prefix = prefix.map(|prefix| Stage::prefix(' ', [' ', marker], prefix.only_first));
-        let before = earlier.iter().cloned().chain(unescaped.into_iter().map(Stage::Rewrite)).chain(prefix).collect();
+        let before =
+            earlier.iter().cloned().chain(unescaped.into_iter().map(Stage::Rewrite)).chain(prefix).collect();
         Ok(Self { before, marker, splitter })
     }
 }

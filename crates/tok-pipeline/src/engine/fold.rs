@@ -31,7 +31,9 @@ impl Fold {
             return (Self::Nothing, stages.to_vec());
         }
         let folded = match spec.splitters.last() {
-            Some(Splitter::ByteLevel { .. }) => without_spelling(spec, stages).map(|rest| (Self::Bytes, rest.to_vec())),
+            Some(Splitter::ByteLevel { .. }) => {
+                without_spelling(spec, stages).map(|rest| (Self::Bytes, rest.to_vec()))
+            }
             _ => without_marker(&spec.model, stages),
         };
         report.note("BPE on the text's own bytes", folded).unwrap_or_else(|| (Self::Nothing, stages.to_vec()))
@@ -46,7 +48,8 @@ impl Fold {
             Self::Marker(marker) => {
                 let marker = marker.to_string();
                 let mut bytes = Vec::new();
-                let lengths: Vec<_> = tokens.map(|token| Some(push_swapped(token?, marker.as_bytes(), &mut bytes))).collect();
+                let lengths: Vec<_> =
+                    tokens.map(|token| Some(push_swapped(token?, marker.as_bytes(), &mut bytes))).collect();
                 Vocab::from_joined(bytes, lengths)?
             }
         })
@@ -73,12 +76,16 @@ fn push_swapped(mut token: &[u8], marker: &[u8], out: &mut Vec<u8>) -> usize {
 fn without_marker(model: &Model, stages: &[Stage]) -> Result<(Fold, Vec<Stage>), Reason> {
     let Escaping { mut before, marker, splitter } = Escaping::of(stages)?;
     let text = marker.to_string();
-    let is_ordinary = |id: u32| model.pieces().is_none_or(|pieces| pieces.kinds.get(id as usize) == Some(&PieceKind::Normal));
+    let is_ordinary = |id: u32| {
+        model.pieces().is_none_or(|pieces| pieces.kinds.get(id as usize) == Some(&PieceKind::Normal))
+    };
     if splitter.is_some() {
         return Err("a splitter comes after the markers");
     } else if matches!(model, Model::Bpe { options, .. } if !takes_plain_chars(options)) {
         return Err("the model adds a prefix or a suffix, looks up whole pieces, or is over bytes");
-    } else if marker.is_ascii() || !model.vocab().iter().any(|(id, token)| token == text.as_bytes() && is_ordinary(id)) {
+    } else if marker.is_ascii()
+        || !model.vocab().iter().any(|(id, token)| token == text.as_bytes() && is_ordinary(id))
+    {
         // Byte fallback would spell a space otherwise than the marker, and its tokens' names are in ASCII.
         return Err("the marker is not a token beyond ASCII");
     } else if model.vocab().iter().any(|(_, token)| token.len() > 1024 && token.contains(&b' ')) {

@@ -92,7 +92,11 @@ impl Misses {
             let text_start = self.pieces.text.len();
             let first_piece = self.pieces.ranges.len();
             // No plain character shares a grapheme with a space.
-            let is_found = if plan.chars.as_ref().is_some_and(|chars| chars.push::<SPANS>(word, &mut self.pieces.text)) {
+            let is_found = if plan
+                .chars
+                .as_ref()
+                .is_some_and(|chars| chars.push::<SPANS>(word, &mut self.pieces.text))
+            {
                 self.pieces.ranges.push(text_start..self.pieces.text.len());
                 added.is_none_or(|added| !added.occurs_in(&self.pieces.text[text_start..]))
             } else if !plan.isolation.holds(word) {
@@ -171,14 +175,19 @@ impl Misses {
                     is_complete &= push_parts::<SPANS>(part_cache, parts, next_part..parts_end, base, values);
                     next_part = parts_end;
                 } else {
-                    is_complete &= push_values::<SPANS>(guard, text, lists.next().unwrap_or_default(), base, values);
+                    is_complete &=
+                        push_values::<SPANS>(guard, text, lists.next().unwrap_or_default(), base, values);
                 }
             }
             next_piece = pieces_through;
             if is_complete {
                 if SPANS {
                     // With spans a word is one piece, which may have a marker in front.
-                    piece_to_word(values, block.word(at), pieces.ranges[pieces_through - 1].len() - block.range(at).len());
+                    piece_to_word(
+                        values,
+                        block.word(at),
+                        pieces.ranges[pieces_through - 1].len() - block.range(at).len(),
+                    );
                 }
                 cache.fill(block, at, values);
             }

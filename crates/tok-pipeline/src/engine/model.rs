@@ -1,19 +1,18 @@
 //! Builds the model that a spec describes. The engine then knows it only through the `Model` trait.
 
 mod bare;
-mod blank_tokens;
 mod checked;
 mod renumbered;
+mod with_blank_tokens;
 
 use std::sync::Arc;
 
 use tok_models::{Bpe, BpeOptions, Model, Pieces, Unigram, Vocab, WordLevel, WordPiece};
 
 use self::bare::Bare;
-use self::blank_tokens::WithBlankTokens;
-pub(super) use self::blank_tokens::blank_tokens;
 use self::checked::Checked;
 use self::renumbered::Renumbered;
+use self::with_blank_tokens::WithBlankTokens;
 use super::agreement;
 use super::fold::Fold;
 use super::report::Reason;
@@ -51,7 +50,7 @@ impl BuiltModel {
         Ok(Self { runner, kind, disagreement })
     }
 
-    /// The same model, which first matches these of [`blank_tokens`] in each piece.
+    /// The same model, which first matches these [blank tokens](super::blank_tokens) in each piece.
     pub(super) fn matching(mut self, blank_tokens: &[AddedToken], mode: Mode) -> Result<Self, Error> {
         if !blank_tokens.is_empty() {
             self.runner = Arc::new(WithBlankTokens::new(self.runner, blank_tokens, mode)?);
@@ -80,8 +79,12 @@ impl Kind {
             return Err(Error::Spec(format!("the unknown token's id, {id}, is not in the vocabulary")));
         }
         Ok(match spec {
-            spec::Model::Bpe { merges, options, .. } if fold == Fold::Bytes => bpe(over_bytes(&vocab, merges, options)?),
-            spec::Model::Bpe { merges, options, .. } => bpe(Bpe::from_merges(fold.vocab(&vocab)?, merges, options)?),
+            spec::Model::Bpe { merges, options, .. } if fold == Fold::Bytes => {
+                bpe(over_bytes(&vocab, merges, options)?)
+            }
+            spec::Model::Bpe { merges, options, .. } => {
+                bpe(Bpe::from_merges(fold.vocab(&vocab)?, merges, options)?)
+            }
             spec::Model::Ranks(_) => bpe(Bpe::from_ranks(vocab, tables.merges)?),
             spec::Model::SentencePieceBpe(pieces) => {
                 let pieces = Pieces { vocab: fold.vocab(&vocab)?, ..pieces.clone() };

@@ -87,7 +87,8 @@ impl<const SPANS: bool> ToModel<'_, SPANS> {
         let is_long = piece.len() > BLOCK_BYTES && self.model.divides_by_neighbours();
         let mut reach = if is_long { BLOCK_BYTES } else { piece.len() };
         loop {
-            let end = (from + reach..piece.len()).find(|&at| piece.is_char_boundary(at)).unwrap_or(piece.len());
+            let end =
+                (from + reach..piece.len()).find(|&at| piece.is_char_boundary(at)).unwrap_or(piece.len());
             divided.clear();
             self.model.part_starts(&piece[from..end], from, self.unsplit, &mut divided.starts);
             match divided.starts[..] {

@@ -17,3 +17,21 @@ pub(super) fn is_plain(c: char) -> bool {
         || matches!(c, '«' | '»' | '،' | '؟' | '‐'..='‧')
         || is_plain_letter(c)
 }
+
+#[cfg(test)]
+mod tests {
+    use tok_normalize::{Form, Normalizer, share_grapheme};
+
+    use super::*;
+
+    #[test]
+    fn no_plain_character_is_tied_to_a_neighbour() {
+        let nfkc = Normalizer::form(Form::Nfkc);
+        for c in ('\0'..='\u{FFFF}').filter(|&c| is_plain(c)) {
+            assert!(![('a', c), (c, 'a'), (c, c)].iter().any(|&(a, b)| share_grapheme(a, b)), "{c}");
+            // A mark would be put after this one, whose class is the highest.
+            let alone = nfkc.normalize(c.encode_utf8(&mut [0; 4])).unwrap().into_owned();
+            assert_eq!(nfkc.normalize(&format!("1\u{345}{c}")).unwrap(), format!("1\u{345}{alone}"));
+        }
+    }
+}

@@ -64,7 +64,8 @@ impl WordPlan {
 
     /// Whether a word with these bytes is surely the model's piece as it stands.
     pub(super) fn leaves_alone(&self, word: &[u8]) -> bool {
-        let by_table = || !self.matches_added() && self.chars.as_ref().is_some_and(|chars| chars.leaves_alone(word));
+        let by_table =
+            || !self.matches_added() && self.chars.as_ref().is_some_and(|chars| chars.leaves_alone(word));
         self.behind.is_empty() || by_table()
     }
 
@@ -89,7 +90,7 @@ impl Plan {
         report: &mut Report,
     ) -> Self {
         if matches!(fold, Fold::Marker(_)) && model.divides_by_neighbours() {
-            report.taken.push("the whole text is cached in parts".into());
+            report.taken.push("word cache of the parts that the model finds in the whole text".into());
             return Self { unsplit: true, ..Self::general(stages) };
         }
         let places: [(&str, &dyn Fn() -> Planned); 3] = [

@@ -119,7 +119,11 @@ enum Skip {
 impl Skip {
     fn new<'a>(tokens: impl Iterator<Item = &'a [u8]> + Clone) -> Self {
         let prefixes = |len: usize| -> BTreeSet<&[u8]> {
-            tokens.clone().filter(|token| !token.is_empty()).map(|token| &token[..token.len().min(len)]).collect()
+            tokens
+                .clone()
+                .filter(|token| !token.is_empty())
+                .map(|token| &token[..token.len().min(len)])
+                .collect()
         };
         let searcher = [3, 2].into_iter().find_map(|len| packed::Searcher::new(prefixes(len)));
         searcher.map(Self::Prefixes).unwrap_or_else(|| {
@@ -148,6 +152,18 @@ impl Skip {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_false_start_hides_no_string() {
+        let strings = ["<ab>", "<abcdef>", "f>>"];
+        let [fast, plain] = [Mode::Fast, Mode::Reference].map(|mode| Search::new(&strings, mode).unwrap());
+        for (gap, end) in
+            (0..30).flat_map(|gap| ["<ab>", "<abcdef>>", "<abcdf>>", "<abcde"].map(|end| (gap, end)))
+        {
+            let text = format!("<ab{}{end}", "x".repeat(gap));
+            assert_eq!(fast.find(&text, 0..text.len()), plain.find(&text, 0..text.len()), "{text}");
+        }
+    }
 
     #[test]
     fn it_stops_at_the_first_token() {

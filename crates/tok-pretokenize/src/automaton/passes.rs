@@ -104,18 +104,18 @@ fn run_together<const BACKWARD: bool>(
     lanes: [&mut [u8]; LANES],
     len: usize,
 ) -> [usize; LANES] {
-    let [a, b, c, d, e] = lanes;
-    let (mut lanes, mut states) =
-        ([&mut a[..len], &mut b[..len], &mut c[..len], &mut d[..len], &mut e[..len]], [0; LANES]);
-    let step_all = |at: usize| {
-        for (lane, state) in lanes.iter_mut().zip(&mut states) {
-            step(table, state, &mut lane[at]);
+    let [a, b, c, d, e] = lanes.map(|lane| lane[..len].iter_mut());
+    let mut states = [0; LANES];
+    let abreast = a.zip(b).zip(c).zip(d).zip(e).map(|((((a, b), c), d), e)| [a, b, c, d, e]);
+    let step_all = |bytes: [&mut u8; LANES]| {
+        for (byte, state) in bytes.into_iter().zip(&mut states) {
+            step(table, state, byte);
         }
     };
     if BACKWARD {
-        (0..len).rev().for_each(step_all)
+        abreast.rev().for_each(step_all)
     } else {
-        (0..len).for_each(step_all)
+        abreast.for_each(step_all)
     }
     states
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use tok::pretokenize::patterns;
 
 use self::Source::{Converted, Pieces, Published};
-use super::race::Heat;
+use super::race::{Heat, WHEELS};
 use crate::{cache, catalog, converted};
 
 /// A tokenizer, the peers that can run it, and our targets on English, code and multilingual text.
@@ -33,11 +33,11 @@ enum Source {
 const KIMI_RANKS: &str = "TOK_KIMI_RANKS";
 
 const BPE_PEERS: &[&str] =
-    &["fastokens", "gigatoken", "tokie", "tokenizers 1.0", "tokenizers 0.23", "tiktoken"];
-const JSON_PEERS: &[&str] = &["fastokens", "gigatoken", "tokie", "tokenizers 1.0", "tokenizers 0.23"];
-const PIECE_PEERS: &[&str] =
-    &["fastokens", "gigatoken", "tokie", "tokenizers 1.0", "tokenizers 0.23", "sentencepiece"];
-const UNIGRAM_PEERS: &[&str] = &["tokie", "tokenizers 1.0", "tokenizers 0.23", "sentencepiece"];
+    &["fastokens", "snaptokens", "gigatoken", "splintr", "tokenizers 1.0", "tokenizers 0.23"];
+const RANK_PEERS: &[&str] =
+    &["fastokens", "snaptokens", "gigatoken", "splintr", "tokenizers 1.0", "tokenizers 0.23", "tiktoken"];
+const WORDPIECE_PEERS: &[&str] = &["nanotoken", "splintr", "tokie", "tokenizers 1.0", "tokenizers 0.23"];
+const UNIGRAM_PEERS: &[&str] = &["splintr", "tokie", "tokenizers 1.0", "tokenizers 0.23", "sentencepiece"];
 
 impl Family {
     const fn new(
@@ -77,7 +77,12 @@ impl Family {
         for &peer in peers {
             let is_native =
                 matches!((peer, &self.source), ("sentencepiece" | "tiktoken", _) | ("gigatoken", Pieces(_)));
-            heat.enter(peer, &if is_native { catalog::fetch(self.native)? } else { file.clone() });
+            let file = if is_native { catalog::fetch(self.native)? } else { file.clone() };
+            heat.enter(peer, &file);
+            // One call for all the documents spares a wheel some of Python's work.
+            if task == "ids" && WHEELS.contains(&peer) {
+                heat.enter_as(peer, "batch", 1, &file);
+            }
         }
         Ok(heat)
     }
@@ -97,29 +102,25 @@ fn llama3() -> Result<PathBuf> {
     converted::tokenizer_json(&catalog::fetch("llama3")?, &[patterns::LLAMA3.into()], false)
 }
 
-const BPE_TARGETS: [f64; 3] = [1.5, 1.5, 2.0];
-const UNIGRAM_TARGETS: [f64; 3] = [5.0, 5.0, 2.5];
+const BPE_TARGETS: [f64; 3] = [2.0; 3];
+const PIECE_TARGETS: [f64; 3] = [3.0; 3];
+const UNIGRAM_TARGETS: [f64; 3] = [4.0, 4.0, 3.0];
 
 pub const GPT2: Family =
-    Family::new("gpt2", Published("gpt2/tokenizer.json"), BPE_PEERS, BPE_TARGETS).native("r50k_base");
+    Family::new("gpt2", Published("gpt2/tokenizer.json"), RANK_PEERS, BPE_TARGETS).native("r50k_base");
 pub const O200K: Family =
-    Family::new("o200k", Converted(|| o200k_with(&[patterns::O200K.into()])), BPE_PEERS, BPE_TARGETS)
+    Family::new("o200k", Converted(|| o200k_with(&[patterns::O200K.into()])), RANK_PEERS, BPE_TARGETS)
         .native("o200k_base");
-pub const LLAMA3: Family = Family::new("llama3", Converted(llama3), JSON_PEERS, BPE_TARGETS);
-const DEEPSEEK: Family = Family::new("deepseek", Published("deepseek-v4"), JSON_PEERS, BPE_TARGETS);
-const QWEN: Family = Family::new("qwen3.5", Converted(|| catalog::fetch("qwen3.5")), JSON_PEERS, BPE_TARGETS);
-const KIMI: Family = Family::new("kimi-k2", Converted(kimi), JSON_PEERS, BPE_TARGETS);
-const SMOLLM: Family = Family::new("smollm2", Published("smollm2/tokenizer.json"), JSON_PEERS, BPE_TARGETS);
+pub const LLAMA3: Family = Family::new("llama3", Converted(llama3), BPE_PEERS, BPE_TARGETS);
+const DEEPSEEK: Family = Family::new("deepseek", Published("deepseek-v4"), BPE_PEERS, BPE_TARGETS);
+const QWEN: Family = Family::new("qwen3.5", Converted(|| catalog::fetch("qwen3.5")), BPE_PEERS, BPE_TARGETS);
+const KIMI: Family = Family::new("kimi-k2", Converted(kimi), BPE_PEERS, BPE_TARGETS);
+const SMOLLM: Family = Family::new("smollm2", Published("smollm2/tokenizer.json"), BPE_PEERS, BPE_TARGETS);
 const GEMMA: Family =
-    Family::new("gemma3", Pieces("GemmaTokenizer"), PIECE_PEERS, BPE_TARGETS).native("gemma3");
+    Family::new("gemma3", Pieces("GemmaTokenizer"), BPE_PEERS, PIECE_TARGETS).native("gemma3");
 const MISTRAL: Family =
-    Family::new("mistral", Pieces("LlamaTokenizer"), PIECE_PEERS, BPE_TARGETS).native("mistral-v1");
-pub const BERT: Family = Family::new(
-    "bert",
-    Published("bert/tokenizer.json"),
-    &["tokie", "tokenizers 1.0", "tokenizers 0.23"],
-    [5.0, 5.0, 4.0],
-);
+    Family::new("mistral", Pieces("LlamaTokenizer"), BPE_PEERS, PIECE_TARGETS).native("mistral-v1");
+pub const BERT: Family = Family::new("bert", Published("bert/tokenizer.json"), WORDPIECE_PEERS, [4.0; 3]);
 pub const T5: Family = Family::new("t5", Published("t5/tokenizer.json"), UNIGRAM_PEERS, UNIGRAM_TARGETS)
     .native("t5/spiece.model");
 pub const XLM_R: Family =

@@ -1,5 +1,6 @@
 //! Runs contestants in turn, each in a fresh process, and keeps each one's best round.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -11,6 +12,8 @@ use crate::{cache, process, python};
 
 /// The references are ten times slower than the rest and keep no cache that would grow, so they get less text.
 const REFERENCES: [&str; 3] = ["tokenizers 0.23", "tiktoken", "sentencepiece"];
+/// The other peers that are called from Python.
+pub const WHEELS: [&str; 3] = ["gigatoken", "nanotoken", "splintr"];
 const REFERENCE_BYTES: usize = 1_000_000;
 /// The task in which the first half of the documents only warms the process.
 pub const WARM: &str = "warm";
@@ -220,6 +223,10 @@ impl Arena {
         let mut others: Vec<Score> = scores.into_iter().map(|(_, score)| score).collect();
         let ours = others.remove(0);
         others.sort_by(|a, b| measure.cost(a).total_cmp(&measure.cost(b)));
+        // A peer that ran through two of its calls counts with the better one.
+        let mut seen = HashSet::new();
+        others.retain(|score| seen.insert(score.name));
+        failed.retain(|name| seen.insert(name));
         Ok(Outcome { ours, others, failed })
     }
 
@@ -227,7 +234,7 @@ impl Arena {
         let (who, is_reference) =
             (entrant.name.split(',').next().unwrap_or_default(), REFERENCES.contains(&entrant.name));
         let program = match who {
-            "gigatoken" | "tokenizers 1.0" => python::PEERS.script("contestant.py")?,
+            _ if WHEELS.contains(&who) => python::PEERS.script("contestant.py")?,
             _ if is_reference => python::REFERENCES.script("contestant.py")?,
             _ => Command::new(&self.contestant),
         };

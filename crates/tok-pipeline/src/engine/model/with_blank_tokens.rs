@@ -1,34 +1,14 @@
-//! A model that also matches some added tokens: runs of line ends and tabs.
-//!
-//! Gemma has those as added tokens, and source code has one on every line. Matched ahead of the stages, they leave
-//! stretches too short for the cache's lookups to overlap. Matched here, they are cached parts like any others.
+//! A model that first matches the [blank tokens](crate::engine::blank_tokens) in each piece.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use tok_models::{Model, Scratch, Token, TokenLists, Vocab, WordEnds};
 
+use crate::engine::blank_tokens::{has_blank, is_blank};
 use crate::engine::search::Search;
-use crate::spec::{AddedToken, Spec};
+use crate::spec::AddedToken;
 use crate::{Error, Mode};
-
-fn is_blank(byte: u8) -> bool {
-    matches!(byte, b'\t' | b'\n' | b'\r')
-}
-
-fn has_blank(text: &[u8]) -> bool {
-    text.iter().fold(false, |any, &byte| any | is_blank(byte))
-}
-
-/// The spec's blank tokens, if they match the same text whether they are looked for with its other tokens or after those.
-pub(in crate::engine) fn blank_tokens(spec: &Spec) -> Vec<AddedToken> {
-    let (blank, others): (Vec<&AddedToken>, Vec<&AddedToken>) =
-        spec.added_tokens.iter().partition(|token| has_blank(token.content.as_bytes()));
-    let takes_nothing_more = |token: &&AddedToken| !token.lstrip && !token.rstrip && !token.normalized;
-    let always_matches = |token: &&AddedToken| !token.special && !token.single_word && token.content.bytes().all(is_blank);
-    let are_independent = blank.iter().chain(&others).all(takes_nothing_more) && blank.iter().all(always_matches);
-    if are_independent { blank.into_iter().cloned().collect() } else { Vec::new() }
-}
 
 pub(super) struct WithBlankTokens {
     inner: Arc<dyn Model>,
@@ -60,7 +40,12 @@ impl Model for WithBlankTokens {
         self.inner.vocab()
     }
 
-    fn tokenize(&self, piece: &str, scratch: &mut Scratch, tokens: &mut Vec<Token>) -> Result<(), tok_models::Error> {
+    fn tokenize(
+        &self,
+        piece: &str,
+        scratch: &mut Scratch,
+        tokens: &mut Vec<Token>,
+    ) -> Result<(), tok_models::Error> {
         let mut done = 0;
         while done < piece.len() {
             let found = self.search.find(piece, done..piece.len());
@@ -85,19 +70,28 @@ impl Model for WithBlankTokens {
         let first = starts.len();
         self.inner.part_starts(piece, base, unsplit, starts);
         if self.divides_tokens {
-            let is_among_blanks = |at: usize| at > 0 && piece.as_bytes()[at - 1..=at].iter().copied().all(is_blank);
+            let is_among_blanks =
+                |at: usize| at > 0 && piece.as_bytes()[at - 1..=at].iter().copied().all(is_blank);
             let found = starts.split_off(first);
             starts.extend(found.into_iter().filter(|start| !is_among_blanks(start - base)));
         }
     }
 
-    fn tokenize_parts(&self, text: &str, parts: &[Range<usize>], scratch: &mut Scratch, lists: &mut TokenLists) {
+    fn tokenize_parts(
+        &self,
+        text: &str,
+        parts: &[Range<usize>],
+        scratch: &mut Scratch,
+        lists: &mut TokenLists,
+    ) {
         let is_ours = |part: &Range<usize>| has_blank(&text.as_bytes()[part.clone()]);
         for run in parts.split_inclusive(is_ours) {
             match run.split_last().filter(|(last, _)| is_ours(last)) {
                 Some((last, before)) => {
                     self.inner.tokenize_parts(text, before, scratch, lists);
-                    lists.push(last.start, |tokens| self.tokenize(&text[last.clone()], scratch, tokens).is_ok());
+                    lists.push(last.start, |tokens| {
+                        self.tokenize(&text[last.clone()], scratch, tokens).is_ok()
+                    });
                 }
                 None => self.inner.tokenize_parts(text, run, scratch, lists),
             }
