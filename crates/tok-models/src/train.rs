@@ -21,7 +21,7 @@ mod unigram;
 
 use std::cmp::Reverse;
 
-pub use self::bpe::{Criterion, bpe, extend_bpe, wordpiece};
+pub use self::bpe::{Criterion, bpe, bpe_in_alphabet, extend_bpe, wordpiece};
 pub use self::counts::{Dropped, WordCounts};
 pub use self::options::{Options, Ties};
 use self::progress::report;

@@ -92,6 +92,13 @@ fn limits_on_merges() {
 }
 
 #[test]
+fn a_large_alphabet_has_the_same_pairs() {
+    let alphabet = with(|it: &mut Options| it.initial_alphabet = ('\0'..'\u{400}').collect());
+    let (vocab, _) = bpe(&[("aя", 2), ("юя", 4), ("яa", 3)], &BpeOptions::default(), &alphabet).unwrap();
+    assert_eq!(tokens(&vocab)[0x402..], ["юя", "яa", "aя"]);
+}
+
+#[test]
 fn each_criterion_has_its_favourite() {
     // `ab` is the commonest pair, but its parts are common anyway. `cd` and `xy` have parts that occur nowhere else.
     let words = WordCounts::from_iter([("ab", 30), ("a", 300), ("b", 300), ("cd", 20), ("xy", 1)]);
@@ -159,7 +166,7 @@ fn shrinking_drops_the_rarest() {
 }
 
 fn corpus() -> impl Strategy<Value = WordCounts> {
-    let count = prop_oneof![1..4u64, 1..2000u64];
+    let count = prop_oneof![1..4u64, 1..2000u64, 65_530..65_540u64];
     prop::collection::vec(("[ab#é\\x00]{1,12}|[a-f]{1,5}|a{60,70}", count), 1..30)
         .prop_map(WordCounts::from_iter)
 }
@@ -193,6 +200,22 @@ proptest! {
         options.vocab_size = options.vocab_size.map(|size| size + if spelling.bytes { 256 } else { 0 });
         let run = |options| train::bpe(&words, &spelling, options, &mut unwatched).unwrap();
         prop_assert_eq!(run(&options), run(&plain(&options)));
+    }
+
+    #[test]
+    fn an_alphabet_for_bytes_equals_writing_the_words_in_it(words in corpus(), mut options in options()) {
+        // The letters stand for themselves, and the other bytes are out of order.
+        let alphabet: [char; 256] = std::array::from_fn(|byte| match byte as u8 {
+            letter @ b'a'..=b'z' => letter.into(),
+            other => char::from_u32(0x4FF - u32::from(other)).unwrap(),
+        });
+        let write = |word: &str| String::from_iter(word.bytes().map(|byte| alphabet[usize::from(byte)]));
+        let written = words.iter().map(|(word, count)| (write(word), count)).collect();
+        options.vocab_size = options.vocab_size.map(|size| size + 256);
+        let found = train::bpe_in_alphabet(&words, &alphabet, &options, &mut unwatched).unwrap();
+        options.initial_alphabet = alphabet.into();
+        let expected = train::bpe(&written, &BpeOptions::default(), &plain(&options), &mut unwatched).unwrap();
+        prop_assert_eq!(found, expected);
     }
 
     #[test]

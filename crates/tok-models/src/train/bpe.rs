@@ -1,24 +1,23 @@
 //! BPE and WordPiece: spell each word in single symbols, and keep merging the best adjacent pair.
 
+mod cells;
+mod commonest;
 mod merger;
 mod pairs;
 mod plain;
 mod queue;
+mod records;
 mod score;
+mod speller;
 mod symbols;
 
-use std::collections::BTreeSet;
-
-use ahash::AHashMap;
-
 use self::merger::Merger;
+use self::pairs::Pairs;
 pub use self::score::Criterion;
+use self::speller::{GAP, Speller};
 use self::symbols::Symbols;
-use super::{Monitor, Options, Phase, WordCounts, alphabet, report};
+use super::{Monitor, Options, Phase, WordCounts, report};
 use crate::{BpeOptions, Error, Merge, Vocab};
-
-/// Stands in a spelled word for a character that has no token. Nothing merges across it.
-const GAP: u32 = u32::MAX;
 
 /// Learns BPE. The ids go to the reserved tokens, the alphabet in order, and then one for each merge.
 ///
@@ -34,6 +33,25 @@ pub fn bpe(
     monitor: Monitor<'_>,
 ) -> Result<(Vocab, Vec<Merge>), Error> {
     from_alphabet(words, spelling, Criterion::Frequency, options, monitor)
+}
+
+/// Learns BPE over the words' bytes, and writes each byte in the tokens as its character in `alphabet`.
+///
+/// The result is that of [`bpe`] on words that are written so, with all of `alphabet` for an initial alphabet.
+///
+/// # Errors
+/// As for [`bpe`].
+pub fn bpe_in_alphabet(
+    words: &WordCounts,
+    alphabet: &[char; 256],
+    options: &Options,
+    monitor: Monitor<'_>,
+) -> Result<(Vocab, Vec<Merge>), Error> {
+    options.check()?;
+    words.check()?;
+    let mut symbols = Symbols::new("", "", options);
+    let speller = Speller::in_alphabet(alphabet, &mut symbols);
+    from_speller(words, &speller, symbols, Criterion::Frequency, options, monitor)
 }
 
 /// Learns a WordPiece vocabulary, in which a token that continues a word starts with `prefix`.
@@ -65,9 +83,10 @@ pub fn extend_bpe(
     monitor: Monitor<'_>,
 ) -> Result<(Vocab, Vec<Merge>), Error> {
     options.check()?;
-    let mut merger = merger(Criterion::Frequency, options);
+    let counted = || words.iter().filter(|(_, count)| *count > 0);
+    let mut merger = merger(Criterion::Frequency, counted().map(|(ids, _)| ids.len()).sum(), options);
     let mut weight = 0u64;
-    for (ids, count) in words.iter().filter(|(_, count)| *count > 0) {
+    for (ids, count) in counted() {
         if let Some(id) = ids.iter().find(|&&id| vocab.token(id).is_none()) {
             return Err(Error::Invalid(format!("a word has the id {id}, which has no token")));
         }
@@ -98,25 +117,28 @@ fn from_alphabet(
         true => Symbols::new("", "", options),
         false => Symbols::new(&spelling.continuing_prefix, &spelling.end_of_word_suffix, options),
     };
-    for token in &options.reserved {
-        symbols.intern(token.as_bytes());
-    }
     let speller = Speller::new(words, spelling, options, &mut symbols);
-    let room = options.room(options.reserved.len(), symbols.len() - options.reserved.len())?;
+    from_speller(words, &speller, symbols, criterion, options, monitor)
+}
 
-    let length = |word: &str| if spelling.bytes { word.len() } else { word.chars().count() };
-    if options.max_memory.is_some() {
-        // This only saves time: it tells at once how far over the limit a large corpus is.
-        options.afford(
-            words
-                .iter()
-                .filter(|&(_, count)| count > 0)
-                .map(|(word, _)| length(word) * pairs::PER_SYMBOL)
-                .sum(),
-        )?;
-    }
-    let (mut merger, mut ids) = (merger(criterion, options), Vec::new());
-    for (word, count) in words.iter().filter(|&(_, count)| count > 0) {
+/// `symbols` has the reserved tokens and the speller's alphabet.
+fn from_speller(
+    words: &WordCounts,
+    speller: &Speller<'_>,
+    symbols: Symbols,
+    criterion: Criterion,
+    options: &Options,
+    monitor: Monitor<'_>,
+) -> Result<(Vocab, Vec<Merge>), Error> {
+    let room = options.room(options.reserved.len(), symbols.len() - options.reserved.len())?;
+    let counted = || words.iter().filter(|&(_, count)| count > 0);
+    let length: usize = counted().map(|(word, _)| speller.length(word)).sum();
+    // This only saves time: it tells at once how far over the limit a large corpus is.
+    options.afford(length.saturating_mul(pairs::PER_SYMBOL))?;
+
+    let mut merger = merger(criterion, length, options);
+    let mut ids = Vec::new();
+    for (word, count) in counted() {
         ids.clear();
         speller.spell(word, &mut ids);
         ids.split(|&id| id == GAP).for_each(|stretch| merger.push(stretch, count));
@@ -125,11 +147,16 @@ fn from_alphabet(
     learn(&mut *merger, symbols, room, options, monitor)
 }
 
-fn merger(criterion: Criterion, options: &Options) -> Box<dyn Merger> {
+/// A merger for words with at most so many symbols in all.
+fn merger(criterion: Criterion, symbols: usize, options: &Options) -> Box<dyn Merger> {
     let unlimited = options.vocab_size.is_none() && options.max_merges.is_none();
     let min_count = options.min_frequency.unwrap_or(if unlimited { 2 } else { 1 }).max(1);
     let rule = score::Rule { criterion, ties: options.ties, min_count };
-    if options.plain { Box::new(plain::Plain::new(rule)) } else { Box::new(queue::Queue::new(rule)) }
+    match criterion {
+        _ if options.plain => Box::new(plain::Plain::new(rule)),
+        Criterion::Frequency => Box::new(commonest::Commonest::new(rule, Pairs::new(symbols, min_count))),
+        _ => Box::new(queue::Queue::new(rule, Pairs::new(symbols, min_count))),
+    }
 }
 
 fn learn(
@@ -157,73 +184,4 @@ fn learn(
     }
     report(monitor, Phase::Merging, merges.len(), Some(merges.len()))?;
     Ok((symbols.into_vocab()?, merges))
-}
-
-/// A character, and whether it carries the prefix and the suffix.
-type Form = (bool, bool, char);
-
-/// Turns a word into its first symbols.
-enum Speller<'a> {
-    Bytes(Vec<u32>),
-    Chars { spelling: &'a BpeOptions, ids: AHashMap<Form, u32>, last: Option<u32> },
-}
-
-impl<'a> Speller<'a> {
-    /// Adds the alphabet to `symbols`: each character bare, and then in the other forms that the words need.
-    fn new(words: &WordCounts, spelling: &'a BpeOptions, options: &Options, symbols: &mut Symbols) -> Self {
-        if spelling.bytes {
-            return Self::Bytes((0..=255).map(|byte| symbols.intern(&[byte])).collect());
-        }
-        let (prefix, suffix) = (&spelling.continuing_prefix, &spelling.end_of_word_suffix);
-        let alphabet = alphabet::choose(words, options);
-        let mut needed: BTreeSet<Form> = alphabet.iter().map(|&c| (false, false, c)).collect();
-        if !prefix.is_empty() || !suffix.is_empty() {
-            let seen: ahash::AHashSet<Form> =
-                words.iter().flat_map(|(word, _)| forms(word, spelling)).collect();
-            needed.extend(seen.into_iter().filter(|form| alphabet.binary_search(&form.2).is_ok()));
-            let everywhere = |&c: &char| {
-                let (long, short) = (String::from_iter([c; 3]), String::from(c));
-                Vec::from_iter(forms(&long, spelling).chain(forms(&short, spelling)))
-            };
-            needed.extend(options.initial_alphabet.iter().flat_map(everywhere));
-            // A character must also be spelled in the places where the corpus happens not to have it, if the size
-            // allows. One that is only ever a word of its own may be so by the splitter's rule, as Chinese is in BERT.
-            let in_longer_words: ahash::AHashSet<char> = words
-                .iter()
-                .flat_map(|(word, _)| word.chars().filter(|c| c.len_utf8() < word.len()))
-                .collect();
-            let may_move = |c: &&char| {
-                c.is_lowercase() || c.is_uppercase() || c.is_numeric() || in_longer_words.contains(c)
-            };
-            let all = &needed | &alphabet.iter().filter(may_move).flat_map(everywhere).collect();
-            if options.room(options.reserved.len(), all.len()).is_ok() {
-                needed = all;
-            }
-        }
-        let intern = |form @ (continues, ends, c): Form| {
-            let (prefix, suffix) =
-                (if continues { &**prefix } else { "" }, if ends { &**suffix } else { "" });
-            (form, symbols.intern(format!("{prefix}{c}{suffix}").as_bytes()))
-        };
-        let ids = needed.into_iter().map(intern).collect();
-        let last =
-            (spelling.separate_suffix && !suffix.is_empty()).then(|| symbols.intern(suffix.as_bytes()));
-        Self::Chars { spelling, ids, last }
-    }
-
-    fn spell(&self, word: &str, out: &mut Vec<u32>) {
-        match self {
-            Self::Bytes(ids) => out.extend(word.bytes().map(|byte| ids[usize::from(byte)])),
-            Self::Chars { spelling, ids, last } => {
-                out.extend(forms(word, spelling).map(|form| ids.get(&form).copied().unwrap_or(GAP)));
-                out.extend(last);
-            }
-        }
-    }
-}
-
-fn forms<'a>(word: &'a str, spelling: &BpeOptions) -> impl Iterator<Item = Form> + use<'a> {
-    let prefixed = !spelling.continuing_prefix.is_empty();
-    let glued = !spelling.end_of_word_suffix.is_empty() && !spelling.separate_suffix;
-    word.char_indices().map(move |(at, c)| (prefixed && at > 0, glued && at + c.len_utf8() == word.len(), c))
 }

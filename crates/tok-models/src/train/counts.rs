@@ -18,7 +18,7 @@ const MAX_TEXT: usize = i32::MAX as usize / 2;
 /// Words and their counts, in the order in which they were first seen.
 #[derive(Clone, Default)]
 pub struct WordCounts {
-    text: Vec<u8>,
+    text: String,
     items: Vec<Item>,
     table: HashTable<u32>,
     hasher: ahash::RandomState,
@@ -43,7 +43,8 @@ pub struct Dropped {
     pub highest_count: u64,
 }
 
-fn word<'a>(text: &'a [u8], items: &[Item], index: usize) -> &'a [u8] {
+#[inline]
+fn word_at<'a>(text: &'a str, items: &[Item], index: usize) -> &'a str {
     &text[index.checked_sub(1).map_or(0, |before| items[before].end)..items[index].end]
 }
 
@@ -53,35 +54,33 @@ impl WordCounts {
         Self::default()
     }
 
+    /// No words, and room for so many distinct ones.
+    pub fn with_capacity(words: usize) -> Self {
+        Self { items: Vec::with_capacity(words), table: HashTable::with_capacity(words), ..Self::default() }
+    }
+
     /// Adds to a word's count. A word whose count stays 0 gives only its characters, to the alphabet.
     #[inline]
     pub fn add(&mut self, word: &str, count: u64) {
-        self.add_bytes(word.as_bytes(), count);
-    }
-
-    /// Adds all of another's counts, in its order.
-    pub fn add_all(&mut self, other: &Self) {
-        for (index, item) in other.items.iter().enumerate() {
-            self.add_bytes(word(&other.text, &other.items, index), item.count);
-        }
-    }
-
-    #[inline]
-    fn add_bytes(&mut self, new: &[u8], count: u64) {
         let Self { text, items, table, hasher } = self;
-        let known = |&index: &u32| word(text, items, index as usize);
-        match table.entry(hasher.hash_one(new), |at| known(at) == new, |at| hasher.hash_one(known(at))) {
+        let known = |&index: &u32| word_at(text, items, index as usize);
+        match table.entry(hasher.hash_one(word), |at| known(at) == word, |at| hasher.hash_one(known(at))) {
             Entry::Occupied(entry) => {
                 let item = &mut items[*entry.get() as usize];
                 item.count = item.count.saturating_add(count);
             }
-            Entry::Vacant(_) if new.is_empty() => {}
+            Entry::Vacant(_) if word.is_empty() => {}
             Entry::Vacant(entry) => {
                 entry.insert(items.len() as u32);
-                text.extend_from_slice(new);
+                text.push_str(word);
                 items.push(Item { end: text.len(), count });
             }
         }
+    }
+
+    /// Adds all of another's counts, in its order.
+    pub fn add_all(&mut self, other: &Self) {
+        other.iter().for_each(|(word, count)| self.add(word, count));
     }
 
     /// The number of distinct words.
@@ -96,8 +95,7 @@ impl WordCounts {
 
     /// Each word and its count.
     pub fn iter(&self) -> impl Iterator<Item = (&str, u64)> {
-        // Only whole strings are ever stored.
-        let text = |index| str::from_utf8(word(&self.text, &self.items, index)).unwrap_or_default();
+        let text = |index| word_at(&self.text, &self.items, index);
         self.items.iter().enumerate().map(move |(index, item)| (text(index), item.count))
     }
 
@@ -117,6 +115,8 @@ impl WordCounts {
         let Some((&border, _)) = by_count.iter().rev().find(overflows) else { return };
 
         let Self { text, items, table, hasher } = self;
+        // The words move up in place, since there may be no memory for a copy.
+        let mut bytes = std::mem::take(text).into_bytes();
         let (mut read, mut written) = (0, 0);
         items.retain_mut(|item| {
             let range = std::mem::replace(&mut read, item.end)..item.end;
@@ -125,17 +125,18 @@ impl WordCounts {
                 dropped.words += 1;
                 dropped.occurrences = dropped.occurrences.saturating_add(item.count);
                 dropped.highest_count = dropped.highest_count.max(item.count);
-                on_drop(str::from_utf8(&text[range]).unwrap_or_default());
+                on_drop(str::from_utf8(&bytes[range]).unwrap_or_default());
                 return false;
             }
             spare -= if item.count == border { size } else { 0 };
             item.end = written + range.len();
-            text.copy_within(range, std::mem::replace(&mut written, item.end));
+            bytes.copy_within(range, std::mem::replace(&mut written, item.end));
             true
         });
-        text.truncate(written);
+        bytes.truncate(written);
+        *text = String::from_utf8(bytes).expect("only whole words were moved");
         table.clear();
-        let hash = |&index: &u32| hasher.hash_one(word(text, items, index as usize));
+        let hash = |&index: &u32| hasher.hash_one(word_at(text, items, index as usize));
         for index in 0..items.len() as u32 {
             table.insert_unique(hash(&index), index, hash);
         }

@@ -1,15 +1,15 @@
-//! Finds the best pair with a heap of upper bounds, which are corrected only when they reach the top.
+//! Finds the best pair by one of WordPiece's own scores, with a heap of upper bounds that are corrected at the top.
 //!
-//! A pair's frequency only falls, so its old rank is such a bound. WordPiece's other scores also rise as the pair's
-//! two symbols get rarer. They are ranked as if each symbol were already down to a floor, a little below its count,
-//! and a symbol's pairs are queued again only when it falls through that floor.
+//! These scores rise as a pair's two symbols get rarer, so an old rank is no bound. Pairs are ranked as if each symbol
+//! were already down to a floor, a little below its count, and a symbol's pairs are queued again only when it falls
+//! through that floor.
 
 use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use super::merger::Merger;
 use super::pairs::Pairs;
-use super::score::{Criterion, Rank, Rule};
+use super::score::{Rank, Rule};
 use super::symbols::Symbols;
 use crate::Merge;
 use crate::train::Ties;
@@ -26,7 +26,6 @@ struct Entry {
 struct Symbol {
     count: u64,
     floor: u64,
-    /// Left empty for plain frequency.
     pairs: Vec<u32>,
 }
 
@@ -42,14 +41,14 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    pub(super) fn new(rule: Rule) -> Self {
-        let (pairs, heap) = Default::default();
+    pub(super) fn new(rule: Rule, pairs: Pairs) -> Self {
+        let heap = BinaryHeap::new();
         Self { rule, pairs, heap, versions: Vec::new(), symbols: Vec::new(), total: 0, chosen: None }
     }
 
     /// `None` for a pair that has become too rare.
     fn rank(&mut self, pair: u32, symbol_count: fn(&Symbol) -> u64) -> Option<Rank> {
-        let record = &self.pairs.pairs[pair as usize];
+        let record = &self.pairs.all()[pair as usize];
         let (symbols, count) = (record.symbols, record.count);
         (count >= self.rule.min_count).then(|| {
             let place = if self.rule.ties == Ties::FirstSeen { self.pairs.first_place(pair) } else { 0 };
@@ -68,8 +67,8 @@ impl Queue {
     fn welcome(&mut self, born: Range<u32>) {
         self.versions.resize(born.end as usize, 0);
         for pair in born {
-            if self.enqueue(pair) && self.rule.criterion != Criterion::Frequency {
-                for symbol in self.pairs.pairs[pair as usize].symbols {
+            if self.enqueue(pair) {
+                for symbol in self.pairs.all()[pair as usize].symbols {
                     self.symbols[symbol as usize].pairs.push(pair);
                 }
             }
@@ -100,17 +99,16 @@ impl Merger for Queue {
     }
 
     fn memory(&self) -> usize {
-        // Each pair is queued at its birth, has a version, and may be listed under both its symbols.
-        let (pairs, lists) =
-            (self.pairs.pairs.len(), if self.rule.criterion == Criterion::Frequency { 0 } else { 4 });
+        // Each pair is queued at its birth, has a version, and is in two lists that may be half empty.
+        let pairs = self.pairs.all().len();
         let queued = if self.chosen.is_none() { pairs } else { self.heap.len() };
-        self.pairs.memory() + size_of::<Entry>() * queued + size_of::<u32>() * (1 + lists) * pairs
+        self.pairs.memory() + size_of::<Entry>() * queued + size_of::<u32>() * (1 + 2 * 2) * pairs
     }
 
     fn best(&mut self, symbols: &Symbols) -> Option<[u32; 2]> {
         if self.chosen.is_none() {
             (0..self.symbols.len()).for_each(|id| self.lower_floor(id));
-            let born = self.pairs.start(self.rule.min_count);
+            let born = self.pairs.start();
             self.welcome(born);
         }
         let (mut best, mut contenders) = (None::<(Rank, u32)>, Vec::new());
@@ -120,7 +118,7 @@ impl Merger for Queue {
                 continue;
             }
             let Some(bound) = self.rank(entry.pair, |symbol| symbol.floor) else { continue };
-            let [left, right] = self.pairs.pairs[entry.pair as usize].symbols;
+            let [left, right] = self.pairs.all()[entry.pair as usize].symbols;
             if bound < entry.bound {
                 self.heap.push(Entry { bound, ..entry });
                 continue;
@@ -134,12 +132,12 @@ impl Merger for Queue {
         let (_, chosen) = best?;
         self.heap.extend(contenders.into_iter().filter(|entry| entry.pair != chosen));
         self.chosen = Some(chosen);
-        Some(self.pairs.pairs[chosen as usize].symbols)
+        Some(self.pairs.all()[chosen as usize].symbols)
     }
 
     fn merge(&mut self, merge: Merge) {
         let Some(pair) = self.chosen else { return };
-        let (merged, born) = self.pairs.merge(pair, merge.result, self.rule.min_count);
+        let (merged, born) = self.pairs.merge(pair, merge.result);
         self.total -= merged;
         self.symbol(merge.result).count = merged;
         self.lower_floor(merge.result as usize);

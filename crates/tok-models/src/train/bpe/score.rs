@@ -54,11 +54,17 @@ impl Rule {
                 if gain > 1e-9 { (gain as f32).to_bits().into() } else { 0 }
             }
         };
+        (score, self.tie_break([left, right], place))
+    }
+
+    /// The second half of a pair's rank.
+    #[inline]
+    pub(super) fn tie_break(&self, [left, right]: [u32; 2], place: usize) -> u64 {
         let order = match self.ties {
             Ties::FirstSeen => place as u64,
             Ties::LowestIds => u64::from(left) << 32 | u64::from(right),
         };
-        (score, !order)
+        !order
     }
 }
 

@@ -17,7 +17,16 @@ pub(super) struct Symbols {
 }
 
 impl Symbols {
+    /// The reserved tokens.
     pub(super) fn new(prefix: &str, suffix: &str, options: &Options) -> Self {
+        let mut symbols = Self::empty(prefix, suffix, options);
+        for token in &options.reserved {
+            symbols.intern(token.as_bytes());
+        }
+        symbols
+    }
+
+    fn empty(prefix: &str, suffix: &str, options: &Options) -> Self {
         let max_length = options.max_token_length.unwrap_or(usize::MAX).min(Vocab::MAX_TOKEN_LEN);
         Self {
             tokens: Vec::new(),
@@ -30,7 +39,7 @@ impl Symbols {
     }
 
     pub(super) fn of(vocab: &Vocab, prefix: &str, options: &Options) -> Self {
-        let mut symbols = Self::new(prefix, &options.extended_suffix, options);
+        let mut symbols = Self::empty(prefix, &options.extended_suffix, options);
         for id in 0..vocab.len() as u32 {
             let token = vocab.token(id);
             let bare = symbols.bare(token.unwrap_or_default());
