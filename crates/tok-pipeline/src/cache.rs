@@ -18,7 +18,7 @@ mod block;
 mod entry;
 mod hits;
 mod keys;
-mod slots;
+pub(crate) mod slots;
 mod table;
 
 use std::ops::Range;

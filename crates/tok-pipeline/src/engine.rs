@@ -17,6 +17,8 @@ mod cuts;
 mod fold;
 mod guard;
 mod isolation;
+#[cfg(feature = "train")]
+mod last_splitter;
 mod lazy;
 mod misses;
 mod model;

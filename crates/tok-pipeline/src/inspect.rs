@@ -18,6 +18,28 @@ impl Tokenizer {
         self.visit(text, &EncodeOptions::new(), usize::MAX, &mut visitor).map(drop)
     }
 
+    /// The same pieces many at a time, as a text with their starts and ends in it. `ranges` is working memory.
+    #[cfg(feature = "train")]
+    pub(crate) fn for_each_block_of_pieces(
+        &self,
+        text: &str,
+        ranges: &mut tok_pretokenize::Ranges,
+        mut each: impl FnMut(&str, &[usize], &[usize]),
+    ) -> Result<(), Error> {
+        let Some((depth, splitter)) = self.inner.engine.last_splitter() else {
+            return self.for_each_piece(text, |piece| each(piece, &[0], &[piece.len()]));
+        };
+        let mut split = |text: &str, _| {
+            let mut position = 0;
+            while position < text.len() {
+                position = splitter.split_block(text, position, ranges)?;
+                each(text, ranges.starts(), ranges.ends());
+            }
+            Ok(())
+        };
+        self.visit(text, &EncodeOptions::new(), depth, &mut split).map(drop)
+    }
+
     /// The pieces of `text` after each stage, and last its tokens. The names are for people, and may change.
     ///
     /// # Errors

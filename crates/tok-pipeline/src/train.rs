@@ -21,6 +21,7 @@ mod count;
 mod extend;
 mod memory;
 mod recipe;
+mod total;
 mod words;
 
 pub use tok_models::train::{Criterion, Dropped, Monitor, Options, Phase, Progress, Ties, unwatched};
@@ -124,6 +125,10 @@ impl Trainer {
     ///
     /// If a normalizer or splitter fails on this text or an earlier one, or the monitor cancels.
     pub fn feed(&mut self, text: &str, monitor: Monitor<'_>) -> Result<(), Error> {
+        if self.pending.is_empty() && text.len() <= SECTION {
+            // Most lines and records are too short to cut.
+            return self.add(Section { text, context: 0 }, monitor);
+        }
         let (begun, context) = (std::mem::take(&mut self.pending), std::mem::take(&mut self.context));
         self.retry_at = 0;
         let text = if begun.is_empty() { text } else { &(begun + text) };

@@ -72,9 +72,33 @@ pub fn run(Args { out, settings, map, input }: Args) -> Result<()> {
 /// What the reading thread hands over.
 enum Item {
     Block(Block),
-    Documents(Vec<String>),
+    Documents(Documents),
     /// Some of a file that is one document.
     Stretch(String),
+    /// The end of such a file.
+    End,
+}
+
+/// A block's documents in one buffer. A string for each would keep the one thread that takes them busy freeing those.
+struct Documents {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl Documents {
+    fn of(block: &Block) -> Result<Self> {
+        let mut documents = Self { text: String::with_capacity(block.size()), ends: Vec::new() };
+        for document in block.documents() {
+            documents.text.push_str(&document?.text);
+            documents.ends.push(documents.text.len());
+        }
+        Ok(documents)
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &str> {
+        let starts = std::iter::once(&0).chain(&self.ends);
+        starts.zip(&self.ends).map(|(&start, &end)| &self.text[start..end])
+    }
 }
 
 fn count(input: &InputArgs, trainer: &mut Trainer, bar: ProgressBar) -> Result<()> {
@@ -87,15 +111,13 @@ fn count(input: &InputArgs, trainer: &mut Trainer, bar: ProgressBar) -> Result<(
         items
     });
     let parse = |item: Result<Item>| match item? {
-        Item::Block(block) => {
-            let texts = block.documents().map(|document| Ok(document?.text.into_owned()));
-            texts.collect::<Result<_>>().map(Item::Documents)
-        }
+        Item::Block(block) => Documents::of(&block).map(Item::Documents),
         item => Ok(item),
     };
     let outcome = parallel::map_in_order(items, parse, |item| match item? {
         Item::Documents(texts) => Ok(texts.iter().try_for_each(|text| trainer.feed(text, &mut unwatched))?),
         Item::Stretch(text) => Ok(trainer.feed_partial(&text, &mut unwatched)?),
+        Item::End => Ok(trainer.feed("", &mut unwatched)?),
         Item::Block(_) => Ok(()),
     });
     bar.finish_and_clear();
@@ -104,10 +126,7 @@ fn count(input: &InputArgs, trainer: &mut Trainer, bar: ProgressBar) -> Result<(
 
 /// A file as one document, without holding all of it.
 fn stretches(reader: Reader) -> impl Iterator<Item = Result<Item>> + Send {
-    reader
-        .into_stretches()
-        .map(|text| Ok(Item::Stretch(text?)))
-        .chain([Ok(Item::Documents(vec![String::new()]))])
+    reader.into_stretches().map(|text| Ok(Item::Stretch(text?))).chain([Ok(Item::End)])
 }
 
 /// Keeps a bar for the phase that is under way.

@@ -4,17 +4,17 @@
 use memmap2::MmapMut;
 
 /// A key, and then its entry.
-pub(super) type Slot = [u64; 4];
+pub(crate) type Slot = [u64; 4];
 
 const HUGE_PAGE: usize = 2 << 20;
 
-pub(super) enum Slots {
+pub(crate) enum Slots {
     Mapped { map: MmapMut, start: usize, bytes: usize },
     Heap(Vec<Slot>),
 }
 
 impl Slots {
-    pub(super) fn empty(len: usize) -> Self {
+    pub(crate) fn empty(len: usize) -> Self {
         let bytes = len * size_of::<Slot>();
         let is_large = bytes >= HUGE_PAGE / 2;
         // Slack that is never touched takes no memory.
@@ -32,7 +32,7 @@ impl Slots {
     }
 
     #[inline]
-    pub(super) fn get(&self) -> &[Slot] {
+    pub(crate) fn get(&self) -> &[Slot] {
         match self {
             Self::Mapped { map, start, bytes } => bytemuck::cast_slice(&map[*start..][..*bytes]),
             Self::Heap(slots) => slots,
@@ -40,7 +40,7 @@ impl Slots {
     }
 
     #[inline]
-    pub(super) fn get_mut(&mut self) -> &mut [Slot] {
+    pub(crate) fn get_mut(&mut self) -> &mut [Slot] {
         match self {
             Self::Mapped { map, start, bytes } => bytemuck::cast_slice_mut(&mut map[*start..][..*bytes]),
             Self::Heap(slots) => slots,

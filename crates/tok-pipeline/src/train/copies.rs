@@ -11,6 +11,11 @@ pub(super) struct Sections {
 }
 
 impl Sections {
+    pub(super) fn with_capacity(bytes: usize) -> Self {
+        Self { text: String::with_capacity(bytes), ends: Vec::new() }
+    }
+
+    #[inline]
     pub(super) fn push(&mut self, section: Section<'_>) {
         if !section.text.is_empty() {
             self.text.push_str(section.text);

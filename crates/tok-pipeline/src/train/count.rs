@@ -1,99 +1,146 @@
-//! Counts words on all threads. Text is counted in blocks whose size is fixed, and their counts are added up in
-//! order, so neither the order of the words nor what a memory bound drops depends on the threads.
+//! Counts words on all threads, with the same result at any thread count.
+//!
+//! ```text
+//! text → blocks ─┬→ a thread's tally ──when full──┬→ shards → sorted by first position
+//!                └→ a thread's tally ──when full──┘
+//! ```
+//!
+//! Each word is counted with the position where it was first seen, so tallies can be added up in any order, by any
+//! thread. What a memory bound drops does depend on the order. So under a bound each block is a tally of its own, and
+//! the caller's thread adds them up in turn.
 
-use std::collections::BTreeSet;
+mod jobs;
+mod listed;
+mod long;
+mod seen;
+mod shards;
+mod short;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
-use tok_models::train::{Dropped, WordCounts};
+use tok_models::train::WordCounts;
 
+use self::jobs::Jobs;
+use self::listed::Listed;
+use self::shards::{Shards, lock};
+pub(super) use self::tally::Tally;
 use super::copies::Sections;
+use super::total::Total;
 use super::words::Words;
 use crate::Error;
 use crate::sections::Section;
 
+/// The bytes of text in a block. What a memory bound drops depends on this.
 const BLOCK: usize = 256 << 10;
+/// So many blocks may be under way for each thread.
 const BLOCKS_PER_THREAD: usize = 4;
 
 pub(super) struct Counter {
-    words: Words,
-    blocks: Vec<Sections>,
-    /// The last round's counts, which are added up while the next round is counted.
-    counted: Vec<WordCounts>,
+    shared: Arc<Shared>,
+    /// The block that is being filled, and how many came before it.
+    block: Sections,
+    blocks_started: u64,
+    /// A block gives its counts if they are to be added up in turn.
+    jobs: Jobs<Result<Option<WordCounts>, Error>>,
+    max_memory: Option<usize>,
     total: Total,
 }
 
-/// The words of a whole corpus.
-#[derive(Default)]
-pub(super) struct Total {
-    pub(super) counts: WordCounts,
-    max_memory: Option<usize>,
-    pub(super) dropped: Dropped,
-    held_out: WordCounts,
-    /// The characters of dropped words still belong in the alphabet.
-    dropped_chars: ahash::AHashSet<char>,
+/// What the threads count with.
+struct Shared {
+    words: Words,
+    /// The tallies that no thread is using. A thread mostly gets back the one that it just put here.
+    tallies: Mutex<Vec<Tally>>,
+    shards: Shards,
 }
 
 impl Counter {
     pub(super) fn new(words: Words, max_memory: Option<usize>) -> Self {
         Self {
-            words,
-            blocks: Vec::new(),
-            counted: Vec::new(),
-            total: Total { max_memory, ..Total::default() },
+            shared: Arc::new(Shared { words, tallies: Mutex::default(), shards: Shards::new() }),
+            block: Sections::default(),
+            blocks_started: 0,
+            jobs: Jobs::new(),
+            max_memory,
+            total: Total::default(),
         }
     }
 
-    /// Returns whether a round of counting ran.
+    /// Returns whether another block has been counted.
+    #[inline]
     pub(super) fn push(&mut self, section: Section<'_>) -> Result<bool, Error> {
-        let is_full = self.blocks.last().is_none_or(|block| block.text.len() >= BLOCK);
-        let is_due = is_full && self.blocks.len() >= BLOCKS_PER_THREAD * rayon::current_num_threads();
-        if is_due {
-            self.round()?;
+        self.block.push(section);
+        if self.block.text.len() < BLOCK {
+            return Ok(false);
         }
-        self.blocks.extend(is_full.then(Sections::default));
-        if let Some(block) = self.blocks.last_mut() {
-            block.push(section);
-        }
-        Ok(is_due)
+        self.start_block();
+        let is_ahead = self.jobs.len() >= BLOCKS_PER_THREAD * rayon::current_num_threads();
+        if is_ahead { self.finish_block() } else { Ok(false) }
     }
 
     pub(super) fn finish(mut self, held_out: &Sections) -> Result<Total, Error> {
-        self.round()?;
-        self.counted.iter().for_each(|counts| self.total.add(counts));
-        Ok(Total { held_out: self.words.count(held_out)?, ..self.total })
+        self.start_block();
+        while self.finish_block()? {}
+        if self.max_memory.is_none() {
+            self.total.counts = self.shared.add_up();
+        }
+        self.total.held_out = self.shared.count_apart(held_out)?;
+        Ok(self.total)
     }
 
-    fn round(&mut self) -> Result<(), Error> {
-        let Self { words, blocks, counted, total } = self;
-        let ((), next): (_, Vec<_>) = rayon::join(
-            || counted.drain(..).for_each(|counts| total.add(&counts)),
-            || blocks.par_drain(..).with_max_len(1).map(|block| words.count(&block)).collect(),
-        );
-        self.counted = next.into_iter().collect::<Result<_, _>>()?;
-        Ok(())
+    fn start_block(&mut self) {
+        // The section that fills a block goes a little past its end.
+        let block = std::mem::replace(&mut self.block, Sections::with_capacity(BLOCK + BLOCK / 16));
+        let shared = Arc::clone(&self.shared);
+        let number = self.blocks_started;
+        self.blocks_started += 1;
+        match self.max_memory {
+            Some(_) => self.jobs.start(move || shared.count_apart(&block).map(Some)),
+            None => self.jobs.start(move || shared.count(&block, number).map(|()| None)),
+        }
+    }
+
+    /// Waits for the oldest block, and returns whether there was one.
+    fn finish_block(&mut self) -> Result<bool, Error> {
+        let Some(counted) = self.jobs.finish_oldest() else { return Ok(false) };
+        if let Some((counts, bytes)) = counted?.zip(self.max_memory) {
+            self.total.add_within(&counts, bytes);
+        }
+        Ok(true)
     }
 }
 
-impl Total {
-    fn add(&mut self, counts: &WordCounts) {
-        self.counts.add_all(counts);
-        if let Some(bytes) = self.max_memory.filter(|&bytes| self.counts.memory() > bytes) {
-            self.shrink_to(bytes / 4 * 3);
+impl Shared {
+    /// Adds a block's words to those of the other blocks.
+    fn count(&self, block: &Sections, number: u64) -> Result<(), Error> {
+        let mut tally = lock(&self.tallies).pop().unwrap_or_default();
+        tally.count_from(seen::start_of_block(number), |tally| self.words.count(block, tally))?;
+        if tally.is_full() {
+            self.shards.add(&tally);
+            tally.clear();
         }
+        lock(&self.tallies).push(tally);
+        Ok(())
     }
 
-    pub(super) fn shrink_to(&mut self, bytes: usize) {
-        self.counts.shrink_to(bytes, &mut self.dropped, |word| self.dropped_chars.extend(word.chars()));
+    /// The words of all the blocks that were given to [`count`](Self::count).
+    fn add_up(&self) -> WordCounts {
+        let tallies = std::mem::take(&mut *lock(&self.tallies));
+        tallies.into_par_iter().for_each(|tally| self.shards.add(&tally));
+        listed::all_in_order(&self.shards.take_words())
     }
 
-    /// Adds the characters that were held out or dropped to `counts`, in words with a count of 0.
-    pub(super) fn with_alphabet(&self, mut counts: WordCounts) -> WordCounts {
-        self.held_out.iter().for_each(|(word, _)| counts.add(word, 0));
-        for &c in BTreeSet::from_iter(&self.dropped_chars) {
-            // Alone, and at the start, middle and end of a word.
-            counts.add(&String::from(c), 0);
-            counts.add(&String::from_iter([c; 3]), 0);
-        }
-        counts
+    /// The words of one block alone. No idle tally may hold any others.
+    fn count_apart(&self, block: &Sections) -> Result<WordCounts, Error> {
+        let mut tally = lock(&self.tallies).pop().unwrap_or_default();
+        tally.count_from(0, |tally| self.words.count(block, tally))?;
+        let list = Listed::new(&tally.short, &tally.long);
+        tally.clear();
+        lock(&self.tallies).push(tally);
+        Ok(listed::in_order(&list))
     }
 }

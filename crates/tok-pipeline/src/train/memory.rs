@@ -6,14 +6,14 @@
 use tok_models::Error::OverMemory;
 use tok_models::train::{Dropped, WordCounts};
 
-use super::count::Total;
+use super::total::Total;
 use super::{Config, Kind};
 use crate::Error;
 use crate::spec::Spec;
 
 /// The part of the floor that goes to the words, so that even a small bound can fill a vocabulary.
 const ALLOWANCE: usize = 16 << 20;
-/// The counts are kept for another try, copied for this one, and may be spelled in bytes or ids.
+/// The counts are kept for another try, copied for this one, and may be spelled in ids.
 const COPIES: usize = 3;
 
 /// The most bytes for the counts while the text is read. The allocator may not give them back for learning.

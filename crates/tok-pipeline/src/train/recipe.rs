@@ -9,7 +9,7 @@ use super::{Config, Kind, WordBoundary};
 use crate::spec::*;
 use crate::{Error, Tokenizer, byte_level};
 
-/// How a kind's text is cut into words. Byte-level words stay raw until they have been counted.
+/// How a kind's text is cut into words. Byte-level words stay raw.
 pub(super) fn words(config: &Config) -> Result<Words, Error> {
     // The engine finds where raw text can be cut only for a BPE that knows the marker.
     let vocab = Vocab::from_tokens(config.options.reserved.iter().map(String::as_str).chain(["▁"]))?;
@@ -66,11 +66,9 @@ pub(super) fn learn(config: &Config, words: WordCounts, monitor: Monitor<'_>) ->
             bpe(&words, &options, spelling)?
         }
         Kind::ByteBpe => {
-            let spelled =
-                words.iter().map(|(word, count)| (byte_level::encode(word.as_bytes()), count)).collect();
-            drop(words);
-            options.initial_alphabet = (0..=255).map(byte_level::to_char).collect();
-            bpe(&spelled, &options, spelling)?
+            let alphabet = std::array::from_fn(|byte| byte_level::to_char(byte as u8));
+            let (vocab, merges) = train::bpe_in_alphabet(&words, &alphabet, &options, monitor)?;
+            Model::Bpe { vocab, merges, options: spelling, dropout: 0.0 }
         }
         Kind::SentencePieceBpe => {
             (spelling.unknown, spelling.fuse_unknown, spelling.byte_fallback) =

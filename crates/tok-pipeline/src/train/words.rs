@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use tok_models::train::WordCounts;
-use tok_pretokenize::Splitter;
+use tok_pretokenize::{Ranges, Splitter};
 
 use super::copies::Sections;
+use super::count::Tally;
 use crate::engine::Cut;
+use crate::sections::Section;
 use crate::{Error, Tokenizer};
 
 /// SentencePiece's stand-in for a space.
@@ -41,16 +43,41 @@ impl Words {
         }
     }
 
-    pub(super) fn count(&self, sections: &Sections) -> Result<WordCounts, Error> {
+    /// Adds the words of `sections` to `tally`, in order.
+    pub(super) fn count(&self, sections: &Sections, tally: &mut Tally) -> Result<(), Error> {
+        if self.raw {
+            // Cutting by script is slow, so it is done once for each distinct word.
+            return by_script(&self.count_one_by_one(sections)?, tally);
+        }
+        let mut ranges = Ranges::default();
+        for section in sections.iter() {
+            let mut in_context = self.words_in_context(section)?;
+            self.tokenizer.for_each_block_of_pieces(section.text, &mut ranges, |text, starts, ends| {
+                let skipped = in_context.min(starts.len());
+                in_context -= skipped;
+                tally.add_all(text, &starts[skipped..], &ends[skipped..]);
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The plain twin of counting with a [`Tally`]. Raw text is not yet cut by script.
+    pub(super) fn count_one_by_one(&self, sections: &Sections) -> Result<WordCounts, Error> {
         let mut counts = WordCounts::new();
         for section in sections.iter() {
-            let mut skipped = 0;
-            if section.context > 0 {
-                self.each(&section.text[..section.context], |_| skipped += 1)?;
-            }
+            let mut skipped = self.words_in_context(section)?;
             self.each(section.text, |word| if skipped > 0 { skipped -= 1 } else { counts.add(word, 1) })?;
         }
-        if self.raw { by_script(&counts) } else { Ok(counts) }
+        Ok(counts)
+    }
+
+    /// How many of a section's first words belong to the section before.
+    fn words_in_context(&self, section: Section<'_>) -> Result<usize, Error> {
+        let mut words = 0;
+        if section.context > 0 {
+            self.each(&section.text[..section.context], |_| words += 1)?;
+        }
+        Ok(words)
     }
 
     fn each(&self, text: &str, mut visit: impl FnMut(&str)) -> Result<(), Error> {
@@ -88,9 +115,9 @@ fn by_marker(mut text: &str, visit: &mut impl FnMut(&str)) {
 
 /// Cuts where the script changes, as SentencePiece does, and around other whitespace. A marker stays with what
 /// follows it. NUL is left out, since SentencePiece refuses a piece that has one.
-fn by_script(words: &WordCounts) -> Result<WordCounts, Error> {
-    let (mut counts, scripts, mut ranges) =
-        (WordCounts::new(), Splitter::scripts(), Vec::<Range<usize>>::new());
+fn by_script(words: &WordCounts, tally: &mut Tally) -> Result<(), Error> {
+    let scripts = Splitter::scripts();
+    let mut ranges = Vec::<Range<usize>>::new();
     for (word, count) in words.iter().flat_map(|(word, count)| word.split('\0').map(move |it| (it, count))) {
         let body = word.trim_start_matches(MARKER);
         ranges.clear();
@@ -102,10 +129,10 @@ fn by_script(words: &WordCounts) -> Result<WordCounts, Error> {
         for (at, c) in body.char_indices() {
             let class = (c.is_whitespace(), ranges.is_empty() && c.is_ascii_alphabetic());
             if changes.next_if_eq(&at).is_some() | previous.replace(class).is_some_and(|it| it != class) {
-                counts.add(&word[std::mem::replace(&mut start, markers + at)..markers + at], count);
+                tally.add(&word[std::mem::replace(&mut start, markers + at)..markers + at], count);
             }
         }
-        counts.add(&word[start..], count);
+        tally.add(&word[start..], count);
     }
-    Ok(counts)
+    Ok(())
 }
