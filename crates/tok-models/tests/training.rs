@@ -165,6 +165,14 @@ fn shrinking_drops_the_rarest() {
     assert_eq!((&*gone, dropped.words, dropped.occurrences, dropped.highest_count), ("ad", 2, 3, 2));
 }
 
+#[test]
+fn distinct_words_can_be_added_to() {
+    let numbers = Vec::from_iter((0..1000).map(|number| number.to_string()));
+    let mut words = WordCounts::from_distinct(numbers.iter().map(|number| (&**number, 1)));
+    numbers.iter().for_each(|number| words.add(number, 2));
+    assert!(words.iter().eq(numbers.iter().map(|number| (&**number, 3))));
+}
+
 fn corpus() -> impl Strategy<Value = WordCounts> {
     let count = prop_oneof![1..4u64, 1..2000u64, 65_530..65_540u64];
     prop::collection::vec(("[ab#é\\x00]{1,12}|[a-f]{1,5}|a{60,70}", count), 1..30)

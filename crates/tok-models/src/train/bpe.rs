@@ -84,7 +84,7 @@ pub fn extend_bpe(
 ) -> Result<(Vocab, Vec<Merge>), Error> {
     options.check()?;
     let counted = || words.iter().filter(|(_, count)| *count > 0);
-    let mut merger = merger(Criterion::Frequency, counted().map(|(ids, _)| ids.len()).sum(), options);
+    let mut merger = merger(Criterion::Frequency, counted().map(|(ids, _)| ids.len()).sum(), options)?;
     let mut weight = 0u64;
     for (ids, count) in counted() {
         if let Some(id) = ids.iter().find(|&&id| vocab.token(id).is_none()) {
@@ -133,10 +133,7 @@ fn from_speller(
     let room = options.room(options.reserved.len(), symbols.len() - options.reserved.len())?;
     let counted = || words.iter().filter(|&(_, count)| count > 0);
     let length: usize = counted().map(|(word, _)| speller.length(word)).sum();
-    // This only saves time: it tells at once how far over the limit a large corpus is.
-    options.afford(length.saturating_mul(pairs::PER_SYMBOL))?;
-
-    let mut merger = merger(criterion, length, options);
+    let mut merger = merger(criterion, length, options)?;
     let mut ids = Vec::new();
     for (word, count) in counted() {
         ids.clear();
@@ -148,15 +145,16 @@ fn from_speller(
 }
 
 /// A merger for words with at most so many symbols in all.
-fn merger(criterion: Criterion, symbols: usize, options: &Options) -> Box<dyn Merger> {
+fn merger(criterion: Criterion, symbols: usize, options: &Options) -> Result<Box<dyn Merger>, Error> {
+    options.afford(symbols.saturating_mul(pairs::PER_SYMBOL))?;
     let unlimited = options.vocab_size.is_none() && options.max_merges.is_none();
     let min_count = options.min_frequency.unwrap_or(if unlimited { 2 } else { 1 }).max(1);
     let rule = score::Rule { criterion, ties: options.ties, min_count };
-    match criterion {
+    Ok(match criterion {
         _ if options.plain => Box::new(plain::Plain::new(rule)),
         Criterion::Frequency => Box::new(commonest::Commonest::new(rule, Pairs::new(symbols, min_count))),
         _ => Box::new(queue::Queue::new(rule, Pairs::new(symbols, min_count))),
-    }
+    })
 }
 
 fn learn(

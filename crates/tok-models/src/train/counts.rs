@@ -14,6 +14,8 @@ const OVERHEAD: usize = 28;
 const MAX_WEIGHT: u128 = 1 << 56;
 /// Trainers index the characters of the distinct words with 31 bits.
 const MAX_TEXT: usize = i32::MAX as usize / 2;
+/// So many words are hashed at a time when the table is filled afresh.
+const BATCH: usize = 256;
 
 /// Words and their counts, in the order in which they were first seen.
 #[derive(Clone, Default)]
@@ -54,9 +56,16 @@ impl WordCounts {
         Self::default()
     }
 
-    /// No words, and room for so many distinct ones.
-    pub fn with_capacity(words: usize) -> Self {
-        Self { items: Vec::with_capacity(words), table: HashTable::with_capacity(words), ..Self::default() }
+    /// Words that all differ, which is quicker than adding them. A word that is given twice gets two entries.
+    pub fn from_distinct<'a>(words: impl ExactSizeIterator<Item = (&'a str, u64)>) -> Self {
+        let mut counts = Self::new();
+        counts.items.reserve_exact(words.len());
+        for (word, count) in words.filter(|(word, _)| !word.is_empty()) {
+            counts.text.push_str(word);
+            counts.items.push(Item { end: counts.text.len(), count });
+        }
+        counts.index_all();
+        counts
     }
 
     /// Adds to a word's count. A word whose count stays 0 gives only its characters, to the alphabet.
@@ -114,7 +123,7 @@ impl WordCounts {
             |&(_, &size): &(&u64, &usize)| spare.checked_sub(size).map(|rest| spare = rest).is_none();
         let Some((&border, _)) = by_count.iter().rev().find(overflows) else { return };
 
-        let Self { text, items, table, hasher } = self;
+        let Self { text, items, .. } = self;
         // The words move up in place, since there may be no memory for a copy.
         let mut bytes = std::mem::take(text).into_bytes();
         let (mut read, mut written) = (0, 0);
@@ -135,10 +144,23 @@ impl WordCounts {
         });
         bytes.truncate(written);
         *text = String::from_utf8(bytes).expect("only whole words were moved");
-        table.clear();
+        self.index_all();
+    }
+
+    /// Fills the table afresh from the items.
+    fn index_all(&mut self) {
+        let Self { text, items, table, hasher } = self;
         let hash = |&index: &u32| hasher.hash_one(word_at(text, items, index as usize));
-        for index in 0..items.len() as u32 {
-            table.insert_unique(hash(&index), index, hash);
+        table.clear();
+        table.reserve(items.len(), hash);
+        // Hashing has branches that can't be guessed. Without it between them, the insertions wait for memory together.
+        let mut hashes = Vec::new();
+        for first in (0..items.len() as u32).step_by(BATCH) {
+            hashes.clear();
+            hashes.extend((first..items.len() as u32).take(BATCH).map(|index| hash(&index)));
+            for (index, &known) in (first..).zip(&hashes) {
+                table.insert_unique(known, index, hash);
+            }
         }
     }
 

@@ -11,6 +11,7 @@
 //! ```
 
 use prefetch_index::prefetch_index;
+use rayon::prelude::*;
 
 use crate::pages::Pages;
 
@@ -44,6 +45,13 @@ impl Cell {
     }
 }
 
+/// Has all threads take the first faults of memory that is still zero. The system clears each page then, which can take
+/// as long as all the merges that use it.
+pub(super) fn claim<T: Default + Send>(room: &mut [T]) {
+    let per_page = (4 << 10) / size_of::<T>();
+    room.par_chunks_mut(per_page).with_min_len(512).for_each(|page| page[0] = T::default());
+}
+
 /// Owns the cells.
 pub(super) struct Words {
     room: Pages<Packed>,
@@ -56,6 +64,7 @@ impl Words {
     /// Room for words with so many symbols in all.
     pub(super) fn new(symbols: usize) -> Self {
         let mut room = Pages::zeroed(1 + symbols);
+        claim(&mut room);
         // The first word too has the end of a word before it.
         room[0] = Cell { pair: NONE, width: 1, weight: 0 }.pack();
         Self { room, len: 1, heavy: Vec::new() }

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use prefetch_index::prefetch_index;
 
-use super::cells::{Cells, NONE, Packed, Words};
+use super::cells::{Cells, NONE, Packed, Words, claim};
 use super::records::{FirstPairs, Pair, Records};
 use crate::pages::Pages;
 
@@ -41,11 +41,13 @@ struct Place {
 impl Pairs {
     /// Room for words with so many symbols in all.
     pub(super) fn new(symbols: usize, min_count: u64) -> Self {
+        // Each symbol starts one pair, and makes two more when it is merged away. Room takes no memory until used.
+        let mut places = Pages::zeroed(3 * symbols);
+        claim(&mut places[..symbols]);
         Self {
             words: Words::new(symbols),
             records: Records::default(),
-            // Each symbol starts one pair, and makes two more when it is merged away. Room takes no memory until used.
-            places: Pages::zeroed(3 * symbols),
+            places,
             places_len: 0,
             min_count,
             first_pairs: FirstPairs::new(),

@@ -57,12 +57,10 @@ pub(super) fn all_in_order(lists: &[Listed]) -> WordCounts {
 }
 
 fn counts(words: &[(&str, Seen)]) -> WordCounts {
-    let mut counts = WordCounts::with_capacity(words.len());
-    for (at, (word, seen)) in words.iter().enumerate() {
+    WordCounts::from_distinct(words.iter().enumerate().map(|(at, &(word, seen))| {
         if let Some((later, _)) = words.get(at + AHEAD) {
             prefetch_index(later.as_bytes(), 0);
         }
-        counts.add(word, seen.count);
-    }
-    counts
+        (word, seen.count)
+    }))
 }
