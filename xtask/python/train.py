@@ -31,6 +31,17 @@ def train_rustbpe(corpus: str, size: str, threads: str, out: str) -> None:
         file.writelines(b"%s %d\n" % (base64.b64encode(bytes(token)), rank) for token, rank in ranks)
 
 
+def train_gigabpe(corpus: str, size: str, threads: str, out: str) -> None:
+    """Writes only the merges, one to a line."""
+    import gigabpe
+
+    _, merges = gigabpe.train_bpe(
+        [corpus], vocab_size=int(size), pretokenizer="bytelevel", threads=int(threads)
+    )
+    with open(out, "w", encoding="utf-8") as file:
+        file.writelines(f"{left} {right}\n" for left, right in merges)
+
+
 def train_sentencepiece(corpus: str, size: str, threads: str, out: str) -> None:
     """With the defaults, but for byte fallback: without it, a run of rare characters is one unknown token."""
     import sentencepiece

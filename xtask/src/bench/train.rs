@@ -1,9 +1,13 @@
-//! Training, as whole processes on two threads: against rustbpe and sentencepiece, and at ten times the input.
+//! Training, as whole processes: against gigabpe, rustbpe and sentencepiece, and at ten times the input.
 //!
-//! `cargo xtask bench train [small|english|multi|tenfold|wordpiece]...` picks the tables. The default is the first
-//! two. Each line of a corpus is a document, and its last megabyte is the unseen text.
+//! `cargo xtask bench train [--threads N] [small|english|multi|gigabpe|tenfold|wordpiece|adapt]...` picks the tables.
+//! The default is the first two, on two threads. Each line of a corpus is a document, and its last megabyte is the
+//! unseen text.
+
+mod gigabpe;
 
 use std::fs;
+use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -18,24 +22,32 @@ use crate::python::{self, Environment};
 
 const TRAINERS: Environment =
     Environment { name: "trainers", packages: &["rustbpe==0.1.0", "sentencepiece==0.2.3"] };
-const THREADS: &str = "2";
 const UNSEEN: usize = 1_000_000;
 
 pub fn run(args: &[String]) -> Result<()> {
+    let (threads, args) = match args {
+        [flag, threads, tables @ ..] if flag == "--threads" => (threads.as_str(), tables),
+        tables => ("2", tables),
+    };
+    threads.parse::<NonZeroU16>().with_context(|| format!("--threads {threads}"))?;
     let default = ["small".to_owned(), "english".to_owned()];
     let corpora = corpora::benchmark()?;
     let named = |name: &str| corpora.iter().find(|corpus| corpus.name == name).context("a corpus is missing");
     let (english, multi) = (named("english")?, named("multi")?);
-    let bench = Bench { tok: process::build_tok("release")?, folder: tempfile::tempdir()? };
+    let bench =
+        Bench { tok: process::build_tok("release")?, folder: tempfile::tempdir()?, threads: threads.into() };
     for table in if args.is_empty() { &default } else { args } {
         match table.as_str() {
             "small" => bench.compare(english, 3_000_000, [6000, 6000])?,
             "english" => bench.compare(english, usize::MAX, [32_000, 8000])?,
             "multi" => bench.compare(multi, usize::MAX, [32_000, 8000])?,
+            "gigabpe" => gigabpe::race(&bench, english, multi)?,
             "tenfold" => bench.tenfold(english)?,
             "wordpiece" => bench.criteria(&corpora)?,
             "adapt" => bench.adapt(multi)?,
-            _ => bail!("the arguments are small, english, multi, tenfold, wordpiece and adapt"),
+            _ => bail!(
+                "after --threads N, the tables are small, english, multi, gigabpe, tenfold, wordpiece and adapt"
+            ),
         }
     }
     Ok(())
@@ -44,6 +56,7 @@ pub fn run(args: &[String]) -> Result<()> {
 struct Bench {
     tok: PathBuf,
     folder: tempfile::TempDir,
+    threads: String,
 }
 
 struct Cost {
@@ -69,7 +82,17 @@ impl Bench {
 
     fn ours(&self, model: &str, size: usize, out: &str) -> Command {
         let mut tok = Command::new(&self.tok);
-        tok.args(["train", "--input", "lines", "--held-out", "0", "--threads", THREADS, "--model", model]);
+        tok.args([
+            "train",
+            "--input",
+            "lines",
+            "--held-out",
+            "0",
+            "--threads",
+            &self.threads,
+            "--model",
+            model,
+        ]);
         tok.args(["--vocab-size", &size.to_string(), "-o"]).args([self.path(out), self.path("corpus.txt")]);
         tok
     }
@@ -87,7 +110,7 @@ impl Bench {
         ] {
             let mut script = TRAINERS.script("train.py")?;
             script.arg(format!("train_{reference}")).arg(self.path("corpus.txt"));
-            script.args([&size.to_string(), THREADS]).arg(self.path(its_out));
+            script.args([&size.to_string(), &self.threads]).arg(self.path(its_out));
             let (theirs, ours) = (fastest(&script)?, fastest(&self.ours(model, size, out))?);
             let tokens = tokens(&self.path(out), unseen)? / tokens(&self.path(its_out), unseen)?;
             println!(
@@ -113,7 +136,7 @@ impl Bench {
             let base = crate::catalog::fetch(&format!("{name}/tokenizer.json"))?;
             let seconds = |args: &[&str]| {
                 let mut tok = Command::new(&self.tok);
-                tok.args(args).arg(&base).args(["--input", "lines", "--threads", THREADS, "-o"]);
+                tok.args(args).arg(&base).args(["--input", "lines", "--threads", &self.threads, "-o"]);
                 fastest(tok.args([self.path("ours.tok"), self.path("corpus.txt")])).map(|cost| cost.seconds)
             };
             let training = fastest(&self.ours(model, 32_000, "ours.tok"))?.seconds;
@@ -132,11 +155,7 @@ impl Bench {
         for (input, step, options) in
             [("ten copies", 0, ""), ("ten ciphers", 1, ""), ("ten ciphers", 1, "--max-memory 16M")]
         {
-            let shift = |byte: u8, by: u8| {
-                if byte.is_ascii_lowercase() { b'a' + (byte - b'a' + by) % 26 } else { byte }
-            };
-            let text = (0..10).flat_map(|copy| seen.bytes().map(move |byte| shift(byte, copy * step)));
-            fs::write(self.path("corpus.txt"), text.collect::<Vec<u8>>())?;
+            fs::write(self.path("corpus.txt"), ten_times(seen, step))?;
             print!("| {}, {input}, {:.0} MB | {options} |", corpus.name, seen.len() as f64 / 1e5);
             for (model, size) in [("byte-bpe", 32_000), ("unigram", 8000)] {
                 let cost = measure(self.ours(model, size, "ours.json").args(options.split_whitespace()))?;
@@ -163,6 +182,13 @@ impl Bench {
         }
         Ok(())
     }
+}
+
+/// Ten copies of a text, in each of which the small ASCII letters are `step` further round the alphabet.
+fn ten_times(text: &str, step: u8) -> Vec<u8> {
+    let shift =
+        |byte: u8, by: u8| if byte.is_ascii_lowercase() { b'a' + (byte - b'a' + by) % 26 } else { byte };
+    (0..10).flat_map(|copy| text.bytes().map(move |byte| shift(byte, copy * step))).collect()
 }
 
 /// The best of three runs, or of as many as start within five seconds.
