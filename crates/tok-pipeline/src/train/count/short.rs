@@ -18,7 +18,7 @@ use crate::cache::slots::{Slot, Slots};
 /// The longest word that is its own key.
 pub(super) const MAX_SHORT: usize = 15;
 /// A word's slot is asked for this many words before its turn.
-const AHEAD: usize = 32;
+const AHEAD: usize = 128;
 
 /// For each length, ones over a word's bytes.
 const MASKS: [u128; MAX_SHORT + 1] = {

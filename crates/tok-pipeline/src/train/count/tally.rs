@@ -5,7 +5,7 @@ use super::seen::{Position, Seen};
 use super::short::{Key, MAX_SHORT, Short, ShortWords};
 
 /// Short words go to their table in batches of at least so many, however short the texts are.
-const BATCH: usize = 512;
+const BATCH: usize = 2048;
 /// A tally is full when its short words would soon need more than 8 MB of slots.
 const MAX_SHORT_WORDS: usize = 100_000;
 /// It is also full when its long words take this many bytes.
