@@ -19,6 +19,8 @@ mod escaping;
 mod fold;
 mod guard;
 mod isolation;
+#[cfg(feature = "train")]
+mod last_splitter;
 mod lazy;
 mod misses;
 mod model;
