@@ -63,15 +63,18 @@ impl Junctions {
         let is_apart =
             |pair: &[u8]| u64::from(self.apart[usize::from(u16::from_le(pod_read_unaligned(pair)))]);
         // A bit for each of the next 64 places spares a branch for each.
-        for first in (1..bytes.len()).step_by(64) {
+        let mut first = 1;
+        while first < bytes.len() {
             let stretch = &bytes[first - 1..bytes.len().min(first + 64)];
             let mut apart = stretch.windows(2).rev().fold(0, |later, pair| 2 * later + is_apart(pair));
-            if !stretch.is_ascii() {
+            // No pair of wide characters meets before the fourth byte, so a marker in front doesn't count.
+            if !bytes.get(first.max(3)..first - 1 + stretch.len()).is_none_or(<[u8]>::is_ascii) {
                 for bit in set_bits(apart) {
                     apart ^= u64::from(self.joins_wide_pair(bytes, first + bit)) << bit;
                 }
             }
             places.extend(set_bits(apart).map(|bit| base + first + bit));
+            first += 64;
         }
     }
 

@@ -33,7 +33,8 @@ impl Unigram {
         let is_dividable = piece.len() <= MAX_DIVIDED && after_lead(piece).is_ascii();
         let Some(junctions) = self.junctions.as_ref().filter(|_| is_dividable) else { return };
         // Unknown characters fuse, and the junctions have only those of ASCII.
-        if piece.chars().take(3).any(|c| !c.is_ascii() && self.trie.code(c) == 0) {
+        let lead = piece.get(..3).unwrap_or(piece);
+        if lead.chars().any(|c| self.trie.code(c) == 0) {
             return;
         }
         let first = starts.len();
