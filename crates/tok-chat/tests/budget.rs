@@ -74,6 +74,18 @@ fn all_of_the_syntax_renders_as_in_jinja() {
             "{{ messages | map(attribute='role') | map('upper') | join(', ') }} {{ '-'.join(['a', 'b']) }} {{ '%03d' | format(7) }} {{ 'a\nb' | indent(width=2) }} {{ range(3) | batch(2) | list }}",
             "USER, ASSISTANT a-b 007 a\n  b [[0, 1], [2]]",
         ),
+        (
+            "<{{ '<' + messages[0].role + ('<' | safe) + '>' }}|{{ ('<' | safe) + '<' }}|{{ '<' ~ 1 ~ ('<' | safe) ~ x ~ '>' }}|{{ '' + ('<' | safe) }}",
+            "<&lt;user<&gt;|<&lt;|<1<>|<",
+        ),
+        (
+            "{% macro f() %}{{ 'b' + 'c' }}{% endmacro %}{{ 'a' + f() + 'd' }}{% autoescape true %}<{{ '<' + '>' }}{% endautoescape %}",
+            "abcd<&lt;&gt;",
+        ),
+        (
+            "{% set d = {'items': 1, 'k': [{'j': 2}]} %}{{ d['items'] }}{{ d['k'][0]['j'] }}{{ d.k[1] is defined }}{{ d['get']('items') }}{{ d.k[0].z is undefined }}",
+            "12False1True",
+        ),
     ] {
         assert_eq!(render(template).expect(template), expected, "{template}");
     }
@@ -208,6 +220,7 @@ fn reading_runs_out_of_fuel() {
         "'%.0s' % a",
         "{a: 1}[b]",
         "ns.f1899",
+        "1 if ns.f1899 is defined",
         "wide()",
         &format!("a{}", " and a".repeat(900)),
     ] {

@@ -16,7 +16,7 @@ pub const ITEM: usize = 32;
 /// The work that each unit of fuel buys. One unit of work is to look at one byte of text.
 const WORK_PER_FUEL: usize = 64;
 /// The work of one small operation, such as looking at one entry of a dictionary.
-const GLANCE: usize = 4;
+pub const GLANCE: usize = 4;
 /// How many bytes the standard library compares or counts for one unit of work.
 const SKIMMED: usize = 8;
 
@@ -58,7 +58,13 @@ pub fn glance(count: usize) -> Result<()> {
 /// Pays for looking for a name among some others.
 #[inline]
 pub fn scan(count: usize, name: &str) -> Result<()> {
-    read(count.saturating_mul(1 + name.len() / SKIMMED))
+    read(scanning(count, name))
+}
+
+/// The work of looking for a name among some others.
+#[inline]
+pub fn scanning(count: usize, name: &str) -> usize {
+    count.saturating_mul(1 + name.len() / SKIMMED)
 }
 
 #[cold]
@@ -75,14 +81,17 @@ pub fn spend(count: usize, each: usize) -> Result<()> {
 }
 
 /// Fails if something of this size, which is about to be made outside the budget, couldn't be paid for.
+#[inline]
 pub fn afford(count: usize, each: usize) -> Result<()> {
     if count.saturating_mul(each) > WHOLE.get() { exhausted() } else { Ok(()) }
 }
 
+#[cold]
 fn exhausted() -> Result<()> {
     fail("it ran out of fuel: its values grow too large, or the dialogue needs more")
 }
 
+#[inline]
 pub fn spent() -> usize {
     WHOLE.get() - LEFT.get()
 }

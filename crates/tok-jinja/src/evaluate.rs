@@ -6,7 +6,7 @@ use crate::arguments::Arguments;
 use crate::budget::{self, ITEM};
 use crate::error::{Result, fail};
 use crate::machine::Machine;
-use crate::program::{Argument, Comparison, Expr, Operator};
+use crate::program::{Argument, Expr, Operator};
 use crate::value::{Loop, Shape, Value};
 use crate::{methods, operators, predicates};
 
@@ -14,38 +14,45 @@ impl<'a> Machine<'a> {
     #[inline]
     pub fn evaluate(&mut self, expr: &'a Expr) -> Result<Value<'a>> {
         self.count_expression()?;
+        match self.stored(expr) {
+            Some(value) => Ok(value.clone()),
+            None => self.compute(expr),
+        }
+    }
+
+    /// The value of an expression that isn't [stored](Self::stored).
+    #[inline]
+    pub fn compute(&mut self, expr: &'a Expr) -> Result<Value<'a>> {
         match expr {
             Expr::Str(text) => Ok(text.as_str().into()),
-            Expr::Variable(slot, _) => Ok(self.slots[*slot].clone()),
+            Expr::Int(number) => Ok(Value::Int(*number)),
             _ => self.deeper(|this| this.compound(expr)),
         }
     }
 
     fn compound(&mut self, expr: &'a Expr) -> Result<Value<'a>> {
         match expr {
-            Expr::Str(_) | Expr::Variable(..) => self.evaluate(expr),
+            Expr::Str(_) | Expr::Int(_) | Expr::Variable(..) => self.evaluate(expr),
             Expr::None => Ok(Value::None),
             Expr::Bool(flag) => Ok(Value::Bool(*flag)),
-            Expr::Int(number) => Ok(Value::Int(*number)),
             Expr::Float(number) => Ok(Value::Float(*number)),
             Expr::List(items) => self.sequence(Shape::List, items),
             Expr::Tuple(items) => self.sequence(Shape::Tuple, items),
             Expr::Dict(pairs) => self.dictionary(pairs),
-            Expr::Attribute(owner, name, may_be_method) => {
-                let owner = self.defined(owner)?;
-                let method = may_be_method.then(|| methods::bind(&owner, name)).flatten();
-                method.map_or_else(|| Ok(self.member(&owner, name)?.unwrap_or_default()), Ok)
-            }
+            Expr::Attribute(owner, name, may_be_method) => self.attribute(owner, name, *may_be_method),
             Expr::Item(parts) => {
                 let (owner, key) = (self.defined(&parts[0])?, self.evaluate(&parts[1])?);
                 self.item(&owner, &key)
             }
             Expr::Slice(parts) => self.slice(parts),
-            Expr::Not(inner) => Ok(Value::Bool(!self.evaluate(inner)?.is_true())),
+            Expr::Not(inner) => Ok(Value::Bool(!self.holds(inner)?)),
             Expr::Negative(inner) => operators::negative(&self.evaluate(inner)?),
-            Expr::Chain(operator, first, rest) => self.chain(*operator, first, rest),
+            Expr::Chain(operator, first, rest) => {
+                let first = self.evaluate(first)?;
+                self.chain(*operator, first, rest)
+            }
             Expr::Compare(first, rest) => self.compare(first, rest).map(Value::Bool),
-            Expr::If(parts) => match self.evaluate(&parts.0)?.is_true() {
+            Expr::If(parts) => match self.holds(&parts.0)? {
                 true => self.evaluate(&parts.1),
                 false => parts.2.as_ref().map_or(Ok(Value::Undefined), |otherwise| self.evaluate(otherwise)),
             },
@@ -55,6 +62,7 @@ impl<'a> Machine<'a> {
             Expr::Test(input, name, arguments) => self.apply(input, arguments, |_, value, arguments| {
                 predicates::test(name, &value, arguments).map(Value::Bool)
             }),
+            Expr::Is(subject, test) => self.inspect(subject, |_, value| Ok(Value::Bool(test(value)))),
             Expr::Method(owner, name, arguments) => {
                 self.apply(owner, arguments, |this, value, arguments| match value {
                     Value::Undefined => undefined(owner),
@@ -86,6 +94,18 @@ impl<'a> Machine<'a> {
         }
     }
 
+    fn attribute(&mut self, owner: &'a Expr, name: &str, may_be_method: bool) -> Result<Value<'a>> {
+        self.inspect(owner, |this, value| {
+            if let Value::Undefined = value {
+                return undefined(owner);
+            }
+            if may_be_method && let Some(method) = methods::bind(value, name) {
+                return Ok(method);
+            }
+            Ok(this.member(value, name)?.unwrap_or_default())
+        })
+    }
+
     fn sequence(&mut self, shape: Shape, items: &'a [Expr]) -> Result<Value<'a>> {
         Value::sequence(shape, items.iter().map(|item| self.evaluate(item)))
     }
@@ -99,29 +119,25 @@ impl<'a> Machine<'a> {
         operators::slice(&owner, [self.evaluate(start)?, self.evaluate(stop)?, self.evaluate(step)?])
     }
 
-    fn chain(&mut self, operator: Operator, first: &'a Expr, rest: &'a [Expr]) -> Result<Value<'a>> {
-        let mut value = self.evaluate(first)?;
+    /// Joins the `rest` of a chain to the value of its start.
+    pub fn chain(&mut self, operator: Operator, mut value: Value<'a>, rest: &'a [Expr]) -> Result<Value<'a>> {
         for next in rest {
             value = match operator {
                 Operator::And | Operator::Or if value.is_true() == (operator == Operator::Or) => break,
                 Operator::And | Operator::Or => self.evaluate(next)?,
-                Operator::Add => operators::apply(operator, value, self.defined(next)?, self.pass)?,
-                _ => operators::apply(operator, value, self.evaluate(next)?, self.pass)?,
+                _ => operators::apply(operator, value, self.operand(operator, next)?, self.pass)?,
             };
         }
         Ok(value)
     }
 
-    fn compare(&mut self, first: &'a Expr, rest: &'a [(Comparison, Expr)]) -> Result<bool> {
-        let mut left = self.evaluate(first)?;
-        for (comparison, next) in rest {
-            let right = self.evaluate(next)?;
-            if !operators::compare(*comparison, &left, &right)? {
-                return Ok(false);
-            }
-            left = right;
+    /// The value on the right of an operator. One that is undefined can't be added, and the error names it.
+    #[inline]
+    pub fn operand(&mut self, operator: Operator, expr: &'a Expr) -> Result<Value<'a>> {
+        match self.evaluate(expr)? {
+            Value::Undefined if operator == Operator::Add => undefined(expr),
+            value => Ok(value),
         }
-        Ok(true)
     }
 
     /// Works out the value that something is applied to, then the arguments, and applies it.

@@ -5,6 +5,8 @@
 mod arguments;
 mod budget;
 mod calls;
+mod conditions;
+mod emit;
 mod error;
 mod escapes;
 mod evaluate;
@@ -27,6 +29,7 @@ mod rendering;
 mod respell;
 mod sort;
 mod stack;
+mod stored;
 mod strings;
 mod template;
 mod text;

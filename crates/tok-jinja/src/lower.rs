@@ -118,7 +118,7 @@ impl Lowering<'_> {
 
     fn statement(&mut self, statement: &Stmt<'_>) -> Result<(Statement, usize)> {
         let (lowered, span) = match statement {
-            Stmt::EmitRaw(text) => (Statement::Raw(Expr::Str(text.raw.to_owned())), text.span()),
+            Stmt::EmitRaw(text) => (Statement::Raw(text.raw.to_owned()), text.span()),
             Stmt::EmitExpr(emit) => (Statement::Emit(self.expr(&emit.expr)?), emit.span()),
             Stmt::IfCond(first) => (self.branches(first)?, first.span()),
             Stmt::ForLoop(each) => (Statement::For(Box::new(self.for_loop(each)?)), each.span()),

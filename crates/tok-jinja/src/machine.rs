@@ -10,12 +10,14 @@ use crate::rendering::{Pass, Rendering};
 use crate::text::{Buffer, Text};
 use crate::time::Time;
 use crate::value::{List, Loop, Shape, Value};
-use crate::{markup, operators, stack};
+use crate::{operators, stack};
 
 /// Of blocks and expressions together, as the stack holds them.
 const MAX_DEPTH: usize = 600;
 /// The depth that any caller's stack has room for. Few renderings go deeper.
 const SHALLOW: usize = 64;
+/// So much work on expressions is paid for at a time.
+const CREDIT: usize = 256;
 
 /// Renders with the values that `variable` gives for the template's free names.
 pub fn render<'a>(
@@ -41,14 +43,14 @@ pub struct Machine<'a> {
     /// The pass that is running.
     pub pass: u32,
     passes: Vec<Pass>,
-    out: Buffer,
+    pub out: Buffer,
     /// How many slots the calls that are under way have saved.
     pub saved: usize,
     pub now: Option<Time>,
-    escaping: bool,
+    pub escaping: bool,
     fuel: u64,
-    /// How many expressions have been worked out and not yet paid for.
-    unpaid: usize,
+    /// The work on expressions that hasn't been paid for yet.
+    unpaid: Cell<usize>,
     /// How many more blocks and expressions may be entered.
     room: usize,
     is_too_deep: bool,
@@ -76,7 +78,9 @@ impl<'a> Machine<'a> {
         }
         budget::start(fuel);
         let out = Buffer::with_capacity(2048, 64);
-        Ok(Self { slots, out, passes: vec![Pass::default()], fuel, room, ..Self::default() })
+        let mut passes = Vec::with_capacity(32);
+        passes.push(Pass::default());
+        Ok(Self { slots, out, passes, fuel, room, ..Self::default() })
     }
 
     fn run(&mut self, program: &'a Program) -> Result<Rendering> {
@@ -97,8 +101,14 @@ impl<'a> Machine<'a> {
     /// Pays for expressions many at a time, which spares each of them a visit to the thread's budget.
     #[inline]
     pub fn count_expression(&mut self) -> Result<()> {
-        self.unpaid += 1;
-        if self.unpaid < 64 { Ok(()) } else { budget::glance(std::mem::take(&mut self.unpaid)) }
+        self.owe(budget::GLANCE);
+        if self.unpaid.get() < CREDIT { Ok(()) } else { budget::read(self.unpaid.take()) }
+    }
+
+    /// Notes work that is paid for with the next expressions.
+    #[inline]
+    pub fn owe(&self, work: usize) {
+        self.unpaid.set(self.unpaid.get().saturating_add(work));
     }
 
     #[inline]
@@ -113,7 +123,11 @@ impl<'a> Machine<'a> {
         result
     }
 
+    #[inline]
     fn block(&mut self, block: &'a Block) -> Result<Flow> {
+        if block.is_empty() {
+            return Ok(Flow::Next);
+        }
         self.deeper(|this| {
             for (statement, line) in block {
                 let flow = this.statement(statement).map_err(|error| error.at(*line))?;
@@ -144,17 +158,11 @@ impl<'a> Machine<'a> {
     fn statement(&mut self, statement: &'a Statement) -> Result<Flow> {
         self.step()?;
         match statement {
-            Statement::Emit(expr) | Statement::Raw(expr) => {
-                let text = self.evaluate(expr)?.to_text()?;
-                let is_raw = matches!(statement, Statement::Raw(_));
-                let text = if self.escaping && !is_raw { markup::escape(&text)? } else { text };
-                // A later pass than this one is inside it, as in a macro. What an earlier one made is now this one's.
-                let pass = self.pass;
-                self.out.append_in(&text, |made_in| made_in.max(pass))?;
-            }
+            Statement::Emit(expr) => self.emit(expr)?,
+            Statement::Raw(text) => self.write_literal(text)?,
             Statement::If(branches, otherwise) => {
                 for (condition, block) in branches {
-                    if self.evaluate(condition)?.is_true() {
+                    if self.holds(condition)? {
                         return self.block(block);
                     }
                 }
@@ -203,20 +211,24 @@ impl<'a> Machine<'a> {
         Ok(&mut fields[at].1)
     }
 
+    #[inline]
     fn assign(&mut self, target: &'a Target, value: Value<'a>) -> Result<()> {
         match target {
             Target::Slot(slot) => self.slots[*slot] = value,
             Target::Field(slot, name) => *self.field(*slot, name)? = value,
-            Target::Several(targets) => {
-                let items = value.items()?;
-                if items.len() != targets.len() {
-                    return fail(format!("can't unpack {} values into {} names", items.len(), targets.len()));
-                }
-                budget::glance(targets.len())?;
-                for (target, item) in targets.iter().zip(items.iter()) {
-                    self.deeper(|this| this.assign(target, item.clone()))?;
-                }
-            }
+            Target::Several(targets) => self.unpack(targets, &value)?,
+        }
+        Ok(())
+    }
+
+    fn unpack(&mut self, targets: &'a [Target], value: &Value<'a>) -> Result<()> {
+        let items = value.items()?;
+        if items.len() != targets.len() {
+            return fail(format!("can't unpack {} values into {} names", items.len(), targets.len()));
+        }
+        budget::glance(targets.len())?;
+        for (target, item) in targets.iter().zip(items.iter()) {
+            self.deeper(|this| this.assign(target, item.clone()))?;
         }
         Ok(())
     }
@@ -225,10 +237,7 @@ impl<'a> Machine<'a> {
     fn admit(&mut self, each: &'a For, item: &Value<'a>, filtered: bool) -> Result<bool> {
         self.step()?;
         self.assign(&each.target, item.clone())?;
-        each.filter
-            .as_ref()
-            .filter(|_| !filtered)
-            .map_or(Ok(true), |filter| Ok(self.evaluate(filter)?.is_true()))
+        each.filter.as_ref().filter(|_| !filtered).map_or(Ok(true), |filter| self.holds(filter))
     }
 
     pub fn repeat(&mut self, each: &'a For, items: &Value<'a>, depth: usize) -> Result<Flow> {

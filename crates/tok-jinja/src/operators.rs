@@ -133,10 +133,7 @@ pub fn negative<'a>(value: &Value<'a>) -> Result<Value<'a>> {
 pub fn apply<'a>(operator: Operator, left: Value<'a>, right: Value<'a>, pass: u32) -> Result<Value<'a>> {
     let is_sequence = |shape| matches!(shape, Shape::List | Shape::Tuple);
     match (operator, left, right) {
-        (Operator::Concat, left, right) => {
-            let left = if let Value::Str(text) = left { text } else { left.to_text()? };
-            join(left, &right.to_text()?, pass, false)
-        }
+        (Operator::Concat, left, right) => join(left.into_text()?, &right.into_text()?, pass, false),
         (Operator::Add, Value::Str(left), Value::Str(right)) => match left.is_markup() || right.is_markup() {
             true => join(markup::escape(&left)?, &markup::escape(&right)?, pass, true),
             false => join(left, &right, pass, false),
@@ -157,15 +154,17 @@ pub fn apply<'a>(operator: Operator, left: Value<'a>, right: Value<'a>, pass: u3
             Value::sequence(list.shape, list.iter().cycle().take(length).cloned().map(Ok))
         }
         (Operator::Remainder, Value::Str(text), values) => format::percent(&text, &values).map(Value::Str),
-        (_, left, right) => {
-            match (left.as_int().zip(right.as_int()), left.as_float().zip(right.as_float())) {
-                (Some((a, b)), _) => numbers::integers(operator, a, b),
-                (_, Some((a, b))) => numbers::floats(operator, a, b),
-                _ => {
-                    mismatch(if operator == Operator::Add { "add" } else { "calculate with" }, &left, &right)
-                }
-            }
-        }
+        (_, left, right) => calculate(operator, &left, &right),
+    }
+}
+
+fn calculate<'a>(operator: Operator, left: &Value<'a>, right: &Value<'a>) -> Result<Value<'a>> {
+    if let Some((a, b)) = left.as_int().zip(right.as_int()) {
+        return numbers::integers(operator, a, b);
+    }
+    match left.as_float().zip(right.as_float()) {
+        Some((a, b)) => numbers::floats(operator, a, b),
+        None => mismatch(if operator == Operator::Add { "add" } else { "calculate with" }, left, right),
     }
 }
 

@@ -13,38 +13,50 @@ const NAMES: [&str; 23] = [
     "undefined", "upper",
 ];
 
+/// The test of this name, if it only asks what kind of value it is given.
+pub fn of_kind(name: &str) -> Option<fn(&Value<'_>) -> bool> {
+    Some(match name {
+        "defined" => |value| !matches!(value, Value::Undefined),
+        "undefined" => |value| matches!(value, Value::Undefined),
+        "none" => |value| matches!(value, Value::None),
+        "string" => |value| matches!(value, Value::Str(_)),
+        "mapping" => |value| matches!(value, Value::Dict(_)),
+        "boolean" => |value| matches!(value, Value::Bool(_)),
+        "true" => |value| matches!(value, Value::Bool(true)),
+        "false" => |value| matches!(value, Value::Bool(false)),
+        "integer" => |value| matches!(value, Value::Int(_)),
+        "float" => |value| matches!(value, Value::Float(_)),
+        "number" => |value| value.as_float().is_some(),
+        "iterable" => |value| {
+            matches!(
+                value,
+                Value::Undefined | Value::Str(_) | Value::List(_) | Value::Dict(_) | Value::Loop(_)
+            )
+        },
+        "sequence" => |value| match value {
+            Value::List(list) => !matches!(list.shape, Shape::View | Shape::Generator),
+            _ => matches!(value, Value::Undefined | Value::Str(_) | Value::Dict(_)),
+        },
+        "callable" => |value| {
+            matches!(
+                value,
+                Value::Undefined | Value::Macro(_) | Value::Function(_) | Value::Method(..) | Value::Loop(_)
+            )
+        },
+        "escaped" => |value| matches!(value, Value::Str(text) if text.is_markup()),
+        _ => return None,
+    })
+}
+
 pub fn test<'a>(name: &str, value: &Value<'a>, arguments: Arguments<'a>) -> Result<bool> {
+    if let Some(is_of_kind) = of_kind(name) {
+        return arguments.none().map(|()| is_of_kind(value));
+    }
     let leaves = |divisor: Value<'a>, rest: i128| {
         operators::apply(Operator::Remainder, value.clone(), divisor, 0)
             .and_then(|left| left.equals(&Value::Int(rest)))
     };
     let answer = match name {
-        "defined" => !matches!(value, Value::Undefined),
-        "undefined" => matches!(value, Value::Undefined),
-        "none" => matches!(value, Value::None),
-        "string" => matches!(value, Value::Str(_)),
-        "mapping" => matches!(value, Value::Dict(_)),
-        "boolean" => matches!(value, Value::Bool(_)),
-        "true" => matches!(value, Value::Bool(true)),
-        "false" => matches!(value, Value::Bool(false)),
-        "integer" => matches!(value, Value::Int(_)),
-        "float" => matches!(value, Value::Float(_)),
-        "number" => value.as_float().is_some(),
-        "iterable" => matches!(
-            value,
-            Value::Undefined | Value::Str(_) | Value::List(_) | Value::Dict(_) | Value::Loop(_)
-        ),
-        "sequence" => match value {
-            Value::List(list) => !matches!(list.shape, Shape::View | Shape::Generator),
-            _ => matches!(value, Value::Undefined | Value::Str(_) | Value::Dict(_)),
-        },
-        "callable" => {
-            matches!(
-                value,
-                Value::Undefined | Value::Macro(_) | Value::Function(_) | Value::Method(..) | Value::Loop(_)
-            )
-        }
-        "escaped" => matches!(value, Value::Str(text) if text.is_markup()),
         "lower" => letters::test("islower", &value.to_text()?)? == Some(true),
         "upper" => letters::test("isupper", &value.to_text()?)? == Some(true),
         "even" => leaves(Value::Int(2), 0)?,

@@ -28,6 +28,11 @@ impl<'a> Value<'a> {
             _ => repr(self, false),
         }
     }
+
+    #[inline]
+    pub fn into_text(self) -> Result<Text<'a>> {
+        if let Self::Str(text) = self { Ok(text) } else { self.to_text() }
+    }
 }
 
 pub fn repr<'a>(value: &Value<'a>, ascii: bool) -> Result<Text<'a>> {
@@ -75,7 +80,7 @@ impl<'a> Style<'a> {
 
     fn print(&self, value: &Value<'a>) -> Result<Text<'a>> {
         let items = value.size().items().min(1024);
-        let mut out = Buffer::with_capacity(16 * items, 2 * items);
+        let mut out = Buffer::with_capacity(32 * items, 2 * items + 1);
         self.write(value, 0, &mut out).and_then(|()| out.finish())
     }
 
@@ -153,8 +158,7 @@ impl<'a> Style<'a> {
             c < ' ' || c == quote || c == '\\' || c > '~' && (self.ascii || !self.json && !is_printable(c))
         };
         let first_escaped = |piece: &str| {
-            let plain =
-                piece.bytes().position(|byte| !(b' '..=b'~').contains(&byte) || b"\"'\\".contains(&byte))?;
+            let plain = plain_length(piece.as_bytes(), quote as u8);
             piece[plain..].char_indices().map(|(at, c)| (plain + at, c)).find(|&(_, c)| is_escaped(c))
         };
         out.literal(mark)?;
@@ -183,6 +187,16 @@ impl<'a> Style<'a> {
             (_, code) => format!("\\U{code:08x}"),
         }
     }
+}
+
+/// How many bytes at the start no style escapes between such quotes.
+fn plain_length(bytes: &[u8], quote: u8) -> usize {
+    const BLOCK: usize = 16;
+    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) & (byte != quote) & (byte != b'\\');
+    // With no early exit, the test of a block compiles to vector instructions.
+    let is_plain_block = |block: &&[u8; BLOCK]| block.iter().fold(true, |all, &byte| all & is_plain(byte));
+    let far = bytes.as_chunks().0.iter().take_while(is_plain_block).count() * BLOCK;
+    far + bytes[far..].iter().take_while(|&&byte| is_plain(byte)).count()
 }
 
 /// Rust switches to an exponent where Python does.

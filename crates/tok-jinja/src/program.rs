@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::value::Value;
+
 pub type Slot = usize;
 
 pub struct Program {
@@ -27,7 +29,7 @@ pub struct Scope {
 pub enum Statement {
     Emit(Expr),
     /// The text between tags, which is never escaped.
-    Raw(Expr),
+    Raw(String),
     /// Each condition with its block, and the block for none of them.
     If(Vec<(Expr, Block)>, Block),
     For(Box<For>),
@@ -96,6 +98,8 @@ pub enum Expr {
     If(Box<(Expr, Expr, Option<Expr>)>),
     Filter(Box<Expr>, String, Vec<Argument>),
     Test(Box<Expr>, String, Vec<Argument>),
+    /// A test of what kind of value it is, such as `is defined`.
+    Is(Box<Expr>, fn(&Value<'_>) -> bool),
     Method(Box<Expr>, String, Vec<Argument>),
     Call(Box<Expr>, Vec<Argument>),
     Macro(Box<Macro>),

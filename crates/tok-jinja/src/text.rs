@@ -78,15 +78,17 @@ impl Buffer {
         if piece.is_empty() {
             return Ok(());
         }
-        budget::spend(piece.len(), 1)?;
-        if self.text.len() + piece.len() > MAX_BYTES {
-            return fail(format!("the text is over {} MiB", MAX_BYTES >> 20));
+        let open_run = self.runs.last_mut().filter(|(_, last)| *last == provenance);
+        budget::spend(piece.len() + if open_run.is_some() { 0 } else { ITEM }, 1)?;
+        let length = self.text.len() + piece.len();
+        if length > MAX_BYTES {
+            return too_long();
+        }
+        match open_run {
+            Some((end, _)) => *end = length,
+            None => self.runs.push((length, provenance)),
         }
         self.text.push_str(piece);
-        match self.runs.last_mut() {
-            Some((end, last)) if *last == provenance => *end = self.text.len(),
-            _ => budget::spend(1, ITEM).map(|()| self.runs.push((self.text.len(), provenance)))?,
-        }
         Ok(())
     }
 
@@ -119,6 +121,14 @@ impl Buffer {
         self.runs.iter_mut().for_each(|(_, provenance)| provenance.generated = true);
     }
 
+    /// Takes the bytes from `start` on.
+    pub fn split_off(&mut self, start: usize) -> Result<Self> {
+        let mut tail = Self::default();
+        self.each_run(start..self.len(), |piece, provenance| tail.push(piece, provenance))?;
+        self.truncate(start);
+        Ok(tail)
+    }
+
     pub fn truncate(&mut self, length: usize) {
         self.text.truncate(length);
         self.runs.truncate(if length == 0 { 0 } else { self.runs.partition_point(|run| run.0 < length) + 1 });
@@ -132,9 +142,31 @@ impl Buffer {
             .scan(0, |start, &(end, provenance)| Some((std::mem::replace(start, end)..end, provenance)))
     }
 
+    #[inline]
+    fn each_run(
+        &self,
+        range: Range<usize>,
+        mut visit: impl FnMut(&str, Provenance) -> Result<()>,
+    ) -> Result<()> {
+        let mut start = range.start;
+        for &(end, provenance) in &self.runs[self.runs.partition_point(|run| run.0 <= range.start)..] {
+            visit(&self[start..end.min(range.end)], provenance)?;
+            if end >= range.end {
+                break;
+            }
+            start = end;
+        }
+        Ok(())
+    }
+
     pub fn into_string(self) -> String {
         self.text
     }
+}
+
+#[cold]
+fn too_long() -> Result<()> {
+    fail(format!("the text is over {} MiB", MAX_BYTES >> 20))
 }
 
 impl Deref for Buffer {
@@ -164,6 +196,7 @@ impl<'a> Text<'a> {
         Self::build(|out| out.literal(text))
     }
 
+    #[inline]
     pub fn is_markup(&self) -> bool {
         matches!(self, Self::Built(buffer) if buffer.markup)
     }
@@ -186,19 +219,7 @@ impl<'a> Text<'a> {
             &Self::Borrowed(text, source) => {
                 visit(&text[range], Provenance { source, ..Provenance::default() })
             }
-            Self::Built(buffer) => {
-                let mut start = range.start;
-                for &(end, provenance) in
-                    &buffer.runs[buffer.runs.partition_point(|run| run.0 <= range.start)..]
-                {
-                    visit(&buffer[start..end.min(range.end)], provenance)?;
-                    if end >= range.end {
-                        break;
-                    }
-                    start = end;
-                }
-                Ok(())
-            }
+            Self::Built(buffer) => buffer.each_run(range, visit),
         }
     }
 

@@ -12,6 +12,8 @@ use crate::program::{For, Macro};
 use crate::text::Text;
 
 const MAX_DEPTH: usize = 128;
+/// The most items that a list makes room for before they are paid for.
+const UNPAID_ROOM: usize = 64;
 
 #[derive(Clone, Default)]
 pub enum Value<'a> {
@@ -58,17 +60,25 @@ impl Size {
     }
 
     #[inline]
-    pub fn with(self, value: &Value<'_>) -> Result<Self> {
+    fn with(self, value: &Value<'_>) -> Self {
         let inner = value.size();
-        let size = Self {
-            depth: self.depth.max(inner.depth + 1),
-            items: self.items.saturating_add(inner.items + 1),
-        };
-        if size.depth > MAX_DEPTH {
-            return fail(format!("a value is nested more than {MAX_DEPTH} deep, which is the limit"));
-        }
-        budget::spend(1, ITEM).and_then(|()| budget::afford(size.items, ITEM)).map(|()| size)
+        Self { depth: self.depth.max(inner.depth + 1), items: self.items.saturating_add(inner.items + 1) }
     }
+
+    /// Pays for the last `count` values that it grew by.
+    #[inline]
+    fn pay(self, count: usize) -> Result<()> {
+        if self.depth > MAX_DEPTH {
+            return too_deep();
+        }
+        budget::spend(count, ITEM)?;
+        budget::afford(self.items, ITEM)
+    }
+}
+
+#[cold]
+fn too_deep() -> Result<()> {
+    fail(format!("a value is nested more than {MAX_DEPTH} deep, which is the limit"))
 }
 
 #[derive(Default)]
@@ -128,12 +138,15 @@ impl<'a> List<'a> {
 
 impl<'a> Items<'a> {
     fn push_all(&mut self, values: impl IntoIterator<Item = Result<Value<'a>>>) -> Result<()> {
-        values.into_iter().try_for_each(|value| {
+        let values = values.into_iter();
+        self.values.reserve(values.size_hint().0.min(UNPAID_ROOM));
+        for value in values {
             let value = value?;
-            self.size = self.size.with(&value)?;
+            self.size = self.size.with(&value);
+            self.size.pay(1)?;
             self.values.push(value);
-            Ok(())
-        })
+        }
+        Ok(())
     }
 }
 
@@ -153,8 +166,8 @@ const SCANNED: usize = 16;
 pub struct Dict<'a> {
     pub entries: Vec<(Value<'a>, Value<'a>)>,
     pub size: Size,
-    /// Each key's hash with its place. It is empty while the entries are scanned.
-    index: BTreeSet<(u64, usize)>,
+    /// Each key's hash with its place. There is none while the entries are scanned.
+    index: Option<BTreeSet<(u64, usize)>>,
 }
 
 impl<'a> Dict<'a> {
@@ -162,18 +175,36 @@ impl<'a> Dict<'a> {
     #[inline]
     pub fn insert(&mut self, key: Value<'a>, value: Value<'a>) -> Result<bool> {
         key.check_hashable()?;
-        self.size = self.size.with(&key)?.with(&value)?;
+        self.size = self.size.with(&key).with(&value);
+        self.size.pay(2)?;
         if let Some(place) = self.place(&key)? {
             self.entries[place].1 = value;
             return Ok(false);
         }
         self.entries.push((key, value));
-        if self.entries.len() > SCANNED {
-            for place in self.index.len()..self.entries.len() {
-                self.index.insert((hash(&self.entries[place].0)?, place));
-            }
+        if !self.is_scanned() {
+            self.index_new_entries()?;
         }
         Ok(true)
+    }
+
+    fn index_new_entries(&mut self) -> Result<()> {
+        let index = self.index.get_or_insert_default();
+        for place in index.len()..self.entries.len() {
+            index.insert((hash(&self.entries[place].0)?, place));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn is_scanned(&self) -> bool {
+        self.entries.len() <= SCANNED
+    }
+
+    /// Looks at each entry in turn, which the caller pays for.
+    #[inline]
+    pub fn scan(&self, key: &str) -> Option<&Value<'a>> {
+        self.entries.iter().find(|(known, _)| known.as_str() == Some(key)).map(|(_, value)| value)
     }
 
     pub fn get(&self, key: &Value<'_>) -> Result<Option<&Value<'a>>> {
@@ -182,23 +213,28 @@ impl<'a> Dict<'a> {
 
     #[inline]
     pub fn field(&self, key: &str) -> Result<Option<&Value<'a>>> {
-        if self.entries.len() > SCANNED {
+        if !self.is_scanned() {
             return self.get(&key.into());
         }
         budget::scan(self.entries.len(), key)?;
-        Ok(self.entries.iter().find(|(known, _)| known.as_str() == Some(key)).map(|(_, value)| value))
+        Ok(self.scan(key))
     }
 
+    #[inline]
     fn place(&self, key: &Value<'_>) -> Result<Option<usize>> {
-        if self.entries.len() <= SCANNED {
-            if let Some(name) = key.as_str() {
+        match (&self.index, key.as_str()) {
+            (Some(index), _) => self.place_in(index, key),
+            (None, Some(name)) => {
                 budget::scan(self.entries.len(), name)?;
-                return Ok(self.entries.iter().position(|(known, _)| known.as_str() == Some(name)));
+                Ok(self.entries.iter().position(|(known, _)| known.as_str() == Some(name)))
             }
-            return key.position_in(self.entries.iter().map(|(known, _)| known));
+            (None, None) => key.position_in(self.entries.iter().map(|(known, _)| known)),
         }
+    }
+
+    fn place_in(&self, index: &BTreeSet<(u64, usize)>, key: &Value<'_>) -> Result<Option<usize>> {
         let hash = hash(key)?;
-        for &(_, place) in self.index.range((hash, 0)..=(hash, usize::MAX)) {
+        for &(_, place) in index.range((hash, 0)..=(hash, usize::MAX)) {
             if self.entries[place].0.equals(key)? {
                 return Ok(Some(place));
             }

@@ -5,8 +5,8 @@ use minijinja::value::ValueKind;
 
 use super::Lowering;
 use crate::error::{Error, Result, fail};
-use crate::methods;
 use crate::program::{Argument, Comparison, Expr, Operator};
+use crate::{methods, predicates};
 
 const MAX_DEPTH: usize = 256;
 
@@ -48,10 +48,7 @@ impl Lowering<'_> {
                 )
             }
             ast::Expr::GetAttr(get) => self.attribute(&get.expr, get.name)?,
-            ast::Expr::GetItem(get) => {
-                let (owner, key) = (self.expr(&get.expr)?, self.expr(&get.subscript_expr)?);
-                postfix(owner, |owner| Expr::Item(Box::new([owner, key])))
-            }
+            ast::Expr::GetItem(get) => self.item(get)?,
             ast::Expr::Slice(slice) => self.slice(slice)?,
             ast::Expr::UnaryOp(unary) => match unary.op {
                 UnaryOpKind::Not => Expr::Not(self.boxed(&unary.expr)?),
@@ -74,9 +71,7 @@ impl Lowering<'_> {
                 };
                 Expr::Filter(Box::new(input), filter.name.to_owned(), self.arguments(&filter.args)?)
             }
-            ast::Expr::Test(test) => {
-                Expr::Test(self.boxed(&test.expr)?, test.name.to_owned(), self.arguments(&test.args)?)
-            }
+            ast::Expr::Test(test) => self.test(test)?,
             ast::Expr::Call(call) => self.call(call)?,
         })
     }
@@ -89,6 +84,24 @@ impl Lowering<'_> {
             self.looking_ahead.insert(slot);
         }
         Ok(postfix(owner, |owner| Expr::Attribute(Box::new(owner), name.to_owned(), methods::is_name(name))))
+    }
+
+    fn item(&mut self, get: &ast::GetItem<'_>) -> Result<Expr> {
+        let owner = self.expr(&get.expr)?;
+        let key = self.expr(&get.subscript_expr)?;
+        Ok(postfix(owner, |owner| match key {
+            // `a['b']` and `a.b` differ only in whether a method of that name comes first.
+            Expr::Str(name) if !methods::is_name(&name) => Expr::Attribute(Box::new(owner), name, false),
+            key => Expr::Item(Box::new([owner, key])),
+        }))
+    }
+
+    fn test(&mut self, test: &ast::Test<'_>) -> Result<Expr> {
+        let subject = self.boxed(&test.expr)?;
+        Ok(match predicates::of_kind(test.name) {
+            Some(is_of_kind) if test.args.is_empty() => Expr::Is(subject, is_of_kind),
+            _ => Expr::Test(subject, test.name.to_owned(), self.arguments(&test.args)?),
+        })
     }
 
     fn slice(&mut self, slice: &ast::Slice<'_>) -> Result<Expr> {
