@@ -196,7 +196,7 @@ impl Tokenizer {
         self.pool.with(|scratch| engine.sample::<SPANS>(call, sampler, scratch, out))
     }
 
-    fn lay_out(
+    pub(crate) fn lay_out(
         &self,
         parts: &[Part],
         texts: &[&str],
