@@ -16,7 +16,7 @@ use crate::parsing::{Grammar, Layout};
 use crate::renderer::{Rendered, Renderer, Settings};
 use crate::tags::Tags;
 use crate::template::{Ending, Template};
-use crate::trust::{self, Controls};
+use crate::trust::Controls;
 use crate::view::{self, Contents};
 use crate::{ChatOptions, Dialogue, Encoded, Error, Warning, media, spellings};
 
@@ -298,7 +298,7 @@ impl Chat {
     }
 
     pub(crate) fn with_offsets(&self, text: &str, untrusted: &[Range<usize>]) -> Result<Encoding, Error> {
-        Ok(self.tokenizer.encode_segments(&trust::segments(text, untrusted), &self.encoding)?.0)
+        Ok(self.tokenizer.encode_guarded_full(text, untrusted, &self.encoding)?)
     }
 
     fn mask(&self, rendered: &Rendered<'_>, encoding: &Encoding, warnings: &mut Vec<Warning>) -> Vec<bool> {

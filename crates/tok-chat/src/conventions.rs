@@ -8,8 +8,8 @@ use crate::turns::Turn;
 /// A template's conventions. The examples are ChatML's.
 #[derive(Default)]
 pub struct Conventions {
-    /// What the assistant's turn starts with, as far as a prompt supplies it, such as `<|im_start|>assistant\n`. There is
-    /// one from the middle of a dialogue, one from its end, and one from after a tool's result.
+    /// What the assistant's turn starts with, as far as a prompt supplies it, such as `<|im_start|>assistant\n`. It may
+    /// differ between the middle of a dialogue, its end, and after a tool's result.
     pub headers: Vec<String>,
     /// What the turn has after the answer, such as `<|im_end|>\n`.
     pub footer: String,
@@ -36,6 +36,7 @@ impl Conventions {
                 conventions.headers.push(supplied(template, probe, turn, before_body, markup).to_owned());
             }
         }
+        conventions.headers.dedup();
         let prompt = probes.plain.as_ref().and_then(|probe| generation_prompt(template, probe));
         Self { generation_prompt: prompt.unwrap_or_default(), ..conventions }
     }
@@ -53,10 +54,10 @@ impl Conventions {
         fitting.filter_map(|header| Some(start(header)? + header.len())).max()
     }
 
-    /// The same, for a header that may only start as the known ones do.
-    pub fn header_length(&self, before_body: &str) -> usize {
-        let partial = || self.known_headers().map(|header| common_length(header, before_body)).max();
-        self.whole_header(before_body).or_else(partial).unwrap_or(before_body.len())
+    /// The same, for a header that only starts as the known ones do.
+    pub fn partial_header(&self, before_body: &str) -> usize {
+        let shared = self.known_headers().map(|header| common_length(header, before_body));
+        shared.max().unwrap_or(before_body.len())
     }
 }
 

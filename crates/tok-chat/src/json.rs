@@ -79,6 +79,7 @@ impl Json {
     }
 
     /// An object's field, if that is a string.
+    #[inline]
     pub fn text(&self, key: &str) -> Option<&str> {
         self.get(key)?.as_str()
     }
@@ -110,6 +111,7 @@ impl Json {
     }
 
     /// An object's field, unless it is null.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Self> {
         let Self::Object(fields) = self else { return None };
         fields
@@ -119,6 +121,7 @@ impl Json {
             .filter(|value| !matches!(value, Self::Null))
     }
 
+    #[inline]
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
         let Self::Object(fields) = self else { return None };
         fields.iter_mut().rfind(|(known, _)| known == key).map(|(_, value)| value)
@@ -126,6 +129,12 @@ impl Json {
 
     pub fn take(&mut self, key: &str) -> Self {
         self.get_mut(key).map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Moves an object's fields with these keys to a new object.
+    pub fn extract(&mut self, keys: &[&str]) -> Self {
+        let Self::Object(fields) = self else { return Self::Object(Vec::new()) };
+        Self::Object(fields.extract_if(.., |(key, _)| keys.contains(&key.as_str())).collect())
     }
 
     /// Changes an object's field in place, or adds it at the end.

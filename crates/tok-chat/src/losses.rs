@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tok_jinja::{Kind, Rendering};
+use tok_jinja::{Kind, Rendering, Source};
 
 use crate::json::Json;
 use crate::markup::Markup;
@@ -15,8 +15,17 @@ use crate::{Dialogue, Warning, turns};
 /// Something that is wrong with a rendering, and the index of the message that it is about.
 pub type Finding = (Warning, Option<usize>);
 
-/// A message, what one of its strings is to it, and which of its parts or calls holds that string.
-type Key = (Option<u32>, u8, u16);
+/// A message, what one of its strings is to it, and which of its parts or calls holds that string. They are packed into
+/// one number, which sorts in that order.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key(u64);
+
+impl Key {
+    fn new(message: Option<u32>, kind: Kind, item: u16) -> Self {
+        let message = message.map_or(0, |at| u64::from(at) + 1);
+        Self(message << 24 | (kind as u64) << 16 | u64::from(item))
+    }
+}
 
 pub struct Checker<'a> {
     text: &'a str,
@@ -29,10 +38,13 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(rendering: &'a Rendering, markup: &'a Markup, sought: &'a [String]) -> Self {
-        let given = rendering.runs().map(|(bytes, provenance)| (bytes, provenance.source));
-        let given =
-            given.filter(|(_, source)| !matches!(source.kind, Kind::Template | Kind::Word | Kind::Label));
-        let mut runs = Vec::from_iter(given.map(|(bytes, it)| ((it.message, it.kind as u8, it.item), bytes)));
+        let mut runs = Vec::with_capacity(rendering.passes().len());
+        for (bytes, provenance) in rendering.runs() {
+            let Source { kind, message, item } = provenance.source;
+            if !matches!(kind, Kind::Template | Kind::Word | Kind::Label) {
+                runs.push((Key::new(message, kind, item), bytes));
+            }
+        }
         runs.sort_unstable_by_key(|(key, _)| *key);
         Self { text: rendering.text(), runs, markup, sought }
     }
@@ -44,10 +56,10 @@ impl<'a> Checker<'a> {
         kind: Kind,
         items: Range<u16>,
     ) -> impl Iterator<Item = &str> + Clone {
-        let place = |item| {
-            self.runs.partition_point(|(key, _)| *key < (message.map(|at| at as u32), kind as u8, item))
-        };
-        self.runs[place(items.start)..place(items.end)].iter().map(|(_, bytes)| &self.text[bytes.clone()])
+        let [first, end] =
+            [items.start, items.end].map(|item| Key::new(message.map(|at| at as u32), kind, item));
+        let from_first = &self.runs[self.runs.partition_point(|(key, _)| *key < first)..];
+        from_first.iter().take_while(move |(key, _)| *key < end).map(|(_, bytes)| &self.text[bytes.clone()])
     }
 
     fn shows_any(&self, message: usize, kind: Kind) -> bool {
@@ -57,7 +69,8 @@ impl<'a> Checker<'a> {
     /// Whether all of a text was written, apart from whitespace and the markup that the template took out of it.
     fn shows_whole(&self, message: usize, kind: Kind, item: u16, text: &str) -> bool {
         let shown = self.shown(Some(message), kind, item..item + 1);
-        if shown.clone().map(str::len).sum::<usize>() >= text.trim().len() {
+        let length: usize = shown.clone().map(str::len).sum();
+        if length >= text.len() || length >= text.trim().len() {
             return true;
         }
         let visible = |text: &str| text.chars().filter(|c| !c.is_whitespace()).count();
@@ -77,12 +90,10 @@ impl<'a> Checker<'a> {
         let mut findings = Vec::new();
         for (at, message) in dialogue.messages[..count].iter().enumerate() {
             let is_last = at + 1 == dialogue.messages.len();
-            let losses = [
-                self.content(at, message, is_last),
-                self.calls(at, message),
-                self.reasoning(at, message, is_last),
-            ];
-            findings.extend(losses.into_iter().flatten().map(|loss| (loss, Some(at))));
+            let mut note = |loss: Option<Warning>| findings.extend(loss.map(|loss| (loss, Some(at))));
+            note(self.content(at, message, is_last));
+            note(self.calls(at, message));
+            note(self.reasoning(at, message, is_last));
         }
         findings
     }

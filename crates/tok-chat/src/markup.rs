@@ -1,8 +1,8 @@
 //! A tokenizer's added tokens, and where they stand in a text.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
+use ahash::AHashSet;
 use aho_corasick::{AhoCorasick, MatchKind};
 use tok_pipeline::Tokenizer;
 
@@ -19,8 +19,8 @@ pub struct Markup {
     pub end_of_sequence: Option<u32>,
     /// Its patterns are the tags.
     finder: AhoCorasick,
-    added: HashSet<u32>,
-    special: HashSet<u32>,
+    added: AHashSet<u32>,
+    special: AHashSet<u32>,
 }
 
 impl Markup {
@@ -48,6 +48,10 @@ impl Markup {
 
     pub fn is_special(&self, id: u32) -> bool {
         self.special.contains(&id)
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        self.finder.is_match(text)
     }
 
     /// Each tag in a text, with its bytes.

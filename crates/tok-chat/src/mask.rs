@@ -145,7 +145,8 @@ impl Masker<'_> {
         let body_start = turn.body.as_ref().map_or(turn_end, |body| body.start);
         let before_body = &text[turn.bytes.start..body_start];
         // Behind an unknown header, the very start of the content is the one place that is sure to be the assistant's.
-        if self.conventions.whole_header(before_body).is_none()
+        let whole_header = self.conventions.whole_header(before_body);
+        if whole_header.is_none()
             && let Some(run) = &turn.leading_content
             && let Some(content) = message::texts(&self.messages[turn.message]).next()
             && content.trim_start().starts_with(text[run.clone()].trim())
@@ -157,7 +158,7 @@ impl Masker<'_> {
         if has_unknown_header || has_stray_call {
             warnings.push(Warning::UnclearTurn);
         }
-        turn.bytes.start + self.conventions.header_length(before_body)
+        turn.bytes.start + whole_header.unwrap_or_else(|| self.conventions.partial_header(before_body))
     }
 
     /// The token that ends a turn, among the bytes after its body: the end-of-sequence token, or else the last added one.
@@ -202,11 +203,11 @@ impl Masker<'_> {
 
     fn covers_others(&self, mask: &[bool]) -> bool {
         self.rendering.runs().any(|(bytes, provenance)| {
-            let speaker = provenance.source.message.map(|at| message::role(&self.messages[at as usize]));
+            let speaker = || provenance.source.message.map(|at| message::role(&self.messages[at as usize]));
             provenance.source.kind == Kind::Content
-                && speaker != Some("assistant")
-                && !self.rendering.text()[bytes.clone()].trim().is_empty()
-                && mask[self.tokens_touching(bytes)].contains(&true)
+                && speaker() != Some("assistant")
+                && mask[self.tokens_touching(bytes.clone())].contains(&true)
+                && !self.rendering.text()[bytes].trim().is_empty()
         })
     }
 

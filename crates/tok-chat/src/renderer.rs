@@ -157,6 +157,10 @@ impl Renderer {
 
         findings.extend(losses::mislabelled_results(rendering, &dialogue.messages));
 
+        if findings.is_empty() {
+            return findings;
+        }
+
         // What a template drops by design, it does write while that message is the last.
         let is_whole_as_last = |at: usize| {
             let start = dialogue.up_to(at + 1);

@@ -81,12 +81,11 @@ impl Request {
             if let Json::Object(_) = record { record } else { Json::object([("messages", record)]) };
         record.drop_nulls();
         record.fields().iter().try_for_each(|(key, _)| check_key(key))?;
-        let mut dialogue =
-            Dialogue::from_record(Json::object(OF_A_DIALOGUE.map(|key| (key, record.take(key)))))?;
+        let mut dialogue = Dialogue::from_record(record.extract(&OF_A_DIALOGUE))?;
         if dialogue.messages.is_empty() {
             return Err(invalid("it has no messages".to_owned()));
         }
-        if record.get("reasoning_effort").is_none() {
+        if record.get("reasoning_effort").is_none() && record.get("reasoning").is_some() {
             let effort = record.take("reasoning").take("effort");
             record.set("reasoning_effort", effort);
         }

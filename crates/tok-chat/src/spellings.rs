@@ -6,6 +6,7 @@ use crate::Error;
 use crate::json::Json;
 use crate::media::Modality;
 use crate::message::{self, REASONING, role};
+use crate::view::ROLES;
 
 /// A list that may be JSON inside a string, whole or item by item. An empty one inside a string is none at all.
 pub fn listed(what: &str, mut list: Json) -> Result<Json, Error> {
@@ -58,7 +59,9 @@ pub fn push_message(mut message: Json, messages: &mut Vec<Json>) -> Result<(), E
         let refusal = message.take("refusal");
         message.set("content", refusal);
     }
-    if let Some(usual) = usual_role(role(&message)).filter(|&usual| usual != role(&message)) {
+    if !ROLES.contains(&role(&message))
+        && let Some(usual) = usual_role(role(&message))
+    {
         message.set("role", usual.into());
     }
     let count = messages.len();

@@ -76,11 +76,16 @@ impl Controls {
         warnings: &mut Vec<Warning>,
     ) -> Vec<Range<usize>> {
         let text = rendering.text();
-        let mut ranges = Vec::new();
+        let mut ranges = Vec::with_capacity(messages.len());
         let mut tags = markup.find(text).peekable();
         for (bytes, provenance) in rendering.runs() {
             let source = provenance.source;
             if matches!(source.kind, Kind::Template | Kind::Word) {
+                continue;
+            }
+            // Few runs have a tag, and the search of the whole text goes only as far as the last that does.
+            if !markup.is_in(&text[bytes.clone()]) {
+                ranges.push(trimmed(text, bytes));
                 continue;
             }
             let is_assistants = || {
@@ -126,6 +131,7 @@ pub fn segments<'a>(text: &'a str, untrusted: &[Range<usize>]) -> Vec<Segment<'a
 
 /// A range without the whitespace at its edges. That is left to an added token that takes it, as it would be in any text.
 fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
-    let start = range.end - text[range.clone()].trim_start().len();
-    start..start + text[range].trim().len()
+    let rest = text[range.clone()].trim_start();
+    let start = range.end - rest.len();
+    start..start + rest.trim_end().len()
 }

@@ -26,7 +26,7 @@ pub struct Turn {
 pub fn find(rendering: &Rendering) -> Vec<Turn> {
     let owners = owners(rendering);
     let writes_a_result = passes_over_results(rendering);
-    let mut turns: Vec<Turn> = Vec::new();
+    let mut turns: Vec<Turn> = Vec::with_capacity(owners.len());
     for (bytes, provenance) in rendering.runs() {
         let source = provenance.source;
         let owner = owners[provenance.pass as usize];
@@ -126,7 +126,8 @@ fn take_from_inner_passes(passes: &[Pass], owners: &mut [Option<u32>]) {
 /// The pass of an empty reply writes no string of its message. If it lies between those of messages 2 and 4, it
 /// belongs to message 3.
 fn fill_gaps(passes: &[Pass], owners: &mut [Option<u32>]) {
-    let outermost: Vec<usize> = (1..passes.len()).filter(|&at| passes[at].parent == 0).collect();
+    let mut outermost = Vec::with_capacity(passes.len());
+    outermost.extend((1..passes.len()).filter(|&at| passes[at].parent == 0));
     for three in outermost.windows(3) {
         if let [Some(before), None, Some(after)] = [0, 1, 2].map(|at| owners[three[at]])
             && after == before + 2

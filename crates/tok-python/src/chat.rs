@@ -7,6 +7,7 @@ mod rollout;
 mod wording;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
@@ -30,7 +31,8 @@ use crate::{pack_rows, work};
 /// A tokenizer with its chat template.
 #[pyclass(frozen, module = "tok")]
 pub struct Chat {
-    chat: chat::Chat,
+    /// Work that may outlast its call holds it too.
+    chat: Arc<chat::Chat>,
     arguments: ((Py<Tokenizer>,), Keywords),
 }
 
@@ -139,7 +141,7 @@ impl Chat {
         };
         let (model, options) = (&tokenizer.get().0, keywords.options(py)?);
         let chat = work::detached(py, || chat::Chat::new(model, options).map_err(invalid))?;
-        Ok(Self { chat, arguments: ((tokenizer,), keywords) })
+        Ok(Self { chat: Arc::new(chat), arguments: ((tokenizer,), keywords) })
     }
 
     /// The ids of a request's prompt. With `max_tokens`, as few of the oldest turns are dropped as it must.
