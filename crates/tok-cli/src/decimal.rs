@@ -1,31 +1,45 @@
 //! Lists of ids as decimal text. The standard ways take longer than encoding or decoding the tokens does.
 
+/// The ids of any usual vocabulary are below this, and so have at most six digits.
+const SHORT: u32 = 1_000_000;
+
+/// The three digits of each number, one in each byte and the first in the lowest.
+static DIGITS: [u32; 1000] = {
+    let mut digits = [0; 1000];
+    let mut number = 0;
+    while number < 1000 {
+        digits[number as usize] = (number / 100) | (number / 10 % 10) << 8 | (number % 10) << 16;
+        number += 1;
+    }
+    digits
+};
+
 /// Appends the ids, with `separator` between them.
 pub fn write(ids: &[u32], separator: u8, out: &mut Vec<u8>) {
-    out.reserve(ids.len() * 7);
-    for &id in ids {
-        if id < 10_000_000 {
-            // Copying a fixed number of bytes and taking some back is quicker than a copy of any length.
-            let digits = eight_digits(id);
-            let zeros = (digits.trailing_zeros() / 8).min(7);
-            let text = (digits | u64::from_le_bytes([b'0'; 8])) >> 8 | u64::from(separator) << 56;
-            out.extend_from_slice(&(text >> (8 * (zeros - 1))).to_le_bytes());
-            out.truncate(out.len() - (zeros as usize - 1));
-        } else {
-            out.extend(id.to_string().bytes().chain([separator]));
-        }
+    if ids.iter().fold(true, |all, &id| all & (id < SHORT)) {
+        write_short(ids, separator, out);
+    } else {
+        out.extend(ids.iter().flat_map(|id| id.to_string().into_bytes().into_iter().chain([separator])));
     }
     out.truncate(out.len() - usize::from(!ids.is_empty()));
 }
 
-/// A number's digits, one in each byte and the first in the lowest. Each step halves all the groups at once, and divides by
-/// multiplying: `00123456` becomes `0012 3456`, then `00 12 34 56`.
-fn eight_digits(number: u32) -> u64 {
-    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
-    let twos = hundreds | (fours - 100 * hundreds) << 16;
-    let tens = (twos * 103) >> 10 & 0xF_000F_000F_000F;
-    tens | (twos - 10 * tens) << 8
+/// Puts `separator` after each id. It stores eight bytes for each and lets the next overwrite those that are too many, which
+/// is quicker than a copy of any length.
+fn write_short(ids: &[u32], separator: u8, out: &mut Vec<u8>) {
+    let to_text = u64::from_le_bytes([b'0', b'0', b'0', b'0', b'0', b'0', separator, 0]);
+    let mut end = out.len();
+    out.resize(end + 7 * ids.len() + 1, 0);
+    let room = out.as_mut_slice();
+    for &id in ids {
+        let digits = u64::from(DIGITS[id as usize / 1000]) | u64::from(DIGITS[id as usize % 1000]) << 24;
+        // The last digit stays even if it is 0.
+        let leading_zeros = (digits | 1 << 40).trailing_zeros() / 8;
+        let text = (digits | to_text) >> (8 * leading_zeros);
+        room[end..end + 8].copy_from_slice(&text.to_le_bytes());
+        end += 7 - leading_zeros as usize;
+    }
+    out.truncate(end);
 }
 
 /// The ids of a list that is just as [`write`] gives it, with spaces or commas.
