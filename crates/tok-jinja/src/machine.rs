@@ -77,7 +77,8 @@ impl<'a> Machine<'a> {
             slots[*slot] = variable(name)?.unwrap_or_else(|| global(name));
         }
         budget::start(fuel);
-        let out = Buffer::with_capacity(2048, 64);
+        // glibc has a quick way only for blocks of up to a kilobyte.
+        let out = Buffer::with_capacity(1024, 32);
         let mut passes = Vec::with_capacity(32);
         passes.push(Pass::default());
         Ok(Self { slots, out, passes, fuel, room, ..Self::default() })

@@ -38,6 +38,8 @@ impl<'a> Machine<'a> {
         }
     }
 
+    // Out of line, so that the recursion doesn't keep `stored` from being inlined.
+    #[inline(never)]
     fn stored_field(&self, owner: &Expr, name: &str) -> Option<&Value<'a>> {
         self.owe(budget::GLANCE);
         let found = match self.stored(owner)? {
@@ -55,6 +57,7 @@ impl<'a> Machine<'a> {
         Some(found.unwrap_or(&Value::Undefined))
     }
 
+    #[inline(never)]
     fn stored_item(&self, [owner, key]: &[Expr; 2]) -> Option<&Value<'a>> {
         let Expr::Int(place) = *key else { return None };
         self.owe(budget::GLANCE);

@@ -93,36 +93,36 @@ struct Items<'a> {
 #[derive(Clone)]
 pub struct List<'a> {
     items: Rc<Items<'a>>,
-    range: Range<usize>,
+    /// With no more bits than these, a [`Value`] takes 32 bytes and not 48.
+    range: Range<u32>,
     pub shape: Shape,
 }
 
 impl<'a> List<'a> {
     pub fn collect(shape: Shape, values: impl IntoIterator<Item = Result<Value<'a>>>) -> Result<Self> {
         budget::spend(2, ITEM)?;
-        Self { items: Rc::default(), range: 0..0, shape }.extended(values)
+        Self { items: Rc::default(), range: 0..0, shape }.append(values)
     }
 
     /// The list with more items. It is copied only if something else holds it.
     pub fn extended(mut self, values: impl IntoIterator<Item = Result<Value<'a>>>) -> Result<Self> {
-        let whole = self.range.len() == self.items.values.len();
-        let Some(items) = Rc::get_mut(&mut self.items).filter(|_| whole) else {
-            return Self::collect(self.shape, self.iter().cloned().map(Ok))?.append(values);
-        };
-        items.push_all(values)?;
-        self.range.end = items.values.len();
-        Ok(self)
+        let is_whole = self.range.len() == self.items.values.len();
+        if !is_whole || Rc::get_mut(&mut self.items).is_none() {
+            self = Self::collect(self.shape, self.iter().cloned().map(Ok))?;
+        }
+        self.append(values)
     }
 
-    /// For a list that was just made.
+    /// For a list that has all its items, and shares them with no other.
     fn append(mut self, values: impl IntoIterator<Item = Result<Value<'a>>>) -> Result<Self> {
         Rc::get_mut(&mut self.items).map_or(Ok(()), |items| items.push_all(values))?;
-        self.range.end = self.items.values.len();
+        self.range.end = u32::try_from(self.items.values.len()).or_else(|_| fail("a list is too long"))?;
         Ok(self)
     }
 
     pub fn slice(&self, range: Range<usize>) -> Self {
-        Self { range: self.range.start + range.start..self.range.start + range.end, ..self.clone() }
+        let place = |at: usize| self.range.start + at as u32;
+        Self { range: place(range.start)..place(range.end), ..self.clone() }
     }
 
     /// Up to `count` items from the start, which a generator then no longer has.
@@ -154,7 +154,7 @@ impl<'a> Deref for List<'a> {
     type Target = [Value<'a>];
 
     fn deref(&self) -> &Self::Target {
-        &self.items.values[self.range.clone()]
+        &self.items.values[self.range.start as usize..self.range.end as usize]
     }
 }
 
