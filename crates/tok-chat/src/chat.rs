@@ -1,6 +1,7 @@
 //! From a dialogue to its text, ids and assistant mask.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
@@ -308,7 +309,9 @@ impl Chat {
         let prompt =
             if self.ending == Ending::GenerationPrompt { &conventions.generation_prompt } else { "" };
         let end = rendering.text().strip_suffix(prompt).unwrap_or(rendering.text()).len();
-        let masker = Masker { rendering, encoding, messages: &dialogue.messages, conventions, markup, end };
+        let messages = &dialogue.messages;
+        let masker =
+            Masker { rendering, encoding, messages, conventions, markup, end, last_found: Cell::new(0) };
         masker.mask(renderer.template.jinja.has_generation_blocks(), warnings)
     }
 }
@@ -326,8 +329,7 @@ fn variables(tokenizer: &Tokenizer, options: &ChatOptions) -> Result<BTreeMap<St
         let first = spec.template.single.first();
         let start = first.and_then(|part| if let Part::Special { id, .. } = *part { Some(id) } else { None });
         for (role, id) in ENDS.into_iter().zip([start.or(spec.role_id(ENDS[0])), spec.role_id(ENDS[1])]) {
-            variables
-                .extend(id.and_then(|id| Some((role.to_owned(), Json::Str(tokenizer.id_to_token(id)?)))));
+            variables.extend(id.and_then(|id| Some((role.to_owned(), tokenizer.id_to_token(id)?.into()))));
         }
     }
     for (role, token) in &spec.metadata.roles {

@@ -260,13 +260,12 @@ fn variables(mut given: Json) -> Result<Json, Error> {
     }
     given.drop_nulls();
     let refusal = |reason| Err(Error::Json { what: WHAT.to_owned(), reason });
-    let is_reserved = |name: &&String| {
-        name.ends_with("_token")
-            || ["messages", "tools", "documents", "add_generation_prompt"].contains(&&***name)
+    let is_reserved = |name: &&str| {
+        name.ends_with("_token") || ["messages", "tools", "documents", "add_generation_prompt"].contains(name)
     };
     match &given {
         Json::Null => Ok(given),
-        Json::Object(fields) => match fields.iter().map(|(name, _)| name).find(is_reserved) {
+        Json::Object(fields) => match fields.iter().map(|(name, _)| name.as_str()).find(is_reserved) {
             Some(name) => refusal(format!("a dialogue can't set the variable {name:?}")),
             None if fields.is_empty() => Ok(Json::Null),
             None => Ok(given),

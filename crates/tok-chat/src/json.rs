@@ -9,6 +9,9 @@ use tok_jinja::{Source, Value};
 
 use crate::Error;
 
+/// A key or a string. Most are short, as `role` and `user` are, and then take no allocation.
+pub type Text = compact_str::CompactString;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Json {
     #[default]
@@ -16,9 +19,9 @@ pub enum Json {
     Bool(bool),
     Int(i128),
     Float(f64),
-    Str(String),
+    Str(Text),
     List(Vec<Json>),
-    Object(Vec<(String, Json)>),
+    Object(Vec<(Text, Json)>),
 }
 
 impl Json {
@@ -52,7 +55,7 @@ impl Json {
             Self::Object(fields) => {
                 let mut raw: std::collections::BTreeMap<String, &RawValue> = serde_json::from_str(raw.get())?;
                 for (key, value) in fields.iter_mut().rev() {
-                    raw.remove(key).map_or(Ok(()), |raw| value.restore_integers(raw))?;
+                    raw.remove(key.as_str()).map_or(Ok(()), |raw| value.restore_integers(raw))?;
                 }
             }
             _ => {}
@@ -66,7 +69,7 @@ impl Json {
     }
 
     /// An object's fields. Anything else has none.
-    pub fn fields(&self) -> &[(String, Self)] {
+    pub fn fields(&self) -> &[(Text, Self)] {
         if let Self::Object(fields) = self { fields } else { &[] }
     }
 
@@ -75,7 +78,7 @@ impl Json {
     }
 
     pub fn object<const N: usize>(fields: [(&str, Self); N]) -> Self {
-        Self::Object(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+        Self::Object(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
 
     /// An object's field, if that is a string.
@@ -86,7 +89,7 @@ impl Json {
 
     pub fn rename(&mut self, from: &str, to: &str) {
         if let Self::Object(fields) = self {
-            fields.iter_mut().filter(|(key, _)| key == from).for_each(|(key, _)| to.clone_into(key));
+            fields.iter_mut().filter(|(key, _)| key == from).for_each(|(key, _)| *key = to.into());
         }
     }
 
@@ -142,7 +145,7 @@ impl Json {
         if let Some(place) = self.get_mut(key) {
             *place = value;
         } else if let Self::Object(fields) = self {
-            fields.push((key.to_owned(), value));
+            fields.push((key.into(), value));
         }
     }
 
@@ -169,13 +172,13 @@ impl Json {
 
 impl From<&str> for Json {
     fn from(text: &str) -> Self {
-        Self::Str(text.to_owned())
+        Self::Str(text.into())
     }
 }
 
 impl From<String> for Json {
     fn from(text: String) -> Self {
-        Self::Str(text)
+        Self::Str(text.into())
     }
 }
 

@@ -14,6 +14,7 @@
 //! A template with `{% generation %}` blocks says itself what is masked. Only each turn's start is put right, and a
 //! missing end-of-turn token is added.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use tok_jinja::{Kind, Rendering};
@@ -27,6 +28,9 @@ use crate::message::{self, has_no_weight, is_trained_on};
 use crate::turns::{self, Turn};
 use crate::view::ROLES;
 
+/// How many tokens to either side of the last one found are searched first.
+const NEAR: usize = 32;
+
 pub struct Masker<'a> {
     pub rendering: &'a Rendering,
     pub encoding: &'a Encoding,
@@ -35,6 +39,8 @@ pub struct Masker<'a> {
     pub markup: &'a Markup,
     /// Where any generation prompt starts, or else the end of the text.
     pub end: usize,
+    /// The token that the last search found.
+    pub last_found: Cell<usize>,
 }
 
 impl Masker<'_> {
@@ -177,10 +183,22 @@ impl Masker<'_> {
     }
 
     fn tokens_touching(&self, bytes: Range<usize>) -> Range<usize> {
-        let offsets = self.encoding.offsets();
-        let first = offsets.partition_point(|token| token.end <= bytes.start);
-        let end = offsets.partition_point(|token| token.start < bytes.end);
+        let first = self.count_tokens(|token| token.end <= bytes.start);
+        let end = self.count_tokens(|token| token.start < bytes.end);
         first..end.max(first)
+    }
+
+    /// How many tokens come before some place. The turns are gone through in order, so it is seldom far from the last.
+    fn count_tokens(&self, is_before: impl Fn(&Range<usize>) -> bool) -> usize {
+        let offsets = self.encoding.offsets();
+        let last = self.last_found.get();
+        let near = last.saturating_sub(NEAR)..offsets.len().min(last + NEAR);
+        let is_earlier = offsets[..near.start].last().is_some_and(|token| !is_before(token));
+        let is_later = offsets.get(near.end).is_some_and(&is_before);
+        let searched = if is_earlier || is_later { 0..offsets.len() } else { near };
+        let count = searched.start + offsets[searched].partition_point(is_before);
+        self.last_found.set(count);
+        count
     }
 
     fn is_blank(&self, token: usize) -> bool {
@@ -196,7 +214,7 @@ impl Masker<'_> {
     /// The added token that follows a byte with at most whitespace between, unless it is the generation prompt's.
     fn added_token_after(&self, place: usize) -> Option<usize> {
         let offsets = self.encoding.offsets();
-        let first = offsets.partition_point(|token| token.end <= place);
+        let first = self.count_tokens(|token| token.end <= place);
         let next = (first..offsets.len()).find(|&at| !self.is_blank(at));
         next.filter(|&at| self.is_markup(at) && offsets[at].start < self.end)
     }

@@ -44,7 +44,7 @@ fn join_parts(dialogue: &mut Dialogue) -> bool {
     };
     let join = |message: &mut Json| {
         let joined = Vec::from_iter(message::texts(message)).join("\n");
-        message.set("content", Json::Str(joined));
+        message.set("content", joined.into());
     };
     dialogue.messages.iter_mut().filter(|message| has_only_texts(message)).map(join).count() > 0
 }
@@ -79,7 +79,7 @@ fn words_beside_calls_as_reasoning(dialogue: &mut Dialogue) -> bool {
     change_answers(dialogue, |answer, reasoning| {
         let words =
             answer.text("content").filter(|it| !it.is_empty() && !message::calls(answer).is_empty())?;
-        let joined = Json::Str([reasoning?.as_str().filter(|it| !it.is_empty())?, words].join("\n"));
+        let joined = Json::from([reasoning?.as_str().filter(|it| !it.is_empty())?, words].join("\n"));
         REASONING.iter().for_each(|key| answer.set(key, joined.clone()));
         answer.set("content", "".into());
         Some(())

@@ -239,7 +239,7 @@ fn shorten(value: &mut Json, sought: &[String]) {
             // A template may parse it.
             Ok(mut inner @ Json::Object(_)) => {
                 shorten(&mut inner, sought);
-                *text = inner.to_text();
+                *text = inner.to_text().into();
             }
             _ => {
                 let middle = boundary(text, KEPT)..boundary(text, text.len() - KEPT);

@@ -49,6 +49,10 @@ pub fn functions(functions: Json) -> Json {
 
 /// Appends a message in the usual form. Each tool result among its parts becomes a message before it.
 pub fn push_message(mut message: Json, messages: &mut Vec<Json>) -> Result<(), Error> {
+    if is_plain(&message) {
+        messages.push(message);
+        return Ok(());
+    }
     if let Some(calls) = message.get_mut("tool_calls") {
         *calls = listed("tool_calls", std::mem::take(calls))?;
         if *calls == Json::List(Vec::new()) {
@@ -59,9 +63,7 @@ pub fn push_message(mut message: Json, messages: &mut Vec<Json>) -> Result<(), E
         let refusal = message.take("refusal");
         message.set("content", refusal);
     }
-    if !ROLES.contains(&role(&message))
-        && let Some(usual) = usual_role(role(&message))
-    {
+    if let Some(usual) = usual_role(role(&message)).filter(|&usual| usual != role(&message)) {
         message.set("role", usual.into());
     }
     let count = messages.len();
@@ -82,11 +84,16 @@ pub fn push_message(mut message: Json, messages: &mut Vec<Json>) -> Result<(), E
     let lacks_thinking = message.get("thinking").is_none();
     message.drop_nulls();
     if let (Some(reasoning), Json::Object(fields)) = (reasoning, &mut message) {
-        fields.splice(..0, lacks_thinking.then(|| ("thinking".to_owned(), reasoning.clone())));
+        fields.splice(..0, lacks_thinking.then(|| ("thinking".into(), reasoning.clone())));
         message.set("reasoning_content", reasoning);
     }
     messages.push(message);
     Ok(())
+}
+
+/// Whether it has only a usual role and a text, as most messages do.
+fn is_plain(message: &Json) -> bool {
+    message.fields().len() == 2 && message.text("content").is_some() && ROLES.contains(&role(message))
 }
 
 /// Moves calls and reasoning to the message's fields, and results to `results`. Returns the other parts.
@@ -145,7 +152,7 @@ fn sort_parts(parts: Vec<Json>, message: &mut Json, results: &mut Vec<Json>) -> 
     }
     if !thoughts.is_empty() {
         thoughts.splice(..0, REASONING.iter().find_map(|key| message.text(key)).map(String::from));
-        message.set(REASONING[0], Json::Str(thoughts.join("\n")));
+        message.set(REASONING[0], thoughts.join("\n").into());
     }
     Ok(kept)
 }

@@ -124,7 +124,7 @@ fn leave_open(messages: &mut [Cow<'_, Json>], field: &str) -> Result<String, Err
         _ => said.as_str(),
     };
     let text = text.ok_or_else(missing)?.to_owned();
-    let open = Json::Str(format!("{text}{OPEN_END}"));
+    let open = Json::from(format!("{text}{OPEN_END}"));
     for &name in if REASONING.contains(&field) { &REASONING[..] } else { std::slice::from_ref(&field) } {
         match last.get_mut(name).filter(|value| **value == said) {
             Some(Json::List(parts)) => {

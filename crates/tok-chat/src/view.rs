@@ -59,13 +59,13 @@ impl Form {
         let is_text = |part: &Json| part.get("text").and_then(Json::as_str).is_some();
         match (self.contents, message.get("content")) {
             (Contents::Joined | Contents::Strings, Some(Json::List(parts))) if parts.iter().all(is_text) => {
-                shown.to_mut().set("content", Json::Str(Vec::from_iter(message::texts(message)).join("\n")));
+                shown.to_mut().set("content", Vec::from_iter(message::texts(message)).join("\n").into());
             }
             (Contents::Strings, None) => shown.to_mut().set("content", "".into()),
             (Contents::Parts, None) => shown.to_mut().set("content", Json::List(Vec::new())),
             (Contents::Parts, Some(text @ Json::Str(_))) => {
-                let part = vec![("type".to_owned(), "text".into()), ("text".to_owned(), text.clone())];
-                shown.to_mut().set("content", Json::List(vec![Json::Object(part)]));
+                let part = Json::object([("type", "text".into()), ("text", text.clone())]);
+                shown.to_mut().set("content", Json::List(vec![part]));
             }
             _ => {}
         }
@@ -73,19 +73,20 @@ impl Form {
             let changed = match (self.arguments, given) {
                 (Arguments::Objects, Json::Str(text)) => parse_arguments(text),
                 (Arguments::Strings, Json::Object(_)) => {
-                    tok_jinja::to_json(|| given.to_value("", &|_, _| Source::default())).ok().map(Json::Str)
+                    tok_jinja::to_json(|| given.to_value("", &|_, _| Source::default())).ok().map(Json::from)
                 }
                 _ => None,
             };
             if let Some(changed) = changed
                 && let Some(calls) = shown.to_mut().get_mut("tool_calls")
             {
-                match &mut calls.items_mut()[at] {
+                let function = match &mut calls.items_mut()[at] {
                     call if call.get("function").is_none() => Some(call),
                     call => call.get_mut("function"),
+                };
+                if let Some(function) = function {
+                    function.set("arguments", changed);
                 }
-                .into_iter()
-                .for_each(|function| function.set("arguments", changed.clone()));
             }
         }
         shown
@@ -152,6 +153,7 @@ fn by_item<'a>(
 ) -> Result<Value<'a>, tok_jinja::Error> {
     let at = |(place, item): (usize, &'a Json)| item.to_value(name, &|text, key| source(text, key, place));
     match value {
+        Json::Str(text) => Ok(Value::string(text, source(text, Some(name), 0))),
         Json::List(items) => Value::list(items.iter().enumerate().map(at)),
         _ => at((0, value)),
     }

@@ -201,7 +201,7 @@ fn json_body(text: &str, key: usize, markup: &Markup) -> Option<(BodyLayout, std
 fn path(object: &Json, is_wanted: &dyn Fn(&Json) -> bool) -> Option<Vec<String>> {
     object.fields().iter().find_map(|(key, value)| {
         let rest = if is_wanted(value) { Vec::new() } else { path(value, is_wanted)? };
-        Some([vec![key.clone()], rest].concat())
+        Some([vec![key.to_string()], rest].concat())
     })
 }
 

@@ -174,7 +174,7 @@ impl Pairs {
             let key = unmarked(keys.capture("key", &found, text)?).into_owned();
             let value;
             (value, at) = self.value(text, found.bytes.end, &types::of(parameters, &key))?;
-            arguments.push((key, value));
+            arguments.push((key.into(), value));
             keys = &self.next_key;
         }
         if arguments.is_empty() {

@@ -42,7 +42,7 @@ impl Content {
             "json" => {
                 let pair = |pair: &Json| match pair.items() {
                     [Json::Str(open), Json::Str(close)] if !open.is_empty() => {
-                        Ok((open.clone(), close.clone()))
+                        Ok((open.to_string(), close.to_string()))
                     }
                     _ => Err("each of string_delims must be two strings"),
                 };
@@ -81,7 +81,7 @@ impl Content {
         let (Some(group), Some(Json::Object(parsers))) = (choice.text("group"), choice.get("parsers")) else {
             return Err("value_parser_by needs a group and parsers".to_owned());
         };
-        let parsers = parsers.iter().map(|(text, parser)| Ok((text.clone(), Self::named(parser)?)));
+        let parsers = parsers.iter().map(|(text, parser)| Ok((text.to_string(), Self::named(parser)?)));
         Ok((group.to_owned(), parsers.collect::<Result<_, String>>()?))
     }
 
@@ -104,7 +104,7 @@ impl Content {
     }
 
     pub fn read(&self, text: &str) -> Option<Json> {
-        let plain = |text| Json::Str(unmarked(text).into_owned());
+        let plain = |text| Json::Str(unmarked(text).into());
         let value = |parser: Option<&Self>, text| {
             parser.map_or_else(|| Some(plain(text)), |parser| parser.read(text))
         };
@@ -167,7 +167,7 @@ fn object(pairs: Vec<(&str, Json)>, merges: bool) -> Json {
     let one = |mut values: Vec<Json>| {
         if merges && values.len() > 1 { Json::List(values) } else { values.pop().unwrap_or_default() }
     };
-    Json::Object(fields.into_iter().map(|(key, values)| (key, one(values))).collect())
+    Json::Object(fields.into_iter().map(|(key, values)| (key.into(), one(values))).collect())
 }
 
 /// The path in a string such as `{content.args}`.

@@ -54,7 +54,7 @@ impl Patterns<'_> {
     pub fn without_calls(&self) -> Json {
         let text = |delimiters: Vec<(&str, String)>, strips: bool, join: &str| {
             let mut field =
-                Json::Object(delimiters.into_iter().map(|(key, it)| (key.to_owned(), it.into())).collect());
+                Json::Object(delimiters.into_iter().map(|(key, it)| (key.into(), it.into())).collect());
             field.set("content", "text".into());
             field.set("content_args", Json::object([("strip", Json::Bool(strips))]));
             field.set("repeats", Json::Bool(true));

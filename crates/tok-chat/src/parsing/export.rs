@@ -29,7 +29,7 @@ pub fn export(layout: &Layout, sampler: &Sampler<'_>) -> Option<String> {
 }
 
 fn field(patterns: &Patterns<'_>, calls: &CallLayout, types_by_markup: bool) -> Json {
-    let placeholder = |path: &[String]| Json::Str(format!("{{content.{}}}", path.join(".")));
+    let placeholder = |path: &[String]| Json::from(format!("{{content.{}}}", path.join(".")));
     let usual = || (Json::from("{name}"), Json::from("{content}"));
     let ((content, arguments), (name, given)) = match &calls.body {
         BodyLayout::Object { dialect, paths, .. } => {
@@ -124,7 +124,7 @@ fn tags(pairs: &PairLayout, types_by_markup: bool) -> Json {
         return Json::object([("tag_pattern", pattern.into()), ("value_parser", text)]);
     }
     let strings = pairs.values.iter().filter(|value| value.holds == Holds::Strings);
-    let parsers = Json::Object(strings.map(|value| (value.open.text(), text.clone())).collect());
+    let parsers = Json::Object(strings.map(|value| (value.open.text().into(), text.clone())).collect());
     Json::object([
         ("tag_pattern", pattern.into()),
         ("value_parser", parser("json", "allow_non_json", true)),

@@ -46,7 +46,7 @@ pub fn python_calls(text: &str) -> Option<Json> {
         let arguments = cursor.items(")", |cursor| {
             let key = cursor.name()?;
             cursor.eat("=")?;
-            Some((key, cursor.value(0)?))
+            Some((key.into(), cursor.value(0)?))
         })?;
         Some(Json::object([("name", name.into()), ("arguments", Json::Object(arguments))]))
     })?;
@@ -91,11 +91,11 @@ impl<'a> Cursor<'a> {
             return None;
         }
         if self.is_at_string() {
-            self.string().map(Json::Str)
+            self.string().map(Json::from)
         } else if self.eat("[").is_some() {
             self.items("]", |this| this.value(depth + 1)).map(Json::List)
         } else if self.eat("{").is_some() {
-            self.items("}", |this| Some((this.key()?, this.value(depth + 1)?))).map(Json::Object)
+            self.items("}", |this| Some((this.key()?.into(), this.value(depth + 1)?))).map(Json::Object)
         } else {
             match self.take_while(|c| c.is_ascii_alphanumeric() || "+-.".contains(c))? {
                 "True" if self.dialect.is_python => Some(Json::Bool(true)),

@@ -13,7 +13,7 @@ use super::grammar::{Field, Grammar, Reader, Role};
 use super::search::{Match, Outcome, Search};
 use super::types;
 use super::writer::{Spaces, Writer};
-use crate::json::Json;
+use crate::json::{Json, Text};
 use crate::{Delta, Problem, Tools, message};
 
 pub struct Regions {
@@ -235,14 +235,12 @@ impl Regions {
             [field.open.as_ref().zip(self.region.opening.as_ref()), field.close.as_ref().zip(closing)];
         let captures =
             matches.into_iter().flatten().flat_map(|(pattern, found)| pattern.captures(found, &self.text));
-        let captures = Vec::from_iter(
-            captures.map(|(name, text)| (name.to_owned(), Json::Str(unmarked(text).into_owned()))),
-        );
-        let apply = |own: Vec<(String, Json)>| {
-            transformed(transform, &Json::Object([captures.clone(), own].concat()))
-        };
+        let captures =
+            Vec::from_iter(captures.map(|(name, text)| (name.into(), Json::Str(unmarked(text).into()))));
+        let apply =
+            |own: Vec<(Text, Json)>| transformed(transform, &Json::Object([captures.clone(), own].concat()));
         match value {
-            _ if !is_for_each => apply(vec![("content".to_owned(), value)]),
+            _ if !is_for_each => apply(vec![("content".into(), value)]),
             Json::List(items) => {
                 let each = |item| if let Json::Object(fields) = item { apply(fields) } else { None };
                 items.into_iter().map(each).collect::<Option<_>>().map(Json::List)
@@ -310,7 +308,9 @@ impl Regions {
             .iter()
             .filter(|(name, _)| !is_usual(name) && others.get(name).is_none());
         let fields = others.fields().iter().chain(defaults);
-        self.writer.deltas.extend(fields.map(|(name, value)| Delta::Field(name.clone(), value.to_text())));
+        self.writer
+            .deltas
+            .extend(fields.map(|(name, value)| Delta::Field(name.to_string(), value.to_text())));
     }
 }
 

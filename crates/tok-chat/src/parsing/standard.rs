@@ -97,7 +97,7 @@ fn field(name: &str, given: &Json) -> Result<Field, String> {
 fn delimiter(object: &Json, key: &str) -> Result<Option<Pattern>, String> {
     let source = match (object.get(key), object.get(&format!("{key}_pattern"))) {
         (None, None) => return Ok(None),
-        (None, Some(Json::Str(source))) => source.clone(),
+        (None, Some(Json::Str(source))) => source.to_string(),
         (Some(given), None) => {
             let texts = if let Json::List(texts) = given { &texts[..] } else { std::slice::from_ref(given) };
             let texts: Option<Vec<&str>> =
