@@ -204,7 +204,7 @@ impl Tokenizer {
     /// The ids of a text. With `split_special_tokens`, a special token's text is plain text.
     #[pyo3(signature = (text, *, add_special_tokens=true, split_special_tokens=false, sampling=None))]
     fn encode<'py>(
-        this: Py<Self>,
+        this: &Bound<'py, Self>,
         py: Python<'py>,
         text: Text,
         add_special_tokens: bool,
@@ -212,10 +212,19 @@ impl Tokenizer {
         sampling: Option<Sampling>,
     ) -> PyResult<Bound<'py, PyList>> {
         let options = Sampling::apply(sampling, encode_options(add_special_tokens, split_special_tokens));
-        let ids = work::run(py, None, text.len(), (this, text), move |(this, text), _| {
+        let encode = move |this: &Self, text: &str| {
             let mut ids = Vec::with_capacity(text.len() / 2 + 8);
-            this.get().0.encode_parallel_into(text, &options, &mut ids).map(|()| ids).map_err(invalid)
-        })?;
+            this.0.encode_parallel_into(text, &options, &mut ids).map(|()| ids).map_err(invalid)
+        };
+        // Only work on another thread needs its own reference to the tokenizer.
+        let ids = if text.len() < work::SMALL {
+            let tokenizer = this.get();
+            work::here(py, text.len(), || encode(tokenizer, &text))?
+        } else {
+            let bytes = text.len();
+            let input = (this.clone().unbind(), text);
+            work::run(py, None, bytes, input, move |(this, text), _| encode(this.get(), text))?
+        };
         ids::to_list(py, &ids)
     }
 

@@ -46,17 +46,20 @@ fn new_int(py: Python<'_>, id: u32) -> Bound<'_, PyAny> {
 }
 
 pub fn new<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
+    let prefetch_run = |first: usize| ids.iter().skip(first).take(RUN).copied().for_each(prefetch);
+    // The first integers arrive while the list is being made.
+    prefetch_run(0);
     // SAFETY: the GIL is held, and the result is a new reference to a list, or null with an error set.
     let list = unsafe {
         Bound::from_owned_ptr_or_err(py, ffi::PyList_New(ids.len() as isize))?.cast_into_unchecked()
     };
     for (first, run) in (0..).step_by(RUN).zip(ids.chunks(RUN)) {
-        run.iter().copied().for_each(prefetch);
-        for (at, &id) in (first..).zip(run) {
+        for (at, &id) in (first as isize..).zip(run) {
             // SAFETY: `at` is within the list, which takes over the reference. No Python code runs while it has empty
             // slots.
             unsafe { ffi::PyList_SetItem(list.as_ptr(), at, to_int(py, id).into_ptr()) };
         }
+        prefetch_run(first + RUN);
     }
     Ok(list)
 }
