@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict, PyList, PySequence};
+use pyo3::types::{IntoPyDict, PyDict, PyList};
 use rayon::prelude::*;
 use tok::batch::{Packing, Side};
 use tok::chat::{self, ChatOptions, Dialogue, Encoded, Prompt, PromptOptions, Tally};
@@ -466,26 +466,22 @@ fn strings(given: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
 fn to_python<'py>(py: Python<'py>, row: &Encoded) -> PyResult<Bound<'py, PyAny>> {
     warn_of(py, row.warnings())?;
     let media = Vec::from_iter(row.media().iter().map(|it| (it.kind, it.tokens.start, it.tokens.end)));
-    class(py, "Encoded")?.call1((
-        ids::to_list(py, row.ids())?,
-        mask_to_list(py, row.assistant_mask())?,
-        media,
-    ))
+    let ids = ids::to_list(py, row.ids())?;
+    let mask = mask_to_list(py, row.assistant_mask())?;
+    class(py, "Encoded")?.call1((ids, mask, media))
 }
 
-/// A mask has long runs, and Python fills a run several times as fast as its items can be set one by one.
-fn mask_to_list<'py>(py: Python<'py>, mask: &[bool]) -> PyResult<Bound<'py, PySequence>> {
-    let list = PyList::new(py, [false])?.as_sequence().repeat(mask.len())?;
+/// A mask has long runs, and Python fills a run faster than its items can be set one by one.
+fn mask_to_list<'py>(py: Python<'py>, mask: &[bool]) -> PyResult<Bound<'py, PyList>> {
+    let falses = PyList::new(py, [false])?.as_sequence().repeat(mask.len())?;
+    let list = falses.cast_into::<PyList>()?;
     let one_true = PyList::new(py, [true])?;
     let mut start = 0;
     for run in mask.chunk_by(bool::eq) {
         let end = start + run.len();
         if run[0] {
-            list.cast::<PyList>()?.set_slice(
-                start,
-                end,
-                one_true.as_sequence().repeat(run.len())?.as_any(),
-            )?;
+            let trues = one_true.as_sequence().repeat(run.len())?;
+            list.set_slice(start, end, trues.as_any())?;
         }
         start = end;
     }
