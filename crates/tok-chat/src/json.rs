@@ -9,6 +9,9 @@ use tok_jinja::{Source, Value};
 
 use crate::Error;
 
+/// A key or a string. Most are short, as `role` and `user` are, and then take no allocation.
+pub type Text = compact_str::CompactString;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Json {
     #[default]
@@ -16,9 +19,9 @@ pub enum Json {
     Bool(bool),
     Int(i128),
     Float(f64),
-    Str(String),
+    Str(Text),
     List(Vec<Json>),
-    Object(Vec<(String, Json)>),
+    Object(Vec<(Text, Json)>),
 }
 
 impl Json {
@@ -52,7 +55,7 @@ impl Json {
             Self::Object(fields) => {
                 let mut raw: std::collections::BTreeMap<String, &RawValue> = serde_json::from_str(raw.get())?;
                 for (key, value) in fields.iter_mut().rev() {
-                    raw.remove(key).map_or(Ok(()), |raw| value.restore_integers(raw))?;
+                    raw.remove(key.as_str()).map_or(Ok(()), |raw| value.restore_integers(raw))?;
                 }
             }
             _ => {}
@@ -66,7 +69,7 @@ impl Json {
     }
 
     /// An object's fields. Anything else has none.
-    pub fn fields(&self) -> &[(String, Self)] {
+    pub fn fields(&self) -> &[(Text, Self)] {
         if let Self::Object(fields) = self { fields } else { &[] }
     }
 
@@ -75,17 +78,18 @@ impl Json {
     }
 
     pub fn object<const N: usize>(fields: [(&str, Self); N]) -> Self {
-        Self::Object(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+        Self::Object(fields.into_iter().map(|(key, value)| (key.into(), value)).collect())
     }
 
     /// An object's field, if that is a string.
+    #[inline]
     pub fn text(&self, key: &str) -> Option<&str> {
         self.get(key)?.as_str()
     }
 
     pub fn rename(&mut self, from: &str, to: &str) {
         if let Self::Object(fields) = self {
-            fields.iter_mut().filter(|(key, _)| key == from).for_each(|(key, _)| to.clone_into(key));
+            fields.iter_mut().filter(|(key, _)| key == from).for_each(|(key, _)| *key = to.into());
         }
     }
 
@@ -110,6 +114,7 @@ impl Json {
     }
 
     /// An object's field, unless it is null.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Self> {
         let Self::Object(fields) = self else { return None };
         fields
@@ -119,6 +124,7 @@ impl Json {
             .filter(|value| !matches!(value, Self::Null))
     }
 
+    #[inline]
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
         let Self::Object(fields) = self else { return None };
         fields.iter_mut().rfind(|(known, _)| known == key).map(|(_, value)| value)
@@ -128,12 +134,18 @@ impl Json {
         self.get_mut(key).map(std::mem::take).unwrap_or_default()
     }
 
+    /// Moves an object's fields with these keys to a new object.
+    pub fn extract(&mut self, keys: &[&str]) -> Self {
+        let Self::Object(fields) = self else { return Self::Object(Vec::new()) };
+        Self::Object(fields.extract_if(.., |(key, _)| keys.contains(&key.as_str())).collect())
+    }
+
     /// Changes an object's field in place, or adds it at the end.
     pub fn set(&mut self, key: &str, value: Self) {
         if let Some(place) = self.get_mut(key) {
             *place = value;
         } else if let Self::Object(fields) = self {
-            fields.push((key.to_owned(), value));
+            fields.push((key.into(), value));
         }
     }
 
@@ -160,13 +172,13 @@ impl Json {
 
 impl From<&str> for Json {
     fn from(text: &str) -> Self {
-        Self::Str(text.to_owned())
+        Self::Str(text.into())
     }
 }
 
 impl From<String> for Json {
     fn from(text: String) -> Self {
-        Self::Str(text)
+        Self::Str(text.into())
     }
 }
 

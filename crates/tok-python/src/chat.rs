@@ -7,6 +7,7 @@ mod rollout;
 mod wording;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
@@ -30,7 +31,8 @@ use crate::{pack_rows, work};
 /// A tokenizer with its chat template.
 #[pyclass(frozen, module = "tok")]
 pub struct Chat {
-    chat: chat::Chat,
+    /// Work that may outlast its call holds it too.
+    chat: Arc<chat::Chat>,
     arguments: ((Py<Tokenizer>,), Keywords),
 }
 
@@ -139,7 +141,7 @@ impl Chat {
         };
         let (model, options) = (&tokenizer.get().0, keywords.options(py)?);
         let chat = work::detached(py, || chat::Chat::new(model, options).map_err(invalid))?;
-        Ok(Self { chat, arguments: ((tokenizer,), keywords) })
+        Ok(Self { chat: Arc::new(chat), arguments: ((tokenizer,), keywords) })
     }
 
     /// The ids of a request's prompt. With `max_tokens`, as few of the oldest turns are dropped as it must.
@@ -464,5 +466,24 @@ fn strings(given: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
 fn to_python<'py>(py: Python<'py>, row: &Encoded) -> PyResult<Bound<'py, PyAny>> {
     warn_of(py, row.warnings())?;
     let media = Vec::from_iter(row.media().iter().map(|it| (it.kind, it.tokens.start, it.tokens.end)));
-    class(py, "Encoded")?.call1((ids::to_list(py, row.ids())?, row.assistant_mask(), media))
+    let ids = ids::to_list(py, row.ids())?;
+    let mask = mask_to_list(py, row.assistant_mask())?;
+    class(py, "Encoded")?.call1((ids, mask, media))
+}
+
+/// A mask has long runs, and Python fills a run faster than its items can be set one by one.
+fn mask_to_list<'py>(py: Python<'py>, mask: &[bool]) -> PyResult<Bound<'py, PyList>> {
+    let falses = PyList::new(py, [false])?.as_sequence().repeat(mask.len())?;
+    let list = falses.cast_into::<PyList>()?;
+    let one_true = PyList::new(py, [true])?;
+    let mut start = 0;
+    for run in mask.chunk_by(bool::eq) {
+        let end = start + run.len();
+        if run[0] {
+            let trues = one_true.as_sequence().repeat(run.len())?;
+            list.set_slice(start, end, trues.as_any())?;
+        }
+        start = end;
+    }
+    Ok(list)
 }
