@@ -3,7 +3,6 @@
 Usage: chat_speed.py NAME MODEL_FOLDER TEXT_FILE
 """
 
-import gc
 import random
 import sys
 import time
@@ -40,11 +39,7 @@ def best(load: Callable[[], Callable[[Any], Any]], inputs: list[Any]) -> tuple[f
     """The least time that a freshly loaded call takes for all the inputs, and its results."""
     times = []
     for _ in range(ROUNDS):
-        call, results = load(), []
-        # Otherwise a collection would go through all that was imported, and through the other side's results.
-        gc.collect()
-        gc.freeze()
-        start = time.perf_counter()
+        call, start = load(), time.perf_counter()
         results = [call(given) for given in inputs]
         times.append(time.perf_counter() - start)
     return min(times), results
