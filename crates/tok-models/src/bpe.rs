@@ -38,7 +38,7 @@ use self::rule::{List, Rule};
 use self::scratch::Given;
 pub(crate) use self::scratch::Scratch;
 use self::whole_chars::WholeChars;
-use crate::junctions::{self, SHORT_PART, after_lead};
+use crate::junctions::{self, SHORT_PART};
 use crate::{Error, Model, PieceKind, Pieces, Sampler, Token, TokenLists, Vocab, WordEnds};
 
 /// A byte-pair encoding model.
@@ -290,10 +290,10 @@ impl Model for Bpe {
 
     #[inline]
     fn part_starts(&self, piece: &str, base: usize, unsplit: bool, starts: &mut Vec<usize>) {
-        // A splitter's piece is worth dividing if it is too long to merge in lockstep, or has ideographs or the like.
-        let has_wide_chars = || after_lead(piece).iter().fold(0, |most, &byte| most.max(byte)) >= 0xE0;
+        // A splitter's piece is worth dividing if it is too long to merge in lockstep, or ends in ideographs or the like.
+        let ends_wide = || matches!(piece.as_bytes(), [.., 0xE0..0xF0, _, _]);
         let is_worth_dividing =
-            unsplit || piece.len() > lockstep::MAX_SYMBOLS || piece.len() > 11 && has_wide_chars();
+            unsplit || piece.len() > lockstep::MAX_SYMBOLS || piece.len() > 11 && ends_wide();
         if !is_worth_dividing {
             return;
         }

@@ -46,6 +46,8 @@ pub(crate) struct Cache {
     long: Vec<usize>,
     /// The values of the block's words that are not kept.
     passing: Vec<u32>,
+    /// So many of the block's words are long that a branch on where each has its values would be mispredicted.
+    is_mixed: bool,
     recent: RecentMisses,
 }
 
@@ -62,6 +64,7 @@ impl Cache {
             displaced: Vec::new(),
             long: Vec::new(),
             passing: Vec::new(),
+            is_mixed: false,
             recent: RecentMisses([0; 1024]),
         }
     }
@@ -105,6 +108,7 @@ impl Cache {
             _ => self.displaced.push((at, key)),
         };
         self.probes.look_at_home(self.table.slots(), &self.keys, block, &mut self.found, not_at_home);
+        self.is_mixed = self.long.len() > block.len() / 24;
         if !self.displaced.is_empty() {
             self.look_up_short(missing);
         }
@@ -222,21 +226,14 @@ impl Cache {
     /// Appends the values of some of the block's words. Returns the first that is missing, or the end.
     #[inline]
     pub(crate) fn append(&self, words: Range<usize>, values: &mut Vec<u32>) -> usize {
-        const FIXED: usize = 16;
         let found = &self.found[..words.end];
         let mut at = words.start;
         loop {
-            at += hits::append_inline(&found[at..], values);
-            let Some(entry) = found.get(at) else { return at };
-            // Copying a fixed number and taking some back is quicker than a copy of any length.
-            if let State::Spilled(Range { start, end }) = entry.state()
-                && end - start <= FIXED
-                && values.capacity() - values.len() >= FIXED
-                && let Some(too_many) = self.arena[start..].first_chunk::<FIXED>()
-            {
-                values.extend_from_slice(too_many);
-                values.truncate(values.len() - FIXED + (end - start));
-            } else if self.values(at, |found| values.extend_from_slice(found)).is_none() {
+            at += match self.is_mixed {
+                true => hits::append_mixed(&self.found, at..words.end, &self.arena, &self.passing, values),
+                false => hits::append_inline(&found[at..], values),
+            };
+            if at == words.end || self.values(at, |found| values.extend_from_slice(found)).is_none() {
                 return at;
             }
             at += 1;

@@ -206,13 +206,13 @@ impl Engine {
     pub(crate) fn seed(&self, scratch: &mut Scratch) {
         scratch.until_seeding = None;
         let model = self.model.get();
-        let tokens = model.whole_tokens().filter(|&(id, _)| !self.guard.is_special(id));
-        if self.plan.caches_only_parts() {
-            scratch.parts.caches.get::<false>().seed(model.vocab().len(), tokens);
-        } else if let Some(words) =
-            self.plan.words.as_ref().filter(|words| words.behind.is_empty() || words.chars.is_some())
-        {
-            let tokens = tokens.filter(|(_, word)| words.leaves_alone(word));
+        let tokens = || model.whole_tokens().filter(|&(id, _)| !self.guard.is_special(id));
+        // The model divides nearly all of such pieces.
+        if self.plan.unsplit && model.divides_by_neighbours() {
+            scratch.parts.caches.get::<false>().seed(model.vocab().len(), tokens());
+        }
+        if let Some(words) = self.plan.words.as_ref().filter(|words| words.can_be_seeded()) {
+            let tokens = tokens().filter(|(_, word)| words.leaves_alone(word));
             scratch.word_caches.get::<false>().seed(model.vocab().len(), tokens);
         }
     }

@@ -38,7 +38,8 @@ impl<S: Simd> Bytes<S> {
 }
 
 /// Passes `each` the position, the length and the code point of every character beyond ASCII that starts in the first
-/// 64 bytes of `text`, and returns their first bytes. It takes one length after another, which spares a branch for each.
+/// 64 bytes of `text`, and returns their first bytes. No branch depends on the length of one in the Basic
+/// Multilingual Plane.
 #[inline(always)]
 pub(crate) fn wide_chars<S: Simd>(simd: S, text: &[u8], mut each: impl FnMut(usize, usize, u32)) -> u64 {
     let mut padded;
@@ -51,24 +52,32 @@ pub(crate) fn wide_chars<S: Simd>(simd: S, text: &[u8], mut each: impl FnMut(usi
         }
     };
     let bytes = Bytes::load(simd, window);
-    let (two, three, four) = (bytes.within(0xC0, 0xDF), bytes.within(0xE0, 0xEF), bytes.within(0xF0, 0xFF));
-    decode_each::<2>(window, two, &mut each);
-    decode_each::<3>(window, three, &mut each);
-    decode_each::<4>(window, four, &mut each);
-    two | three | four
+    let (basic, beyond) = (bytes.within(0xC0, 0xEF), bytes.within(0xF0, 0xFF));
+    // Decoding at every byte takes only a few vector instructions.
+    let decode = |at: usize| {
+        let [first, second, third] = [0, 1, 2].map(|next| u16::from(window[at + next]));
+        let two_bytes = (first & 0x1F) << 6 | second & 0x3F;
+        if first < 0xE0 { two_bytes } else { two_bytes << 6 | third & 0x3F }
+    };
+    if basic != 0 {
+        let mut code_points = [0; 64];
+        for (at, code_point) in code_points.iter_mut().enumerate() {
+            *code_point = decode(at);
+        }
+        for_each_bit(basic, |at| each(at, 2 + usize::from(window[at] >= 0xE0), code_points[at].into()));
+    }
+    for_each_bit(beyond, |at| {
+        let later = window[at + 1..at + 4].iter();
+        each(at, 4, later.fold(u32::from(window[at] & 7), |bits, &byte| bits << 6 | u32::from(byte & 0x3F)));
+    });
+    basic | beyond
 }
 
 #[inline(always)]
-fn decode_each<const LEN: usize>(
-    window: &[u8; 67],
-    mut leads: u64,
-    each: &mut impl FnMut(usize, usize, u32),
-) {
-    while leads != 0 {
-        let at = leads.trailing_zeros() as usize;
-        leads &= leads - 1;
-        let first = u32::from(window[at] & 0x7F >> LEN);
-        each(at, LEN, (1..LEN).fold(first, |bits, next| bits << 6 | u32::from(window[at + next] & 0x3F)));
+fn for_each_bit(mut bits: u64, mut each: impl FnMut(usize)) {
+    while bits != 0 {
+        each(bits.trailing_zeros() as usize);
+        bits &= bits - 1;
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! A word's *values* are its ids. With offsets, each id is followed by its [packed span](crate::packed_span).
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// How many values fit in an entry itself.
@@ -102,6 +103,17 @@ impl Entry {
             SAME_AS => State::SameAs(first as usize),
             _ => State::Missing,
         }
+    }
+
+    /// [`state`](Self::state) with no branch, for the block's word `at`: a store, and the start and number of its values
+    /// there. The stores are the block's entries, the arena, the passing values, and one that has nothing.
+    #[inline(always)]
+    pub(super) fn place(&self, at: usize) -> (usize, usize, usize) {
+        let [start, end, ..] = self.0;
+        let (tag, is_inline) = (self.tag(), self.tag() < SPILLED);
+        let store = tag.clamp(SPILLED - 1, SAME_AS) - (SPILLED - 1);
+        let len = select_unpredictable(is_inline, tag, end.wrapping_sub(start));
+        (store as usize, select_unpredictable(is_inline, INLINE * at, start as usize), len as usize)
     }
 
     /// How many values it holds itself, unless they are elsewhere.

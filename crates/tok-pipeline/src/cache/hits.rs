@@ -12,6 +12,7 @@
 
 #![allow(unsafe_code)]
 
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
@@ -217,6 +218,37 @@ pub(super) fn append_inline(entries: &[Entry], values: &mut Vec<u32>) -> usize {
     // SAFETY: the first `written` spare items were written above.
     unsafe { values.set_len(values.len() + written) };
     copied
+}
+
+/// The same for some of a block's `words` wherever their values are, for as long as those are few. Each copies a fixed
+/// number of values from its own place in `found`, `arena` or `passing`.
+#[inline(never)]
+pub(super) fn append_mixed(
+    found: &[Entry],
+    words: Range<usize>,
+    arena: &[u32],
+    passing: &[u32],
+    values: &mut Vec<u32>,
+) -> usize {
+    const FIXED: usize = 16;
+    // SAFETY: an entry is a transparent wrapper of `INLINE` numbers.
+    let inline = unsafe { std::slice::from_raw_parts(found.as_ptr().cast::<u32>(), INLINE * found.len()) };
+    let stores = [inline, arena, passing, &[]];
+    let room = values.spare_capacity_mut();
+    let mut written = 0;
+    let mut at = words.start;
+    for entry in &found[words.clone()] {
+        let (store, start, len) = entry.place(at);
+        let from = stores[store % 4].get(start..).and_then(<[u32]>::first_chunk::<FIXED>);
+        let to = room.get_mut(written..).and_then(<[_]>::first_chunk_mut::<FIXED>);
+        let (Some(from), Some(to), ..=FIXED) = (from, to, len) else { break };
+        *to = from.map(|value| MaybeUninit::new(value & VALUE_MASK));
+        written += len;
+        at += 1;
+    }
+    // SAFETY: each word wrote `FIXED` items from `written` on, and added at most that many to it.
+    unsafe { values.set_len(values.len() + written) };
+    at - words.start
 }
 
 /// The same for tokens with spans, of the words at `starts`.

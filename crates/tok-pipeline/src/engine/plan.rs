@@ -62,6 +62,11 @@ impl WordPlan {
         self.behind.iter().any(|stage| matches!(stage, Stage::Added))
     }
 
+    /// Whether words are cached, and some can be told to be the model's pieces.
+    pub(super) fn can_be_seeded(&self) -> bool {
+        !self.runs_on && (self.behind.is_empty() || self.chars.is_some())
+    }
+
     /// Whether a word with these bytes is surely the model's piece as it stands.
     pub(super) fn leaves_alone(&self, word: &[u8]) -> bool {
         let by_table =
@@ -113,11 +118,6 @@ impl Plan {
         }
         let unsplit = is_one_piece || words.pieces_run_past(' ') || words.pieces_run_past('=');
         Self { ahead, words: Some(words), unsplit }
-    }
-
-    /// Whether the cache of parts gets all the text, and that of words none.
-    pub(super) fn caches_only_parts(&self) -> bool {
-        self.words.as_ref().map_or(self.unsplit, |words| words.runs_on)
     }
 
     /// The marker before which the model's one piece is divided into words.
