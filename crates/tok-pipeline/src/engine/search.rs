@@ -38,7 +38,9 @@ impl Search {
             }
             return Ok(Self::Plain(by_first_byte));
         }
-        let automaton = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(strings);
+        // The skip does the work of its prefilter.
+        let automaton =
+            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).prefilter(false).build(strings);
         let automaton =
             automaton.map_err(|error| Error::Spec(format!("the added tokens are too many: {error}")))?;
         let bytes = || strings.iter().map(|string| string.as_bytes());
