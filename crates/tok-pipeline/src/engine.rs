@@ -30,6 +30,7 @@ mod pieces;
 mod plain_chars;
 mod plan;
 mod report;
+mod scratch;
 mod search;
 mod stage;
 mod stored_pattern;
@@ -44,22 +45,22 @@ use tok_models::Sampler;
 pub(crate) use self::added::Trust;
 use self::added::{Added, Matcher};
 use self::blank_tokens::BlankTokens;
-use self::caches::Caches;
 pub(crate) use self::cuts::{Cut, Cuts};
 use self::fold::Fold;
 use self::guard::SpecialGuard;
 use self::lazy::get_or_try;
 use self::model::BuiltModel;
 pub(crate) use self::model::Kind;
-use self::part_caches::{PartScratch, Parts};
+use self::part_caches::Parts;
 use self::pieces::{Method, ModelScratch, ToModel};
 use self::plan::Plan;
 use self::report::Report;
+pub(crate) use self::scratch::Scratch;
 use self::stage::Stage;
 pub(crate) use self::stage::{replacer, sentencepiece};
 pub(crate) use self::walk::{Call, Visitor};
 use self::walk::{Frame, Place, Sink, Walk, frames_for};
-use self::words::{CachedWords, WordScratch};
+use self::words::CachedWords;
 use crate::output::Output;
 use crate::spec::{Model, Spec};
 use crate::{Error, Mode, Tables};
@@ -83,49 +84,6 @@ struct General {
     /// The engine's model has a stage folded in, and so is not the file's.
     folded: bool,
     engine: OnceLock<Box<Engine>>,
-}
-
-/// The caches and the working memory of one call at a time.
-pub(crate) struct Scratch {
-    word_caches: Caches,
-    parts: Parts,
-    /// One for each stage ahead of the cache.
-    frames: Vec<Frame>,
-    words: WordScratch,
-    model: ModelScratch,
-    /// How much more text it takes until its cache is seeded, if that is still to come.
-    until_seeding: Option<usize>,
-}
-
-/// Seeding a cache takes about as long as the words of this much text take to miss it.
-const WORTH_SEEDING: usize = 128 << 10;
-
-/// Buffers that a text of more than this many bytes has grown are let go after the call.
-const LARGE_TEXT: usize = 1 << 22;
-
-impl Scratch {
-    /// Half of `cache_bytes` is for words, and half for parts.
-    #[cold]
-    pub(crate) fn new(cache_bytes: usize) -> Box<Self> {
-        Box::new(Self {
-            word_caches: Caches::new(cache_bytes / 2),
-            parts: Parts { caches: Caches::new(cache_bytes / 2), scratch: PartScratch::default() },
-            frames: Vec::new(),
-            words: WordScratch::default(),
-            model: ModelScratch::default(),
-            until_seeding: Some(WORTH_SEEDING),
-        })
-    }
-
-    #[inline]
-    fn release_after(&mut self, text: &str) {
-        if text.len() > LARGE_TEXT {
-            self.parts.scratch = PartScratch::default();
-            self.frames = Vec::new();
-            self.words = WordScratch::default();
-            self.model = ModelScratch::default();
-        }
-    }
 }
 
 impl Engine {
@@ -201,20 +159,9 @@ impl Engine {
         get_or_try(engine, make).map(Box::as_ref)
     }
 
-    /// Puts the model's whole tokens in a scratch's cache, so that the first sighting of such a word is a hit.
-    #[cold]
+    /// Seeds a scratch's caches now. Otherwise that waits until it has had enough text.
     pub(crate) fn seed(&self, scratch: &mut Scratch) {
-        scratch.until_seeding = None;
-        let model = self.model.get();
-        let tokens = || model.whole_tokens().filter(|&(id, _)| !self.guard.is_special(id));
-        // The model divides nearly all of such pieces.
-        if self.plan.unsplit && model.divides_by_neighbours() {
-            scratch.parts.caches.get::<false>().seed(model.vocab().len(), tokens());
-        }
-        if let Some(words) = self.plan.words.as_ref().filter(|words| words.can_be_seeded()) {
-            let tokens = tokens().filter(|(_, word)| words.leaves_alone(word));
-            scratch.word_caches.get::<false>().seed(model.vocab().len(), tokens);
-        }
+        scratch.seed(self.model.get(), &self.plan, &self.guard);
     }
 
     /// Appends the tokens of the call's text, without the template. After an error `out` is as it was.
@@ -225,11 +172,8 @@ impl Engine {
         scratch: &mut Scratch,
         out: &mut Output,
     ) -> Result<(), Error> {
-        if let Some(left) = scratch.until_seeding.filter(|_| !SPANS) {
-            match left.checked_sub(call.text.len()) {
-                None => self.seed(scratch),
-                left => scratch.until_seeding = left,
-            }
+        if !SPANS && scratch.is_due_to_seed(call.text) {
+            self.seed(scratch);
         }
         let Some(plan) = &self.plan.words else {
             return self.encode_without_words::<SPANS>(call, scratch, out);

@@ -43,7 +43,7 @@ impl BuiltModel {
         };
         let is_plain = mode == Mode::Reference;
         // A user's own model has only the shortcuts that its author wrote, and may not expect just any piece.
-        let needs_check = !is_plain && !matches!(kind, Kind::Other(_));
+        let needs_check = !is_plain && !matches!(spec, spec::Model::Custom(_));
         let disagreement = needs_check.then(|| agreement::check(&*model).err()).flatten();
         let runner =
             if is_plain || disagreement.is_some() { Arc::new(Bare { model, is_plain }) } else { model };
