@@ -101,7 +101,11 @@ def kernel_sources() -> Iterator[str]:
     """Without the documentation, which is in the prose."""
     with tarfile.open(ROOT / "usr/src/linux-source-6.1.tar.xz", "r|xz") as archive:
         for member in archive:
-            if member.isfile() and "/Documentation/" not in member.name and (file := archive.extractfile(member)):
+            if (
+                member.isfile()
+                and "/Documentation/" not in member.name
+                and (file := archive.extractfile(member))
+            ):
                 yield file.read().decode("utf-8", "ignore")
 
 

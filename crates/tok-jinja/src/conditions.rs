@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::machine::Machine;
 use crate::operators;
+use crate::predicates;
 use crate::program::{Comparison, Expr, Operator};
 
 impl<'a> Machine<'a> {
@@ -15,7 +16,7 @@ impl<'a> Machine<'a> {
             }
             Expr::Chain(Operator::Or, first, rest) => self.deeper(|this| this.any_is(true, first, rest)),
             Expr::Compare(first, rest) => self.deeper(|this| this.compare(first, rest)),
-            Expr::Is(subject, test) => self.inspect(subject, |_, value| Ok(test(value))),
+            Expr::Is(subject, kind) => self.inspect(subject, |_, value| Ok(predicates::is(*kind, value))),
             _ => self.inspect(expr, |_, value| Ok(value.is_true())),
         }
     }

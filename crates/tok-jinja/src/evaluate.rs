@@ -62,7 +62,9 @@ impl<'a> Machine<'a> {
             Expr::Test(input, name, arguments) => self.apply(input, arguments, |_, value, arguments| {
                 predicates::test(name, &value, arguments).map(Value::Bool)
             }),
-            Expr::Is(subject, test) => self.inspect(subject, |_, value| Ok(Value::Bool(test(value)))),
+            Expr::Is(subject, kind) => {
+                self.inspect(subject, |_, value| Ok(Value::Bool(predicates::is(*kind, value))))
+            }
             Expr::Method(owner, name, arguments) => {
                 self.apply(owner, arguments, |this, value, arguments| match value {
                     Value::Undefined => undefined(owner),

@@ -2,7 +2,7 @@
 
 use crate::arguments::Arguments;
 use crate::error::{Result, fail};
-use crate::program::{Comparison, Operator};
+use crate::program::{Comparison, Kind, Operator};
 use crate::value::{Shape, Value};
 use crate::{filters, letters, operators};
 
@@ -14,43 +14,61 @@ const NAMES: [&str; 23] = [
 ];
 
 /// The test of this name, if it only asks what kind of value it is given.
-pub fn of_kind(name: &str) -> Option<fn(&Value<'_>) -> bool> {
+pub fn of_kind(name: &str) -> Option<Kind> {
     Some(match name {
-        "defined" => |value| !matches!(value, Value::Undefined),
-        "undefined" => |value| matches!(value, Value::Undefined),
-        "none" => |value| matches!(value, Value::None),
-        "string" => |value| matches!(value, Value::Str(_)),
-        "mapping" => |value| matches!(value, Value::Dict(_)),
-        "boolean" => |value| matches!(value, Value::Bool(_)),
-        "true" => |value| matches!(value, Value::Bool(true)),
-        "false" => |value| matches!(value, Value::Bool(false)),
-        "integer" => |value| matches!(value, Value::Int(_)),
-        "float" => |value| matches!(value, Value::Float(_)),
-        "number" => |value| value.as_float().is_some(),
-        "iterable" => |value| {
-            matches!(
-                value,
-                Value::Undefined | Value::Str(_) | Value::List(_) | Value::Dict(_) | Value::Loop(_)
-            )
-        },
-        "sequence" => |value| match value {
-            Value::List(list) => !matches!(list.shape, Shape::View | Shape::Generator),
-            _ => matches!(value, Value::Undefined | Value::Str(_) | Value::Dict(_)),
-        },
-        "callable" => |value| {
-            matches!(
-                value,
-                Value::Undefined | Value::Macro(_) | Value::Function(_) | Value::Method(..) | Value::Loop(_)
-            )
-        },
-        "escaped" => |value| matches!(value, Value::Str(text) if text.is_markup()),
+        "boolean" => Kind::Boolean,
+        "callable" => Kind::Callable,
+        "defined" => Kind::Defined,
+        "escaped" => Kind::Escaped,
+        "false" => Kind::False,
+        "float" => Kind::Float,
+        "integer" => Kind::Integer,
+        "iterable" => Kind::Iterable,
+        "mapping" => Kind::Mapping,
+        "none" => Kind::None,
+        "number" => Kind::Number,
+        "sequence" => Kind::Sequence,
+        "string" => Kind::String,
+        "true" => Kind::True,
+        "undefined" => Kind::Undefined,
         _ => return None,
     })
 }
 
+pub fn is(kind: Kind, value: &Value<'_>) -> bool {
+    match kind {
+        Kind::Defined => !matches!(value, Value::Undefined),
+        Kind::Undefined => matches!(value, Value::Undefined),
+        Kind::None => matches!(value, Value::None),
+        Kind::String => matches!(value, Value::Str(_)),
+        Kind::Mapping => matches!(value, Value::Dict(_)),
+        Kind::Boolean => matches!(value, Value::Bool(_)),
+        Kind::True => matches!(value, Value::Bool(true)),
+        Kind::False => matches!(value, Value::Bool(false)),
+        Kind::Integer => matches!(value, Value::Int(_)),
+        Kind::Float => matches!(value, Value::Float(_)),
+        Kind::Number => value.as_float().is_some(),
+        Kind::Iterable => {
+            matches!(
+                value,
+                Value::Undefined | Value::Str(_) | Value::List(_) | Value::Dict(_) | Value::Loop(_)
+            )
+        }
+        Kind::Sequence => match value {
+            Value::List(list) => !matches!(list.shape, Shape::View | Shape::Generator),
+            _ => matches!(value, Value::Undefined | Value::Str(_) | Value::Dict(_)),
+        },
+        Kind::Callable => matches!(
+            value,
+            Value::Undefined | Value::Macro(_) | Value::Function(_) | Value::Method(..) | Value::Loop(_)
+        ),
+        Kind::Escaped => matches!(value, Value::Str(text) if text.is_markup()),
+    }
+}
+
 pub fn test<'a>(name: &str, value: &Value<'a>, arguments: Arguments<'a>) -> Result<bool> {
-    if let Some(is_of_kind) = of_kind(name) {
-        return arguments.none().map(|()| is_of_kind(value));
+    if let Some(kind) = of_kind(name) {
+        return arguments.none().map(|()| is(kind, value));
     }
     let leaves = |divisor: Value<'a>, rest: i128| {
         operators::apply(Operator::Remainder, value.clone(), divisor, 0)

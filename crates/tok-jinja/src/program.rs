@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use crate::value::Value;
-
 pub type Slot = usize;
 
 pub struct Program {
@@ -99,7 +97,7 @@ pub enum Expr {
     Filter(Box<Expr>, String, Vec<Argument>),
     Test(Box<Expr>, String, Vec<Argument>),
     /// A test of what kind of value it is, such as `is defined`.
-    Is(Box<Expr>, fn(&Value<'_>) -> bool),
+    Is(Box<Expr>, Kind),
     Method(Box<Expr>, String, Vec<Argument>),
     Call(Box<Expr>, Vec<Argument>),
     Macro(Box<Macro>),
@@ -139,4 +137,24 @@ pub enum Comparison {
     GreaterOrEqual,
     In,
     NotIn,
+}
+
+/// What a test that takes no argument can ask a value to be.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Boolean,
+    Callable,
+    Defined,
+    Escaped,
+    False,
+    Float,
+    Integer,
+    Iterable,
+    Mapping,
+    None,
+    Number,
+    Sequence,
+    String,
+    True,
+    Undefined,
 }

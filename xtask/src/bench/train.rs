@@ -5,10 +5,11 @@
 //! unseen text.
 
 mod gigabpe;
+mod runs;
 
 use std::fs;
 use std::num::NonZeroU16;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
@@ -16,9 +17,10 @@ use tok::EncodeOptions;
 use tok::formats::LoadOptions;
 use tok::pretokenize::patterns;
 
+use self::runs::{Bench, fastest, measure, ten_times};
 use crate::corpora::{self, Corpus};
 use crate::process;
-use crate::python::{self, Environment};
+use crate::python::Environment;
 
 const TRAINERS: Environment =
     Environment { name: "trainers", packages: &["rustbpe==0.1.0", "sentencepiece==0.2.3"] };
@@ -53,22 +55,7 @@ pub fn run(args: &[String]) -> Result<()> {
     Ok(())
 }
 
-struct Bench {
-    tok: PathBuf,
-    folder: tempfile::TempDir,
-    threads: String,
-}
-
-struct Cost {
-    seconds: f64,
-    megabytes: f64,
-}
-
 impl Bench {
-    fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().join(name)
-    }
-
     /// Writes up to `bytes` of a corpus to train on, and returns that and the unseen text.
     fn prepare<'a>(&self, corpus: &'a Corpus, bytes: usize) -> Result<(&'a str, &'a str)> {
         let line_start = |at: usize| {
@@ -78,23 +65,6 @@ impl Bench {
         let seen = &corpus.text[..line_start(bytes.min(border))];
         fs::write(self.path("corpus.txt"), seen)?;
         Ok((seen, &corpus.text[border..]))
-    }
-
-    fn ours(&self, model: &str, size: usize, out: &str) -> Command {
-        let mut tok = Command::new(&self.tok);
-        tok.args([
-            "train",
-            "--input",
-            "lines",
-            "--held-out",
-            "0",
-            "--threads",
-            &self.threads,
-            "--model",
-            model,
-        ]);
-        tok.args(["--vocab-size", &size.to_string(), "-o"]).args([self.path(out), self.path("corpus.txt")]);
-        tok
     }
 
     fn compare(&self, corpus: &Corpus, bytes: usize, [bpe, unigram]: [usize; 2]) -> Result<()> {
@@ -182,30 +152,6 @@ impl Bench {
         }
         Ok(())
     }
-}
-
-/// Ten copies of a text, in each of which the small ASCII letters are `step` further round the alphabet.
-fn ten_times(text: &str, step: u8) -> Vec<u8> {
-    let shift =
-        |byte: u8, by: u8| if byte.is_ascii_lowercase() { b'a' + (byte - b'a' + by) % 26 } else { byte };
-    (0..10).flat_map(|copy| text.bytes().map(move |byte| shift(byte, copy * step))).collect()
-}
-
-/// The best of three runs, or of as many as start within five seconds.
-fn fastest(command: &Command) -> Result<Cost> {
-    let (start, mut best) = (std::time::Instant::now(), measure(command)?);
-    for _ in (1..3).take_while(|_| start.elapsed().as_secs() < 5) {
-        best = std::cmp::min_by(best, measure(command)?, |a, b| a.seconds.total_cmp(&b.seconds));
-    }
-    Ok(best)
-}
-
-fn measure(command: &Command) -> Result<Cost> {
-    let mut script = python::TOOLS.script("train.py")?;
-    let printed = process::output(script.arg("measure").arg(command.get_program()).args(command.get_args()))?;
-    let (seconds, bytes) =
-        printed.lines().last().and_then(|line| line.split_once(' ')).context("no figures")?;
-    Ok(Cost { seconds: seconds.parse()?, megabytes: bytes.parse::<f64>()? / 1e6 })
 }
 
 fn tokens(path: &Path, text: &str) -> Result<f64> {

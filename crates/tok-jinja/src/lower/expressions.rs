@@ -99,7 +99,7 @@ impl Lowering<'_> {
     fn test(&mut self, test: &ast::Test<'_>) -> Result<Expr> {
         let subject = self.boxed(&test.expr)?;
         Ok(match predicates::of_kind(test.name) {
-            Some(is_of_kind) if test.args.is_empty() => Expr::Is(subject, is_of_kind),
+            Some(kind) if test.args.is_empty() => Expr::Is(subject, kind),
             _ => Expr::Test(subject, test.name.to_owned(), self.arguments(&test.args)?),
         })
     }

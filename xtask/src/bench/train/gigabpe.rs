@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 use tok::spec::Model;
 
-use super::{Bench, Cost, measure, ten_times};
+use super::runs::{Bench, Cost, measure, ten_times};
 use crate::corpora::Corpus;
 use crate::python::Environment;
 

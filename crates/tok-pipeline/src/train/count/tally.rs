@@ -12,7 +12,7 @@ const MAX_SHORT_WORDS: usize = 100_000;
 const MAX_LONG_BYTES: usize = 4 << 20;
 
 #[derive(Default)]
-pub(in crate::train) struct Tally {
+pub(crate) struct Tally {
     pub(super) short: ShortWords,
     pub(super) long: LongWords,
     /// The position of the next word.
@@ -33,14 +33,14 @@ impl Tally {
     }
 
     /// Adds the words `text[starts[i]..ends[i]]`, which are in order and not empty.
-    pub(in crate::train) fn add_all(&mut self, text: &str, starts: &[usize], ends: &[usize]) {
+    pub(crate) fn add_all(&mut self, text: &str, starts: &[usize], ends: &[usize]) {
         for (starts, ends) in starts.chunks(BATCH).zip(ends.chunks(BATCH)) {
             self.add_some(text, starts, ends);
         }
     }
 
     /// Adds a word that stands for `count` occurrences.
-    pub(in crate::train) fn add(&mut self, word: &str, count: u64) {
+    pub(crate) fn add(&mut self, word: &str, count: u64) {
         let seen = Seen { count, first: self.next };
         self.next += 1;
         match word.len() {
