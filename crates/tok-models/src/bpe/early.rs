@@ -91,7 +91,7 @@ impl Early {
         let key = key_of(left, right);
         let [first, second] = slots_of(key).map(|slot| self.slots[slot] ^ key);
         let found = first.min(second);
-        select_unpredictable(found < first_candidate(MOST).into(), found as Candidate, NO_PAIR)
+        select_unpredictable(found < u64::from(first_candidate(MOST)), found as Candidate, NO_PAIR)
     }
 
     /// The token that an early candidate's merge makes.
