@@ -250,10 +250,7 @@ fn name(path: &Path) -> String {
 
 /// Calls `visit` on each document of a block, and adds the file and line to its error.
 pub fn each_document(block: &Block, mut visit: impl FnMut(&str) -> Result<()>) -> Result<()> {
-    block.documents().try_for_each(|document| {
-        let document = document?;
-        visit(&document.text).with_context(|| place(block, &document))
-    })
+    block.visit(|document| visit(&document.text).with_context(|| place(block, document)))
 }
 
 /// Where a document is, for a message.

@@ -85,19 +85,43 @@ impl Block {
         Ok(Row::Text(self.bytes.len() - text.len()..self.bytes.len()))
     }
 
-    /// Lends `visit` each document from a line on, with its line. Those before it aren't parsed.
-    pub(crate) fn visit_from(&self, first: u64, mut visit: impl FnMut(u64, Result<&str, Error>)) {
-        let mut quick = (self.layout() == Layout::Jsonl).then(json::Quick::default);
-        for (line, bytes) in self.unchecked().filter(|&(line, _)| line >= first) {
-            let both = quick.as_mut().zip(bytes.as_ref().ok());
-            match both.and_then(|(quick, bytes)| quick.field(bytes, &self.input.options.field)) {
-                Some(text) => visit(line, Ok(text)),
-                None => match bytes.and_then(|bytes| self.parse(bytes, line)) {
-                    Ok(text) => visit(line, Ok(&text)),
-                    Err(error) => visit(line, Err(error)),
-                },
-            }
+    /// Lends `visit` each of the [`documents`](Self::documents) in turn, which is quicker for JSON Lines.
+    ///
+    /// # Errors
+    ///
+    /// The fault of the first document that has one, or the first error of `visit`.
+    pub fn visit<E: From<Error>>(
+        &self,
+        mut visit: impl FnMut(&Document<'_>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut quick = json::Quick::default();
+        for (line, bytes) in self.unchecked() {
+            visit(&Document { text: self.parse_with(&mut quick, bytes?, line)?, line })?;
         }
+        Ok(())
+    }
+
+    /// Lends `visit` each document from a line on, or its fault, with its line. Those before it aren't parsed.
+    pub(crate) fn visit_from(&self, first: u64, mut visit: impl FnMut(u64, Result<Cow<'_, str>, Error>)) {
+        let mut quick = json::Quick::default();
+        for (line, bytes) in self.unchecked().filter(|&(line, _)| line >= first) {
+            visit(line, bytes.and_then(|bytes| self.parse_with(&mut quick, bytes, line)));
+        }
+    }
+
+    fn parse_with<'a>(
+        &self,
+        quick: &'a mut json::Quick,
+        bytes: &'a [u8],
+        line: u64,
+    ) -> Result<Cow<'a, str>, Error> {
+        if self.layout() == Layout::Jsonl
+            && bytes.len() >= json::Quick::WORTHWHILE
+            && let Some(text) = quick.field(bytes, &self.input.options.field)
+        {
+            return Ok(text.into());
+        }
+        self.parse(bytes, line)
     }
 
     fn parse<'a>(&self, bytes: &'a [u8], line: u64) -> Result<Cow<'a, str>, Error> {

@@ -385,3 +385,23 @@ fn a_quoted_tsv_cell_may_be_longer_than_what_is_looked_at_first() {
     let long = "a line\n".repeat(200_000);
     assert!(by_default("a.tsv", &format!("id\ttext\n1\t\"{long}\"\n2\tb\n")) == format!("{long}|b"));
 }
+
+#[test]
+fn long_records_are_lent_as_they_are_parsed() {
+    let padding = "x".repeat(300);
+    let file = [
+        format!(r#"{{"text": "{padding}\n\u00e9\ud83d\ude42", "id": NaN}}"#),
+        format!(r#"{{"meta": {{"text": "other"}}, "text": "{padding}"}}"#),
+        format!(r#"{{"text": "{padding}\"\t"}}"#),
+        format!(r#"{{"text": "{padding}\x"}}"#),
+        r#"{"text": "never reached"}"#.to_owned(),
+    ];
+    let mut reader = Reader::from_text("f.jsonl", file.join("\n") + "\n", &Options::default());
+    let mut texts = Vec::new();
+    let outcome = reader.next().unwrap().unwrap().visit(|document| {
+        texts.push(document.text.replace(&padding, "…"));
+        Ok::<(), tok_corpus::Error>(())
+    });
+    assert_eq!(texts, ["…\né🙂", "…", "…\"\t"]);
+    assert!(outcome.unwrap_err().to_string().starts_with("f.jsonl: line 4"));
+}

@@ -88,10 +88,11 @@ struct Documents {
 impl Documents {
     fn of(block: &Block) -> Result<Self> {
         let mut documents = Self { text: String::with_capacity(block.size()), ends: Vec::new() };
-        for document in block.documents() {
-            documents.text.push_str(&document?.text);
+        block.visit(|document| {
+            documents.text.push_str(&document.text);
             documents.ends.push(documents.text.len());
-        }
+            anyhow::Ok(())
+        })?;
         Ok(documents)
     }
 

@@ -21,6 +21,9 @@ pub(crate) struct Quick {
 }
 
 impl Quick {
+    /// The parser alone is as quick on a shorter record.
+    pub(crate) const WORTHWHILE: usize = 4 * WINDOW;
+
     pub(crate) fn field(&mut self, record: &[u8], name: &str) -> Option<&str> {
         let (before, rest) = record.split_at(guess_start(record, name.rsplit('.').next()?)?);
         if self.text.len() < rest.len() + WINDOW {

@@ -30,7 +30,7 @@ impl Encoded {
             Ok(block) => {
                 block.visit_from(first_line, |line, text| {
                     let bad = |reason: String| Fault::Other.in_record(block.name(), line, &reason);
-                    let tokens = text.and_then(|text| self.add(packer, text).map_err(bad));
+                    let tokens = text.and_then(|text| self.add(packer, &text).map_err(bad));
                     self.records.push((line, tokens.map_err(Box::new)));
                 });
             }
