@@ -24,6 +24,21 @@ class Contestant:
 
 
 def load(who: str, module: Any, file: str) -> Contestant:
+    if who == "tok":
+        tok = module.load(file)
+        encode = partial(tok.encode, add_special_tokens=False)
+        batch = partial(tok.encode_batch, add_special_tokens=False)
+        return Contestant(encode, encode, batch, tok.decode, partial(batch, offsets=True))
+    if who == "fastokens":
+        fast = module.Tokenizer.from_file(file)
+        return Contestant(
+            fast.encode, lambda text: fast.encode(text).ids, fast.encode_batch_flat, fast.decode
+        )
+    if who == "tokenizers 1.0":
+        compiled = module.Tokenizer.from_file(file).compile()
+        encode = partial(compiled.encode, add_special_tokens=False)
+        batch = partial(compiled.encode_batch, add_special_tokens=False)
+        return Contestant(encode, lambda text: encode(text).ids, batch, compiled.decode)
     if who == "gigatoken":
         giga = module.Tokenizer.from_sentencepiece(file) if ".json" not in file else module.Tokenizer(file)
         return Contestant(giga.encode, giga.encode, giga.encode_batch, giga.decode)
@@ -66,6 +81,9 @@ def main(who: str, file: str, task: str, documents_file: str, check: str = "") -
     # gigatoken needs the package `awkward`, which the script of that name beside this one would hide.
     sys.path.append(sys.path.pop(0))
     module = importlib.import_module(who.split()[0])
+    # Some import these in their first batch.
+    if who in ("tok", "fastokens", "nanotoken", "splintr"):
+        importlib.import_module("numpy")
     if who == "gigatoken":
         importlib.import_module("awkward")
     memory, start = resident_megabytes(), time.perf_counter()

@@ -22,7 +22,14 @@ pub const TOOLS: Environment = Environment { name: "tools", packages: &[] };
 /// The wheels that the benchmarks race.
 pub const PEERS: Environment = Environment {
     name: "peers",
-    packages: &["gigatoken==0.10.0", "nanotoken==0.1.0", "splintr-rs==0.22.0", "tokenizers==1.0.0", "numpy"],
+    packages: &[
+        "fastokens==0.3.5",
+        "gigatoken==0.10.0",
+        "nanotoken==0.1.0",
+        "splintr-rs==0.22.0",
+        "tokenizers==1.0.0",
+        "numpy",
+    ],
 };
 
 /// The libraries whose ids we promise to match.

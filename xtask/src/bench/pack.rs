@@ -12,7 +12,6 @@ use anyhow::{Context, Result, ensure};
 use tok::EncodeOptions;
 use tok::corpus::pack::Manifest;
 
-use super::python::figures;
 use crate::{catalog, corpora, process, python};
 
 const THREADS: usize = 2;
@@ -131,7 +130,7 @@ fn disk_alone(out: &Path, tokens: u64) -> Result<Outcome> {
 }
 
 fn gigatoken(file: &Path, corpus: &Path) -> Result<Outcome> {
-    let printed = measure(python::PEERS.script("wheel_speed.py")?.arg("encode_files").args([file, corpus]))?;
+    let printed = measure(python::PEERS.script("gigatoken_files.py")?.args([file, corpus]))?;
     let (_, peak_bytes) = figures(printed.lines().last().context("no figures")?)?;
     figures(&printed).map(|(seconds, tokens)| Outcome { seconds, tokens, peak_bytes: Some(peak_bytes) })
 }
@@ -141,4 +140,11 @@ fn measure(command: &Command) -> Result<String> {
     let mut script = python::TOOLS.script("train.py")?;
     script.env("RAYON_NUM_THREADS", THREADS.to_string());
     process::output(script.arg("measure").arg(command.get_program()).args(command.get_args()))
+}
+
+/// The seconds and the whole number on a script's first line.
+fn figures(printed: &str) -> Result<(f64, u64)> {
+    let (seconds, number) =
+        printed.lines().next().and_then(|line| line.split_once(' ')).context("no figures")?;
+    Ok((seconds.parse()?, number.parse()?))
 }
