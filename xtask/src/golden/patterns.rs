@@ -54,13 +54,15 @@ fn texts() -> Result<Vec<Vec<String>>> {
         all.chunks(4096).map(|chars| chars.iter().copied().map(around).collect()).collect()
     };
     let corpora = corpora::golden()?;
+    // Jais 2's pattern cuts runs of whitespace at powers of two.
+    let long_runs = [63, 64, 65, 512, 513, 1100].map(|len| format!("a{0}b{0}\n{0}", " ".repeat(len)));
     let documents =
         corpora.iter().flat_map(|corpus| corpus.documents(300_000)).chain(CORNER_TEXTS.iter().copied());
     Ok(vec![
         each(String::from),
         each(|c| format!("a{c}a")),
         CORNER_TEXTS.iter().map(|&text| text.into()).collect(),
-        documents.map(String::from).collect(),
+        documents.map(String::from).chain(long_runs).collect(),
     ])
 }
 
@@ -110,7 +112,8 @@ pub fn run(run: &mut Run) -> Result<()> {
     for case in &cases {
         run.check_quietly(&case.name, || {
             let (fast, texts_of_case) = (splitter(case)?, &texts[case.texts]);
-            ensure!(fast.is_compiled() || case.texts == 2, "it runs on {}", fast.matcher());
+            let has_automaton = fast.is_compiled() || fast.matcher().starts_with("an automaton");
+            ensure!(has_automaton || case.texts == 2, "it runs on {}", fast.matcher());
             for (code, splitter) in [("the automaton", &fast), ("the plain twin", &fast.plain())] {
                 let found = spans(splitter, texts_of_case)?;
                 if recorded.get(case.name.as_str()).context("it has no recorded result")? != &digest(&found)?
