@@ -10,6 +10,7 @@ mod generate;
 mod large;
 mod mutate;
 mod pack;
+mod printed;
 mod python;
 mod scaling;
 mod train;

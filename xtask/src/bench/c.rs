@@ -13,7 +13,7 @@ use serde_json::json;
 use tok::{DecodeOptions, EncodeOptions, Encoding};
 use tok_chat::{Chat, ChatOptions, PromptOptions, Request, Tools};
 
-use super::python::figures;
+use super::printed::figures;
 use crate::dist::{self, Dist};
 use crate::{corpora, process};
 

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use tok::EncodeOptions;
 use tok::corpus::pack::Manifest;
 
+use super::printed::figures;
 use crate::{catalog, corpora, process, python};
 
 const THREADS: usize = 2;
@@ -140,11 +141,4 @@ fn measure(command: &Command) -> Result<String> {
     let mut script = python::TOOLS.script("train.py")?;
     script.env("RAYON_NUM_THREADS", THREADS.to_string());
     process::output(script.arg("measure").arg(command.get_program()).args(command.get_args()))
-}
-
-/// The seconds and the whole number on a script's first line.
-fn figures(printed: &str) -> Result<(f64, u64)> {
-    let (seconds, number) =
-        printed.lines().next().and_then(|line| line.split_once(' ')).context("no figures")?;
-    Ok((seconds.parse()?, number.parse()?))
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
-use super::python::figures;
+use super::printed::figures;
 use crate::dist::{self, Dist};
 use crate::{corpora, node, process};
 
